@@ -2,9 +2,11 @@ import json
 import shutil
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 import warpgrade
+from tests.authoring.generated import DOCS
 from warpgrade.report.html.page import html_report
 
 COURSE = """\
@@ -17,6 +19,15 @@ assessments: [{id: final, title: Final, exercises: [scale, secret], pass_mark: 7
 
 def graded(exercise, submission):
     return warpgrade.grade(exercise, submission, device="virtual", sandbox="local", seed=3)
+
+
+def assert_fits_the_schema(baseline):
+    """And has no field that the schema leaves out."""
+    schema = json.loads((DOCS / "schemas/baseline.json").read_text())
+    jsonschema.validate(baseline, schema)
+    assert baseline.keys() == schema["properties"].keys()
+    if baseline["speed"]:
+        assert baseline["speed"].keys() == schema["properties"]["speed"]["properties"].keys()
 
 
 def test_a_pack_gives_speed_feedback_and_holds_nothing_hidden(command, scale, edit, monkeypatch):
@@ -54,12 +65,18 @@ def test_a_pack_gives_speed_feedback_and_holds_nothing_hidden(command, scale, ed
 
     stored = Path("exercises/scale/baseline.json")
     made = json.loads(stored.read_text())
-    stored.write_text(json.dumps(made | {"grader": "0.0.1"}))
+    assert_fits_the_schema(made)
+    assert (packed.speed.approximate, full.speed.approximate) == (False, False)
+    stored.write_text(json.dumps(made | {"grader": "9.0", "added_later": True}))
     assert graded("scale", scale / "solutions/reference.py").status == "passed"
     for change, words in [
-        ({"model": "0", "grader": "0.0.1"}, "time model 0.*install Warpgrade 0.0.1"),
-        ({"format": 2}, "cannot read its format"),
-        ({"baseline": []}, "cannot be read"),
+        ({"format": 3, "grader": "9.0"}, "has format 3, which is newer.*Install Warpgrade 9.0"),
+        ({"format": 0}, "cannot be read"),
+        ({"format": 1}, "cannot be read"),
+        ({"tests": []}, "cannot be read"),
+        ({"speed": None}, "cannot be read"),
+        ({"speed": made["speed"] | {"modelled_seconds": 0}}, "cannot be read"),
+        ({"speed": made["speed"] | {"counters": {"flops": "many"}}}, "cannot be read"),
     ]:
         stored.write_text(json.dumps(made | change))
         with pytest.raises(warpgrade.ExerciseError, match=words):
@@ -73,6 +90,9 @@ def test_with_no_sample_for_the_speed_size_the_pack_says_so(command, scale):
     assert (status, "no speed feedback" in output) == (0, True)
     result = graded("student-pack/exercises/scale", scale / "solutions/reference.py")
     assert (result.score, result.max_score, result.speed) == (60, 60, None)
+    assert_fits_the_schema(
+        json.loads(Path("student-pack/exercises/scale/baseline.json").read_text())
+    )
 
 
 def test_samples_that_need_a_hidden_file_leave_no_pack(command, scale, edit):

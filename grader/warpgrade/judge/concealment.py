@@ -65,7 +65,9 @@ def rough_budget(budget: BudgetResult) -> BudgetResult:
 
 
 def rough_speed(speed: SpeedResult) -> SpeedResult:
-    return SpeedResult(speed.basis, _rough(speed.ratio), speed.size, speed.next_tier)
+    return SpeedResult(
+        speed.basis, _rough(speed.ratio), speed.size, speed.next_tier, approximate=speed.approximate
+    )
 
 
 def _rough(number: float, rounding: str = decimal.ROUND_HALF_EVEN) -> float:

@@ -20,7 +20,7 @@ from warpgrade.judge.baseline import Baseline, BaselineCache
 from warpgrade.judge.bench import Bench
 from warpgrade.judge.benches import Benches, DeviceChoice, Supply
 from warpgrade.judge.faults import Fault, require_room
-from warpgrade.judge.packed import read_packed
+from warpgrade.judge.packed import PackedBaseline, read_packed
 from warpgrade.judge.result import HIDDEN_TESTS, Device, Evidence, Result
 from warpgrade.judge.submission import Submission, read_submission
 from warpgrade.runner.cupy_release import require_usable_cupy
@@ -158,7 +158,9 @@ class Grading:
                 )
             if benches.card:
                 examined = examine_on_card(examiner, benches.card, self._submission, examined)
-        return score(self._result, self._exercise.spec, examined, reference.ledger)
+        approximate = isinstance(reference, PackedBaseline) and reference.approximate
+        spec = self._exercise.spec
+        return score(self._result, spec, examined, reference.ledger, approximate=approximate)
 
     def _note(self, **facts: typing.Any) -> None:
         self._result = dataclasses.replace(self._result, **facts)

@@ -1,55 +1,115 @@
-"""The baseline that a student pack carries in place of the reference solution."""
+"""`baseline.json`, which a student pack carries in place of the reference solution.
 
-import dataclasses
+`docs/schemas/baseline.json` describes the file. Packs outlive releases, so it holds only plain
+figures, and an older format is migrated as JSON before any class is built from it.
+"""
+
 import json
+import math
+from dataclasses import dataclass
+from typing import Any
 
 from warpgrade import __version__
 from warpgrade.device import model
-from warpgrade.device.ledger import Entry
+from warpgrade.device.ledger import Entry, Ledger, Profile
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.judge.baseline import Baseline
-from warpgrade.wire.codec import ProtocolError, decode, encode
 
-FORMAT = 1
+FORMAT = 2
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PackedBaseline(Baseline):
+    approximate: bool
+    """Whether its times come from another version of the time model than this release's."""
 
 
 def packed_text(baseline: Baseline) -> str:
-    """Its times and totals, with nothing of how the reference is written."""
-    ledger = baseline.ledger and dataclasses.replace(
-        baseline.ledger, entries=tuple(map(_anonymous, baseline.ledger.entries)), findings=()
-    )
-    stored = {"format": FORMAT, "grader": __version__, "model": model.VERSION}
-    return json.dumps(stored | {"baseline": encode(Baseline(baseline.tests, ledger), [])}) + "\n"
+    """The reference's times and totals, with nothing of how it is written."""
+    stored = {
+        "format": FORMAT,
+        "grader": __version__,
+        "model": model.VERSION,
+        "tests": baseline.tests,
+        "speed": baseline.ledger and _totals(baseline.ledger),
+    }
+    return json.dumps(stored, indent=2) + "\n"
 
 
-def read_packed(exercise: Exercise) -> Baseline:
-    """It serves any release with the same time model."""
-    path, remedy = exercise.packed_baseline, "Ask for a new pack"
+def read_packed(exercise: Exercise) -> PackedBaseline:
+    """Reads every released format. Fields that a later release has added are ignored."""
+    path = exercise.packed_baseline
     try:
         stored = json.loads(path.read_bytes())
-        remedy += f", or install Warpgrade {stored['grader']}, which made this one"
-        if stored["format"] != FORMAT:
-            raise ExerciseError(f"{path}: this Warpgrade cannot read its format. {remedy}.")
-        baseline: Baseline = decode(stored["baseline"], Baseline)
-        if baseline.ledger and stored["model"] != model.VERSION:
+        if stored["format"] > FORMAT:
             raise ExerciseError(
-                f"{path}: its times come from time model {stored['model']}, and cannot be held "
-                f"against those of model {model.VERSION}. {remedy}."
+                f"{path}: this file has format {stored['format']}, which is newer than this "
+                f"Warpgrade can read. Install Warpgrade {stored['grader']}, which made it."
             )
-    except (OSError, ValueError, TypeError, KeyError, ProtocolError) as error:
-        raise ExerciseError(f"{path}: this file cannot be read. {remedy}.") from error
-    return baseline
+        if stored["format"] == 1:
+            stored = _migrate_format_1(stored)
+        if stored["format"] != FORMAT:
+            raise ValueError("unknown format")
+        return PackedBaseline(
+            _test_names(stored["tests"]),
+            _ledger(stored["speed"]) if exercise.spec.speed else None,
+            approximate=stored["model"] != model.VERSION,
+        )
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+        raise ExerciseError(f"{path}: this file cannot be read. Ask for a new pack.") from error
 
 
-def _anonymous(entry: Entry) -> Entry:
-    return Entry(
-        entry.kind,
-        stream=entry.stream,
-        size=entry.size,
-        pinned=entry.pinned,
-        kernel=entry.kernel and "reference",
-        profile=entry.profile and dataclasses.replace(entry.profile, lines=(), wastes=()),
-        modelled_start=entry.modelled_start,
-        modelled_end=entry.modelled_end,
-    )
+def _totals(ledger: Ledger) -> Json:
+    profiles = [launch.profile for launch in ledger.launches if launch.profile]
+    return {
+        "modelled_seconds": ledger.modelled_seconds,
+        "modelled_kernel_seconds": sum(profile.modelled_seconds for profile in profiles),
+        "counters": dict(sorted(ledger.counters.items())),
+    }
+
+
+def _ledger(totals: Json) -> Ledger:
+    """A ledger of one launch that has these totals, which are all that scores and reports read."""
+    seconds = _amount(totals["modelled_seconds"])
+    if not seconds:
+        raise ValueError("the reference takes no time")
+    counters = {name: _amount(value) for name, value in totals["counters"].items()}
+    profile = Profile(counters, (), _amount(totals["modelled_kernel_seconds"]), limiter="")
+    launch = Entry("launch", kernel="reference", profile=profile, modelled_end=seconds)
+    return Ledger((launch,), counters=counters)
+
+
+def _amount(value: Any) -> float:
+    if type(value) not in (int, float) or not 0 <= value < math.inf:
+        raise ValueError(f"{value!r} is not an amount")
+    return float(value)
+
+
+def _test_names(names: Any) -> tuple[str, ...]:
+    if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
+        raise ValueError("no list of tests")
+    return tuple(names)
+
+
+def _migrate_format_1(stored: Json) -> Json:
+    """Format 1 held the reference's whole ledger. These keys are the old file's."""
+    ledger, speed = stored["baseline"]["ledger"], None
+    if ledger:
+        work = [entry for entry in ledger["entries"] if entry["modelled_end"]]
+        start = min(entry["modelled_start"] for entry in work)
+        profiles = [entry["profile"] for entry in ledger["entries"] if entry["profile"]]
+        speed = {
+            "modelled_seconds": max(entry["modelled_end"] for entry in work) - start,
+            "modelled_kernel_seconds": sum(profile["modelled_seconds"] for profile in profiles),
+            "counters": ledger["counters"],
+        }
+    return {
+        "format": 2,
+        "grader": stored["grader"],
+        "model": stored["model"],
+        "tests": stored["baseline"]["tests"],
+        "speed": speed,
+    }

@@ -77,6 +77,8 @@ class SpeedResult:
     size: dict[str, int]
     next_tier: SpeedTier | None
     share_of_peak: PeakShare = PeakShare()
+    approximate: bool = False
+    """Whether the reference's time is from a student pack made with another time model."""
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,22 @@ RATIO_DIGITS = 3
 """A ratio is rounded before it meets a tier, so the figure shown is the figure scored."""
 
 
-def score(blank: Result, spec: Spec, examined: Examination, reference: Ledger | None) -> Result:
-    """`blank` says who and what was graded; this fills in how it went."""
+def score(
+    blank: Result,
+    spec: Spec,
+    examined: Examination,
+    reference: Ledger | None,
+    *,
+    approximate: bool = False,
+) -> Result:
+    """`blank` says who and what was graded; this fills in how it went.
+
+    `approximate` says that the reference's times come from another version of the time model.
+    """
     ledger = examined.ledger if examined.correct else None
     budgets = tuple(_check(budget, ledger.counters) for budget in spec.budgets) if ledger else ()
     speed = _speed(spec, examined, ledger, reference, budgets) if ledger and reference else None
+    speed = speed and dataclasses.replace(speed, approximate=approximate)
     parts = _parts(spec, examined, budgets, speed)
     full_marks = examined.correct and all(part.score == part.max_score for part in parts)
 
