@@ -20,6 +20,9 @@ def hooked(gpu: Forwarder) -> Iterator[None]:
     """Surrounds the import of `numba.cuda`."""
     import numba.core.config
 
+    from warpgrade.runner.numba_hooks import numpy_names
+
+    numpy_names.install()
     os.environ.update(_SETTINGS)
     numba.core.config.reload_config()
     try:
