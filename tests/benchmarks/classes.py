@@ -57,5 +57,6 @@ def descendants(pid, depth=100):
 def status(pid, field):
     """The first word of a line of /proc/PID/status, or nothing once the process has gone."""
     with contextlib.suppress(OSError, IndexError):
-        return Path("/proc", str(pid), "status").read_text().split(f"\n{field}:")[1].split()[0]
+        text = "\n" + Path("/proc", str(pid), "status").read_text()
+        return text.split(f"\n{field}:")[1].split()[0]
     return ""

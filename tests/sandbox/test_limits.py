@@ -43,6 +43,25 @@ def test_an_excess_is_stopped_and_named(any_sandbox, name):
     assert len(ending.output) <= SMALL.output_bytes
 
 
+@pytest.mark.parametrize("name", ["one large block", "forks", "prints", "several files"])
+def test_an_excess_after_a_long_sleep_is_stopped_too(sandbox, name):
+    cause, source = EXCESSES[name]
+    ending = run(sandbox, f"time.sleep(1.2)\n{source}\ntime.sleep(20)", limits=SMALL)
+    assert ending.cause == cause, ending.output
+
+
+def test_an_orphan_that_wakes_while_the_job_sleeps_is_measured(any_sandbox):
+    source = """
+        if os.fork() == 0:
+            if os.fork():
+                os._exit(0)
+            time.sleep(0.3)
+            block = b"x" * 600 * 2**20
+        time.sleep(60)
+    """
+    assert run(any_sandbox, source, limits=SMALL).cause == "memory"
+
+
 def test_memory_that_the_warden_could_not_see_is_refused(sandbox):
     assert_refused(
         sandbox,

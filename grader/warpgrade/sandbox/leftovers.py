@@ -3,25 +3,67 @@
 import contextlib
 import os
 import signal
+import time
 from pathlib import Path
+
+KILLING_SECONDS = 20.0
+_STATE, _THREADS = 0, 17  # Among `stat_fields`.
+
+
+def read_proc(file: str) -> bytes:
+    """Nothing, once the process has gone. Much quicker than `Path.read_bytes`."""
+    content = b""
+    try:
+        descriptor = os.open(file, os.O_RDONLY)
+    except OSError:
+        return content
+    try:
+        while chunk := os.read(descriptor, 2**14):
+            content += chunk
+    except OSError:
+        return b""
+    finally:
+        os.close(descriptor)
+    return content
+
+
+def stat_fields(folder: str) -> list[bytes]:
+    """Those after the process's name, which the job chooses and which may hold anything."""
+    return read_proc(f"{folder}/stat").rpartition(b")")[2].split()
 
 
 def session_members(session: int) -> list[int]:
     """The processes of a warden's session, other than the warden. A confined job cannot leave."""
     members = []
     for name in os.listdir("/proc"):  # noqa: PTH208 (this runs many times a second)
-        with contextlib.suppress(OSError):
-            if name.isdigit() and int(name) != session and os.getsid(int(name)) == session:
-                members.append(int(name))
+        try:
+            if name.isdigit() and os.getsid(pid := int(name)) == session and pid != session:
+                members.append(pid)
+        except OSError:
+            continue
     return members
 
 
 def kill_session(session: int) -> None:
-    # By group, since no fork can outrun a signal to its group.
-    for member in session_members(session):
-        with contextlib.suppress(OSError):
-            if (group := os.getpgid(member)) != session:
-                os.killpg(group, signal.SIGKILL)
+    """Returns once its members are dead, so that none writes to scratch while that is removed."""
+    deadline = time.monotonic() + KILLING_SECONDS
+    while time.monotonic() < deadline:
+        # By group, since no fork can outrun a signal to its group.
+        living = False
+        for member in session_members(session):
+            with contextlib.suppress(OSError):
+                if (group := os.getpgid(member)) != session:
+                    os.killpg(group, signal.SIGKILL)
+                    living |= _is_alive(member)
+        if not living:
+            return
+        time.sleep(0.002)
+
+
+def _is_alive(pid: int) -> bool:
+    """A process whose first thread has exited shows as a zombie while its others run on."""
+    fields = stat_fields(f"/proc/{pid}")
+    return bool(fields) and (fields[_STATE] not in b"ZX" or int(fields[_THREADS]) > 1)
 
 
 def remove_folder(folder: str) -> None:

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from warpgrade.sandbox.child import SOCKETS_VARIABLE
-from warpgrade.sandbox.confine import libc
 from warpgrade.sandbox.confine.cell import Cell, cell_for
 from warpgrade.sandbox.interface import Ending
 from warpgrade.sandbox.plan import MAX_SOCKETS, Broken, Plan
 from warpgrade.sandbox.warden.bytecode import BytecodeWriter, report_compiled_sources
+from warpgrade.sandbox.warden.processes import JobProcesses
 from warpgrade.sandbox.warden.watch import Watch
 from warpgrade.wire import Channel, ChannelClosed
 
@@ -34,7 +34,7 @@ def _launch(address: str) -> str:
     signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
     try:
         cell.build()
-        libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+        processes = JobProcesses()
         output, sources, failure = os.pipe(), os.pipe(), os.pipe()
         job = os.fork()
     except OSError as error:
@@ -43,7 +43,8 @@ def _launch(address: str) -> str:
     if job:
         _close(output[1], sources[1], failure[1], *descriptors)
         bytecode = BytecodeWriter(sources[0], plan.libraries)
-        _supervise(Watch(job, plan, control, output[0], bytecode), cell, control, failure[0])
+        watch = Watch(job, processes, plan, control, output[0], bytecode)
+        _supervise(watch, cell, control, failure[0])
 
     control.close()
     _close(output[0], sources[0], failure[0])

@@ -2,19 +2,21 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from warpgrade.sandbox.confine import identity
 from warpgrade.sandbox.interface import Ending
-from warpgrade.sandbox.leftovers import session_members
+from warpgrade.sandbox.leftovers import read_proc
 from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, Plan
+from warpgrade.sandbox.warden.processes import threads_of
 
+_FIGURES = re.compile(rb"\n(PPid|Threads|VmRSS|RssFile|VmSwap|VmPTE|Pss|oom_kill):?\s+(\d+)")
 _OOM_COUNTS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 
 
-def passed_limit(plan: Plan) -> Ending | None:
-    members = session_members(os.getpid())
+def passed_limit(plan: Plan, members: Sequence[int]) -> Ending | None:
     statuses = {member: _status(member) for member in members}
     if sum(status.get("Threads", 1) for status in statuses.values()) > plan.limits.processes:
         return Ending("processes")
@@ -33,25 +35,16 @@ def children(parent: int) -> list[int]:
 
 
 def _numbers(file: str) -> dict[str, int]:
-    """The lines of a kernel's file that read `name: number`."""
-    try:
-        lines = Path(file).read_bytes().splitlines()
-    except OSError:
-        return {}
-    return {
-        words[0].rstrip(b":").decode(errors="replace"): int(words[1])
-        for words in map(bytes.split, lines)
-        if len(words) > 1 and words[1].isdigit()
-    }
+    """The figures that are of use here, from a kernel's file whose lines read `name: number`."""
+    return {name.decode(): int(number) for name, number in _FIGURES.findall(read_proc(file))}
 
 
 def _status(pid: int) -> dict[str, int]:
     status = _numbers(f"/proc/{pid}/status")
     if "VmRSS" not in status and status.get("Threads", 1) > 1:
         # The first thread has exited, and only the others still show the process's memory.
-        with contextlib.suppress(OSError):
-            for thread in Path(f"/proc/{pid}/task").iterdir():
-                status |= _numbers(f"{thread}/status")
+        for thread in threads_of(pid):
+            status |= _numbers(f"/proc/{pid}/task/{thread}/status")
     return status
 
 

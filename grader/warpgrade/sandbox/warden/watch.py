@@ -10,30 +10,39 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from warpgrade.sandbox.interface import Ending
-from warpgrade.sandbox.leftovers import kill_session
+from warpgrade.sandbox.leftovers import KILLING_SECONDS, kill_session
 from warpgrade.sandbox.plan import ASK_ACTIVITY, ASK_ALARM, Broken, Plan
 from warpgrade.sandbox.warden import usage
 from warpgrade.sandbox.warden.activity import activity_of, processor_seconds
 from warpgrade.sandbox.warden.bytecode import BytecodeWriter
+from warpgrade.sandbox.warden.processes import JobProcesses
 from warpgrade.wire import Channel, ChannelClosed
 
 POLL_SECONDS = 0.04
-REAPING_SECONDS = 20.0
-_TIME_POLL_SECONDS = 1.0
+"""How often a job is measured, if it has run since it last was."""
+_SLOW_POLL_SECONDS = 1.0
+"""And how often in any case: the kernel itself may add to its memory, by making huge pages."""
 
 
 class Watch:
     def __init__(
-        self, job: int, plan: Plan, control: socket.socket, output: int, bytecode: BytecodeWriter
+        self,
+        job: int,
+        processes: JobProcesses,
+        plan: Plan,
+        control: socket.socket,
+        output: int,
+        bytecode: BytecodeWriter,
     ) -> None:
         self._job = job
+        self._processes = processes
         self._plan = plan
         self._control = control
         self._pipe = output
         self._bytecode = bytecode
         self._output = bytearray()
         self._parent = os.getppid()
-        self._next_time_check = time.monotonic() + _TIME_POLL_SECONDS
+        self._next_slow_check = time.monotonic() + _SLOW_POLL_SECONDS
         self._next_check = time.monotonic() + POLL_SECONDS
         self._killed = False
         os.set_blocking(output, False)
@@ -45,7 +54,7 @@ class Watch:
         control = self._control.fileno()
         sources = [control, self._pipe, self._bytecode.fileno(), wakeup]
         while not (ending := self._exited() or self._over_limit()):
-            pause = 0 if self._bytecode.write_one() else POLL_SECONDS
+            pause = 0 if self._bytecode.write_one() else max(self._next_check - time.monotonic(), 0)
             ready = select.select(sources, [], [], pause)[0]
             if signals & signal.sigpending():
                 return Broken("The sandbox was told to end by a signal.")
@@ -65,13 +74,15 @@ class Watch:
         return self._with_output(ending)
 
     def kill_all(self) -> None:
-        """Orphans are handed to the warden, so when it has no child left the job has gone."""
+        """Where orphans are handed to the warden, the job has gone when it has no child left."""
         if self._killed:
             return
         self._killed = True
         with contextlib.suppress(OSError):
             os.killpg(self._job, signal.SIGKILL)
-        deadline = time.monotonic() + REAPING_SECONDS
+        if not self._processes.adopts_orphans:
+            kill_session(os.getpid())
+        deadline = time.monotonic() + KILLING_SECONDS
         with contextlib.suppress(ChildProcessError):
             while time.monotonic() < deadline:
                 if not os.waitpid(-1, os.WNOHANG)[0]:
@@ -84,7 +95,7 @@ class Watch:
         try:
             question = self._control.recv(1)
             if question == ASK_ACTIVITY:
-                Channel(self._control).send(activity_of(self._job))
+                Channel(self._control).send(activity_of(self._job, self._processes.pids()))
             elif question == ASK_ALARM:
                 os.kill(self._job, signal.SIGALRM)
         except (ChannelClosed, OSError):
@@ -97,7 +108,7 @@ class Watch:
             if child.si_pid != self._job:
                 os.waitpid(child.si_pid, 0)
                 return None
-            if child.si_status and (ending := usage.passed_limit(self._plan)):
+            if child.si_status and (ending := self._measure(self._processes.pids())):
                 return ending
             return Ending("exit" if child.si_code == os.CLD_EXITED else "signal", child.si_status)
         return None
@@ -106,14 +117,19 @@ class Watch:
         now = time.monotonic()
         if len(self._output) > self._plan.limits.output_bytes:
             return Ending("output")
-        if now >= self._next_time_check:
-            self._next_time_check = now + _TIME_POLL_SECONDS
-            if processor_seconds() > self._plan.limits.seconds:
-                return Ending("time")
         if now < self._next_check:
             return None
         self._next_check = now + POLL_SECONDS
-        return usage.passed_limit(self._plan)
+        pids = self._processes.pids_if_any_ran()
+        if now >= self._next_slow_check:
+            self._next_slow_check = now + _SLOW_POLL_SECONDS
+            pids = pids or self._processes.pids()
+            if processor_seconds(pids) > self._plan.limits.seconds:
+                return Ending("time")
+        return self._measure(pids) if pids else None
+
+    def _measure(self, pids: list[int]) -> Ending | None:
+        return usage.passed_limit(self._plan, pids)
 
     def _read_output(self) -> bool:
         chunk = os.read(self._pipe, 2**16)
