@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warpgrade import paths
+from warpgrade.device.cuda.probe import HostCard, device_groups, device_nodes
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, loader_folders
 from warpgrade.sandbox.installation import library_folders
 from warpgrade.sandbox.interface import Job
@@ -24,23 +25,33 @@ _SYSTEM_FILES = (
     "/sys/devices/system/cpu",
     "/dev/urandom",
 )
-_GPU_FILES = ("/proc/driver/nvidia", "/proc/devices", "/proc/modules", "/proc/sys/vm", "/sys")
-_GPU_DEVICES = ("/dev/dxg", "/dev/zero", "/proc/self")  # The driver names its threads in /proc.
+_GPU_FILES = (
+    "/proc/devices",
+    "/proc/modules",
+    "/proc/stat",
+    "/proc/sys/vm",
+    "/sys",
+    "/etc/nvidia",
+    "/usr/share/nvidia",
+)
+_GPU_DEVICES = ("/dev/zero", "/proc/self")  # The driver names its threads in /proc.
 
 
-def access_for(job: Job) -> Access:
-    readable = [*_installed_software(), *_SYSTEM_FILES]
+def access_for(job: Job, card: HostCard | None) -> Access:
+    readable = [*_installed_software(), *loader_folders(card), *_SYSTEM_FILES]
     devices = ["/dev/null"]
     if job.kernel_cache:
         readable.append(str(paths.cache_folder("virtual").resolve()))
-    if job.gpu:
-        readable += _GPU_FILES
-        devices += [*_GPU_DEVICES, *map(str, Path("/dev").glob("nvidia*"))]
+    if card:
+        readable += [*_GPU_FILES, *card.driver_folders]
+        readable += map(str, Path("/proc/driver").glob("nvidia*"))
+        devices += [*_GPU_DEVICES, *map(str, device_nodes())]
     return Access(
         readable=tuple(path for path in dict.fromkeys(readable) if os.access(path, os.F_OK)),
         listable=(str(paths.PACKAGE.parent),),
         devices=tuple(devices),
         hidden=hidden_paths(job),
+        groups=device_groups() if card else (),
     )
 
 
@@ -62,5 +73,5 @@ def _installed_software() -> Iterator[str]:
     for prefix in map(Path, (*_SYSTEM_PREFIXES, sys.prefix, sys.base_prefix, *toolkits)):
         if prefix.is_absolute():
             yield from (str(prefix / part) for part in _PREFIX_PARTS)
-    yield from (str(Path(os.__file__).parent), *library_folders(), *loader_folders())
+    yield from (str(Path(os.__file__).parent), *library_folders())
     yield str(paths.PACKAGE)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from warpgrade.device.cuda.probe import chosen_card
+from warpgrade.device.cuda.probe import HostCard
 
 TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")
 
@@ -32,22 +32,27 @@ def job_environment(scratch: str, cache: Path) -> dict[str, str]:
     }
 
 
-def toolkit_variables(gpu: bool) -> dict[str, str]:
+def toolkit_variables(card: HostCard | None) -> dict[str, str]:
     """All that the local sandbox takes from the host: where libraries are, and which card."""
     found = {name: os.environ[name] for name in TOOLKIT_VARIABLES if os.environ.get(name)}
-    if folders := loader_folders():
+    if folders := loader_folders(card):
         found["LD_LIBRARY_PATH"] = os.pathsep.join(folders)
-    if gpu:
-        found["CUDA_VISIBLE_DEVICES"] = chosen_card()
+    if card:
+        found["CUDA_VISIBLE_DEVICES"] = card.name
         found["CUDA_DEVICE_ORDER"] = os.environ.get("CUDA_DEVICE_ORDER", "FASTEST_FIRST")
     return found
 
 
-def loader_folders() -> list[str]:
-    """The entries of LD_LIBRARY_PATH that are plainly folders of libraries, and not a home."""
-    entries = map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
-    return [
-        str(entry)
-        for entry in entries
-        if entry.is_absolute() and {"lib", "lib64", "compat"} & set(entry.parts[-2:])
-    ]
+def loader_folders(card: HostCard | None) -> list[str]:
+    """The entries of LD_LIBRARY_PATH that are plainly folders of libraries, and not a home.
+
+    A job with a card also keeps those that hold the driver, whatever they are called.
+    """
+
+    def is_kept(entry: Path) -> bool:
+        if card and os.access(entry / "libcuda.so.1", os.F_OK):
+            return True
+        return entry.is_absolute() and bool({"lib", "lib64", "compat"} & set(entry.parts[-2:]))
+
+    entries = map(Path, filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)))
+    return [str(entry.absolute()) for entry in entries if is_kept(entry)]

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpgrade import paths
+from warpgrade.device.cuda.probe import start_driver
 from warpgrade.sandbox.access import access_for
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.environment import job_environment, toolkit_variables
@@ -54,8 +55,9 @@ class LocalSandbox:
             trial.stop()
 
     def start(self, job: Job) -> Process:
-        plan = replace(_plan(job), sandbox="local", access=access_for(job), means=self._means)
-        return _start(job, plan, toolkit_variables(job.gpu))
+        card = start_driver() if job.gpu else None
+        plan = replace(_plan(job), sandbox="local", access=access_for(job, card), means=self._means)
+        return _start(job, plan, toolkit_variables(card))
 
 
 class NoSandbox:

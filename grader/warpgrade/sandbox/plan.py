@@ -32,6 +32,8 @@ class Access:
     devices: tuple[str, ...] = ()
     """Also open to writing."""
     hidden: tuple[str, ...] = ()
+    groups: tuple[int, ...] = ()
+    """Those that it needs for its devices, should it become a user of its own."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def test_the_first_visible_card_is_chosen(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
     assert chosen_card() == "2"
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert not card_may_be_present()
+    assert (chosen_card(), card_may_be_present()) == ("-1", False)
 
 
 def test_the_judge_can_probe_and_lock_without_loading_the_bindings():

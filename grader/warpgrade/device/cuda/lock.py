@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from warpgrade.device.cuda.probe import chosen_card
+from warpgrade.device.cuda.probe import start_driver
 
 LOCK_FOLDER = Path("/tmp")
 """Not `TMPDIR`, which differs between the users and the jobs that share a card."""
@@ -16,7 +16,7 @@ LOCK_FOLDER = Path("/tmp")
 @contextlib.contextmanager
 def card_lock() -> Iterator[None]:
     """Wait for the chosen card. The kernel frees the lock if its holder dies."""
-    name = re.sub(r"[^\w-]", "_", chosen_card())
+    name = re.sub(r"[^\w-]", "_", start_driver().name)
     descriptor = _open_shared(LOCK_FOLDER / f"warpgrade-card-{name}.lock")
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -13,6 +13,7 @@ from warpgrade.sandbox.leftovers import remove_folder
 from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, SPARE_TASKS, Access, Plan
 
 MAX_OPEN_FILES = 512
+_ESSENTIAL_NODES = ("nvidiactl", "nvidia-uvm", "dxg")
 
 
 class Cell:
@@ -84,8 +85,11 @@ class LocalCell(Cell):
             namespaces.enter_view(access, self.plan.scratch)
         if self._landlock:
             landlock.restrict_files(access, self.plan.scratch)
-        identity.become(self._user, keep_reading=self._landlock)
+        # Where modes alone hide files, root's group would open them.
+        groups = [group for group in access.groups if group or not self._user_alone]
+        identity.become(self._user, groups, keep_reading=self._landlock)
         self._check_python_is_readable()
+        _check_card_is_open(access)
         super().enter()
         seccomp.restrict_system_calls(self.plan.gpu)
 
@@ -105,6 +109,16 @@ class LocalCell(Cell):
                     f"a submission runs as another user, who cannot read {needed}. Install Python "
                     "and Warpgrade where everyone can read them, such as under /opt."
                 )
+
+
+def _check_card_is_open(access: Access) -> None:
+    """The driver would only say that there is no card."""
+    for node in access.devices:
+        if Path(node).name in _ESSENTIAL_NODES and not os.access(node, os.R_OK | os.W_OK):
+            raise OSError(
+                f"its user may not open {node}. Give that to a group other than root's, such as "
+                "`video`, with mode 660, and grade as root or as a member of that group."
+            )
 
 
 def cell_for(plan: Plan) -> Cell:

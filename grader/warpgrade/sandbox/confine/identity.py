@@ -4,7 +4,7 @@ import contextlib
 import os
 import stat
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from warpgrade.sandbox.confine import libc
@@ -31,7 +31,7 @@ def spare_user() -> int | None:
     return None
 
 
-def become(user: int | None, keep_reading: bool) -> None:
+def become(user: int | None, groups: Sequence[int], keep_reading: bool) -> None:
     """Change user, if there is one to change to, and give up every capability.
 
     With `keep_reading` the new user can still read root's files, such as a Python under /root.
@@ -44,7 +44,7 @@ def become(user: int | None, keep_reading: bool) -> None:
                 libc.prctl(libc.PR_SET_SECUREBITS, _KEEP_CAPABILITIES_ACROSS_SETUID)
                 can_search = _own_capabilities() >> _DAC_READ_SEARCH & 1
                 kept = _DAC_READ_SEARCH if can_search else _DAC_OVERRIDE
-        os.setgroups([])
+        os.setgroups([group for group in groups if _is_mapped(group, "gid_map")])
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
         libc.prctl(libc.PR_SET_DUMPABLE, 1)  # Or its own /proc entries would be root's.

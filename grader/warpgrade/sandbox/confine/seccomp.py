@@ -6,6 +6,7 @@ import fcntl
 import mmap
 import os
 import socket
+import stat
 import struct
 from collections.abc import Iterable
 
@@ -23,6 +24,7 @@ _MODE_FILTER = 2
 _CLONE_NAMESPACES_OR_PARENT = 0x7E028000
 _F_SETOWN_EX = 15
 _SOCKET_TYPE = 0xF
+_FILE_TYPE = 0o170000
 _SHARED_ANONYMOUS = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
 # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
 _PLAIN_IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
@@ -88,8 +90,8 @@ def _rules(pid: int) -> dict[str, Program]:
     }
 
 
-def _gpu_rules() -> dict[str, Program]:
-    """NVIDIA's driver listens on a socket of its own, and looks for that of an MPS daemon."""
+def _gpu_rules(pid: int) -> dict[str, Program]:
+    """What NVIDIA's driver calls. It listens on a socket, and looks for that of an MPS daemon."""
     # A datagram socket, even one of a pair, could send to any address.
     streams = _if(1, (socket.SOCK_STREAM, socket.SOCK_SEQPACKET), _ALLOW, _DENY, _SOCKET_TYPE)
     card_ioctls = _if(1, _NON_GPU_IOCTL_FAMILIES, _fail(errno.ENOTTY), _ALLOW, 0xFF00)
@@ -98,6 +100,11 @@ def _gpu_rules() -> dict[str, Program]:
         "connect": _fail(errno.ENOENT),
         **dict.fromkeys(("socket", "socketpair"), _if(0, [socket.AF_UNIX], streams, _DENY)),
         **dict.fromkeys(("mmap", "bind", "listen", "accept4", "setsockopt"), _ALLOW),
+        "memfd_create": _ALLOW,
+        "move_pages": _if(0, (0, pid), _ALLOW, _DENY),
+        # Named pipes, and no devices.
+        "mknod": _if(1, [stat.S_IFIFO], _ALLOW, _DENY, _FILE_TYPE),
+        "mknodat": _if(2, [stat.S_IFIFO], _ALLOW, _DENY, _FILE_TYPE),
     }
 
 
@@ -118,7 +125,8 @@ def _filter(machine: Architecture, rules: dict[str, Program]) -> Program:
 
 
 def restrict_system_calls(gpu: bool) -> None:
-    program = _filter(architecture(), _rules(os.getpid()) | (_gpu_rules() if gpu else {}))
+    pid = os.getpid()
+    program = _filter(architecture(), _rules(pid) | (_gpu_rules(pid) if gpu else {}))
     code = ctypes.create_string_buffer(b"".join(program))
     libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
     libc.prctl(

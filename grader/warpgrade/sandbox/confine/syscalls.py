@@ -35,7 +35,7 @@ mmap:9:222 clone:56:220 kill:62:129 tgkill:234:131 prlimit64:302:261 sched_setaf
 open:2: openat:257:56 fcntl:72:25 ioctl:16:29 prctl:157:167 socket:41:198 socketpair:53:199
 connect:42:203 bind:49:200 listen:50:201 accept4:288:242 setsockopt:54:208 setsid:112:157
 setpgid:109:154 chmod:90: fchmod:91:52 fchmodat:268:53 fchmodat2:452:452 utimensat:280:88
-listxattr:194:11 llistxattr:195:12
+listxattr:194:11 llistxattr:195:12 memfd_create:319:279 move_pages:279:239 mknod:133: mknodat:259:33
 """
 
 

@@ -9,7 +9,7 @@ import docker
 from docker.types import DeviceRequest, LogConfig, Mount
 
 from warpgrade import paths
-from warpgrade.device.cuda.probe import chosen_card
+from warpgrade.device.cuda.probe import device_groups, start_driver
 from warpgrade.sandbox.docker import image
 from warpgrade.sandbox.environment import job_environment
 from warpgrade.sandbox.interface import Job
@@ -35,7 +35,8 @@ def container_settings(client: docker.APIClient, job: Job, control: Path) -> dic
     # The warden stops a job at its limits and says which; these hold if a job hides from it.
     memory = limits.memory_bytes + limits.scratch_bytes + WARDEN_BYTES
     scratch = f"rw,exec,mode=1777,size={limits.scratch_bytes},nr_inodes={2 * MAX_SCRATCH_FILES}"
-    card = DeviceRequest(device_ids=[chosen_card()], capabilities=[["gpu"]])
+    # By UUID: Docker numbers the cards by their slots, and CUDA puts the fastest first.
+    card = start_driver().name if job.gpu else ""
     host = client.create_host_config(
         auto_remove=True,
         network_mode="none",
@@ -49,13 +50,16 @@ def container_settings(client: docker.APIClient, job: Job, control: Path) -> dic
         nano_cpus=min(CORES, os.cpu_count() or 1) * 10**9,
         tmpfs={SCRATCH: scratch},
         mounts=_mounts(job, control),
-        device_requests=[card] if job.gpu else [],
+        device_requests=[DeviceRequest(device_ids=[card], capabilities=[["gpu"]])] if card else [],
+        group_add=list(device_groups()) if card else [],
         log_config=LogConfig(type="none"),
     )
     environment = job_environment(SCRATCH, Path(image.CACHE)) | {
         "PYTHONPATH": image.CODE,
-        "NVIDIA_VISIBLE_DEVICES": chosen_card() if job.gpu else "void",
+        "NVIDIA_VISIBLE_DEVICES": card or "void",
     }
+    if card and not card.isdigit():
+        environment["CUDA_VISIBLE_DEVICES"] = card  # WSL 2 gives a container every card.
     return {
         "entrypoint": [image.PYTHON, *WARDEN_COMMAND, CONTROL],
         "environment": environment,

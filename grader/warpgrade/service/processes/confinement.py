@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from warpgrade import sandbox
+from warpgrade.device.cuda.probe import HostCard
 from warpgrade.errors import UsageError
 from warpgrade.sandbox.access import access_for
 
@@ -14,7 +15,7 @@ def require_sandbox(choice: str, data: Path) -> str:
             "A worker runs code from strangers, so it needs a sandbox. Use auto, docker or local."
         )
     name = sandbox.choose(choice).name
-    for folder in access_for(sandbox.Job("", {}, gpu=True, kernel_cache=True)).readable:
+    for folder in access_for(sandbox.Job("", {}, kernel_cache=True), HostCard("any")).readable:
         if data.is_relative_to(Path(folder).resolve()):
             raise UsageError(
                 f"Submissions can read {folder}, so {data} cannot be the data folder. "
