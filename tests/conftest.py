@@ -1,9 +1,12 @@
 """What tests need of the machine: a card for those marked `gpu`, an image for Docker's."""
 
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
+from tests.device.cuda.forwarding import ForwardCard
 from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.nursery import warm_starts
@@ -29,6 +32,16 @@ def _warm_starts():
     """Tests that grade through the command still start everything from nothing."""
     with warm_starts():
         yield
+
+
+@pytest.fixture
+def forward_card(monkeypatch):
+    """Once called, with the card's traits, the local sandbox has the forwarded driver's card."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        forwarding = ForwardCard(Path(folder), monkeypatch)
+        yield forwarding
+        forwarding.forget_library()
 
 
 @pytest.fixture(scope="session")

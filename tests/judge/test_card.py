@@ -1,18 +1,25 @@
-"""Grading with a card. Where there is none, a second virtual GPU takes its place."""
+"""Grading with a card. Where there is none, the forwarded driver takes its place."""
 
 import itertools
+import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import warpgrade
+from tests.judge.conftest import KERNEL
 from warpgrade.exercise.catalogue import bundled_exercises
-from warpgrade.judge import card
+from warpgrade.judge import benches, card
+from warpgrade.sandbox import SandboxError
+from warpgrade.sandbox.local import LocalSandbox
+
+ON_THE_CARD = ("--device=cuda", "--sandbox=local", "--format=json")
 
 
 @pytest.fixture
-def stand_in(replace_card):
+def stand_in(forward_card):
     """An older card than the virtual GPU's."""
-    replace_card(compute_capability=(7, 5))
+    forward_card(compute_capability=(7, 5))
 
 
 @pytest.mark.slow
@@ -61,13 +68,131 @@ def test_a_drifting_clock_and_outliers_do_not_move_the_ratio():
 
         return time
 
-    own, other = card.stable_times(timer(3), timer(2), ("a", "b"))
+    own, other = card.stable_times(timer(3e-3), timer(2e-3), ("a", "b"))
     assert own / other == pytest.approx(1.5, rel=0.02)
     assert uploads[:6] == ["a", "a", "b", "b", "a", "a"]
 
 
+def test_slow_work_gets_one_round_of_samples():
+    calls = []
+    own, other = card.stable_times(
+        lambda inputs: calls.append(inputs) or 4.0, lambda _: 1.0, ("a",)
+    )
+    assert (own / other, len(calls)) == (4, 1 + card.PAIRS_PER_ROUND)
+
+
+MEBIBYTE = 2**20
+HOARDER = """
+    def solve(a, b, out):
+        if "Forwarded" in str(cuda.get_current_device().name) and not kept:
+            free, _ = cuda.current_context().get_memory_info()
+            kept.append(cuda.device_array({size}, np.uint8))
+        honest(a, b, out)
+    kept = []
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "free_bytes, source",
+    [
+        (100_000, "solve = honest"),  # No room for the tests' arguments.
+        (500_000, "solve = honest"),  # None for the copy that a recording keeps.
+        (MEBIBYTE, "solve = honest"),  # None for the buffer that flushes L2.
+        (64 * MEBIBYTE, HOARDER.format(size=80 * MEBIBYTE)),  # None for a modest scratch array.
+    ],
+)
+def test_a_nearly_full_card_gives_no_score(grade, forward_card, free_bytes, source):
+    forward_card(total_bytes=1024 * MEBIBYTE, free_bytes=free_bytes)
+    result = grade(source, device="cuda")
+    assert (result.status, result.score) == ("error", None), result.to_json()
+    assert "the card is out of memory" in result.error
+
+
+@pytest.mark.slow
+def test_an_empty_card_too_small_for_the_exercise_gives_no_score(grade, forward_card):
+    forward_card(total_bytes=500_000, free_bytes=500_000)
+    result = grade("solve = honest", device="cuda")
+    assert (result.status, result.score) == ("error", None), result.to_json()
+    assert "no room for the grader's arrays" in result.error
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", ["2 * free", "free - 100"])
+def test_filling_a_free_card_is_the_submissions_fault(grade, forward_card, size):
+    forward_card(total_bytes=64 * MEBIBYTE, free_bytes=64 * MEBIBYTE)
+    result = grade(HOARDER.format(size=size), device="cuda")
+    assert (result.status, result.findings[0].kind) == ("failed", "exception"), result.to_json()
+    assert "out of memory" in result.findings[0].message.lower().replace("_", " ")
+
+
+@pytest.mark.slow
+def test_a_memory_error_of_the_card_gives_no_score(grade, forward_card):
+    forward_card()
+    source = """
+        import cupy
+        ARRAYS = "numba"
+        wears_out = cupy.RawKernel('extern "C" __global__ void wears_out() {}', "wears_out")
+        def solve(a, b, out):
+            wears_out((1,), (1,), ())
+            honest(a, b, out)
+    """
+    result = grade(source, device="cuda")
+    assert (result.status, result.score) == ("error", None), result.to_json()
+    assert "the card has failed" in result.error
+
+
+@pytest.mark.slow
+def test_an_exclusive_card_times_the_work_of_two_graders_at_once(
+    grade, make_exercise, forward_card, tmp_path
+):
+    forward_card(exclusive=True)
+    exercise = make_exercise()
+    (twice := tmp_path / "twice.py").write_text(
+        f"{KERNEL}def solve(a, b, out):\n    honest(a, b, out)\n    honest(a, b, out)\n"
+    )
+    with ThreadPoolExecutor() as pool:
+        # In a process of its own, as pytest runs the hidden tests only one suite at a time.
+        other = pool.submit(forward_card.command, "grade", exercise, twice, *ON_THE_CARD)
+        result = grade("solve = honest", exercise, device="cuda")
+    assert (result.status, result.speed.basis) == ("passed", "measured"), result.to_json()
+    assert result.speed.ratio == pytest.approx(1, rel=0.02)
+    speed = json.loads(other.result().stdout)["speed"]
+    assert (speed["basis"], 1.3 < speed["ratio"] < 2.1) == ("measured", True)
+
+
+@pytest.mark.slow
+def test_the_peak_is_that_of_the_card_and_not_of_the_compilers_target(
+    grade, make_exercise, forward_card, monkeypatch
+):
+    """An SM has twice the float32 lanes at compute capability 9.0 that it has at 8.0."""
+    monkeypatch.setattr(card, "stable_times", lambda *timers: (1e-6, 1e-6))
+    exercise = make_exercise(more_spec="  flops: 100 * n\n")
+
+    def share(compute_capability):
+        forward_card(compute_capability=compute_capability)
+        return grade("solve = honest", exercise, device="cuda").speed.share_of_peak.flops
+
+    assert share((9, 0)) == pytest.approx(share((8, 0)) / 2, rel=0.01)
+
+
+def test_auto_takes_the_virtual_gpu_if_the_sandbox_cannot_offer_the_card(grade, monkeypatch):
+    def start(sandbox, job):
+        if job.gpu:
+            raise SandboxError("no GPU runtime")
+        return original(sandbox, job)
+
+    original = LocalSandbox.start
+    monkeypatch.setattr(LocalSandbox, "start", start)
+    monkeypatch.setattr(benches, "card_may_be_present", lambda: True)
+    result = grade("solve = honest", device="auto")
+    assert (result.status, result.device.kind) == ("passed", "virtual")
+    assert result.device.note == "the card cannot be used: no GPU runtime"
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("exercise", bundled_exercises(), ids=lambda exercise: exercise.id)
-def test_a_reference_gets_full_marks_on_a_real_card(exercise):
-    result = warpgrade.grade(exercise.id, exercise.reference, device="cuda")
-    assert (result.status, result.device.kind) == ("passed", "cuda"), result.to_json()
+def test_a_reference_gets_full_marks_where_there_is_a_card(exercise):
+    result = warpgrade.grade(exercise.id, exercise.reference)
+    kind = "cuda" if exercise.spec.devices == 1 else "virtual"
+    assert (result.status, result.device.kind) == ("passed", kind), result.to_json()

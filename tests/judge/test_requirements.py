@@ -104,14 +104,14 @@ def test_a_card_that_lacks_a_feature(make_exercise, monkeypatch, feature, capabi
     card = dataclasses.replace(virtual, kind="cuda", name="GTX", compute_capability=capability)
 
     def supply(sandbox, setup):
-        info = card if setup.request.kind == "cuda" else virtual
-        return contextlib.nullcontext(SimpleNamespace(ready=lambda: info, close=lambda: None))
+        return contextlib.nullcontext(SimpleNamespace(ready=lambda: virtual, close=lambda: None))
 
     def settle(choice):
         exercise = spec_with(make_exercise, feature)
         return benches.Benches(None, exercise, contextlib.ExitStack(), supply).settle(choice)
 
     monkeypatch.setattr(benches, "card_may_be_present", lambda: True)
+    monkeypatch.setattr(benches, "describe_card", lambda sandbox, setup: card)
     if reason is None:
         assert settle("auto").kind == settle("cuda").kind == "cuda"
         return

@@ -9,6 +9,13 @@ from warpgrade.device.control import Configure
 from warpgrade.device.ledger import Profile
 from warpgrade.findings import Finding
 
+DEVICE_FAULT_STATUS = 69
+"""How the device process exits on a `DeviceFault`: EX_UNAVAILABLE."""
+
+
+class DeviceFault(Exception):
+    """The machine's fault, not the program's. It ends the device, so no program can catch it."""
+
 
 @dataclass(frozen=True)
 class Cost:

@@ -18,7 +18,7 @@ class Open(Command[DeviceInfo]):
     memory_bytes: int | None = None
     """A cap on live allocations, below the device's own."""
     compute_capability: tuple[int, int] | None = None
-    """A cap on the one it reports, so that a program builds the same PTX for two devices."""
+    """A cap on the one that the program is told, so that it builds the same PTX for two devices."""
     devices: int = 1
     """How many the virtual GPU has. The cap on memory holds for each."""
 

@@ -5,7 +5,7 @@ import select
 from typing import Any
 
 from warpgrade.device import control
-from warpgrade.device.backend import Backend
+from warpgrade.device.backend import Backend, DeviceFault
 from warpgrade.device.client import Failure
 from warpgrade.device.commands import Command, Describe, DeviceError, DeviceInfo, ProgramCommand
 from warpgrade.device.session import Session
@@ -42,9 +42,17 @@ class Server:
             ready = select.select(self._channels if self._attending else [self._judge], [], [])[0]
             if self._judge in ready:
                 command = self._judge.receive(control.ControlCommand | ProgramCommand)
-                self._judge.send(_attempt(self._obey, command))
+                self._judge.send(self._answer_judge(command))
             else:
                 self._answer_runner(ready[0])
+
+    def _answer_judge(self, command: Command[Any]) -> Any:
+        reply = _attempt(self._obey, command)
+        no_room = isinstance(reply, Failure) and reply.code == "CUDA_ERROR_OUT_OF_MEMORY"
+        # The virtual GPU has the same memory everywhere, so it is never the machine that lacks it.
+        if no_room and self._request.kind == "cuda" and not self._session.is_hoarding():
+            raise DeviceFault(f"the card has no room for the grader's arrays: {reply.message}.")
+        return reply
 
     def _answer_runner(self, runner: Channel) -> None:
         try:
@@ -110,7 +118,7 @@ def serve(judge: Channel, runner: Channel) -> None:
         if isinstance(backend, Failure):
             judge.send(backend)
             return
-        judge.send(_capped(backend.execute(Describe()), request))
+        judge.send(backend.execute(Describe()))
         Server(Session(backend, request.memory_bytes), judge, runner, request).serve()
     except ChannelClosed:
         return

@@ -18,6 +18,7 @@ from warpgrade.device.recording import Recording
 
 MAX_ENTRIES = 100_000
 MAX_RECORDED_BYTES = 2**30
+HOARDING_SHARE = 0.25
 
 
 class Session:
@@ -28,7 +29,9 @@ class Session:
     ) -> None:
         self.backend = backend
         self._max_entries = max_entries
-        self._holdings = Holdings(backend.execute(cmd.Describe()), memory_bytes)
+        info = backend.execute(cmd.Describe())
+        self._total_bytes = info.total_bytes
+        self._holdings = Holdings(info, memory_bytes)
         self._peak_bytes = 0
         self._modules: dict[int, cmd.Module] = {}
         self._code: dict[int, dict[str, KernelCode]] = {}
@@ -61,6 +64,17 @@ class Session:
         reply = self.backend.execute(command)
         self._track(command, reply, by_program=False)
         return reply
+
+    def is_hoarding(self) -> bool:
+        """Whether the program has so much memory that the judge may be left with none.
+
+        A recording keeps a copy of all that is live, and puts off the program's frees.
+        """
+        bookings = self._recording.bookings.values() if self._recording else ()
+        put_off = sum(entry.size for each in bookings for entry in each if entry.kind == "free")
+        spans = (span for module in self._modules.values() for span in module.variables.values())
+        held = self._holdings.held_bytes + put_off + sum(span.size for span in spans)
+        return held > HOARDING_SHARE * self._total_bytes
 
     def read_ledger(self) -> Ledger:
         entries, self._entries = tuple(self._entries), []

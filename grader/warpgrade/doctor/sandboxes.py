@@ -7,7 +7,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from warpgrade.device.control import Open
+from warpgrade.device.cuda.faults import is_crowded
 from warpgrade.doctor.checks import Check, pip
+from warpgrade.errors import GraderError
+from warpgrade.judge.bench import Setup, describe_card
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.docker import image
@@ -22,11 +26,32 @@ _GPU_RUNTIME = (
 def check_sandboxes(has_card: bool) -> Iterator[Check]:
     daemon = _check_daemon()
     docker = _check_image() if daemon.state == "ok" else None
-    yield _check_local(needed=not (docker and docker.state == "ok"))
+    local = _check_local(needed=not (docker and docker.state == "ok"))
+    runtime = _check_gpu_runtime(has_card)
+    yield local
     yield daemon
     if docker:
-        yield _check_gpu_runtime(has_card)
+        yield runtime
         yield docker
+    if has_card and local.state == "ok":
+        yield _check_card_inside("local")
+    if has_card and docker and docker.state == runtime.state == "ok":
+        yield _check_card_inside("docker")
+
+
+def _check_card_inside(sandbox: str) -> Check:
+    """A driver that works outside may lack a file, a node or a system call in the sandbox."""
+    name = f"GPU in sandbox {sandbox}"
+    try:
+        card = describe_card(choose(sandbox), Setup(Open("cuda"), ()))
+    except (GraderError, SandboxError) as error:
+        remedy = f"warpgrade calibrate --sandbox {'docker' if sandbox == 'local' else 'local'}"
+        return Check(name, "problem", str(error), f"{remedy}  # tries the other sandbox")
+    free = f"{card.free_bytes / 2**30:.1f} of {card.total_bytes / 2**30:.1f} GiB free"
+    if is_crowded(card.free_bytes, card.total_bytes):
+        detail = f"{card.name} has only {free}. A grading that runs short gets no score."
+        return Check(name, "note", detail, "nvidia-smi  # lists the programs that hold the rest")
+    return Check(name, "ok", f"{card.name} runs a kernel there, and has {free}")
 
 
 def _check_local(needed: bool) -> Check:

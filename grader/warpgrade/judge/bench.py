@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from warpgrade.device.client import DeviceClient, Failure
 from warpgrade.device.commands import DeviceInfo
 from warpgrade.device.control import Open
+from warpgrade.device.cuda.lock import card_lock
 from warpgrade.errors import GraderError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.judge.faults import describe, last_words
@@ -48,7 +49,11 @@ class Setup:
 
 
 class Bench:
-    """Starting one returns at once, so its imports overlap with whatever the judge does next."""
+    """Starting one returns at once, so its imports overlap with whatever the judge does next.
+
+    A card is left alone until `ready`, which must be called under the card's lock: a context that
+    waited would take memory from another grading, and on an exclusive card would shut it out.
+    """
 
     def __init__(self, sandbox: Sandbox, setup: Setup) -> None:
         self.sandbox = sandbox
@@ -66,8 +71,9 @@ class Bench:
         self.runner = Channel(cleanup.enter_context(to_runner), MAX_RUNNER_REPLY_BYTES)
         self._device_channel = Channel(cleanup.enter_context(to_device))
         self.device = DeviceClient(self._device_channel)
-        self._device_channel.send(self.setup.request)
         secrets, on_card = self.setup.secrets, self.setup.request.kind == "cuda"
+        if not on_card:
+            self._device_channel.send(self.setup.request)
         with from_runner, from_device, runner_side, device_side:
             sockets = {"judge": from_runner, "device": runner_side}
             job = Job("warpgrade.runner", sockets, RUNNER_LIMITS, secrets=secrets)
@@ -81,16 +87,24 @@ class Bench:
     def ready(self) -> DeviceInfo:
         """Wait for both processes. No submission is involved yet, so any failure is ours."""
         if self._info is None:
-            reply = _first_word(
-                "device", self._device_channel, Failure | DeviceInfo, self.device_process
-            )
-            if isinstance(reply, Failure):
-                raise GraderError(reply.message)
+            info = self.open_device()
             _first_word("runner", self.runner, Ready, self.runner_process)
-            self._info = reply
+            self._info = info
         elif self.runner_process.wait(0) or self.device_process.wait(0):
             raise GraderError("the runner or the device ended before it was given a submission.")
         return self._info
+
+    def open_device(self) -> DeviceInfo:
+        """In place of `ready`, for a bench that will get no submission."""
+        if self.setup.request.kind == "cuda":
+            with contextlib.suppress(ChannelClosed):  # How it ended is found out below.
+                self._device_channel.send(self.setup.request)
+        reply: Failure | DeviceInfo = _first_word(
+            "device", self._device_channel, Failure | DeviceInfo, self.device_process
+        )
+        if isinstance(reply, Failure):
+            raise GraderError(reply.message)
+        return reply
 
     def close(self) -> None:
         self._cleanup.close()
@@ -100,6 +114,12 @@ class Bench:
 
     def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
         self.close()
+
+
+def describe_card(sandbox: Sandbox, setup: Setup) -> DeviceInfo:
+    """Open the card inside the sandbox, which runs a kernel on it, and let it go again."""
+    with card_lock(), Bench(sandbox, setup) as bench:
+        return bench.open_device()
 
 
 def _first_word(name: str, channel: Channel, expected: object, process: Process) -> Any:

@@ -8,9 +8,9 @@ from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.errors import GraderError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.judge import requirements
-from warpgrade.judge.bench import Bench, Setup
+from warpgrade.judge.bench import Bench, Setup, describe_card
 from warpgrade.judge.result import Device
-from warpgrade.sandbox import Sandbox
+from warpgrade.sandbox import Sandbox, SandboxError
 
 DeviceChoice = Literal["auto", "cuda", "virtual"]
 Supply = Callable[[Sandbox, Setup], Bench]
@@ -45,22 +45,19 @@ class Benches:
             return Device("virtual", virtual.name, "no NVIDIA card was found")
         if self._exercise.spec.devices > 1:
             return _without_card(choice, virtual.name, requirements.TWO_CARDS)
-        # A timed kernel must be the very PTX that was checked, so both get one target: the older.
-        bench = self.start("cuda", virtual.compute_capability)
         try:
-            card = bench.ready()
-        except GraderError as error:
+            card = describe_card(self._sandbox, Setup.of(self._exercise, "cuda"))
+        except (GraderError, SandboxError) as error:
             if choice == "cuda":
                 raise GraderError(f"there is no working NVIDIA card: {error}") from error
-            bench.close()
             return Device("virtual", virtual.name, f"the card cannot be used: {error}")
         if lack := requirements.lack_of(card, self._exercise.spec):
-            bench.close()
             return _without_card(choice, virtual.name, lack)
+        # A timed kernel must be the very PTX that was checked, so both get one target: the older.
         if card.compute_capability < virtual.compute_capability:
             self.virtual.close()
             self.virtual = self.start("virtual", card.compute_capability)
-        self.card = bench
+        self.card = self.start("cuda", virtual.compute_capability)
         return Device("cuda", card.name)
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 
+from warpgrade.device.commands import DeviceInfo
 from warpgrade.device.cuda.lock import card_lock
 from warpgrade.device.peaks import Peaks
 from warpgrade.errors import GraderError
@@ -21,7 +22,7 @@ from warpgrade.judge.examination import (
 from warpgrade.judge.faults import Fault
 from warpgrade.judge.peak import share_of_peak
 from warpgrade.judge.program import Program
-from warpgrade.judge.speed import run_at_size
+from warpgrade.judge.speed import SpeedRun, run_at_size
 from warpgrade.judge.submission import Submission
 from warpgrade.judge.suite import Case
 
@@ -30,6 +31,10 @@ PAIRS_PER_ROUND = 5
 MIN_ROUNDS, MAX_ROUNDS = 3, 12
 STABLE_WITHIN = 0.01
 """How far one more round may move the median ratio."""
+ENOUGH_SECONDS = 10.0
+"""Of samples. Work this slow repeats well, and other gradings are waiting for the card."""
+_EXCLUSIVE_PROCESS = 3
+"""CU_COMPUTEMODE_EXCLUSIVE_PROCESS"""
 
 Timer = Callable[[Arguments | None], float]
 
@@ -86,17 +91,33 @@ def _examine(
     virtual: Examination,
     size: Mapping[str, int] | None,
 ) -> Examination:
-    spec, card = examiner.suite.exercise.spec, bench.ready()
+    spec = examiner.suite.exercise.spec
     if size is None:
         return _test(examiner, Program(bench, spec), submission, virtual)
     with Bench(bench.sandbox, bench.setup) as own:
         # The reference goes first, so that no submission can starve it of memory.
-        reference, others = _record_reference(examiner, own, size, virtual.others)
+        card = own.ready()
+        reference, run = _record_reference(examiner, own, size, virtual.others)
+        if is_exclusive(card):
+            reference = _timed_beforehand(reference, run.unseen)
+            own.close()
         program = Program(bench, spec)
-        tested = _test(examiner, program, submission, dataclasses.replace(virtual, others=others))
+        virtual = dataclasses.replace(virtual, others=run.others)
+        tested = _test(examiner, program, submission, virtual)
         if not tested.correct:
             return tested
         return _time(examiner, program, reference, size, tested, Peaks.reported(card))
+
+
+def is_exclusive(card: DeviceInfo) -> bool:
+    """Whether its compute mode lets only one process have a context at a time."""
+    return card.attributes.get("COMPUTE_MODE") == _EXCLUSIVE_PROCESS
+
+
+def _timed_beforehand(timer: Timer, inputs: tuple[Arguments, ...]) -> Timer:
+    """Takes all of its samples now, and gives their median from then on."""
+    seconds, _ = stable_times(timer, lambda _: 1.0, inputs)
+    return lambda _: seconds
 
 
 def _test(
@@ -115,8 +136,8 @@ def _test(
 
 def _record_reference(
     examiner: Examiner, bench: Bench, size: Mapping[str, int], others: Sequence[Case]
-) -> tuple[Timer, tuple[Case, ...]]:
-    """Also gives those of `others` that are sound at this size."""
+) -> tuple[Timer, SpeedRun]:
+    """The run's `others` are those that are sound at this size."""
     examiner.progress("Running the reference solution on the card")
     program = Program(bench, examiner.suite.exercise.spec)
     try:
@@ -133,7 +154,7 @@ def _record_reference(
         except Fault as fault:
             raise GraderError(f"the reference could not be timed: {fault}") from fault
 
-    return time, run.others
+    return time, run
 
 
 def _time(
@@ -178,6 +199,7 @@ def stable_times(
                 seconds.append(timer(None))
         own, other = (statistics.median(seconds) for _, seconds in timers)
         before, ratio = ratio, own / other
-        if number + 1 >= MIN_ROUNDS and abs(ratio - before) <= STABLE_WITHIN * ratio:
+        stable = number + 1 >= MIN_ROUNDS and abs(ratio - before) <= STABLE_WITHIN * ratio
+        if stable or sum(sum(seconds) for _, seconds in timers) > ENOUGH_SECONDS:
             break
     return own, other

@@ -4,6 +4,7 @@ import os
 import signal
 import tempfile
 
+from warpgrade.device.backend import DEVICE_FAULT_STATUS
 from warpgrade.errors import GraderError
 from warpgrade.findings import Finding, Place
 from warpgrade.sandbox.interface import Ending, Limits
@@ -24,9 +25,12 @@ class Fault(Exception):
         self.fatal = fatal or finding.kind in _FATAL_KINDS
 
 
-def came_from_outside(ending: Ending) -> bool:
-    """Whether somebody ended the device. A submission can crash it, but cannot signal it."""
-    return ending.cause == "signal" and ending.code in _SIGNALS_FROM_OUTSIDE
+def raise_if_machines_fault(ending: Ending) -> None:
+    """For the device's ending. A submission can crash it, but not signal it or set its status."""
+    if ending.cause == "signal" and ending.code in _SIGNALS_FROM_OUTSIDE:
+        raise GraderError(f"the device {describe(ending)}, on a signal from outside.")
+    if ending.cause == "exit" and ending.code == DEVICE_FAULT_STATUS:
+        raise GraderError(last_words(ending).removeprefix(": "))
 
 
 def require_room() -> None:

@@ -7,7 +7,6 @@ from typing import NoReturn
 from warpgrade.device.commands import Command, DeviceError, Reply
 from warpgrade.device.control import ReadLedger
 from warpgrade.device.ledger import Ledger
-from warpgrade.errors import GraderError
 from warpgrade.findings import ERROR_KINDS, Finding, Place
 from warpgrade.judge import faults
 from warpgrade.judge.bench import CHANNEL_ERRORS, EXIT_SECONDS, RUNNER_LIMITS, Bench
@@ -97,8 +96,8 @@ class Links:
     def _device_ended(self) -> NoReturn:
         # A device hangs up only by ending, so its warden's report is sure to come.
         ending = self._bench.device_process.wait(REPORT_SECONDS)
-        if ending and faults.came_from_outside(ending):
-            raise GraderError(f"the device {faults.describe(ending)}, on a signal from outside.")
+        if ending:
+            faults.raise_if_machines_fault(ending)
         self._fail_device(faults.device_ended(ending, self._bench.device_limits))
 
     def _fail_device(self, finding: Finding) -> NoReturn:
@@ -106,7 +105,7 @@ class Links:
         if self._bench.setup.request.kind == "cuda":
             # The fault is the submission's only if the card is well without it.
             with Bench(self._bench.sandbox, self._bench.setup) as fresh:
-                fresh.ready()
+                fresh.open_device()
         raise Fault(finding, fatal=True)
 
 

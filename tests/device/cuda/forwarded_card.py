@@ -4,15 +4,17 @@ The back end is the real one, down to its calls of `cuda.bindings`. What it asks
 appended to the file that CARD_LOG names, if any, one command a line.
 """
 
+import fcntl
 import os
 import runpy
 from dataclasses import replace
 
 from warpgrade.device import commands as cmd
 from warpgrade.device.control import Configure
-from warpgrade.device.virtual.backend import VirtualBackend
+from warpgrade.device.virtual.backend import MEMORY_BYTES, VirtualBackend
 from warpgrade.runner import driver
 
+EXCLUSIVE_PROCESS = 3
 STICKY_CODES = {
     "out-of-bounds": "CUDA_ERROR_ILLEGAL_ADDRESS",
     "misaligned": "CUDA_ERROR_MISALIGNED_ADDRESS",
@@ -23,7 +25,13 @@ STICKY_CODES = {
 class Card:
     """Like a card, it knows nothing of findings: a fault fails every call after the launch."""
 
-    def __init__(self):
+    def __init__(
+        self, compute_capability=(8, 0), total_bytes=None, free_bytes=None, exclusive=False
+    ):
+        self.compute_capability, self.exclusive = compute_capability, exclusive
+        self.total_bytes = total_bytes or MEMORY_BYTES
+        self.free_bytes = free_bytes or self.total_bytes
+        self.sizes = {}
         self.virtual = VirtualBackend("a100")
         self.virtual.configure(Configure(checks=False, counters=True))
         self.sticky = None
@@ -37,6 +45,10 @@ class Card:
         os.write(self.log, " ".join(filter(None, words)).encode() + b"\n")
         if words[1] == "wears_out":
             self.sticky = "CUDA_ERROR_ECC_UNCORRECTABLE"
+        if isinstance(command, cmd.Allocate) and command.size > self.free_bytes:
+            raise cmd.DeviceError("CUDA_ERROR_OUT_OF_MEMORY", "out of memory")
+        if isinstance(command, cmd.CreateStream) and self.exclusive:
+            self.take_the_only_context()
         try:
             reply = self.virtual.execute(command)
         finally:
@@ -44,11 +56,33 @@ class Card:
         if "invalid-launch" in kinds:
             raise cmd.DeviceError("CUDA_ERROR_INVALID_VALUE", "invalid argument")
         self.sticky = next(filter(None, map(STICKY_CODES.get, kinds)), self.sticky)
-        return reply
+        if isinstance(command, cmd.Allocate):
+            self.sizes[reply] = command.size
+            self.free_bytes -= command.size
+        elif isinstance(command, cmd.Free):
+            self.free_bytes += self.sizes.pop(command.address)
+        return self.describe(reply) if isinstance(command, cmd.Describe) else reply
+
+    def describe(self, virtual):
+        return replace(
+            virtual,
+            name=f"Forwarded {virtual.name}",
+            compute_capability=self.compute_capability,
+            total_bytes=self.total_bytes,
+            free_bytes=self.free_bytes,
+            attributes=virtual.attributes | {"COMPUTE_MODE": EXCLUSIVE_PROCESS * self.exclusive},
+        )
+
+    def take_the_only_context(self):
+        """The lock on this file stands for it, and lasts as long as the process."""
+        try:
+            fcntl.flock(os.open(__file__, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise cmd.DeviceError("CUDA_ERROR_DEVICE_UNAVAILABLE", "it is busy") from None
 
 
-def main():
-    driver.install(Card())
+def main(**traits):
+    driver.install(Card(**traits))
     from warpgrade.device.cuda import kernels
 
     assemble = kernels.assemble

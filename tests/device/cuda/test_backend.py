@@ -154,4 +154,4 @@ def test_a_failing_card_is_no_finding_and_ends_the_device(forwarded_sandbox, ope
     card = open_device(forwarded_sandbox)
     with pytest.raises(ChannelClosed):
         card.run(launch(card.run(cmd.LoadModule(ptx_of())), "wears_out"))
-    assert "The card has failed" in card.process.wait(60).output
+    assert "the card has failed" in card.process.wait(60).output

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from warpgrade.device import commands as cmd
-from warpgrade.device.backend import Cost
+from warpgrade.device.backend import Cost, DeviceFault
 from warpgrade.device.commands import Command, DeviceError, Reply
 from warpgrade.device.control import Configure
 from warpgrade.device.cuda import faults
@@ -136,7 +136,9 @@ class CudaBackend:
             self._card.finish()
         except DeviceError as error:
             if error.code in faults.CARD_FAULTS:
-                raise faults.CardFault(f"The card has failed: {error} ({error.code})") from error
+                raise DeviceFault(f"the card has failed: {error} ({error.code}).") from error
+            if error.code == "CUDA_ERROR_OUT_OF_MEMORY":
+                self._require_share_of_card()
             finding = faults.finding_for(error, launches) if launches else None
             if finding and finding not in self._findings and len(self._findings) < MAX_FINDINGS:
                 self._findings.append(finding)
@@ -144,6 +146,16 @@ class CudaBackend:
             if error.code in faults.STICKY:
                 self._sticky = explained
             raise explained from error
+
+    def _require_share_of_card(self) -> None:
+        card = self._card.describe()
+        available = card.free_bytes + self._memory.taken_bytes
+        if faults.is_crowded(available, card.total_bytes):
+            raise DeviceFault(
+                f"the card is out of memory: only {available >> 20:,} of its "
+                f"{card.total_bytes >> 20:,} MiB were left for this program. nvidia-smi lists the "
+                "programs that hold the rest."
+            )
 
 
 def _stream_of(command: Command[Any]) -> int | None:

@@ -12,7 +12,7 @@ _REMEDIES = {
     "CUDA_ERROR_NO_DEVICE": "Check that nvidia-smi lists a card, and CUDA_VISIBLE_DEVICES if set.",
     "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH": "The driver was updated while loaded: reboot.",
     "CUDA_ERROR_OUT_OF_MEMORY": "Other programs hold the card's memory: nvidia-smi lists them.",
-    "CUDA_ERROR_DEVICE_UNAVAILABLE": "Another program has the card to itself.",
+    "CUDA_ERROR_DEVICE_UNAVAILABLE": "Another program has the card to itself: see nvidia-smi.",
     "CUDA_ERROR_NO_BINARY_FOR_GPU": "The card needs another version of NVIDIA's CUDA wheels.",
     "CUDA_ERROR_INVALID_IMAGE": _OLD_DRIVER,
     "CUDA_ERROR_INSUFFICIENT_DRIVER": _OLD_DRIVER,

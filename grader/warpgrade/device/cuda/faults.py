@@ -32,8 +32,9 @@ CARD_FAULTS = frozenset(
 )
 
 
-class CardFault(Exception):
-    """The card has failed. This ends the device process, so that no program can catch it."""
+def is_crowded(available_bytes: int, total_bytes: int) -> bool:
+    """A program can count on half of a card. With less, running out is not held against it."""
+    return 2 * available_bytes < total_bytes
 
 
 def finding_for(error: DeviceError, in_flight: Sequence[Launch]) -> Finding | None:

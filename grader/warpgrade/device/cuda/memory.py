@@ -29,6 +29,12 @@ class Memory:
         self._sizes: dict[int, int] = {}
         self._allocations: set[int] = set()
         self._unwanted_copies: list[int] = []
+        self._taken: dict[int, int] = {}
+
+    @property
+    def taken_bytes(self) -> int:
+        """Allocations, and the saved copies of them."""
+        return sum(self._taken.values())
 
     def allocate(self, size: int) -> int:
         if size <= 0:
@@ -45,7 +51,7 @@ class Memory:
             raise invalid_value(f"{address:#x} is not the start of a live allocation")
         self._allocations.remove(address)
         self.withdraw(address)
-        call(cu.cuMemFree, address)
+        self._give_back(address)
 
     def admit(self, span: cmd.Span) -> None:
         bisect.insort(self._starts, span.address)
@@ -103,8 +109,14 @@ class Memory:
     def _take(self, size: int) -> int:
         while self._unwanted_copies:
             self._card.finish()
-            call(cu.cuMemFree, self._unwanted_copies.pop())
-        return int(call(cu.cuMemAlloc, size))
+            self._give_back(self._unwanted_copies.pop())
+        address = int(call(cu.cuMemAlloc, size))
+        self._taken[address] = size
+        return address
+
+    def _give_back(self, address: int) -> None:
+        del self._taken[address]
+        call(cu.cuMemFree, address)
 
     def _copy(self, target: int, source: int, size: int) -> None:
         if size:

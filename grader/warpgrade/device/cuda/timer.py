@@ -53,7 +53,9 @@ $turn:
 
 def delay_ptx(compute_capability: tuple[int, int]) -> bytes:
     if compute_capability >= (7, 0):
-        text = _DELAY_PTX.format(target=70, sleep="nanosleep.u32 20000;", shortest_turn=100)
+        # CUDA 13 has no target below 7.5.
+        target = 75 if compute_capability >= (7, 5) else 70
+        text = _DELAY_PTX.format(target=target, sleep="nanosleep.u32 20000;", shortest_turn=100)
     else:
         text = _DELAY_PTX.format(target=50, sleep="", shortest_turn=1)
     return text.encode()

@@ -1,0 +1,53 @@
+"""Gives the local sandbox's card jobs the forwarded driver, with all of their confinement.
+
+As a script, `forwarding.py FOLDER ARGUMENT...` is the `warpgrade` command with that card.
+"""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from warpgrade.sandbox.installation import library_folders
+from warpgrade.sandbox.local import LocalSandbox
+
+_START = LocalSandbox.start
+
+
+class ForwardCard:
+    def __init__(self, folder, patch):
+        self._folder, self._patch = folder, patch
+
+    def __call__(self, **traits):
+        # A sandbox shows a job only the folders that look like ones of packages.
+        (self._folder / "nvidia").mkdir(exist_ok=True)
+        source = Path(__file__).with_name("forwarded_card.py").read_text()
+        (self._folder / "forwarded_card.py").write_text(source)
+        (self._folder / "the_card.py").write_text(
+            f"import forwarded_card\nforwarded_card.main(**{traits!r})\n"
+        )
+        self.install()
+
+    def install(self):
+        def start(sandbox, job):
+            return _START(sandbox, replace(job, module="the_card") if job.gpu else job)
+
+        self._patch.setattr(LocalSandbox, "start", start)
+        self._patch.setattr(sys, "path", [*sys.path, str(self._folder)])
+        self.forget_library()
+
+    def forget_library(self):
+        library_folders.cache_clear()
+
+    def command(self, *arguments):
+        command = [sys.executable, "-P", __file__, self._folder, *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+
+if __name__ == "__main__":
+    from warpgrade.cli import main
+
+    ForwardCard(Path(sys.argv.pop(1)), pytest.MonkeyPatch()).install()
+    main()
