@@ -18,6 +18,8 @@ COURSE_MODULES = (
     *("montecarlo", "mandel", "transpose", "device_func", "cooperative_groups", "array", "slicing"),
 )
 MODULE_SECONDS = 900
+PASSING = Path(__file__).with_name("passing.txt")
+"""Each test of those modules that passes, as its module and its name."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,11 @@ def run_module(module, patterns=()):
 def run_modules(modules, patterns=(), jobs=None):
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
         yield from pool.map(lambda module: run_module(module, patterns), modules)
+
+
+def passing_names(runs):
+    verdicts = ((run.module, verdict) for run in runs for verdict in run.verdicts)
+    return {f"{module} {each.test}" for module, each in verdicts if each.outcome == "passed"}
 
 
 def _read(path):
