@@ -20,7 +20,10 @@ def test_a_batch_killed_twice_ends_as_an_unbroken_one():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_benchmark_measures_speed_and_memory():
-    """At this size start-up is most of the time, so the targets are left to the full run."""
-    done = run("batch_speed.py", "--students 1 --small 1 --in-turn 1")
-    assert re.search(r"[\d.]+ times as fast.*\nmemory: [1-9]", done.stdout), done.stderr
+@pytest.mark.parametrize(("speedup", "growth", "status"), [(0, "inf", 0), ("inf", 0, 1)])
+def test_the_benchmark_measures_speed_and_memory_against_its_targets(speedup, growth, status):
+    """Each target is one that every run meets, or that none does."""
+    targets = f"--min-speedup {speedup} --max-growth {growth}"
+    done = run("batch_speed.py", f"--students 1 --small 1 --in-turn 1 {targets}")
+    assert (done.returncode, done.stderr) == (status, "")
+    assert re.search(r"[\d.]+ times as fast.*\nmemory: [1-9]", done.stdout)

@@ -121,7 +121,8 @@ def test_a_second_run_grades_nobody_and_mends_the_folder(course, first):
 
 def test_only_a_changed_file_is_graded_again_with_the_same_seed(course, first):
     (course.work / "bo.py").write_text(RIGHT)
-    assert graded(course.batch()) == ["bo"]
+    run = course.batch()
+    assert (run.returncode, graded(run)) == (0, ["bo"])
     assert course.grades()["bo"]["score"] == "100"
     assert course.result("bo")["seed"] == first.result("ada")["seed"]
 
@@ -157,6 +158,6 @@ def test_a_changed_exercise_grades_everyone_again(course):
     spec = course.exercise / "exercise.yaml"
     spec.write_text(spec.read_text().replace("points: 60", "points: 10"))
     run = course.batch()
-    assert len(graded(run)) == 3
+    assert (run.returncode, len(graded(run))) == (0, 3)
     assert "the exercise changed" in run.stderr
     assert course.grades()["ada"]["score"] == "50"

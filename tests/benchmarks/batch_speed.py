@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from classes import MIX, command, descendants, status, submissions, write_download
+from classes import FULL_MARKS, MIX, command, descendants, status, submissions, write_download
 
 MIN_SPEEDUP = 3.0
 MAX_GROWTH = 1.05
@@ -26,11 +26,11 @@ LASTING_DEPTH = 2
 
 def seconds_each_in_turn(folder, count):
     start = time.perf_counter()
-    for name, text in submissions(count):
+    for number, (name, text) in enumerate(submissions(count)):
         (folder / name).write_text(text)
         graded = subprocess.run(command("grade", folder / name), stdout=subprocess.DEVNULL)
-        if graded.returncode not in (0, 1):
-            sys.exit(f"grade ended with status {graded.returncode}.")
+        if graded.returncode != (0 if MIX[number % len(MIX)] in FULL_MARKS else 1):
+            sys.exit(f"grade ended with status {graded.returncode} on {name}.")
     return (time.perf_counter() - start) / count
 
 
@@ -54,6 +54,8 @@ def main():
     parser.add_argument("--students", type=int, default=200)
     parser.add_argument("--small", type=int, default=2 * len(MIX), help="the class to compare with")
     parser.add_argument("--in-turn", type=int, default=len(MIX), help="calls of grade to time")
+    parser.add_argument("--min-speedup", type=float, default=MIN_SPEEDUP)
+    parser.add_argument("--max-growth", type=float, default=MAX_GROWTH)
     options = parser.parse_args()
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
@@ -66,13 +68,14 @@ def main():
     each = seconds / options.students
     print(
         f"speed on {len(cores)} cores: grade {in_turn:.2f} s each, batch {each:.2f} s each: "
-        f"{in_turn / each:.2f} times as fast (target {MIN_SPEEDUP:g})"
+        f"{in_turn / each:.2f} times as fast (target {options.min_speedup:g})"
     )
     print(
         f"memory: {small >> 20:,} MiB for {options.small}, {large >> 20:,} MiB for "
-        f"{options.students}: {large / small:.3f} times (target {MAX_GROWTH:g})"
+        f"{options.students}: {large / small:.3f} times (target {options.max_growth:g})"
     )
-    return 0 if in_turn / each >= MIN_SPEEDUP and large / small <= MAX_GROWTH else 1
+    met = in_turn / each >= options.min_speedup and large / small <= options.max_growth
+    return 0 if met else 1
 
 
 if __name__ == "__main__":

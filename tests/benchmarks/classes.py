@@ -13,6 +13,7 @@ MIX = (
     "reference", "wrong_no_guard", "reference", "slow_one_block", "syntax_error", "reference",
     "wrong_rounds_down", "good_cuda_cpp", "wrong_on_host", "starter",
 )  # fmt: skip
+FULL_MARKS = ("reference", "good_cuda_cpp")
 
 
 def submissions(count):

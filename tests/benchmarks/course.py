@@ -50,18 +50,25 @@ def ratios(names, rounds, sandbox):
         yield ratio
 
 
+def verdict(found, max_median=MAX_MEDIAN, max_any=MAX_ANY):
+    """Prints the summary, and returns the exit status."""
+    median, most = statistics.median(found), max(found)
+    print(
+        f"median {median:.2f} times (target {max_median:g}), most {most:.2f} (target {max_any:g})"
+    )
+    return 0 if median <= max_median and most <= max_any else 1
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("exercises", nargs="*", default=bundled_ids())
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--sandbox", default="local")
+    parser.add_argument("--max-median", type=float, default=MAX_MEDIAN)
+    parser.add_argument("--max-any", type=float, default=MAX_ANY)
     options = parser.parse_args(arguments)
     found = list(ratios(options.exercises, options.rounds, options.sandbox))
-    median, most = statistics.median(found), max(found)
-    print(
-        f"median {median:.2f} times (target {MAX_MEDIAN:g}), most {most:.2f} (target {MAX_ANY:g})"
-    )
-    return 0 if median <= MAX_MEDIAN and most <= MAX_ANY else 1
+    return verdict(found, options.max_median, options.max_any)
 
 
 if __name__ == "__main__":

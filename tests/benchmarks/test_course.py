@@ -5,8 +5,15 @@ import pytest
 from tests.benchmarks import course
 
 
+@pytest.mark.parametrize(
+    ("ratios", "status"), [([1, 2, 8], 0), ([1, 2.1, 3], 1), ([1, 1, 8.1], 1)], ids=str
+)
+def test_it_fails_if_either_target_is_missed(ratios, status):
+    assert course.verdict(ratios) == status
+
+
 @pytest.mark.slow
 def test_the_benchmark_runs(capsys):
-    """Whether it meets its targets depends on the machine's load, and is not asserted."""
-    assert course.main(["reduce-sum"]) in (0, 1)
+    """With targets that no load on the machine can make it miss."""
+    assert course.main(["reduce-sum", "--max-median=inf", "--max-any=inf"]) == 0
     assert re.search(r"reduce-sum +[\d.]+ s +[\d.]+ times\nmedian", capsys.readouterr().out)

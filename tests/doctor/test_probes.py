@@ -16,6 +16,19 @@ from warpgrade.doctor.probes.links import Connections, Links
 from warpgrade.doctor.probes.matmul import Rate
 from warpgrade.doctor.probes.toolkit import Toolkit
 
+WITHOUT_CUBLAS = """
+import runpy
+from cuda import pathfinder
+
+def load(name, load=pathfinder.load_nvidia_dynamic_lib):
+    if name == "cublas":
+        raise pathfinder.DynamicLibNotFoundError(name)
+    return load(name)
+
+pathfinder.load_nvidia_dynamic_lib = load
+runpy.run_module("tests.doctor.forwarded_probes", run_name="__main__")
+"""
+
 
 @pytest.fixture
 def forwarded(monkeypatch, pytestconfig):
@@ -47,15 +60,16 @@ def test_pinned_copies_beat_pageable_ones_and_the_card_beats_both(card):
 
 
 def test_the_benchmark_says_how_to_get_cublas_and_still_measures_copies(forwarded, monkeypatch):
+    monkeypatch.setattr(child, "PROGRAM", ("-c", WITHOUT_CUBLAS))
     monkeypatch.setattr(benchmark, "CPU_SIDE", 64)
     monkeypatch.setattr(benchmark, "SMALL_CARD_SIDE", 64)
     monkeypatch.setattr(benchmark, "COPY_MEBIBYTES", 1)
-    cpu, card, *_, pageable, pinned, on_card = benchmark.run_benchmark(
+    cpu, card, pageable, pinned, on_card = benchmark.run_benchmark(
         ask("driver", Driver).gpus[0], 12
     )
     assert dict(cpu.figures)["tflops"] > 0
-    # Where cuBLAS is installed, it finds no card behind the forwarded driver.
-    assert card.remedy.endswith("nvidia-cublas-cu12") or card.state == "problem"
+    assert (card.state, card.detail) == ("note", "Not measured: cuBLAS is not installed.")
+    assert card.remedy.endswith("nvidia-cublas-cu12")
     assert [check.state for check in (pageable, pinned, on_card)] == ["ok"] * 3
 
 

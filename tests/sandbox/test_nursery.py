@@ -41,7 +41,7 @@ def test_the_result_is_that_of_a_cold_start():
     options = ["--device", "virtual", "--sandbox", "local", "--seed", "5", "--format", "json"]
     command = [sys.executable, "-m", "warpgrade", "grade", "vector-add", wrong, *options]
     cold = subprocess.run(command, capture_output=True, check=False)
-    assert grade(wrong).to_dict() == json.loads(cold.stdout)
+    assert (cold.returncode, json.loads(cold.stdout)) == (1, grade(wrong).to_dict())
     assert len(templates()) == len(nursery.MODULES)
 
 

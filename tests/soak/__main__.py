@@ -40,7 +40,10 @@ class Soak:
         if way == "cold":
             command = [sys.executable, "-m", "warpgrade", "grade", exercise, path, "--format=json"]
             options = ["--device=virtual", "--sandbox=local"]
-            result = json.loads(subprocess.run([*command, *options], capture_output=True).stdout)
+            done = subprocess.run([*command, *options], capture_output=True)
+            result = json.loads(done.stdout)
+            if done.returncode != (1 if faulty else 0):
+                self.wrong.append(f"exit status {done.returncode} for {faulty or 'sound'}")
         else:
             sandbox = "docker" if way == "docker" else "local"
             result = warpgrade.grade(exercise, path, device="virtual", sandbox=sandbox).to_dict()

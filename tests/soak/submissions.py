@@ -83,6 +83,13 @@ while True:
     except OSError:
         time.sleep(600)
 """
+FILLS_DISK = """
+try:
+    for n in range(999):
+        np.ones(2**21).tofile(str(n))
+except OSError:
+    time.sleep(600)
+"""
 ORPHANS = """
 if not os.fork():
     os.fork()
@@ -96,7 +103,7 @@ FAULTY = (
     Faulty("orphans", "exception", "ValueError", ORPHANS),
     Faulty("sleep", "hang", "Python code", "time.sleep(600)"),
     Faulty("output", "exception", "printed more", "while True: os.write(1, b'x' * 9999)"),
-    Faulty("disk", "exception", "", "for n in range(999): np.ones(2**21).tofile(str(n))"),
+    Faulty("disk", "exception", "of files allowed", FILLS_DISK),
     Faulty("memory", "exception", "memory", "kept = [np.ones(2**24) for _ in range(999)]"),
     Faulty("overrun", "out-of-bounds", "", "right(a[:0], b, out)"),
     Faulty("endless kernel", "hang", "", ENDLESS_KERNEL),
