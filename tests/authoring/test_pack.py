@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -58,6 +59,9 @@ def test_a_pack_gives_speed_feedback_and_holds_nothing_hidden(command, scale, ed
     monkeypatch.chdir("pack")
     packed = graded("scale", slow)
     assert (packed.score, packed.speed.ratio) == (full.score, full.speed.ratio)
+    for figure in ("roofline", "timeline"):
+        pattern = re.compile(f'<section id="{figure}">.*?</section>', re.DOTALL)
+        assert pattern.search(html_report(packed))[0] == pattern.search(html_report(full))[0]
     assert "hidden-tests" in packed.checks_skipped
     assert "hidden-tests" not in full.checks_skipped
     assert "only the sample tests were run" in html_report(packed)

@@ -37,7 +37,8 @@ class Grade:
         problems = problems_in(result)
         # An upload that could not be read at all is worth a word to its student.
         refusal = problems[0].message if problems and not verdict.main else ""
-        note = "; ".join(filter(None, (student.note, result.get("error") or refusal)))
+        caveat = "the speed ratio is approximate" if speed.get("approximate") else ""
+        note = "; ".join(filter(None, (caveat, student.note, result.get("error") or refusal)))
         return cls(
             student.id,
             student.name,

@@ -21,7 +21,9 @@ _OURS = ("Makefile", "autograde.tar")
 def report(result: Result) -> str:
     last = _NO_SCORE
     if result.score is not None:
-        scoreboard = [result.score, result.speed.ratio if result.speed else "-"]
+        # A scoreboard has no room to call a ratio approximate, so it gets only exact ones.
+        speed = result.speed
+        scoreboard = [result.score, speed.ratio if speed and not speed.approximate else "-"]
         last = json.dumps({"scores": {PROBLEM: result.score}, "scoreboard": scoreboard})
     # Autolab reads the line before the last as a layout if it is JSON, so that one is empty.
     return f"{report_text(result)}\n\n{last}"

@@ -10,6 +10,7 @@ from warpgrade.judge.result import Result
 from warpgrade.platforms.bundle.files import fill, replace_file
 from warpgrade.platforms.contract import Allowance, Handin, Parts, Platform
 from warpgrade.platforms.feedback import report_text, rows_of
+from warpgrade.report.wording import ratio_label
 
 
 def report(result: Result) -> str:
@@ -36,7 +37,7 @@ def report(result: Result) -> str:
     ]
     leaderboard: list[dict[str, Any]] = [{"name": "Score", "value": result.score}]
     if speed := result.speed:
-        name = f"Time over the reference's, {speed.basis}"
+        name = f"Time over the reference's, {ratio_label(speed.basis, speed.approximate)}"
         leaderboard.append({"name": name, "value": speed.ratio, "order": "asc"})
     results = {"score": result.score, **formats, "tests": tests, "leaderboard": leaderboard}
     return json.dumps(results, indent=2)

@@ -3,7 +3,7 @@
 from warpgrade.judge.cpu_gain import CORES, CpuGain
 from warpgrade.judge.result import HIDDEN_TESTS, BudgetResult, Part, Result, SpeedResult, TestResult
 
-WHY_APPROXIMATE = "This student pack was made with another version of the time model."
+_WHY_APPROXIMATE = "This student pack was made with another version of the time model."
 
 
 def first_failure(result: Result) -> TestResult | None:
@@ -27,9 +27,9 @@ def account_of(result: Result, part: Part) -> str:
     return _speed(result.speed) + _cpu_gain(result._evidence.cpu_gain) if result.speed else ""
 
 
-def ratio_label(speed: SpeedResult) -> str:
+def ratio_label(basis: str, approximate: bool) -> str:
     """The words that go with a speed ratio wherever it is shown."""
-    return f"{speed.basis} and approximate" if speed.approximate else speed.basis
+    return f"{basis} and approximate" if approximate else basis
 
 
 def _tally(result: Result) -> str:
@@ -59,8 +59,8 @@ def _budget(budget: BudgetResult) -> str:
 
 def _speed(speed: SpeedResult) -> str:
     account = f"{speed.ratio:,.3f}".removesuffix("0")
-    account += f" times the reference's time, {ratio_label(speed)}"
-    account += f"\n{WHY_APPROXIMATE}" if speed.approximate else ""
+    account += f" times the reference's time, {ratio_label(speed.basis, speed.approximate)}"
+    account += f"\n{_WHY_APPROXIMATE}" if speed.approximate else ""
     account += _share_of_peak(speed)
     if tier := speed.next_tier:
         account += f"\nNext tier: {_figure(tier.within)} times or less earns {tier.points:g} points"

@@ -120,6 +120,15 @@ def test_the_leaderboard_has_only_those_who_opt_in(practice, ada, bob, client_of
     assert "Nobody is listed" in words(watcher.get(f"{PAGE}leaderboard/"))
 
 
+def test_the_leaderboard_labels_an_approximate_ratio(practice, ada, client_of, submit, finish):
+    verdict = finish(submit(practice, ada), 100, ratio=1.25).verdict
+    verdict.result = verdict.result.replace('"approximate": false', '"approximate": true')
+    verdict.save()
+    student = client_of(ada)
+    student.post("/account/", {"leaderboard_name": "Warp"})
+    assert words(student.get(f"{PAGE}leaderboard/")).endswith("1.25×, approximate")  # noqa: RUF001
+
+
 def test_a_student_makes_and_revokes_a_token(ada, client_of):
     student = client_of(ada)
     secret = re.search(r"wg_\S+", student.post("/account/tokens/").text)[0]

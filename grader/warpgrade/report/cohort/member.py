@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from warpgrade.report.wording import ratio_label
+
 
 @dataclass(frozen=True)
 class Member:
@@ -31,6 +33,7 @@ class Row:
     correct: bool
     ratio: float | None
     basis: str
+    """As it is shown, so it also says if the ratio is approximate."""
     problem: str
     error: str
 
@@ -45,7 +48,7 @@ class Row:
             result.get("score"),
             bool(result.get("correct")),
             speed.get("ratio"),
-            speed.get("basis", ""),
+            ratio_label(speed.get("basis", ""), speed.get("approximate", False)),
             next((problem.kind for problem in problems_in(result)), ""),
             result.get("error") or "",
         )

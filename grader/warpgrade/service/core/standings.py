@@ -1,5 +1,6 @@
 """The score that counts for each student, and the tables that are made of those."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from warpgrade.service.core.models import Assignment, Role, Status, Submission, User
+from warpgrade.service.core.models import Assignment, Role, Status, Submission, User, Verdict
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Place:
     score: float
     ratio: float | None
     student_id: int
+    verdict_id: int
 
 
 def standing_of(assignment: Assignment, student: User) -> Standing:
@@ -62,16 +64,23 @@ def leaderboard(assignment: Assignment) -> list[Place]:
         )
         .exclude(student__leaderboard_name="")
         .order_by("-score", "ratio", "submitted_at")
-        .values_list("student", "student__leaderboard_name", "score", "ratio")
+        .values_list("student", "student__leaderboard_name", "score", "ratio", "verdict")
     )
     places: dict[int, Place] = {}
     above = None
-    for student, name, score, ratio in entries:
+    for student, name, score, ratio, verdict in entries:
         if student not in places and score is not None:
             tied = above is not None and (above.score, above.ratio) == (score, ratio)
             rank = above.rank if above and tied else len(places) + 1
-            above = places[student] = Place(rank, name, score, ratio, student)
+            above = places[student] = Place(rank, name, score, ratio, student, verdict)
     return list(places.values())
+
+
+def with_approximate_ratios(places: Sequence[Place]) -> list[Place]:
+    """It reads each one's whole result, so pass only the places that will be shown."""
+    verdicts = Verdict.objects.filter(pk__in=[place.verdict_id for place in places])
+    speeds = {key: json.loads(text)["speed"] for key, text in verdicts.values_list("pk", "result")}
+    return [place for place in places if (speeds.get(place.verdict_id) or {}).get("approximate")]
 
 
 def _standings(assignment: Assignment, submissions: QuerySet[Submission]) -> dict[int, Standing]:

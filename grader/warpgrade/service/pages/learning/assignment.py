@@ -19,7 +19,7 @@ from warpgrade.service.core.assignments import assignments_for, terms_for
 from warpgrade.service.core.disclosure import REPORT_POLICY
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.standings import leaderboard, standing_of
+from warpgrade.service.core.standings import leaderboard, standing_of, with_approximate_ratios
 from warpgrade.service.pages.access import BOTH, page, viewer
 from warpgrade.service.pages.lessons import FIGURE_TYPES, lesson_of, text_of
 
@@ -61,7 +61,8 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
         raise Http404
     places = leaderboard(found)
     own = [place for place in places[SHOWN_PLACES:] if place.student_id == user.pk]
-    context = {"assignment": found, "places": places[:SHOWN_PLACES] + own}
+    shown = places[:SHOWN_PLACES] + own
+    context = {"assignment": found, "places": shown, "approximate": with_approximate_ratios(shown)}
     return render(request, "pages/leaderboard.html", context)
 
 
