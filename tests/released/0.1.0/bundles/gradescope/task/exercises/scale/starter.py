@@ -1,0 +1,2 @@
+def solve(factor, x, out):
+    pass  # TODO

@@ -1,0 +1,2 @@
+def solve(step, x, out):
+    pass  # TODO

@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=.schema.json
+format: 1
+title: Scale a vector
+arguments:
+  factor: {dtype: float32}
+  x:      {dtype: float32, shape: [n]}
+  out:    {dtype: float32, shape: [n], role: output}
+correctness: {points: 60}
+speed:
+  size: {virtual: {n: 500_000}, cuda: {n: 32_000_000}}
+  tiers:  # Times as multiples of the reference's. `warpgrade verify` suggests figures.
+    - {within: 5.0, points: 20}
+    - {within: 1.6, points: 40}
+hints:
+  - Give every element a thread of its own. How many blocks does that take?
+  - cuda.grid(1) is the thread's index in the whole grid. The last block may have spare threads.
+  - Write out[i] under "if i < out.size", and launch (out.size + THREADS - 1) // THREADS blocks.
