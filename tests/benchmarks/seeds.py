@@ -11,7 +11,8 @@ import argparse
 import sys
 
 import warpgrade
-from tests.benchmarks.calibrate import chosen_exercises, correct_solutions
+from warpgrade.calibration.solutions import correct_solutions
+from warpgrade.exercise.catalogue import bundled_exercises, find_exercise
 from warpgrade.judge.bench import Bench, Setup
 from warpgrade.judge.correctness import Examiner
 from warpgrade.judge.examination import Examination
@@ -70,10 +71,11 @@ def main(arguments=None):
     parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args(arguments)
     print(f"{'modelled ratio':36} {'score':>5} {'least':>8} {'most':>8}  {'two runs':9} points")
+    exercises = [find_exercise(name) for name in options.exercises] or bundled_exercises()
     steady = [
-        is_steady(exercise, path, options.seeds)
-        for exercise in chosen_exercises(options.exercises)
-        for path in correct_solutions(exercise)
+        is_steady(exercise, solution.path, options.seeds)
+        for exercise, solution in correct_solutions(exercises)
+        if exercise.spec.speed
     ]
     return 0 if all(steady) else 1
 

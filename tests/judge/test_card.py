@@ -103,7 +103,7 @@ HOARDER = """
     ],
 )
 def test_a_nearly_full_card_gives_no_score(grade, forward_card, free_bytes, source):
-    forward_card(total_bytes=1024 * MEBIBYTE, free_bytes=free_bytes)
+    forward_card(free_bytes=free_bytes)
     result = grade(source, device="cuda")
     assert (result.status, result.score) == ("error", None), result.to_json()
     assert "the card is out of memory" in result.error

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from warpgrade.cli.batch import batch
+from warpgrade.cli.calibrate import calibrate
 from warpgrade.cli.doctor import doctor
 from warpgrade.cli.export import export
 from warpgrade.cli.grade import grade
@@ -33,7 +34,7 @@ app.command(rich_help_panel=_STUDENTS, context_settings=SCRIPT_TAKES_THE_REST)(r
 app.command("list", rich_help_panel=_STUDENTS)(list_exercises)
 for _command in (start, watch, hint, submit, doctor):
     app.command(rich_help_panel=_STUDENTS)(_command)
-for _command in (new, verify, batch):
+for _command in (new, verify, batch, calibrate):
     app.command(rich_help_panel=_INSTRUCTORS)(_command)
 app.add_typer(export, name="export", rich_help_panel=_INSTRUCTORS)
 for _command in (serve, worker):

@@ -117,10 +117,7 @@ class Answer:
         return f"With {call}: {difference}" if call else difference
 
     def _allowance(self, values: Array, *own: Tolerance) -> Allowance:
-        tolerance = effective(values.dtype.name, *own, self._spec.correctness)
-        terms = extents.evaluate(tolerance.sum_length or "1", self._arguments.sizes)
-        growth = math.sqrt(max(terms, 1))
-        return Allowance((tolerance.rtol or 0) * growth, (tolerance.atol or 0) * growth)
+        return allowance_for(self._spec, self._arguments, values, *own)
 
     def _cause(self, mismatch: Mismatch) -> str:
         """The likely reason for an output that is as it was before the call."""
@@ -130,6 +127,14 @@ class Answer:
         if self._returned is not None and not self._spec.returns:
             return f"solve returned a value; write the result into {mismatch.name} in its place."
         return "" if self.ledger.launches else "solve launched no kernel."
+
+
+def allowance_for(spec: Spec, call: Arguments, values: Array, *own: Tolerance) -> Allowance:
+    """How far `values` may be off. `own` is the output's tolerance, if it has one."""
+    tolerance = effective(values.dtype.name, *own, spec.correctness)
+    terms = extents.evaluate(tolerance.sum_length or "1", call.sizes)
+    growth = math.sqrt(max(terms, 1))
+    return Allowance((tolerance.rtol or 0) * growth, (tolerance.atol or 0) * growth)
 
 
 def _brief(value: Any) -> str:

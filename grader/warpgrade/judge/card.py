@@ -8,7 +8,7 @@ from warpgrade.device.commands import DeviceInfo
 from warpgrade.device.cuda.lock import card_lock
 from warpgrade.device.peaks import Peaks
 from warpgrade.errors import GraderError
-from warpgrade.judge import baseline, rules
+from warpgrade.judge import rules
 from warpgrade.judge.arguments import Arguments
 from warpgrade.judge.bench import Bench
 from warpgrade.judge.correctness import Examiner
@@ -69,7 +69,7 @@ def _require_good_card(examiner: Examiner, used: Bench, virtual: Examination) ->
     if examiner.suite.exercise.samples_only:
         return
     examiner.progress("Checking the card")
-    quiet = dataclasses.replace(examiner, seed=baseline.SEED, progress=lambda _: None)
+    quiet = examiner.for_reference()
     with Bench(used.sandbox, used.setup) as bench:
         program = Program(bench, examiner.suite.exercise.spec)
         try:
@@ -123,6 +123,7 @@ def _timed_beforehand(timer: Timer, inputs: tuple[Arguments, ...]) -> Timer:
 def _test(
     examiner: Examiner, program: Program, submission: Submission, virtual: Examination
 ) -> Examination:
+    examiner.progress(f"Loading {submission.main} on the card")
     try:
         program.load(submission)
     except Fault as fault:
@@ -174,14 +175,15 @@ def _time(
         for launch in run.ledger.launches:
             if program.spec.checks and launch.digest not in checked:
                 raise Fault(rules.unchecked_kernel(launch))
-        seconds, reference_seconds = stable_times(program.time, reference, run.unseen)
+        repeats = range(examiner.observer.timings)
+        times = [stable_times(program.time, reference, run.unseen) for _ in repeats]
     except Fault as fault:
         failed = dataclasses.replace(run.trial, finding=fault.finding)
         return dataclasses.replace(tested, speed_trial=failed)
     return dataclasses.replace(
         tested,
-        measured_ratio=seconds / reference_seconds,
-        share_of_peak=share_of_peak(program.spec, run.unseen[0], seconds, peaks),
+        measured_ratios=tuple(own / other for own, other in times),
+        share_of_peak=share_of_peak(program.spec, run.unseen[0], times[0][0], peaks),
     )
 
 

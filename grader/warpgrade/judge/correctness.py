@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 
 from warpgrade.device.ledger import Entry, Ledger
 from warpgrade.findings import Finding
-from warpgrade.judge import host, rules
+from warpgrade.judge import baseline, host, rules
 from warpgrade.judge.answer import Answer
 from warpgrade.judge.arguments import Arguments
 from warpgrade.judge.attempts import Attempt, Perform, attempt
 from warpgrade.judge.comparison import Mismatch
 from warpgrade.judge.draws import Draw
+from warpgrade.judge.observer import Observer
 from warpgrade.judge.program import Program
 from warpgrade.judge.suite import Case, Suite
 
@@ -48,6 +49,11 @@ class Examiner:
     suite: Suite
     seed: int
     progress: Progress
+    observer: Observer = field(default_factory=Observer)
+
+    def for_reference(self) -> "Examiner":
+        """With the fixed seed of the reference's runs, and telling nobody of them."""
+        return Examiner(self.suite, baseline.SEED, lambda _: None)
 
     def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
         return attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
@@ -58,8 +64,8 @@ class Examiner:
             if trials and (trials[-1].fatal or trials[-1].skipped):
                 trials.append(Trial(case, skipped=True))
                 continue
-            self.progress(f"Test {number} of {len(cases)}")
-            made = self.attempt(case, 0, functools.partial(_call_or_record, program))
+            self.progress(f"Test {number} of {len(cases)}{' on the card' * program.on_card}")
+            made = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
             printed = program.take_printed()
             replayable = all(_can_replay(program, call) for call in made.calls)
             if made.passed and replayable and not made.waived:
@@ -69,6 +75,14 @@ class Examiner:
                 trials.append(conclude(made, printed))
                 program.tested_kernels |= trials[-1].kernels
         return trials
+
+    def _call_or_record(self, program: Program, case: Case, arguments: Arguments) -> Answer:
+        if _can_replay(program, arguments):
+            answer = program.record(arguments, keep_runner=True)
+        else:
+            answer = program.call(arguments)
+        self.observer.answered(case.name, arguments, answer, on_card=program.on_card)
+        return answer
 
     def _confirm(self, program: Program, first: Attempt) -> Attempt:
         """The attempt that stands for a test whose first answer was right."""
@@ -104,12 +118,6 @@ class Examiner:
 
 def _can_replay(program: Program, arguments: Arguments) -> bool:
     return program.spec.is_replayed and host.is_traceable(program.spec, arguments)
-
-
-def _call_or_record(program: Program, arguments: Arguments) -> Answer:
-    if _can_replay(program, arguments):
-        return program.record(arguments, keep_runner=True)
-    return program.call(arguments)
 
 
 def _frees_early(ledger: Ledger) -> bool:

@@ -10,7 +10,7 @@ from warpgrade.device.peaks import Peaks
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.spec import Spec
 from warpgrade.findings import Finding
-from warpgrade.judge import baseline, requirements, rules
+from warpgrade.judge import requirements, rules
 from warpgrade.judge.baseline import Baseline
 from warpgrade.judge.bench import Bench
 from warpgrade.judge.correctness import Examiner, Trial
@@ -36,7 +36,8 @@ class Examination:
     speed_trial: Trial | None = None
     ledger: Ledger | None = None
     """At the virtual speed size."""
-    measured_ratio: float | None = None
+    measured_ratios: tuple[float, ...] = ()
+    """On a card. The first one scores."""
     fault: Finding | None = None
     """One that belongs to no test, such as a file that does not load."""
     printed: str = ""
@@ -123,7 +124,7 @@ def examine_reference(examiner: Examiner, bench: Bench) -> Baseline:
     """Tests that the reference fails are broken, and must never become a student's zero."""
     suite = examiner.suite
     examiner.progress("Running the reference solution, which is done only once")
-    quiet = dataclasses.replace(examiner, seed=baseline.SEED, progress=lambda _: None)
+    quiet = examiner.for_reference()
     examined = examine(quiet, bench, read_reference(suite), suite.cases, others=None)
     require_sound(suite, examined)
     if not examined.trials:

@@ -20,6 +20,7 @@ from warpgrade.judge.baseline import Baseline, BaselineCache
 from warpgrade.judge.bench import Bench
 from warpgrade.judge.benches import Benches, DeviceChoice, Supply
 from warpgrade.judge.faults import Fault, require_room
+from warpgrade.judge.observer import Observer
 from warpgrade.judge.packed import PackedBaseline, read_packed
 from warpgrade.judge.result import HIDDEN_TESTS, Device, Evidence, Result
 from warpgrade.judge.submission import Submission, read_submission
@@ -69,6 +70,7 @@ class Grading:
         self._exercise = exercise
         self._submission = submission
         self._progress = progress
+        self._observer = Observer()
         self._result = blank_result(exercise, submission, seed)
         self._cache = BaselineCache(self._result.hashes["exercise"], baselines)
 
@@ -92,7 +94,14 @@ class Grading:
         evidence = self._result._evidence
         return evidence.sources.get(evidence.main, "")
 
-    def run(self, device: DeviceChoice, sandbox: str, supply: Supply = Bench) -> Result:
+    def run(
+        self,
+        device: DeviceChoice,
+        sandbox: str,
+        supply: Supply = Bench,
+        observer: Observer | None = None,
+    ) -> Result:
+        self._observer = observer or self._observer
         self._note(sandbox=sandbox, device=Device("cuda" if device == "cuda" else "virtual", ""))
         try:
             return self._on_a_sound_disk(choose(sandbox), device, supply)
@@ -142,7 +151,7 @@ class Grading:
         from warpgrade.judge.examination import examine, examine_reference, not_examined
         from warpgrade.judge.scoring import score
 
-        examiner = Examiner(suite, self._result.seed, self._progress)
+        examiner = Examiner(suite, self._result.seed, self._progress, self._observer)
         self._note(device=benches.settle(device))
         if isinstance(reference, Bench):
             with reference:
@@ -156,8 +165,10 @@ class Grading:
                 examined = examine(
                     examiner, benches.virtual, self._submission, cases, reference.others
                 )
+            self._observer.examined(examined, reference.ledger, on_card=False)
             if benches.card:
                 examined = examine_on_card(examiner, benches.card, self._submission, examined)
+                self._observer.examined(examined, reference.ledger, on_card=True)
         approximate = isinstance(reference, PackedBaseline) and reference.approximate
         spec = self._exercise.spec
         return score(self._result, spec, examined, reference.ledger, approximate=approximate)

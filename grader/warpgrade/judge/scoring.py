@@ -109,8 +109,8 @@ def _speed(
     assert spec.speed is not None
     basis: Basis = "modelled"
     ratio, size = ledger.modelled_seconds / reference.modelled_seconds, spec.speed.size.virtual
-    if examined.measured_ratio is not None and spec.speed.size.cuda:
-        basis, ratio, size = "measured", examined.measured_ratio, spec.speed.size.cuda
+    if examined.measured_ratios and spec.speed.size.cuda:
+        basis, ratio, size = "measured", examined.measured_ratios[0], spec.speed.size.cuda
     speed = SpeedResult(basis, round(ratio, RATIO_DIGITS), size, None, examined.share_of_peak)
     above = itertools.takewhile(lambda tier: not _reaches(tier, speed, budgets), spec.tiers[::-1])
     missed = [SpeedTier(tier.limit(basis), tier.points, tier.needs_budgets) for tier in above]

@@ -7,7 +7,7 @@ appended to the file that CARD_LOG names, if any, one command a line.
 import fcntl
 import os
 import runpy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from warpgrade.device import commands as cmd
 from warpgrade.device.control import Configure
@@ -22,15 +22,21 @@ STICKY_CODES = {
 }
 
 
+@dataclass
 class Card:
     """Like a card, it knows nothing of findings: a fault fails every call after the launch."""
 
-    def __init__(
-        self, compute_capability=(8, 0), total_bytes=None, free_bytes=None, exclusive=False
-    ):
-        self.compute_capability, self.exclusive = compute_capability, exclusive
-        self.total_bytes = total_bytes or MEMORY_BYTES
-        self.free_bytes = free_bytes or self.total_bytes
+    compute_capability: tuple = (8, 0)
+    total_bytes: int = MEMORY_BYTES
+    free_bytes: int = MEMORY_BYTES
+    exclusive: bool = False
+    failing_kernel: str = "wears_out"
+    """Launching one with this in its name is a memory error of the card."""
+    slowdown: float = 0.0
+    """How much longer each timing is than the one before."""
+
+    def __post_init__(self):
+        self.timings = 0
         self.sizes = {}
         self.virtual = VirtualBackend("a100")
         self.virtual.configure(Configure(checks=False, counters=True))
@@ -43,7 +49,7 @@ class Card:
         words = [type(command).__name__, getattr(command, "kernel", "")]
         words += ["pinned"] * getattr(command, "pinned", False)
         os.write(self.log, " ".join(filter(None, words)).encode() + b"\n")
-        if words[1] == "wears_out":
+        if isinstance(command, cmd.Launch) and self.failing_kernel in command.kernel:
             self.sticky = "CUDA_ERROR_ECC_UNCORRECTABLE"
         if isinstance(command, cmd.Allocate) and command.size > self.free_bytes:
             raise cmd.DeviceError("CUDA_ERROR_OUT_OF_MEMORY", "out of memory")
@@ -61,6 +67,9 @@ class Card:
             self.free_bytes -= command.size
         elif isinstance(command, cmd.Free):
             self.free_bytes += self.sizes.pop(command.address)
+        elif isinstance(command, cmd.Elapsed):
+            self.timings += 1
+            reply *= 1 + self.slowdown * self.timings
         return self.describe(reply) if isinstance(command, cmd.Describe) else reply
 
     def describe(self, virtual):
@@ -81,13 +90,17 @@ class Card:
             raise cmd.DeviceError("CUDA_ERROR_DEVICE_UNAVAILABLE", "it is busy") from None
 
 
-def main(**traits):
+def install(**traits):
     driver.install(Card(**traits))
     from warpgrade.device.cuda import kernels
 
     assemble = kernels.assemble
     # The real assembler still runs, but the virtual GPU is given the PTX that the cubin came from.
     kernels.assemble = lambda ptx, target: replace(assemble(ptx, target), cubin=ptx + b"\0")
+
+
+def main(**traits):
+    install(**traits)
     runpy.run_module("warpgrade.device", run_name="__main__")
 
 

@@ -5,6 +5,7 @@ import os
 
 from warpgrade.device.commands import DeviceError, DeviceInfo
 from warpgrade.device.cuda.driver import call, cu
+from warpgrade.device.cuda.faults import NO_CARD_ADVICE
 
 _ATTRIBUTE_PREFIX = "CU_DEVICE_ATTRIBUTE_"
 _OLD_DRIVER = "Update NVIDIA's driver: CUDA 12 needs version 525 or later, and CUDA 13 needs 580."
@@ -57,5 +58,5 @@ def no_card(error: Exception) -> DeviceError:
         reason = "NVIDIA's driver (libcuda.so.1) is not installed."
     else:
         reason = f"{error}."
-    message = f"No CUDA card works here: {reason} With no card, use --device virtual."
+    message = f"No CUDA card works here: {reason}{NO_CARD_ADVICE}"
     return DeviceError("CUDA_ERROR_NO_DEVICE", message)

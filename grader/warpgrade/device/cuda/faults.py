@@ -7,6 +7,8 @@ from warpgrade.findings import Finding
 
 _VIRTUAL = "A card does not say which thread or line: `warpgrade run` on a small input does."
 
+NO_CARD_ADVICE = " With no card, use --device virtual."
+
 STICKY = {
     "CUDA_ERROR_ILLEGAL_ADDRESS": ("out-of-bounds", "read or wrote outside all of its arrays"),
     "CUDA_ERROR_INVALID_ADDRESS_SPACE": ("out-of-bounds", "used an address in the wrong memory"),

@@ -1,0 +1,181 @@
+"""Grades one solution on the card, and checks its outputs, its verdict and its timing."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from warpgrade.calibration.record import Failure, SolutionCheck
+from warpgrade.device.ledger import Ledger
+from warpgrade.errors import GraderError, UsageError
+from warpgrade.exercise.catalogue import Exercise, bundled_exercise
+from warpgrade.exercise.solutions import FULL_MARKS, SLOW, Solution, solutions_of
+from warpgrade.exercise.spec import Spec
+from warpgrade.judge import requirements
+from warpgrade.judge.answer import Answer, allowance_for
+from warpgrade.judge.arguments import Arguments
+from warpgrade.judge.comparison import compare
+from warpgrade.judge.examination import Examination
+from warpgrade.judge.grading import Grading
+from warpgrade.judge.observer import Observer
+from warpgrade.judge.result import Result
+from warpgrade.runner.cupy_release import require_usable_cupy
+
+SEED = 0
+TIMINGS = 3
+MAX_SPREAD = 0.05
+"""Also how far from 1 a reference may measure against itself."""
+
+# Between them they are bound by coalescing, shared memory, arithmetic and atomics.
+STANDARD_SET = {
+    "transpose": ("reference", "good_cuda_cpp", "slow_bank_conflicts", "slow_naive"),
+    "matmul": ("reference", "slow_coalesced", "slow_naive"),
+    "reduce-sum": ("reference", "slow_atomics"),
+    "histogram": ("reference", "slow_global_atomics"),
+    "warp-reduce": ("reference",),
+}
+
+
+def correct_solutions(exercises: Sequence[Exercise]) -> list[tuple[Exercise, Solution]]:
+    """Each exercise's reference comes first."""
+    return [
+        (exercise, solution)
+        for exercise in exercises
+        for solution in sorted(solutions_of(exercise), key=lambda s: s.path != exercise.reference)
+        if solution.verdict in (FULL_MARKS, SLOW)
+    ]
+
+
+def standard_solutions() -> list[tuple[Exercise, Solution]]:
+    found = correct_solutions([bundled_exercise(name) for name in STANDARD_SET])
+    return [pair for pair in found if pair[1].path.stem in STANDARD_SET[pair[0].id]]
+
+
+def check_solution(
+    exercise: Exercise, solution: Solution, sandbox: str, progress: Callable[[str], None]
+) -> SolutionCheck:
+    if reason := _why_not(exercise, solution):
+        return SolutionCheck(exercise.id, solution.path.name, "skipped", note=reason)
+    start, seen, steps = time.monotonic(), _Recorder(exercise.spec), ["Reading the exercise"]
+    score = None
+
+    def note_step(step: str) -> None:
+        steps.append(step)
+        progress(f"{exercise.id}/{solution.path.stem}: {step}")
+
+    try:
+        grading = Grading.of(exercise.folder, solution.path, SEED, note_step)
+        result = grading.run("cuda", sandbox, observer=seen)
+        score = result.score
+        failures = [*seen.failures, *([Failure(steps[-1], result.error)] if result.error else ())]
+        if result.correct:
+            failures += _check_verdict(solution, result)
+            failures += _check_timing(seen, is_reference=solution.path == exercise.reference)
+    except UsageError as error:
+        failures = [Failure(steps[-1], str(error))]
+    return SolutionCheck(
+        exercise.id,
+        solution.path.name,
+        "failed" if failures else "ok",
+        tuple(failures),
+        score=score,
+        modelled_ratio=seen.modelled_ratio,
+        measured_ratios=tuple(round(ratio, 4) for ratio in seen.measured_ratios),
+        spread=seen.spread,
+        output_values=seen.values,
+        identical_values=seen.identical,
+        seconds=round(time.monotonic() - start, 1),
+    )
+
+
+def _why_not(exercise: Exercise, solution: Solution) -> str:
+    if exercise.spec.devices > 1:
+        return requirements.TWO_CARDS
+    try:
+        require_usable_cupy([solution.path.read_text(errors="replace")])
+    except GraderError as error:
+        return str(error)
+    return ""
+
+
+class _Recorder(Observer):
+    timings = TIMINGS
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._virtual: dict[str, list[Answer]] = defaultdict(list)
+        self._difference: Failure | None = None
+        self._wrong_answer: Failure | None = None
+        self.values = self.identical = 0
+        self.modelled_ratio: float | None = None
+        self.measured_ratios: tuple[float, ...] = ()
+
+    @property
+    def failures(self) -> list[Failure]:
+        """A wrong answer differs from the virtual GPU's too, which would say nothing more."""
+        first = self._wrong_answer or self._difference
+        return [first] if first else []
+
+    @property
+    def spread(self) -> float | None:
+        if not (ratios := self.measured_ratios):
+            return None
+        return round((max(ratios) - min(ratios)) / statistics.median(ratios), 4)
+
+    def answered(self, test: str, call: Arguments, answer: Answer, *, on_card: bool) -> None:
+        if not on_card:
+            self._virtual[test].append(answer)
+        elif self._virtual[test]:
+            self._compare(test, call, answer, self._virtual[test].pop(0))
+
+    def examined(self, found: Examination, reference: Ledger | None, *, on_card: bool) -> None:
+        self.measured_ratios = found.measured_ratios
+        if found.ledger and reference:
+            ratio = found.ledger.modelled_seconds / reference.modelled_seconds
+            self.modelled_ratio = round(ratio, 4)
+        if not found.correct and not self._wrong_answer:
+            self._wrong_answer = _first_failure(found, "card" if on_card else "virtual GPU")
+
+    def _compare(self, test: str, call: Arguments, card: Answer, virtual: Answer) -> None:
+        for name in self._spec.outputs:
+            got, wanted = card[name], virtual[name]
+            as_bits = np.dtype((np.void, got.itemsize))
+            same = got.view(as_bits) == wanted.view(as_bits)
+            self.values += same.size
+            self.identical += int(same.sum())
+            # Values that both left unwritten are NaN, and must count as equal.
+            got, wanted = (np.where(same, got.dtype.type(0), each) for each in (got, wanted))
+            allowance = allowance_for(self._spec, call, got, self._spec.arguments[name])
+            if (mismatch := compare(name, got, wanted, allowance)) and not self._difference:
+                step = "Comparing the card's outputs with the virtual GPU's"
+                self._difference = Failure(step, f"In {test}: {mismatch.describe()}")
+
+
+def _first_failure(found: Examination, device: str) -> Failure:
+    if found.fault:
+        return Failure(f"Loading and checking it on the {device}", found.fault.message)
+    trial = next(trial for trial in found.all_trials if not trial.passed)
+    test = "The speed size" if trial is found.speed_trial else f"Test {trial.case.name}"
+    reason = trial.finding.message if trial.finding else trial.complaint
+    return Failure(f"{test} on the {device}", reason)
+
+
+def _check_verdict(solution: Solution, result: Result) -> Iterator[Failure]:
+    if (result.status == "passed") != (solution.verdict == FULL_MARKS):
+        reason = (
+            f"It scores {result.score:g} of {result.max_score:g}, but its verdict is "
+            f'"{solution.verdict}". The exercise\'s tiers do not suit this card.'
+        )
+        yield Failure("Scoring", reason)
+
+
+def _check_timing(seen: _Recorder, *, is_reference: bool) -> Iterator[Failure]:
+    advice = "Look in nvidia-smi for another program, or for a clock that is being held down."
+    if seen.spread and seen.spread > MAX_SPREAD:
+        reason = f"The ratio moves by {seen.spread:.1%}, and {MAX_SPREAD:.0%} is allowed."
+        yield Failure("Repeating the timing", f"{reason} {advice}")
+    if is_reference and seen.measured_ratios and abs(seen.measured_ratios[0] - 1) > MAX_SPREAD:
+        reason = f"It measures {seen.measured_ratios[0]:.3f} times its own time."
+        yield Failure("Timing the reference against itself", f"{reason} {advice}")
