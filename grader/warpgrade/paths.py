@@ -1,9 +1,20 @@
 """Where Warpgrade's own files are."""
 
+import errno
 import os
+import stat
+import tempfile
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
+
+_NO_CACHE = Path(os.devnull, "warpgrade")
+"""Nothing can be read or written here, so everything is made afresh."""
+
+
+class NoHome(FileNotFoundError):
+    def __init__(self) -> None:
+        super().__init__(errno.ENOENT, "this user has no home folder")
 
 
 def bundled(folder: str) -> Path:
@@ -16,14 +27,50 @@ def cache_folder(name: str) -> Path:
     """A folder, which may not exist yet, for files that can always be made again."""
     if chosen := os.environ.get("WARPGRADE_CACHE"):
         return Path(chosen) / name
-    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
-    return Path(home) / "warpgrade" / name
+    return (_cache_at_home() or _temporary_cache()) / name
 
 
 def data_folder() -> Path:
-    """A folder, which may not exist yet, for what cannot be made again, such as progress."""
+    """A folder, which may not exist yet, for what cannot be made again. Raises `NoHome`."""
     if chosen := os.environ.get("WARPGRADE_DATA"):
         return Path(chosen)
-    # Unlike Path's, this one does not raise for a user with no home.
-    default = os.path.expanduser("~/.local/share")  # noqa: PTH111
-    return Path(os.environ.get("XDG_DATA_HOME") or default, "warpgrade")
+    if shared := os.environ.get("XDG_DATA_HOME"):
+        return Path(shared, "warpgrade")
+    if home := _home():
+        return home / ".local/share/warpgrade"
+    raise NoHome
+
+
+def _home() -> Path | None:
+    # With no HOME and no entry in /etc/passwd, this gives "~" back. An empty HOME gives "/".
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111
+    return home if home.is_absolute() and os.environ.get("HOME") != "" else None
+
+
+def _cache_at_home() -> Path | None:
+    """The usual place, if the cache is there already or can be made there."""
+    if shared := os.environ.get("XDG_CACHE_HOME"):
+        folder = Path(shared, "warpgrade").absolute()
+    elif (home := _home()) and _is_folder(home, os.X_OK):
+        folder = home / ".cache/warpgrade"
+    else:
+        return None
+    nearest = next(parent for parent in folder.parents if os.path.lexists(parent))
+    usable = _is_folder(folder, os.R_OK | os.X_OK) or _is_folder(nearest, os.W_OK | os.X_OK)
+    return folder if usable else None
+
+
+def _temporary_cache() -> Path:
+    """The cache holds machine code, so a folder that another user could fill is never taken."""
+    try:
+        folder = Path(tempfile.gettempdir(), f"cache-warpgrade-{os.geteuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+    except OSError:
+        return _NO_CACHE
+    is_ours = stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid()
+    return folder if is_ours and not found.st_mode & (stat.S_IWGRP | stat.S_IWOTH) else _NO_CACHE
+
+
+def _is_folder(path: Path, access: int) -> bool:
+    return os.access(path, access) and path.is_dir()

@@ -16,6 +16,7 @@ from warpgrade.batch.terms import Verdict
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.judge.faults import describe
 from warpgrade.sandbox import Ending
+from warpgrade.sandbox.installation import child_environment
 
 TASK_SECONDS = 1800.0
 """A backstop for a hidden test that never ends. A submission is stopped long before."""
@@ -40,7 +41,7 @@ class _Worker:
                 [sys.executable, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env={**os.environ, **({"CUDA_VISIBLE_DEVICES": card} if card else {})},
+                env=child_environment() | ({"CUDA_VISIBLE_DEVICES": card} if card else {}),
                 pass_fds=[far_end.fileno()],
                 start_new_session=True,  # Ctrl-C is for the batch alone.
             )

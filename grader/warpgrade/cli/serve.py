@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from warpgrade.cli.grade import SandboxOption
-from warpgrade.paths import data_folder
+from warpgrade.errors import UsageError
+from warpgrade.paths import NoHome, data_folder
 
 DataOption = Annotated[
     Path | None,
@@ -18,7 +19,10 @@ DataOption = Annotated[
 
 
 def service_folder(chosen: Path | None) -> Path:
-    return chosen or data_folder() / "service"
+    try:
+        return chosen or data_folder() / "service"
+    except NoHome as error:
+        raise UsageError(f"{error.strerror}, so name the service's folder with --data.") from error
 
 
 def serve(

@@ -1,23 +1,20 @@
 """What the reference does on the virtual GPU: proof that the tests can be passed, and its time."""
 
-import contextlib
 import functools
-import importlib.metadata
 import json
 import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from warpgrade.cache import read_entry, write_entry
 from warpgrade.device.ledger import Ledger
 from warpgrade.exercise.catalogue import digest_of
+from warpgrade.judge.compilers import describe_compilers
 from warpgrade.paths import PACKAGE, cache_folder
 from warpgrade.wire.codec import ProtocolError, decode, encode
 
 SEED = 0
 """The reference runs on fixed inputs, so that a score does not depend on who filled the cache."""
-
-_COMPILERS = ("numba", "numba-cuda", "nvidia-cuda-nvcc-cu12", "nvidia-cuda-nvrtc-cu12")
 
 
 @dataclass(frozen=True)
@@ -34,31 +31,19 @@ class BaselineCache:
     """The key covers the exercise with its card, the compilers, and all code, the model's too."""
 
     def __init__(self, exercise_digest: str, folder: Path | None = None) -> None:
-        key = digest_of([(exercise_digest, _grader_digest().encode())])
+        compilers = os.fsencode("\n".join(describe_compilers()))
+        key = digest_of([(exercise_digest, _grader_digest().encode()), ("compilers", compilers)])
         self._path = (folder or cache_folder("references")) / f"{key}.json"
 
     def read(self) -> Baseline | None:
         try:
-            text, checksum = self._path.read_bytes().rsplit(b"\n", 1)
-            if checksum != _checksum(text):
-                return None
-            baseline: Baseline = decode(json.loads(text), Baseline)
-        except (OSError, ValueError, ProtocolError):
+            baseline: Baseline = decode(json.loads(read_entry(self._path) or b""), Baseline)
+        except (ValueError, ProtocolError):
             return None
         return baseline
 
     def write(self, baseline: Baseline) -> None:
-        text = json.dumps(encode(baseline, [])).encode()
-        with contextlib.suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._path.parent) as folder:
-                draft = Path(folder, "draft")
-                draft.write_bytes(text + b"\n" + _checksum(text))
-                draft.replace(self._path)
-
-
-def _checksum(text: bytes) -> bytes:
-    return digest_of([("", text)]).encode()
+        write_entry(self._path, json.dumps(encode(baseline, [])).encode())
 
 
 @functools.cache
@@ -68,11 +53,4 @@ def _grader_digest() -> str:
         subfolders[:] = sorted(set(subfolders) - {"__pycache__", "bundled"})
         paths = (Path(folder, name) for name in sorted(names))
         files += [(path.name, path.read_bytes()) for path in paths]
-    return digest_of([*files, *((name, _version(name).encode()) for name in _COMPILERS)])
-
-
-def _version(distribution: str) -> str:
-    try:
-        return importlib.metadata.version(distribution)
-    except importlib.metadata.PackageNotFoundError:
-        return ""
+    return digest_of(files)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.location import bundled_course_folder
-from warpgrade.paths import data_folder
+from warpgrade.paths import NoHome, data_folder
 
 if TYPE_CHECKING:
     from warpgrade.judge.result import Result
@@ -190,6 +190,8 @@ class ProgressFile:
     def _reason(self, error: Exception) -> str:
         if isinstance(error, _Newer):
             return f"{self.path} is from a newer Warpgrade, and is left as it is."
+        if isinstance(error, NoHome):
+            return f"{error.strerror}. WARPGRADE_DATA names a folder for it."
         if isinstance(error, OSError):
             return f"{self.path}: {error.strerror or error}. WARPGRADE_DATA names another folder."
         return f"{self.path} is damaged. The next grading sets it aside and starts a new one."

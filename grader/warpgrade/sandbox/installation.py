@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import site
 import sys
 from pathlib import Path
@@ -9,6 +10,11 @@ from pathlib import Path
 from warpgrade.paths import PACKAGE
 
 _JOB_PACKAGES = ("numpy", "numba", "numba_cuda", "llvmlite", "cupy", "cuda/bindings", "nvidia")
+_COMPILER_RECORD = re.compile(
+    r"(numpy|numba|numba_cuda|llvmlite|cupy(?:_cuda\w+)?|cuda_(?:bindings|core)"
+    r"|nvidia_(?:nvvm|nvjitlink|cuda_(?:nvcc|nvrtc|runtime|cccl|crt))(?:_cu\d+)?)"
+    r"-([^-]+).*\.(?:dist|egg)-info"
+)
 
 
 @functools.cache
@@ -21,6 +27,23 @@ def library_folders() -> tuple[str, ...]:
         if Path(entry).is_absolute()
         and (entry in own or any(Path(entry, name).is_dir() for name in _JOB_PACKAGES))
     )
+
+
+@functools.cache
+def compiler_packages() -> dict[str, str]:
+    """The version of each package that has a part in compiling a kernel, by its wheel's name."""
+    # In reverse, so that of two copies the one that Python imports is kept.
+    folders = map(Path, reversed(library_folders()))
+    names = (record.name.lower() for folder in folders for record in sorted(folder.glob("*-info")))
+    return {found[1]: found[2] for found in map(_COMPILER_RECORD.fullmatch, names) if found}
+
+
+def child_environment() -> dict[str, str]:
+    """For a trusted child, which must find Warpgrade even if that is run from a checkout."""
+    if str(PACKAGE.parent) in library_folders():
+        return dict(os.environ)
+    search = filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH")))
+    return os.environ | {"PYTHONPATH": os.pathsep.join(search)}
 
 
 def import_variables(more_folders: str) -> dict[str, str]:

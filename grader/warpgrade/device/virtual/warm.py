@@ -1,7 +1,6 @@
 """Compiles the common instructions ahead of time, since a sandboxed device cannot cache them."""
 
 import contextlib
-import os
 import shutil
 import subprocess
 import sys
@@ -9,35 +8,38 @@ import time
 import zlib
 from pathlib import Path
 
+from warpgrade.cache import prepare_folder, read_entry, write_entry
 from warpgrade.device.virtual.stamp import cache_path
+from warpgrade.sandbox.installation import child_environment, compiler_packages
 
 _STALE_SECONDS = 24 * 3600
 
 
-def _marker() -> Path:
-    """One for each kind of processor, since the nodes of a cluster share a home folder."""
-    features = b""
-    with contextlib.suppress(OSError), Path("/proc/cpuinfo").open("rb") as lines:
-        features = next((line for line in lines if line.startswith((b"flags", b"Features"))), b"")
-    return cache_path() / f"warm-{zlib.crc32(features):08x}"
-
-
 def ensure_warm() -> None:
-    """Instant once the cache is filled. With nowhere to keep a cache, it does nothing."""
-    folder = cache_path()
-    if _marker().exists():
-        return
-    with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True, check=False)
+    """Fill the cache, or repair it. With nowhere to keep a cache, it does nothing."""
+    if not _is_warm() and prepare_folder(cache_path()):
+        command = [sys.executable, "-P", "-m", __name__]
+        subprocess.run(command, capture_output=True, check=False, env=child_environment())
 
 
 def forgo_warming() -> None:
     """For a machine that grades once: its device compiles only the instructions that it meets."""
-    with contextlib.suppress(OSError):
-        cache_path().mkdir(parents=True, exist_ok=True)
-        _marker().touch()
+    if not _is_warm():
+        write_entry(_index(), b"")
+
+
+def _index() -> Path:
+    """Lists the warm entries. Nodes of a cluster share a home, so each processor has its own."""
+    features = b""
+    with contextlib.suppress(OSError), Path("/proc/cpuinfo").open("rb") as lines:
+        features = next((line for line in lines if line.startswith((b"flags", b"Features"))), b"")
+    llvmlite = compiler_packages().get("llvmlite", "")
+    return cache_path() / f"warm-{zlib.crc32(features + llvmlite.encode()):08x}"
+
+
+def _is_warm() -> bool:
+    folder, names = cache_path(), read_entry(_index())
+    return names is not None and all(read_entry(folder / name) for name in names.decode().split())
 
 
 def _warm() -> None:
@@ -46,11 +48,15 @@ def _warm() -> None:
 
     for unit in common_units():
         library().load(unit)
-    folder = cache_path()
-    _marker().touch()
-    for other in folder.parent.iterdir():
-        if other != folder and time.time() - other.stat().st_mtime > _STALE_SECONDS:
-            shutil.rmtree(other, ignore_errors=True)
+    write_entry(_index(), " ".join(library().entries).encode())
+    _remove_stale_versions(cache_path())
+
+
+def _remove_stale_versions(current: Path) -> None:
+    for other in current.parent.glob("*"):
+        with contextlib.suppress(OSError):
+            if other != current and time.time() - other.stat().st_mtime > _STALE_SECONDS:
+                shutil.rmtree(other)
 
 
 if __name__ == "__main__":

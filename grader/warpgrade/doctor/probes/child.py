@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from typing import TypeVar
 
+from warpgrade.sandbox.installation import child_environment
 from warpgrade.wire.codec import ProtocolError, decode
 
 Found = TypeVar("Found")
@@ -33,7 +34,11 @@ def ask(
 ) -> Found | Failed:
     command = [sys.executable, *PROGRAM, module, *map(str, arguments)]
     child = subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=child_environment(),
     )
     try:
         answer, said = child.communicate(timeout=SECONDS * patience)

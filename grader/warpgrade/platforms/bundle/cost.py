@@ -17,6 +17,7 @@ from warpgrade.exercise.spec import Spec
 from warpgrade.judge.program import SPEED_SIZE_PATIENCE
 from warpgrade.platforms.bundle.task import Task
 from warpgrade.platforms.contract import Allowance
+from warpgrade.sandbox.installation import child_environment
 
 SLOWER = 2
 """Allowed for a slower processor and a slower submission together."""
@@ -50,7 +51,9 @@ def measure(task: Task, submission: Path) -> Cost:
     command = [sys.executable, "-P", "-m", __package__, "try", task.folder, submission]
     with (
         tempfile.TemporaryFile() as said,
-        subprocess.Popen(list(map(str, command)), stdout=said, stderr=said) as process,
+        subprocess.Popen(
+            list(map(str, command)), stdout=said, stderr=said, env=child_environment()
+        ) as process,
     ):
         peak = 0
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:

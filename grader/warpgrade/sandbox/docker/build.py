@@ -17,6 +17,7 @@ from warpgrade import paths
 from warpgrade.sandbox.docker import contents, image
 from warpgrade.sandbox.docker.client import connect, docker_errors
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION
+from warpgrade.sandbox.installation import child_environment
 from warpgrade.sandbox.interface import SandboxError
 
 DEFAULT_BASE = f"python:{PYTHON_VERSION}-slim"
@@ -113,6 +114,8 @@ def _build(client: docker.APIClient, context: IO[bytes], base: str, python: str)
 def _warm_virtual_gpu() -> None:
     """On the host: containers read the host's cache, whose code suits this very processor."""
     command = [sys.executable, "-P", "-m", "warpgrade.device.virtual.warm"]
-    warming = subprocess.run(command, capture_output=True, text=True, check=False)
+    warming = subprocess.run(
+        command, capture_output=True, text=True, check=False, env=child_environment()
+    )
     if warming.returncode:
         raise SandboxError(f"The image is built, but the virtual GPU is not:\n{warming.stderr}")

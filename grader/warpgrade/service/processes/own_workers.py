@@ -1,13 +1,13 @@
 """The workers that a server starts for itself, and starts again if they die."""
 
 import logging
-import os
 import subprocess
 import sys
 import threading
 from pathlib import Path
 from typing import Self
 
+from warpgrade.sandbox.installation import child_environment
 from warpgrade.service.processes.ending import FOLLOW_VARIABLE
 
 RESTART_SECONDS = 3
@@ -44,7 +44,7 @@ class OwnWorkers:
             self._command,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            env=os.environ | {FOLLOW_VARIABLE: "1"},
+            env=child_environment() | {FOLLOW_VARIABLE: "1"},
             start_new_session=True,
         )
 

@@ -1,18 +1,14 @@
 """Compiles units for this processor, keeps their object code on disk, and links them."""
 
-import contextlib
 import functools
 import hashlib
-import os
-from pathlib import Path
 
 import llvmlite
 import llvmlite.binding as llvm
 
+from warpgrade.cache import read_entry, write_entry
 from warpgrade.device.virtual.jit.units import SHARED_UNITS, Unit
 from warpgrade.device.virtual.stamp import cache_path
-
-_DIGEST_BYTES = 32
 
 
 class Library:
@@ -27,6 +23,8 @@ class Library:
         self._processor = f"{llvmlite.__version__} {cpu} {features}"
         self._loaded: set[str] = set()
         self._addresses: dict[str, int] = {}
+        self.entries: list[str] = []
+        """The names in the cache of the units loaded so far."""
 
     def address(self, unit: Unit) -> int:
         if unit.name not in self._addresses:
@@ -40,7 +38,11 @@ class Library:
             return
         key = hashlib.sha256(f"{self._processor} {unit.name}".encode()).hexdigest()[:32]
         path = cache_path() / key
-        callees, _, code = (_read(path) or _write(path, self._compile(unit))).partition(b"\0")
+        if not (entry := read_entry(path)):
+            # In a sandbox the cache is read-only, so this is compiled for one process alone.
+            write_entry(path, entry := self._compile(unit))
+        self.entries.append(key)
+        callees, _, code = entry.partition(b"\0")
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._loaded.add(unit.name)
         for name in callees.decode().splitlines():
@@ -58,25 +60,6 @@ class Library:
         passes.getModulePassManager().run(module, passes)
         code: bytes = self._machine.emit_object(module)
         return "\n".join(sorted(callees)).encode() + b"\0" + code
-
-
-def _read(path: Path) -> bytes | None:
-    try:
-        stored = path.read_bytes()
-    except OSError:
-        return None
-    digest, entry = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-    return entry if hashlib.sha256(entry).digest() == digest else None
-
-
-def _write(path: Path, entry: bytes) -> bytes:
-    # In a sandbox the cache is read-only, and what it lacks is compiled for this process alone.
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(hashlib.sha256(entry).digest() + entry)
-        draft.replace(path)
-    return entry
 
 
 @functools.cache
