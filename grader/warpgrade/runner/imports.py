@@ -1,5 +1,6 @@
-"""Runs code around the first import of a module, so that an unused library costs nothing."""
+"""What a program imports, and hooks around an import, so that an unused library costs nothing."""
 
+import ast
 import importlib.abc
 import importlib.util
 import sys
@@ -10,6 +11,17 @@ from types import ModuleType
 from typing import Any
 
 Surround = Callable[[], AbstractContextManager[None]]
+
+
+def imported_packages(tree: ast.Module) -> set[str]:
+    """The top-level packages that its import statements name, at any depth."""
+    modules: list[str] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            modules += (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            modules.append(node.module or "")
+    return {module.partition(".")[0] for module in modules}
 
 
 def around_import(name: str, surround: Surround) -> None:

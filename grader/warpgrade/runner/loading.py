@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from warpgrade.findings import Finding
 from warpgrade.runner.arguments import ArrayKind
 from warpgrade.runner.blame import explain
+from warpgrade.runner.imports import imported_packages
 from warpgrade.runner.messages import Load
 from warpgrade.runner.student import StudentCode
 
@@ -96,16 +97,7 @@ def _near_miss(module: ModuleType, line: int | None) -> str:
 
 
 def _array_kind(module: ModuleType, tree: ast.Module, file: str) -> ArrayKind:
-    imported = {
-        name.partition(".")[0]
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        for name in (
-            [alias.name for alias in node.names]
-            if isinstance(node, ast.Import)
-            else [node.module or ""]
-        )
-    }
+    imported = imported_packages(tree)
     through_helper = "cupy" in sys.modules and "numba" not in imported
     uses_cupy = through_helper or not imported.isdisjoint(("cupy", "cupyx"))
     chosen = vars(module).get("ARRAYS", "cupy" if uses_cupy else "numba")

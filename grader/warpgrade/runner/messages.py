@@ -76,3 +76,5 @@ class Outcome:
     returned: DeviceArray | HostArray | Scalar | None = None
     host_arrays: tuple[HostArray, ...] = ()
     """The call's host arguments as `solve` left them, in order."""
+    cupy_failed: bool = False
+    """The program ended on a failed import of CuPy. The judge must see for itself whose fault."""

@@ -16,11 +16,15 @@ class _NoDevice:
         raise RuntimeError(f"{type(command).__name__} was sent before there was a device")
 
 
+def hook_without_device() -> Forwarder:
+    return hooks.install(_NoDevice(), StudentCode(only=True), kernel_cache=Path(".cache", "cupy"))
+
+
 @functools.cache
 def preload() -> Forwarder:
     # All that Numba builds as it starts is there to stay, so searching it for garbage is wasted.
     gc.disable()
-    gpu = hooks.install(_NoDevice(), StudentCode(only=True), kernel_cache=Path(".cache", "cupy"))
+    gpu = hook_without_device()
     from warpgrade.runner.numba_hooks.upkeep import warm_up
 
     importlib.import_module("warpgrade.runner.submission")

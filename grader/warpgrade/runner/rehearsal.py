@@ -1,5 +1,6 @@
 """What a spare runner does while it waits, so that the submission it gets finds it all loaded."""
 
+import contextlib
 import gc
 
 from warpgrade.runner.messages import Prepare
@@ -8,6 +9,8 @@ from warpgrade.runner.messages import Prepare
 def rehearse(request: Prepare) -> None:
     """Nothing here may leave a trace on the device, or a verdict would depend on the spare."""
     if request.cupy:
-        import cupy  # noqa: F401
+        # The submission meets the same failure, and the judge hears of it then.
+        with contextlib.suppress(ImportError):
+            import cupy  # noqa: F401
     gc.collect()
     gc.freeze()

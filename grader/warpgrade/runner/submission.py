@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from warpgrade.findings import Finding
 from warpgrade.runner import arguments, loading
 from warpgrade.runner.blame import explain, finding_at
+from warpgrade.runner.cupy_release import is_failed_import
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.messages import Call, DeviceArray, HostArray, Load, Outcome
@@ -31,6 +32,7 @@ class Submission:
         self._program: loading.Program | None = None
         self._returned: Any = None
         """Kept alive until the next call, since the judge may read it from the device."""
+        self._cupy_failed = False
 
     def load(self, request: Load) -> Outcome:
         self._gpu.importing = True
@@ -38,7 +40,7 @@ class Submission:
             self._program = loading.load(request, self._gpu.code)
         self._gpu.importing = False
         kind = self._program.arrays if self._program else "numba"
-        return Outcome(tuple(findings), self._printout.take(), kind)
+        return Outcome(tuple(findings), self._printout.take(), kind, cupy_failed=self._cupy_failed)
 
     def call(self, request: Call) -> Outcome:
         assert self._program, "the judge calls only what has loaded"
@@ -58,7 +60,8 @@ class Submission:
                 gpu.pinned_memory.discard(value.ctypes.data)
             elif isinstance(argument, DeviceArray):
                 gpu.device_memory.discard(argument.address)
-        return Outcome(tuple(findings), self._printout.take(), kind, returned, tuple(host_arrays))
+        printed, left = self._printout.take(), tuple(host_arrays)
+        return Outcome(tuple(findings), printed, kind, returned, left, self._cupy_failed)
 
     @contextlib.contextmanager
     def _students_turn(self) -> Iterator[list[Finding]]:
@@ -68,13 +71,13 @@ class Submission:
         sys.stdin = io.StringIO()
         builtins.input = _refuse_input
         findings: list[Finding] = []
-        failure = None
+        failure, self._cupy_failed = None, False
         try:
             yield findings
         except BaseException as error:
             if isinstance(error, SystemExit):
                 explain(error, finding_at(None, "exception", _NO_EXIT))
-            failure = diagnose(error, gpu)
+            failure, self._cupy_failed = diagnose(error, gpu), is_failed_import(error)
         try:
             gpu.synchronize()
             gc.collect()

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from cupy._core import core
 from cupy.cuda import compiler
 
 from warpgrade.runner.blame import explain, finding_at
@@ -51,6 +52,13 @@ def install(gpu: Forwarder) -> None:
         except compiler.CompileException as error:
             _blame(gpu.code, error)
             raise
+
+
+def compile_to_ptx(source: str, capability: tuple[int, int]) -> bytes:
+    """With the headers that a `RawKernel` gets, but with no device to load it on."""
+    options = core.add_runtime_include_dirs(core.add_cupy_include_dirs(_extra_includes()))
+    arch = f"{capability[0]}{capability[1]}"
+    return bytes(compiler.compile_using_nvrtc(source, options, arch, cache_in_memory=True)[0])
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from warpgrade.advice import advise
+from warpgrade.cache import prepare_folder
 from warpgrade.device.commands import DeviceError
 from warpgrade.device.control import Configure
 from warpgrade.device.ledger import Entry
@@ -17,7 +18,11 @@ from warpgrade.findings import Finding, Place
 from warpgrade.paths import cache_folder
 from warpgrade.runner import hooks
 from warpgrade.runner.blame import finding_at
-from warpgrade.runner.cupy_release import require_usable_cupy
+from warpgrade.runner.cupy_release import (
+    is_failed_import,
+    require_usable_cupy,
+    require_working_cupy,
+)
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.script.bench import Bench, DeviceChoice, start_bench
@@ -52,6 +57,7 @@ def run_script(
 ) -> Run:
     """Once for each process, since the libraries stay hooked."""
     require_usable_cupy([script.read_text(errors="replace")])
+    prepare_folder(cache_folder(""))
     code = StudentCode()
     code.add(script, str(script))
     on_host: dict[HostRoutine, None] = {}
@@ -99,6 +105,8 @@ def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
 def _conclude(gpu: Forwarder, bench: Bench, error: BaseException | None) -> None:
     if gpu.breakdown:
         raise gpu.breakdown
+    if is_failed_import(error):
+        require_working_cupy()
     failure = diagnose(error, gpu) if error else None
     if not failure and (race := gpu.order.undelivered()):
         bench.add(replace(race, severity="advice"))
