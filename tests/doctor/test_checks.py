@@ -4,8 +4,10 @@ import pytest
 
 from warpgrade.doctor import software
 from warpgrade.doctor.cards import check_cards, precisions
+from warpgrade.doctor.checks import own_environment
 from warpgrade.doctor.probes.child import Failed
 from warpgrade.doctor.probes.driver import Driver, Gpu
+from warpgrade.doctor.probes.languages import Compiled
 from warpgrade.doctor.probes.links import Connections, Links
 from warpgrade.doctor.probes.toolkit import Toolkit
 from warpgrade.doctor.sandboxes import check_sandboxes
@@ -20,6 +22,7 @@ CUDA_12 = {name: version for name, version in INSTALLED.items() if "cupy" not in
     "cuda-bindings": "12.9.11",
     "cupy-cuda12x": "14.3.0",
 }
+COMPILED = dict.fromkeys(("Numba", "CuPy"), Compiled(1000))
 
 
 def cards(capability=(8, 0), cuda=(13, 0), series=12):
@@ -66,7 +69,11 @@ def test_any_driver_of_the_series_will_do():
 
 @pytest.mark.parametrize(
     "capability, series, state, remedy",
-    [((7, 0), 13, "problem", "cu12"), ((11, 0), 12, "problem", "cu13"), ((3, 7), 12, "note", "")],
+    [
+        ((7, 0), 13, "problem", own_environment()),
+        ((11, 0), 12, "problem", "cu13"),
+        ((3, 7), 12, "note", ""),
+    ],
 )
 def test_a_card_that_the_toolkit_cannot_compile_for(capability, series, state, remedy):
     gpu = cards(capability, series=series)[1]
@@ -96,17 +103,20 @@ def test_a_driver_that_refuses(monkeypatch, code, state, remedy):
         ({"cuda-core": None}, "CUDA bindings", "cuda-core"),
         ({"cupy-cuda12x": None}, "CuPy", "'cupy-cuda12x<"),
         ({"cupy-cuda11x": "13.0.0"}, "CuPy", "cupy-cuda11x cupy-cuda12x && "),
-        ({"cuda-bindings": "13.1.0"}, "CuPy", "'cupy-cuda13x<15,>=14.3'"),
+        ({"cuda-bindings": "13.1.0"}, "CuPy", own_environment()),
         (
             {"cuda-bindings": "13.1.0", "cupy-cuda12x": None, "cupy-cuda13x": "14.2.0"},
             "CuPy",
-            "14.3",
+            own_environment(),
         ),
+        ({"cupy-cuda12x": None, "cupy": "13.6.0"}, "CuPy", own_environment()),
     ],
 )
 def test_packages_that_do_not_fit(change, name, remedy):
     versions = {key: version for key, version in (CUDA_12 | change).items() if version}
-    (problem,) = [check for check in software.check_packages(versions) if check.state != "ok"]
+    (problem,) = [
+        check for check in software.check_packages(versions, COMPILED) if check.state != "ok"
+    ]
     assert problem.name == name
     assert remedy in problem.remedy
 
@@ -117,6 +127,7 @@ def test_packages_that_do_not_fit(change, name, remedy):
         (TOOLKITS[13], "numba-cuda[cu12]"),
         (Failed("DynamicLibNotFoundError", "no libnvvm"), "numba-cuda[cu12]"),
         (Toolkit((12, 9), (12, 4), "", ()), "nvidia-nvjitlink-cu12>=12.9,<13"),
+        (Toolkit((12, 8), (12, 8), "", ()), "nvidia-nvjitlink-cu12>=12.9,<13"),
     ],
 )
 def test_a_toolkit_that_does_not_fit(toolkit, remedy):

@@ -34,6 +34,19 @@ def test_a_problem_is_exit_1_with_its_remedy(tmp_path):
     assert "1 problem." in done.stdout
 
 
+@pytest.mark.slow
+def test_a_language_that_cannot_compile_is_a_problem_whatever_its_versions(tmp_path):
+    # Numba imports this module only when it first compiles.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys; sys.modules['numba.cuda.np.arrayobj'] = None"
+    )
+    done = doctor("--format", "json", PYTHONPATH=str(tmp_path), CUDA_VISIBLE_DEVICES="")
+    checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
+    states = [checks[name]["state"] for name in ("Numba", "Grading with Numba", "CuPy")]
+    assert (done.returncode, states) == (1, ["problem", "note", "ok"])
+    assert "numba.cuda.np.arrayobj" in checks["Numba"]["detail"]
+
+
 @pytest.mark.gpu
 def test_with_a_card_it_grades_there_and_measures():
     done = doctor("--benchmark", "--format", "json")

@@ -124,7 +124,7 @@ def test_behind_a_proxy_it_answers_only_to_its_public_name(tmp_path):
 @pytest.mark.parametrize("command", ["serve", "worker"])
 def test_without_the_extra_it_says_what_to_install(command):
     answer = without_the_extra(command)
-    assert (answer.returncode, "warpgrade[server]" in answer.stderr) == (2, True)
+    assert (answer.returncode, "django-ninja<2" in answer.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("command", [("worker",), ("serve", "--port", 0)])

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from warpgrade.device.commands import DeviceError, KernelInfo
 
 MAX_BLOCK_THREADS = 1024
+OLDEST_LINKER = (12, 9)
+"""Earlier ones leave a kernel's registers and memory out of their log."""
 
 _WARP = 32
 _REGISTERS_PER_SCHEDULER = 16384
@@ -22,6 +24,19 @@ _SPILLS = re.compile(r"properties for (\S+)\n.* (\d+) bytes spill stores, (\d+) 
 class Assembly:
     cubin: bytes = field(repr=False)
     kernels: dict[str, KernelInfo]
+
+
+def require_linker() -> None:
+    """Before any program runs, so that an old nvJitLink is not taken for the program's fault."""
+    from cuda.bindings import nvjitlink
+
+    if (found := nvjitlink.version()) < OLDEST_LINKER:
+        have, need = (".".join(map(str, version)) for version in (found, OLDEST_LINKER))
+        raise DeviceError(
+            "CUDA_ERROR_NOT_SUPPORTED",
+            f"nvJitLink {have} is installed, and Warpgrade needs {need} or later. "
+            "Run `warpgrade doctor` to see what to do.",
+        )
 
 
 def assemble(ptx: bytes, compute_capability: tuple[int, int]) -> Assembly:

@@ -6,11 +6,12 @@ import platform
 from collections.abc import Iterator
 from pathlib import Path
 
-from warpgrade.doctor.checks import Check, dotted, pip
+from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes.child import Failed
 from warpgrade.doctor.probes.driver import Driver, Gpu
 from warpgrade.doctor.probes.links import Connections, Links
 from warpgrade.doctor.probes.toolkit import Toolkit
+from warpgrade.doctor.software import installed_versions, numba_cuda
 
 MINIMUM_DRIVERS = {12: 525, 13: 580}
 """By CUDA's major version, within which any toolkit works with any driver."""
@@ -80,20 +81,23 @@ def _check_target(check: Check, gpu: Gpu, toolkit: Toolkit | Failed, series: int
     if isinstance(toolkit, Failed) or gpu.compute_capability in toolkit.targets:
         return check
     detail = f"{check.detail}\nCUDA {dotted(toolkit.nvrtc)} cannot compile for this card."
-    if gpu.compute_capability > min(toolkit.targets):
-        remedy = pip("install", "--upgrade", "cuda-toolkit[cccl,cudart,nvrtc,nvjitlink]==13.*")
-        remedy = remedy if series == 13 else _change_series(13)
-    elif series == 13:
-        remedy = _change_series(12)
-    else:
-        return Check(check.name, "note", f"{detail} {_VIRTUAL}")
+    if gpu.compute_capability < min(toolkit.targets):
+        if series == 12:
+            return Check(check.name, "note", f"{detail} {_VIRTUAL}")
+        detail += " In an environment of its own, Warpgrade brings CUDA 12."
+        return Check(check.name, "problem", detail, own_environment())
+    if series == 12:
+        detail += " With CUDA 13, only Numba programs can be graded."
+        return Check(check.name, "problem", detail, _change_to_cuda_13())
+    remedy = pip("install", "--upgrade", "cuda-toolkit[cccl,cudart,nvrtc,nvvm,nvjitlink]==13.*")
     return Check(check.name, "problem", detail, remedy)
 
 
-def _change_series(series: int) -> str:
-    other = 25 - series
-    gone = pip("uninstall", f"cupy-cuda{other}x")
-    return f"{gone} && {pip('install', f'numba-cuda[cu{series}]', f'cupy-cuda{series}x')}"
+def _change_to_cuda_13() -> str:
+    """CUDA 12's wheels must go, or their compilers would still be found."""
+    old = sorted(name for name in installed_versions() if name.endswith(("-cu12", "-cuda12x")))
+    install = pip("install", numba_cuda(13))
+    return f"{pip('uninstall', *old)} && {install}" if old else install
 
 
 def _check_failure(failure: Failed) -> Check:

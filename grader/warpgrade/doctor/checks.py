@@ -2,9 +2,12 @@
 
 import importlib.util
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
 from typing import Literal
+
+from warpgrade.dependencies import origin
 
 State = Literal["ok", "note", "problem"]
 """A note is something that grading can do without, such as a card or Docker."""
@@ -29,6 +32,16 @@ def pip(verb: Literal["install", "reinstall", "uninstall"], *packages: str) -> s
         return shlex.join([sys.executable, "-m", "pip", *words, *packages])
     words = ["install", "--reinstall"] if verb == "reinstall" else [verb]
     return shlex.join(["uv", "pip", *words, "--python", sys.executable, *packages])
+
+
+def own_environment() -> str:
+    """The command that installs Warpgrade apart, with its own packages, if its source is known."""
+    if not (source := origin()):
+        return ""
+    if shutil.which("uv"):
+        return shlex.join(["uv", "tool", "install", "--python", sys.executable, source])
+    create = shlex.join([sys.executable, "-m", "venv", "warpgrade-env"])
+    return f"{create} && {shlex.join(['warpgrade-env/bin/pip', 'install', source])}"
 
 
 def dotted(version: tuple[int, int]) -> str:

@@ -7,6 +7,7 @@ from warpgrade.doctor.benchmark import run_benchmark
 from warpgrade.doctor.checks import Check
 from warpgrade.doctor.probes.child import ask
 from warpgrade.doctor.probes.driver import Driver
+from warpgrade.doctor.probes.languages import Compiled
 from warpgrade.doctor.probes.links import Connections
 from warpgrade.doctor.probes.toolkit import Toolkit
 
@@ -14,7 +15,10 @@ from warpgrade.doctor.probes.toolkit import Toolkit
 def examine(benchmark: bool) -> Iterator[Check]:
     versions = software.installed_versions()
     series = software.cuda_series(versions)
-    yield from software.check_packages(versions)
+    compiled = {
+        name: ask("languages", Compiled, name.lower(), patience=3) for name in trial.SOLUTIONS
+    }
+    yield from software.check_packages(versions, compiled)
     toolkit = ask("toolkit", Toolkit)
     yield software.check_toolkit(toolkit, versions)
     driver = ask("driver", Driver)
@@ -26,6 +30,6 @@ def examine(benchmark: bool) -> Iterator[Check]:
     gpu = driver.gpus[0] if works and isinstance(driver, Driver) else None
     yield from sandboxes.check_sandboxes(has_card=gpu is not None)
     yield from trial.check_folders()
-    yield from trial.check_grading("cuda" if gpu else "virtual")
+    yield from trial.check_grading("cuda" if gpu else "virtual", compiled)
     if benchmark:
         yield from run_benchmark(gpu, series)

@@ -2,21 +2,31 @@
 
 import platform
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib import metadata
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from warpgrade import __version__
-from warpgrade.doctor.checks import Check, dotted, pip
+from warpgrade.dependencies import declared
+from warpgrade.device.assembler import OLDEST_LINKER
+from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes.languages import Compiled
 from warpgrade.doctor.probes.toolkit import Toolkit
 
 Versions = Mapping[str, str]
 """By the canonical name of each installed distribution."""
+Compilations = Mapping[str, Compiled | Failed]
+"""What came of compiling a kernel, for "Numba" and for "CuPy"."""
 
 _NUMBA = ("numba", "numba-cuda", "llvmlite", "numpy")
 _BINDINGS = ("cuda-bindings", "cuda-core")
+_NO_CUPY_FOR_13 = (
+    "No CuPy for CUDA 13 that Warpgrade knows of is new enough, so CuPy programs cannot be graded "
+    "here. In an environment of its own, Warpgrade brings CUDA 12's, which the same driver runs."
+)
 
 
 def installed_versions() -> Versions:
@@ -30,17 +40,22 @@ def cuda_series(versions: Versions) -> int:
     return 13 if versions.get("cuda-bindings", "").startswith("13.") else 12
 
 
-def check_packages(versions: Versions) -> Iterator[Check]:
+def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check]:
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     yield Check("Warpgrade", "ok", f"{__version__} on Python {platform.python_version()}, {system}")
-    yield _check_family("Numba", _NUMBA, versions)
+    yield _with_proof(_check_family("Numba", _NUMBA, versions), compiled["Numba"], versions)
     yield _check_family("CUDA bindings", _BINDINGS, versions)
-    yield _check_cupy(versions)
+    yield _with_proof(_check_cupy(versions), compiled["CuPy"], versions)
+
+
+def numba_cuda(series: int) -> str:
+    """The requirement that brings numba-cuda with the toolkit of that series."""
+    return f"numba-cuda[cu{series}]{_requirement('numba-cuda', series).specifier}"
 
 
 def check_toolkit(toolkit: Toolkit | Failed, versions: Versions) -> Check:
     series = cuda_series(versions)
-    wheels = f"numba-cuda[cu{series}]{_requirement('numba-cuda', series).specifier}"
+    wheels = numba_cuda(series)
     if isinstance(toolkit, Failed):
         detail = f"NVVM, NVRTC or nvJitLink does not load: {toolkit}."
         return Check("CUDA toolkit", "problem", detail, pip("reinstall", wheels))
@@ -48,12 +63,30 @@ def check_toolkit(toolkit: Toolkit | Failed, versions: Versions) -> Check:
     if {toolkit.nvrtc[0], toolkit.nvjitlink[0]} != {series}:
         detail = f"{found}, but the packages are for CUDA {series}."
         return Check("CUDA toolkit", "problem", detail, pip("reinstall", wheels))
-    if toolkit.nvjitlink < toolkit.nvrtc:
+    if toolkit.nvjitlink < (needed := max(toolkit.nvrtc, OLDEST_LINKER)):
         linker = "nvidia-nvjitlink-cu12" if series == 12 else "nvidia-nvjitlink"
-        newer = f"{linker}>={dotted(toolkit.nvrtc)},<{series + 1}"
-        detail = f"{found}: the linker is too old for what the compiler writes."
+        newer = f"{linker}>={dotted(needed)},<{series + 1}"
+        detail = f"{found}: the linker must be {dotted(needed)} or later."
         return Check("CUDA toolkit", "problem", detail, pip("install", newer))
     return Check("CUDA toolkit", "ok", f"{found}, NVVM from {toolkit.source}")
+
+
+def _with_proof(check: Check, compiled: Compiled | Failed, versions: Versions) -> Check:
+    """Versions that fit prove nothing, so a language is `ok` only if it has compiled a kernel."""
+    if check.state != "ok":
+        return check
+    if isinstance(compiled, Compiled):
+        return Check(check.name, "ok", f"Compiles a kernel, with {check.detail}")
+    detail = f"Cannot compile a kernel, with {check.detail}: {compiled}."
+    return Check(check.name, "problem", detail, _reinstall(versions))
+
+
+def _reinstall(versions: Versions) -> str:
+    """CUDA 13's packages are a host's own, and are not ours to replace."""
+    if cuda_series(versions) == 13:
+        return own_environment()
+    ours = (need for need in declared() if need.name.startswith(("num", "llvm", "cupy", "cuda")))
+    return pip("reinstall", *map(str, ours))
 
 
 def _check_family(title: str, names: tuple[str, ...], versions: Versions) -> Check:
@@ -69,27 +102,27 @@ def _check_cupy(versions: Versions) -> Check:
     need = _requirement(f"cupy-cuda{series}x", series)
     builds = sorted(name for name in versions if name == "cupy" or name.startswith("cupy-cuda"))
     if builds == ["cupy"]:  # From conda or from source, whose name does not tell its CUDA.
-        return _check_family("CuPy", ("cupy",), versions)
+        check = _check_family("CuPy", ("cupy",), versions)
+        # The index has that name only as source, which needs a whole toolkit to build.
+        return replace(check, remedy=own_environment()) if check.remedy else check
     if builds and builds != [need.name]:
         listed = " and ".join(builds)
         detail = f"Found {listed}, but CUDA {series}'s bindings need {need.name} alone."
         remedy = f"{pip('uninstall', *builds)} && {pip('install', str(need))}"
-        return Check("CuPy", "problem", detail, remedy)
-    return _check_family("CuPy", (need.name,), versions)
+        check = Check("CuPy", "problem", detail, remedy)
+    else:
+        check = _check_family("CuPy", (need.name,), versions)
+    if series == 13 and check.remedy:
+        return replace(check, detail=f"{check.detail} {_NO_CUPY_FOR_13}", remedy=own_environment())
+    return check
 
 
 def _requirement(name: str, series: int) -> Requirement:
-    """What Warpgrade's own metadata asks for, which names CUDA 12's packages."""
+    """What Warpgrade declares, which names CUDA 12's packages."""
     if series == 13 and name == "cuda-bindings":
         return Requirement("cuda-bindings==13.*")
-    if name in ("cupy", "cupy-cuda13x"):
-        # Before 14.3, CuPy calls CUDA directly, and so cannot be forwarded.
-        return Requirement(f"{name}{_requirement('cupy-cuda12x', 12).specifier}")
-    try:
-        needs = map(Requirement, metadata.requires("warpgrade") or ())
-    except metadata.PackageNotFoundError:  # Run from a checkout.
-        return Requirement(name)
-    bounds = next((need.specifier for need in needs if need.name == name and not need.marker), "")
+    declared_as = "cupy-cuda12x" if name.startswith("cupy") else name
+    bounds = next((need.specifier for need in declared() if need.name == declared_as), "")
     return Requirement(f"{name}{bounds}")
 
 

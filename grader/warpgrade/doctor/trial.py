@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warpgrade import paths
+from warpgrade.cache import prepare_folder
 from warpgrade.doctor.checks import Check
+from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.software import Compilations
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.judge.benches import DeviceChoice
@@ -15,16 +18,25 @@ from warpgrade.judge.grading import grade
 from warpgrade.practice.progress import ProgressFile
 
 EXERCISE = "vector-add"
-_SOLUTIONS = {"Numba": "reference.py", "CuPy": "good_cuda_cpp.py"}
+SOLUTIONS = {"Numba": "reference.py", "CuPy": "good_cuda_cpp.py"}
 
 
 def check_folders() -> Iterator[Check]:
-    cache = paths.cache_folder("")
+    prepare_folder(cache := paths.cache_folder(""))
     yield _check_folder("Cache", cache, "WARPGRADE_CACHE", "every grading starts slowly")
-    data = _check_folder("Progress", paths.data_folder(), "WARPGRADE_DATA", "progress is not kept")
+    yield _check_progress()
+
+
+def _check_progress() -> Check:
+    try:
+        folder = paths.data_folder()
+    except paths.NoHome:
+        detail = "This user has no home folder, so progress is not kept."
+        return Check("Progress", "note", detail, _choose_folder("WARPGRADE_DATA"))
+    data = _check_folder("Progress", folder, "WARPGRADE_DATA", "progress is not kept")
     troubles: list[str] = []
     ProgressFile(troubles.append).read()
-    yield Check(data.name, "note", troubles[0]) if troubles and data.state == "ok" else data
+    return Check(data.name, "note", troubles[0]) if troubles and data.state == "ok" else data
 
 
 def _check_folder(name: str, folder: Path, variable: str, consequence: str) -> Check:
@@ -34,13 +46,21 @@ def _check_folder(name: str, folder: Path, variable: str, consequence: str) -> C
             return Check(name, "ok", str(folder))
     except OSError as error:
         detail = f"{folder} cannot be written ({error.strerror}), so {consequence}."
-        return Check(name, "note", detail, f'export {variable}="$PWD/.warpgrade"')
+        return Check(name, "note", detail, _choose_folder(variable))
 
 
-def check_grading(device: DeviceChoice) -> Iterator[Check]:
+def _choose_folder(variable: str) -> str:
+    return f'export {variable}="$PWD/.warpgrade"'
+
+
+def check_grading(device: DeviceChoice, compiled: Compilations) -> Iterator[Check]:
     solutions = bundled_exercise(EXERCISE).solutions
-    for library, file in _SOLUTIONS.items():
-        yield _check_solution(f"Grading with {library}", solutions / file, device)
+    for language, file in SOLUTIONS.items():
+        name = f"Grading with {language}"
+        if isinstance(compiled[language], Failed):
+            yield Check(name, "note", f"Not tried, since {language} cannot compile.")
+        else:
+            yield _check_solution(name, solutions / file, device)
 
 
 def _check_solution(name: str, file: Path, device: DeviceChoice) -> Check:

@@ -10,13 +10,16 @@ from warpgrade.errors import UsageError
 
 _LIBRARIES = (
     "django", "ninja", "dbos", "dj_database_url", "waitress", "whitenoise", "standardwebhooks",
-    "prometheus_client",
+    "prometheus_client", "jwcrypto", "jwt", "pylti1p3", "pydantic", "requests",
 )  # fmt: skip
 
 
 def require_extra() -> None:
     if missing := [name for name in _LIBRARIES if importlib.util.find_spec(name) is None]:
+        from warpgrade.dependencies import declared
+        from warpgrade.doctor.checks import pip
+
         raise UsageError(
             f"The service needs the server extra ({missing[0]} is not installed). "
-            "Install it with: pip install 'warpgrade[server]'"
+            f"Install it with:\n{pip('install', *map(str, declared('server')))}"
         )

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from warpgrade.device import commands as cmd
+from warpgrade.device.assembler import require_linker
 from warpgrade.device.backend import Cost
 from warpgrade.device.commands import Command, DeviceError, Reply
 from warpgrade.device.control import Configure
@@ -33,6 +34,7 @@ MEMORY_BYTES = 2**30
 
 class VirtualBackend:
     def __init__(self, card: str | Card = "a100", devices: int = 1) -> None:
+        require_linker()
         self._devices, self._last_device = devices, 0
         self._card = load_card(card) if isinstance(card, str) else card
         self._memory, self._log = Memory(MEMORY_BYTES), Log()
