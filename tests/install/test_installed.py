@@ -1,76 +1,122 @@
-"""Warpgrade installed outside the checkout, as a user gets it."""
+"""Warpgrade installed outside the checkout, as a user gets it.
 
-import json
+WARPGRADE_TEST_PYTHONS="3.11 3.12 3.13 3.14" tries each of those from each source, at both ends of
+the allowed versions.
+"""
+
+import itertools
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import urllib.request
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from tests.install.environments import Installation, check, find_python
+
 pytestmark = pytest.mark.slow
 
 FIRST_FIVE = ["vector-add", "transpose", "reduce-sum", "histogram", "matmul"]
+# Any two of Python, source and versions meet once.
+MATRIX = [
+    ("3.11", "clone", "oldest"),
+    ("3.11", "git", "newest"),
+    ("3.14", "clone", "newest"),
+    ("3.14", "git", "oldest"),
+]
+if chosen := os.environ.get("WARPGRADE_TEST_PYTHONS"):
+    MATRIX = list(itertools.product(chosen.split(), ("clone", "git"), ("oldest", "newest")))
 
 
-def check(*command, cwd):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+def install(home, python, *arguments):
+    check("uv", "venv", "--python", python, "env", cwd=home)
+    check("uv", "pip", "install", "--python", "env", *arguments, cwd=home)
+    return Installation((home / "env/bin/warpgrade",), home)
+
+
+def install_from(source, repository, home, python, versions):
+    project = repository / "pyproject.toml"
+    # Only what is named to uv counts as direct, so Warpgrade's own needs are named too.
+    oldest = ("--resolution", "lowest-direct", "--requirements", project, "--extra", "server")
+    options = oldest if versions == "oldest" else ()
+    if source == "git":
+        return install(home, python, *options, f"git+{repository.as_uri()}")
+    check("git", "clone", "-q", repository, "clone", cwd=home)
+    if versions == "oldest":
+        return install(home, python, *options, "--editable", "./clone")
+    return Installation(("uv", "run", "--python", python, "warpgrade"), home / "clone")
+
+
+@pytest.mark.parametrize("python, source, versions", MATRIX)
+def test_numba_and_cupy_get_full_marks(request, repository, tmp_path, python, source, versions):
+    request.addfinalizer(lambda: shutil.rmtree(tmp_path))
+    installed = install_from(source, repository, tmp_path, find_python(python), versions)
+    for file in ("transpose/reference.py", "vector-add/good_cuda_cpp.py"):
+        status, result = installed.grade(Path(file).parent, repository / "solutions" / file)
+        assert (status, result["score"]) == (0, 100), result
+    if versions == "oldest":
+        assert_serves(installed)
+
+
+def assert_serves(installed):
+    command = [*installed.command, "serve", "--port", "0", "--data", "service", "--workers", "0"]
+    with subprocess.Popen(
+        command, cwd=installed.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as server:
+        try:
+            said = ""
+            while "http://" not in said and (line := server.stdout.readline()):
+                said += line
+            assert "http://" in said, said
+            address = said.partition("http://")[2].split()[0].partition("/")[0].rstrip(".,")
+            with urllib.request.urlopen(f"http://{address}/api/v1/openapi.json") as answer:
+                assert b"/api/v1/submissions" in answer.read()
+        finally:
+            server.send_signal(signal.SIGTERM)
 
 
 @pytest.fixture(scope="module")
-def repository(pytestconfig, tmp_path_factory):
-    """A git repository of the working tree as it is now, committed or not."""
-    root, copy = pytestconfig.rootpath, tmp_path_factory.mktemp("repository")
-    listed = check("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=root)
-    for name in filter(lambda name: (root / name).is_file(), listed.split("\0")):
-        (copy / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(root / name, copy / name)
-    check("git", "init", "-q", cwd=copy)
-    check("git", "add", ".", cwd=copy)
-    author = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
-    check("git", *author, "commit", "-qm", "Snapshot", cwd=copy)
-    return copy
-
-
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, repository, tmp_path_factory):
-    """The folder of a fresh virtual environment with Warpgrade in it."""
-    home = tmp_path_factory.mktemp(request.param)
-    source = f"git+{repository.as_uri()}"
-    if request.param == "wheel":
-        check("uv", "build", "--wheel", "--out-dir", home, repository, cwd=home)
-        (source,) = home.glob("*.whl")
-    check("uv", "venv", "--python", sys.executable, "env", cwd=home)
-    check("uv", "pip", "install", "--compile-bytecode", "--python", "env", source, cwd=home)
-    yield home
+def wheel(repository, tmp_path_factory):
+    """With the Python and the versions of the tests, so that their Docker image suits it."""
+    home = tmp_path_factory.mktemp("wheel")
+    check("uv", "build", "--wheel", "--out-dir", home, repository, cwd=home)
+    yield install(home, sys.executable, *home.glob("*.whl"))
     shutil.rmtree(home)
-
-
-def warpgrade(home, *arguments):
-    command = [str(home / "env/bin/warpgrade"), *map(str, arguments), "--format", "json"]
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    done = subprocess.run(command, cwd=home, capture_output=True, text=True, env=environment)
-    assert done.returncode in (0, 1), done.stderr
-    return done.returncode, json.loads(done.stdout)
 
 
 @pytest.mark.parametrize("sandbox", ["local", pytest.param("docker", marks=pytest.mark.docker)])
 @pytest.mark.parametrize("exercise", FIRST_FIVE)
-def test_the_reference_passes_and_the_starter_fails(request, installed, exercise, sandbox):
+def test_the_reference_passes_and_the_starter_fails(request, wheel, exercise, sandbox):
     if sandbox == "docker":
         request.getfixturevalue("docker_sandbox")
-    folder = next(Path(i["folder"]) for i in warpgrade(installed, "list")[1] if i["id"] == exercise)
-    assert folder.is_relative_to(installed)
-    options = ("--sandbox", sandbox, "--device", "virtual")
+    folder = next(Path(each["folder"]) for each in wheel.json("list")[1] if each["id"] == exercise)
+    assert folder.is_relative_to(wheel.folder)
 
     reference = folder.parents[1] / "solutions" / exercise / "reference.py"
-    code, result = warpgrade(installed, "grade", exercise, reference, *options)
+    code, result = wheel.grade(exercise, reference, sandbox)
     assert (code, result["score"], result["sandbox"]) == (0, 100, sandbox)
 
-    code, result = warpgrade(installed, "grade", exercise, folder / "starter.py", *options)
+    code, result = wheel.grade(exercise, folder / "starter.py", sandbox)
     assert (code, result["score"], result["findings"]) == (1, 0, [])
     message = result["tests"][0]["message"]
     assert "Nothing was written" in message or "but should be" in message
+
+
+def test_a_wheel_knows_what_its_server_needs(wheel):
+    done = wheel.run("serve")
+    assert done.returncode == 2
+    assert "'django<5.3,>=5.2.8'" in done.stderr
+    assert "numba" not in done.stderr
+
+
+def test_a_linker_below_the_bound_is_the_machines_fault(wheel, repository, tmp_path):
+    old = ("--target", tmp_path, "nvidia-nvjitlink-cu12==12.8.*")
+    check("uv", "pip", "install", "--python", "env", *old, cwd=wheel.folder)
+    (library,) = tmp_path.rglob("libnvJitLink.so.12")
+    with_it = replace(wheel, variables={"LD_PRELOAD": str(library)})
+    status, result = with_it.grade("relu", repository / "solutions/relu/reference.py", "none")
+    assert (status, result["error"].partition(",")[0]) == (3, "nvJitLink 12.8 is installed")

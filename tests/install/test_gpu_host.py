@@ -1,0 +1,114 @@
+"""A typical GPU host, but for its card: its own packages, and Warpgrade run from a checkout."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from tests.install.environments import Installation, check, find_python, lacking
+
+pytestmark = pytest.mark.slow
+
+PYTHON = "3.12"
+# CUDA 13.0 as PyTorch 2.11 pins it. There is no Docker SDK, RapidFuzz or pydantic.
+PACKAGES = [
+    "cuda-toolkit[cudart,nvjitlink,nvrtc]==13.0.2",
+    "cuda-bindings==13.*",
+    "cupy-cuda13x==14.2.0",
+    "numpy==2.5.2",
+    "numba<0.69",
+    "numba-cuda<0.31",
+    "cuda-core<1.4",
+    "typer==0.27.*",
+    "jinja2",
+    "pytest",
+    "pyyaml",
+]
+# Such a host has these in its system's toolkit, and not among its Python packages.
+TOOLKIT = "cuda-toolkit[cccl,crt,cudart,nvvm]==13.0.2"
+PREFIXES = {"no-network": ("unshare", "--net")}
+"""Each test runs once behind each of these commands."""
+
+
+@pytest.fixture(scope="module")
+def machine(repository, tmp_path_factory):
+    if os.geteuid() != 0:
+        lacking("Such a host runs everything as root.")
+    home = tmp_path_factory.mktemp("host")
+    check("git", "clone", "-q", repository, "checkout", cwd=home)
+    check("uv", "venv", "--python", find_python(PYTHON), "env", cwd=home)
+    check("uv", "pip", "install", "--python", "env", *PACKAGES, cwd=home)
+    check("uv", "pip", "install", "--python", "env", "--target", "wheels", TOOLKIT, cwd=home)
+    toolkit = (home / "wheels/nvidia/cu13").rename(home / "cuda")
+    (toolkit / "nvvm/lib64").mkdir()
+    for library in toolkit.glob("lib/libnvvm*"):
+        library.rename(toolkit / "nvvm/lib64" / library.name)
+    variables = {
+        "PYTHONPATH": "grader",
+        "CUDA_HOME": str(toolkit),
+        "DOCKER_HOST": f"unix://{home}/absent.sock",
+        "CUDA_VISIBLE_DEVICES": "",
+    }
+    yield Installation((home / "env/bin/python", "-m", "warpgrade"), home / "checkout", variables)
+    shutil.rmtree(home)
+
+
+@pytest.fixture(scope="module", params=PREFIXES)
+def host(request, machine):
+    prefix = PREFIXES[request.param]
+    if not shutil.which(prefix[0]):
+        lacking(f"There is no {prefix[0]}.")
+    return replace(machine, command=(*prefix, *machine.command))
+
+
+def test_it_has_no_more_than_such_a_host(machine):
+    listed = check("uv", "pip", "freeze", "--python", machine.command[0], cwd=machine.folder)
+    names = {line.partition("==")[0] for line in listed.split()}
+    assert "numba-cuda" in names
+    assert not names & {"warpgrade", "docker", "rapidfuzz", "pydantic", "nvidia-nvvm"}
+
+
+@pytest.mark.parametrize("exercise", ["vector-add", "softmax"])
+def test_numba_gets_full_marks_even_if_it_mentions_cupy(host, tmp_path, exercise):
+    source = (host.folder / "solutions" / exercise / "reference.py").read_text()
+    (tmp_path / "mine.py").write_text(f'{source}\n"""Next week:\nimport cupy\n"""\n')
+    status, result = host.json("grade", exercise, tmp_path / "mine.py")
+    assert (status, result["score"], result["sandbox"]) == (0, 100, "local"), result
+
+
+def test_a_fault_is_found_at_its_line(host):
+    status, result = host.grade("vector-add", "solutions/vector-add/wrong_no_guard.py")
+    finding = result["findings"][0]
+    source = (host.folder / "solutions/vector-add/wrong_no_guard.py").read_text().splitlines()
+    assert (status, finding["kind"]) == (1, "out-of-bounds")
+    assert "out[i] =" in source[finding["line"] - 1]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"mine.py": "import cupy\ndef solve(a, b, out): ..."},
+        {"mine.py": "def solve(a, b, out):\n    import cupy"},
+        {"mine.py": "import helper\ndef solve(a, b, out): ...", "helper.py": "import os, cupy"},
+    ],
+    ids=["plain", "indented", "helper"],
+)
+def test_cupy_is_exit_3_with_the_reason(host, tmp_path, files):
+    for name, source in files.items():
+        (tmp_path / name).write_text(source)
+    status, result = host.grade("vector-add", tmp_path)
+    assert (status, result["score"]) == (3, None)
+    assert "CuPy 14.2 is installed, and programs that use it need 14.3" in result["error"]
+
+
+def test_the_doctors_one_problem_is_cupy(host):
+    status, report = host.json("doctor")
+    checks = {check["name"]: check for check in report["checks"]}
+    assert (status, [name for name in checks if checks[name]["state"] == "problem"]) == (
+        1,
+        ["CuPy"],
+    )
+    assert checks["Numba"]["state"] == checks["Grading with Numba"]["state"] == "ok"
+    assert "cupy-cuda13x is 14.2.0" in checks["CuPy"]["detail"]
+    assert checks["CuPy"]["remedy"].endswith(str(host.folder))
