@@ -43,6 +43,11 @@ def find_sanitizer() -> str | None:
     return shutil.which("compute-sanitizer", path=os.pathsep.join(folders))
 
 
+def kinds_in(log: str) -> tuple[str, ...]:
+    """What `compute-sanitizer` reported, as Warpgrade's kinds of finding."""
+    return tuple(sorted(kind for words, kind in _KINDS.items() if words in log))
+
+
 def check_findings() -> Iterator[FindingCheck]:
     if not (sanitizer := find_sanitizer()):
         note = "compute-sanitizer, from NVIDIA's CUDA toolkit, is not installed."
@@ -81,7 +86,7 @@ def _sanitize(sanitizer: str, tool: str, kernel: str) -> tuple[str, ...]:
     options = ["--tool", tool, "--report-api-errors", "no", "--launch-timeout", str(SECONDS)]
     with card_lock():
         log = _run([sanitizer, *options, *_PROGRAM, "cuda", kernel])
-    kinds = tuple(sorted(kind for words, kind in _KINDS.items() if words in log))
+    kinds = kinds_in(log)
     if not kinds:
         # Silence counts only if the kernel ran, and the tool watched it.
         if complaint := _COMPLAINT.search(log):

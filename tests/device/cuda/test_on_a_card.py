@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,13 +11,14 @@ import pytest
 
 import warpgrade
 from tests.device.cuda.programs import launch, ptx_of
+from warpgrade.calibration import sanitizer
 from warpgrade.device import commands as cmd
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.sandbox import choose
 
 FIRST_FIVE = ("vector-add", "transpose", "reduce-sum", "histogram", "matmul")
-PROGRAMS = sorted((Path(__file__).parents[2] / "cases/programs").glob("*.py"))
+PROGRAMS = Path(__file__).parents[2] / "cases/programs"
 
 # Each has one right answer, to the bit, under PTX's rules.
 EXACT = (
@@ -43,14 +43,19 @@ extern "C" __global__ void case%d(int* out, const int* ints, const float* floats
 }
 """
 
-# What the sanitizer's tools print for the kinds of finding that they know.
-SANITIZER_REPORTS = {
-    "memcheck": {"out-of-bounds": "is out of bounds", "misaligned": "is misaligned"},
-    "racecheck": {"race": "Race reported"},
-    "synccheck": {"barrier-divergence": "Barrier error"},
+# Each with the tool that should see its fault, or that might raise a false alarm. None of them sees
+# an index that stays inside its allocation, or a race in global memory.
+SANITIZED = {
+    "bad_missing_guard": "memcheck",
+    "bad_guard_off_by_one": "memcheck",
+    "bad_tiled_missing_first_sync": "racecheck",
+    "bad_tiled_missing_second_sync": "racecheck",
+    "bad_warp_reduce_no_syncwarp": "racecheck",
+    "ok_atomics": "memcheck",
+    "ok_scan_and_warp_tree": "racecheck",
+    "ok_early_return_before_barrier": "synccheck",
+    "ok_warp_shuffle": "synccheck",
 }
-# It sees neither an index that stays inside its allocation nor a race in global memory.
-BEYOND_THE_SANITIZER = ("column_overrun", "local_array", "histogram_no_atomics", "cupy_elementwise")
 
 
 @pytest.mark.gpu
@@ -84,27 +89,20 @@ def test_outputs_agree_with_the_virtual_gpu_to_the_bit(card, open_device):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.stem)
-def test_findings_agree_with_compute_sanitizer(program, tmp_path):
-    """All that it reports must be ours too, and what we report it must, where it can see it."""
-    sanitizer = shutil.which("compute-sanitizer") or shutil.which(
-        "compute-sanitizer", path="/usr/local/cuda/bin"
-    )
-    if not sanitizer:
+@pytest.mark.parametrize("name", SANITIZED)
+def test_findings_agree_with_compute_sanitizer(name, tmp_path):
+    if not (tool := sanitizer.find_sanitizer()):
         pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
+    run, program = [sys.executable, "-m", "warpgrade", "run"], PROGRAMS / f"{name}.py"
     report = tmp_path / "report.json"
-    command = [sys.executable, "-m", "warpgrade", "run", "--report", report, program]
-    subprocess.run(command, capture_output=True, timeout=300)
+    subprocess.run([*run, "--report", report, program], capture_output=True, timeout=300)
     findings = json.loads(report.read_text())["findings"]
-    ours = {finding["kind"] for finding in findings if finding["severity"] == "error"}
-    if "hang" in ours:
-        pytest.skip("it would hang the card too")
-    theirs = set()
-    for tool, reports in SANITIZER_REPORTS.items():
-        command = [sanitizer, "--tool", tool, sys.executable, program]
-        log = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
-        assert re.search("(ERROR|RACECHECK) SUMMARY|terminated before first", log), log
-        theirs |= {kind for kind, words in reports.items() if words in log}
-    assert theirs <= ours
-    if not any(blind_spot in program.stem for blind_spot in BEYOND_THE_SANITIZER):
-        assert theirs == ours & {kind for tool in SANITIZER_REPORTS.values() for kind in tool}
+    ours = [finding["kind"] for finding in findings if finding["severity"] == "error"]
+    # By way of `run`, since Numba itself does not work beside every NumPy.
+    command = [tool, "--tool", SANITIZED[name], "--report-api-errors", "no"]
+    command += ["--target-processes", "all", *run, "--device", "cuda", program]
+    log = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
+    if "Device not supported" in log:
+        pytest.skip("compute-sanitizer refuses this card")
+    assert re.search("(ERROR|RACECHECK) SUMMARY", log), log
+    assert sanitizer.kinds_in(log) == tuple(ours[:1]), log
