@@ -8,6 +8,9 @@ import pytest
 
 import warpgrade
 from tests.authoring.generated import DOCS
+from tests.released.releases import HERE, copy
+from warpgrade.exercise.catalogue import find_exercise
+from warpgrade.judge.packed import packed_text, read_packed
 from warpgrade.report.html.page import html_report
 
 COURSE = """\
@@ -85,6 +88,21 @@ def test_a_pack_gives_speed_feedback_and_holds_nothing_hidden(command, scale, ed
         stored.write_text(json.dumps(made | change))
         with pytest.raises(warpgrade.ExerciseError, match=words):
             graded("scale", slow)
+
+
+def test_format_1_is_migrated_whatever_its_classes_were_called(tmp_path):
+    folder = copy(HERE / "0.1.0/pack/exercises/scale", tmp_path / "scale")
+    stored = folder / "baseline.json"
+    counters = json.loads(stored.read_text())["baseline"]["ledger"]["counters"]
+    stored.write_text(re.sub(r'"type": "\w+"', '"unknown": 1', stored.read_text()))
+    migrated = json.loads(packed_text(read_packed(find_exercise(folder))))
+    assert_fits_the_schema(migrated)
+    assert migrated["tests"] == [f"sample::test_a_whole_block[{it}]" for it in (2, -0.5)]
+    assert migrated["speed"] == {
+        "modelled_seconds": pytest.approx(5.83e-6, abs=5e-9),
+        "modelled_kernel_seconds": pytest.approx(5.83e-6, abs=5e-9),
+        "counters": counters,
+    }
 
 
 def test_with_no_sample_for_the_speed_size_the_pack_says_so(command, scale):
