@@ -129,7 +129,7 @@ def test_the_home_folder_and_other_submissions_cannot_be_read(sandbox, monkeypat
 
 def test_the_hosts_environment_is_not_passed_on(sandbox, bystander, monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "hunter2")
-    source = "print(os.environ, open('/proc/self/environ').read())"
+    source = "print(os.environ); attempt(lambda: print(open('/proc/self/environ').read()))"
     assert "hunter2" not in output_of(sandbox, source)
     assert_refused(
         sandbox,
@@ -137,6 +137,20 @@ def test_the_hosts_environment_is_not_passed_on(sandbox, bystander, monkeypatch)
         f"open('/proc/{bystander.pid}/mem', 'rb')",
         "open(f'/proc/{os.getppid()}/mem', 'r+b')",
     )
+
+
+def test_a_file_that_the_judge_holds_open_cannot_be_read(sandbox, tmp_path):
+    (tmp_path / "hidden_tests.py").write_text("expected = 42")
+    with (tmp_path / "hidden_tests.py").open() as file:
+        assert_refused(sandbox, f"open('/proc/{os.getpid()}/fd/{file.fileno()}')")
+
+
+def test_a_kernel_cache_in_a_closed_home_can_still_be_read(sandbox, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPGRADE_CACHE", str(tmp_path))
+    (tmp_path / "virtual/version").mkdir(parents=True)
+    (tmp_path / "virtual/version/entry").write_text("compiled")
+    source = "print(open(os.environ['WARPGRADE_CACHE'] + '/virtual/version/entry').read())"
+    assert output_of(sandbox, source, kernel_cache=True) == "compiled"
 
 
 def test_only_the_kernel_cache_can_be_read_and_only_if_asked_for(sandbox, open_folder, monkeypatch):

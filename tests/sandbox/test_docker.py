@@ -120,6 +120,7 @@ def test_the_copied_interpreter_runs_without_the_bases_own(docker_image, open_fo
 HOSTS = {
     "root in a container": ("0", [], "namespaces+landlock+user"),
     "root with no Landlock": ("0", [], "user"),
+    "root with no subreaper either": ("0", ["--env=WITHHOLD=tests/sandbox/gvisor.py"], "local"),
     "a user with no namespaces": ("1000", [], "namespaces+landlock+user"),
     "a user with no Landlock": ("1000", ["--security-opt=seccomp=unconfined"], "namespaces"),
 }
@@ -132,6 +133,7 @@ def test_the_local_sandbox_holds_on_other_hosts(docker_image, host):
     script = f"""
         umask 022 && mkdir /tmp/course && cd /tmp/course
         cp -r --no-preserve=mode /checkout/* . && export PYTHONPATH=$PWD/grader
+        ${{WITHHOLD:+{image.PYTHON} $WITHHOLD}} \
         {image.PYTHON} -m pytest -o addopts=--import-mode=importlib -q --tb=short \
             -m 'not slow' -k 'not none' \
             tests/sandbox/test_containment.py tests/sandbox/test_limits.py \

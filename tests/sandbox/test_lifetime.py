@@ -109,8 +109,8 @@ def test_the_judges_death_leaves_nothing(any_sandbox, name, blow):
 def test_a_killed_warden_is_the_graders_fault_and_leaves_nothing(sandbox, name):
     process = trials.start(sandbox, lingering(name))
     wait_until_running(name)
-    trials.eventually(lambda: len({*map(trials.parent_of, trials.processes_named(name))}) == 1)
-    os.kill(trials.parent_of(trials.processes_named(name)[0]), signal.SIGKILL)
+    (job,) = (pid for pid in trials.processes_named(name) if os.getpgid(pid) == pid)
+    os.kill(trials.parent_of(job), signal.SIGKILL)
     with pytest.raises(SandboxError):
         process.wait(60)
     assert process.stop().cause == "stopped"

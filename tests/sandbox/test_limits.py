@@ -1,6 +1,8 @@
 """Each limit ends a job with its own cause, and honest use stays clear of it."""
 
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +76,32 @@ def test_memory_that_the_warden_could_not_see_is_refused(sandbox):
 def test_a_job_that_ignores_signals_runs_out_of_time(any_sandbox):
     source = "signal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass"
     assert run(any_sandbox, source, limits=Limits(seconds=0.5)).cause == "time"
+
+
+def test_mapped_libraries_are_free(any_sandbox):
+    source = """
+        import importlib.util, mmap, pathlib
+        package = pathlib.Path(importlib.util.find_spec("llvmlite").origin).parent
+        file = next(package.glob("binding/libllvmlite*")).open("rb")
+        how = (2**25, mmap.MAP_PRIVATE, mmap.PROT_READ)
+        copies = [mmap.mmap(file.fileno(), *how) for _ in range(8)]
+        print(sum(len(copy[::4096]) for copy in copies) * 4096 >> 20)
+        time.sleep(0.3)
+    """
+    assert output_of(any_sandbox, source, limits=SMALL) == "256"
+
+
+def test_files_outside_scratch_count_too_and_are_removed(sandbox):
+    """Where a job cannot write there, it fills scratch instead."""
+    stray = Path("/var/tmp", f"stray-{os.urandom(8).hex()}")
+    source = f"""
+        attempt(lambda: os.mkdir("{stray}") or os.chdir("{stray}"))
+        for n in range(20):
+            attempt(lambda: open(str(n), "wb").write(bytes(2**20)))
+        time.sleep(60)
+    """
+    assert run(sandbox, source, limits=SMALL).cause == "disk"
+    assert not stray.exists()
 
 
 def test_untouched_address_space_is_free(any_sandbox):

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.trials import output_of
+from tests.sandbox.trials import output_of, run
 from warpgrade.sandbox import choose, installation
+from warpgrade.sandbox.confine import libc, namespaces
 from warpgrade.sandbox.confine.syscalls import architecture
+from warpgrade.sandbox.local import LocalSandbox
 
 
 @pytest.fixture
@@ -69,6 +71,25 @@ def test_older_landlock_with_the_filter_still_guards_a_readable_file(version, tm
     """
     subprocess.run([sys.executable, "-c", source], check=True)
     assert file.read_text() == (scratch / "copy").read_text() == "whole"
+
+
+@pytest.mark.parametrize("refused", ["nr_inodes", "/proc/self/fd"])
+def test_a_kernel_that_refuses_one_mount_has_no_usable_namespaces(monkeypatch, refused):
+    """As gVisor, which had mount namespaces for years before its tmpfs took `nr_inodes`."""
+
+    def call(function, *arguments, real=libc.call):
+        if function == "mount" and refused in str(arguments):
+            raise OSError("invalid argument")
+        return real(function, *arguments)
+
+    assert namespaces.available()
+    monkeypatch.setattr(libc, "call", call)
+    assert not namespaces.available()
+
+
+def test_folders_too_deep_to_walk_quickly_pass_the_limit_on_scratch():
+    source = "os.makedirs('deep/' * 100); time.sleep(60)"
+    assert run(LocalSandbox(("landlock",)), source).cause == "disk"
 
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])

@@ -73,7 +73,7 @@ class _ChildProcess(WatchedProcess):
     def __init__(self, control: socket.socket, warden: _Warden, plan: Plan) -> None:
         super().__init__(control)
         self._warden = warden
-        self._scratch = plan.scratch
+        self._folders = (plan.scratch, plan.copies)
 
     def _explain_silence(self) -> Broken:
         self._kill_warden()
@@ -87,7 +87,8 @@ class _ChildProcess(WatchedProcess):
         with self._warden:
             self._kill_warden()
             kill_session(self._warden.pid)
-        remove_folder(self._scratch)
+        for folder in self._folders:
+            remove_folder(folder)
 
     def _kill_warden(self) -> None:
         # One that has outlived its template is reaped by init.

@@ -52,6 +52,11 @@ class Plan:
     means: tuple[Means, ...] = ()
     """Those that the local sandbox uses, as far as the kernel grants them."""
 
+    @property
+    def copies(self) -> str:
+        """A folder for copies of what the job's user cannot reach. It goes when scratch does."""
+        return f"{self.scratch}-copies"
+
 
 @dataclass(frozen=True)
 class Broken:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpgrade.paths import PACKAGE
-from warpgrade.sandbox.confine import identity, landlock, libc, namespaces, seccomp
+from warpgrade.sandbox.confine import copies, identity, landlock, libc, namespaces, seccomp
 from warpgrade.sandbox.leftovers import remove_folder
 from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, SPARE_TASKS, Access, Plan
 
@@ -21,6 +21,8 @@ class Cell:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.package = PACKAGE
+        """Where the job finds Warpgrade."""
 
     def build(self) -> None:
         Path(self.plan.scratch).mkdir(mode=0o700)
@@ -31,6 +33,10 @@ class Cell:
         _lower_limit(resource.RLIMIT_FSIZE, self.plan.limits.scratch_bytes)
         _lower_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
         libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
+
+    def stray_files(self) -> list[str]:
+        """The files and folders that the job has made outside scratch."""
+        return []
 
     def remove(self) -> None:
         remove_folder(self.plan.scratch)
@@ -61,12 +67,14 @@ class LocalCell(Cell):
         self._namespaces = "namespaces" in plan.means and namespaces.available()
         self._user = identity.spare_user() if "user" in plan.means else None
         self._user_alone = not (self._landlock or self._namespaces)
+        # Where modes alone hide files, root's group would open them.
+        self._groups = [group for group in plan.access.groups if group or not self._user_alone]
 
     def build(self) -> None:
         if self._user_alone:
             if self._user is None:
                 raise OSError("this kernel offers neither Landlock nor user namespaces")
-            identity.close_to_others(self.plan.access)
+            self._rely_on_modes()
         super().build()
         if self._namespaces:
             namespaces.unshare()
@@ -85,29 +93,39 @@ class LocalCell(Cell):
             namespaces.enter_view(access, self.plan.scratch)
         if self._landlock:
             landlock.restrict_files(access, self.plan.scratch)
-        # Where modes alone hide files, root's group would open them.
-        groups = [group for group in access.groups if group or not self._user_alone]
-        identity.become(self._user, groups, keep_reading=self._landlock)
+        identity.become(self._user, self._groups, keep_reading=self._landlock)
         self._check_python_is_readable()
         _check_card_is_open(access)
         super().enter()
         seccomp.restrict_system_calls(self.plan.gpu)
+
+    def stray_files(self) -> list[str]:
+        if not self._user_alone or self._user is None:
+            return []
+        return [path for path in identity.shared_files_of(self._user) if path != self.plan.scratch]
 
     def remove(self) -> None:
         if self._namespaces:
             with contextlib.suppress(OSError):
                 namespaces.unmount(self.plan.scratch)
         super().remove()
-        if self._user_alone and self._user is not None:
-            for path in identity.shared_files_of(self._user):
-                remove_folder(path)
+        for path in (self.plan.copies, *self.stray_files()):
+            remove_folder(path)
+
+    def _rely_on_modes(self) -> None:
+        identity.close_to_others(self.plan.access)
+        # A card's driver needs /proc, and its process runs none of the student's Python.
+        if identity.proc_shows_others() and not self.plan.gpu:
+            self._groups.append(identity.group_barred_from_proc())
+        self.package, kernels = copies.copy_closed_folders(self.plan)
+        os.environ["WARPGRADE_CACHE"] = str(kernels.parent)
 
     def _check_python_is_readable(self) -> None:
-        for needed in (os.__file__, str(PACKAGE / "__init__.py"), *self.plan.libraries):
+        for needed in (os.__file__, str(self.package / "__init__.py"), *self.plan.libraries):
             if not os.access(needed, os.R_OK):
                 raise OSError(
                     f"a submission runs as another user, who cannot read {needed}. Install Python "
-                    "and Warpgrade where everyone can read them, such as under /opt."
+                    "and its packages where everyone can read them, such as under /opt."
                 )
 
 

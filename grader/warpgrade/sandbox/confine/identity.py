@@ -17,6 +17,7 @@ _AMBIENT_RAISE = 2
 
 # No account has these: the first is above any in common use, and systemd keeps the second free.
 _SPARE_USERS = (range(0x70000000, 0x7FFE0000), range(61184, 65520))
+_BARRED_GROUPS = (0x7FFE0000, 61183)  # Just outside those.
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 
 
@@ -62,15 +63,55 @@ def looking_into(pid: int) -> Iterator[None]:
     if os.geteuid() != 0 or owner.st_uid == 0:
         yield
         return
-    with contextlib.suppress(PermissionError):
+    with contextlib.suppress(OSError):
         libc.prctl(libc.PR_SET_SECUREBITS, _KEEP_CAPABILITIES_ACROSS_SETUID)
-    group = libc.call("setfsgid", owner.st_gid)
-    libc.call("setfsuid", owner.st_uid)
     try:
+        user, group, change = 0, libc.call("setfsgid", owner.st_gid), _change_file_ids
+    except OSError:  # gVisor has no ids for files, and goes by the real ones.
+        user, group, change = os.getuid(), os.getgid(), _change_real_ids
+    try:
+        change(owner.st_uid, owner.st_gid)
         yield
     finally:
-        libc.call("setfsuid", 0)
-        libc.call("setfsgid", group)
+        change(user, group)
+
+
+def _change_file_ids(user: int, group: int) -> None:
+    libc.call("setfsuid", user)
+    libc.call("setfsgid", group)
+
+
+def _change_real_ids(user: int, group: int) -> None:
+    os.setresuid(user, -1, -1)
+    os.setresgid(group, -1, -1)
+
+
+def proc_shows_others() -> bool:
+    """Before December 2025, gVisor let anyone read any process's variables and open files."""
+    return bool(Path("/proc/self/environ").stat().st_mode & stat.S_IROTH)
+
+
+def group_barred_from_proc() -> int:
+    """Give /proc to a group that no account has, with no rights. Others keep theirs."""
+    try:
+        group = next(each for each in _BARRED_GROUPS if _is_mapped(each, "gid_map"))
+        os.chown("/proc", -1, group)
+        Path("/proc").chmod(0o505)
+    except (OSError, StopIteration) as error:
+        raise OSError(
+            f"/proc shows other processes' secrets and cannot be closed: {error}"
+        ) from error
+    return group
+
+
+def is_open_to_others(path: Path) -> bool:
+    """Whether a user with no claim on it can reach it and read it."""
+    real = path.resolve()
+    return _can_be_reached(real) and bool(real.stat().st_mode & stat.S_IROTH)
+
+
+def _can_be_reached(path: Path) -> bool:
+    return all(folder.stat().st_mode & stat.S_IXOTH for folder in path.parents)
 
 
 def close_to_others(access: Access) -> None:
@@ -80,7 +121,7 @@ def close_to_others(access: Access) -> None:
             mode = path.stat().st_mode
             if mode & stat.S_ISVTX or any(Path(f).is_relative_to(path) for f in access.readable):
                 raise OSError(f"{path} is in use by others and cannot be hidden: use a subfolder")
-            if mode & stat.S_IRWXO:
+            if mode & stat.S_IRWXO and _can_be_reached(path):
                 path.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)
 
 

@@ -16,15 +16,13 @@ _MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
 
 
 def available() -> bool:
-    """Tried in a process of its own, since some kernels refuse only half way through."""
+    """Every step is tried, in a process of its own: some kernels refuse only one of them."""
     trial = os.fork()
     if trial == 0:
         try:
             unshare()
-            _mount_tmpfs("/dev", "size=4k")
-            Path("/dev/trial").mkdir()
-            _bind("/proc/self", "/dev/trial", writable=False)
-            os.chroot("/dev")
+            mount_scratch("/dev", size=4096, files=16)
+            enter_view(Access(readable=(f"/proc/{os.getpid()}",)), "/dev")
             os._exit(0)
         finally:
             os._exit(1)

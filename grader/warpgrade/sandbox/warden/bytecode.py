@@ -19,12 +19,18 @@ MAX_REQUESTS = 5000
 FINISHING_SECONDS = 3.0
 
 
-def report_compiled_sources(pipe: int) -> None:
-    """Called in the job, in place of Python's own writing of bytecode."""
+def report_compiled_sources(pipe: int, original: Path = PACKAGE) -> None:
+    """Called in the job, in place of Python's own writing of bytecode.
+
+    A job that runs on a copy of Warpgrade names the files of the `original`.
+    """
 
     def report(loader: SourceFileLoader, *_: object, **__: object) -> None:
+        source = Path(loader.path)
+        if source.is_relative_to(PACKAGE):
+            source = original / source.relative_to(PACKAGE)
         with contextlib.suppress(OSError):
-            os.write(pipe, os.fsencode(loader.path) + b"\0")
+            os.write(pipe, os.fsencode(source) + b"\0")
 
     os.set_blocking(pipe, False)
     SourceFileLoader.set_data = report  # type: ignore[assignment]

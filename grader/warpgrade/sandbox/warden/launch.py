@@ -9,12 +9,14 @@ import socket
 from collections.abc import Sequence
 from typing import NoReturn
 
+from warpgrade.paths import PACKAGE
 from warpgrade.sandbox.child import SOCKETS_VARIABLE
 from warpgrade.sandbox.confine.cell import Cell, cell_for
 from warpgrade.sandbox.interface import Ending
 from warpgrade.sandbox.plan import MAX_SOCKETS, Broken, Plan
 from warpgrade.sandbox.warden.bytecode import BytecodeWriter, report_compiled_sources
 from warpgrade.sandbox.warden.processes import JobProcesses
+from warpgrade.sandbox.warden.restart import restart_from
 from warpgrade.sandbox.warden.watch import Watch
 from warpgrade.wire import Channel, ChannelClosed
 
@@ -43,13 +45,15 @@ def _launch(address: str) -> str:
     if job:
         _close(output[1], sources[1], failure[1], *descriptors)
         bytecode = BytecodeWriter(sources[0], plan.libraries)
-        watch = Watch(job, processes, plan, control, output[0], bytecode)
+        watch = Watch(job, processes, cell, control, output[0], bytecode)
         _supervise(watch, cell, control, failure[0])
 
     control.close()
     _close(output[0], sources[0], failure[0])
     _enter(cell, output[1], failure[1])
     _prepare_job(plan, descriptors, sources[1])
+    if cell.package != PACKAGE:
+        restart_from(cell.package, plan.module, sources[1], descriptors)
     return plan.module
 
 

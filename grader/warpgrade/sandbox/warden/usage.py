@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+import stat
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,23 +12,63 @@ from warpgrade.sandbox.confine import identity
 from warpgrade.sandbox.interface import Ending
 from warpgrade.sandbox.leftovers import read_proc
 from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, Plan
-from warpgrade.sandbox.warden.processes import threads_of
+from warpgrade.sandbox.warden.processes import JobProcesses, threads_of
 
+POLL_SECONDS = 0.04
+"""How often a job is measured, if it has run since it last was."""
+MAX_SCRATCH_DEPTH = 64
+"""Where folders have to be walked, each level makes every step below it slower."""
+
+_MAPPING = re.compile(rb"^\S+ [-r][-w][-x]([ps]) .*?^Rss: +(\d+).*?^Anonymous: +(\d+)", re.M | re.S)
 _FIGURES = re.compile(rb"\n(PPid|Threads|VmRSS|RssFile|VmSwap|VmPTE|Pss|oom_kill):?\s+(\d+)")
 _OOM_COUNTS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 
 
-def passed_limit(plan: Plan, members: Sequence[int]) -> Ending | None:
-    statuses = {member: _status(member) for member in members}
-    if sum(status.get("Threads", 1) for status in statuses.values()) > plan.limits.processes:
-        return Ending("processes")
-    if _memory_is_over(statuses, plan.limits.memory_bytes):
-        return Ending("memory")
-    if plan.sandbox == "docker" and any(_numbers(name).get("oom_kill") for name in _OOM_COUNTS):
-        return Ending("memory")
-    if _scratch_is_full(plan.scratch, members, plan.limits.scratch_bytes):
-        return Ending("disk")
-    return None
+class Meter:
+    def __init__(self, plan: Plan, processes: JobProcesses) -> None:
+        self._plan = plan
+        self._processes = processes
+        self._is_volume = os.path.ismount(plan.scratch)
+        self.stray_files: Sequence[str] = ()
+        """Those outside scratch, which count as part of it."""
+
+    def passed_limit(self, members: Sequence[int]) -> Ending | None:
+        if ending := self._excess_of(members):
+            return ending
+        if not self._is_volume:
+            return self._walk_scratch(members)
+        volume = os.statvfs(self._plan.scratch)
+        is_full = volume.f_bavail == 0 or volume.f_files - volume.f_ffree > MAX_SCRATCH_FILES
+        return Ending("disk") if is_full else None
+
+    def _excess_of(self, members: Sequence[int]) -> Ending | None:
+        plan, statuses = self._plan, {member: _status(member) for member in members}
+        if sum(status.get("Threads", 1) for status in statuses.values()) > plan.limits.processes:
+            return Ending("processes")
+        if _memory_is_over(statuses, plan.limits.memory_bytes):
+            return Ending("memory")
+        if plan.sandbox == "docker" and any(_numbers(name).get("oom_kill") for name in _OOM_COUNTS):
+            return Ending("memory")
+        return None
+
+    def _walk_scratch(self, members: Sequence[int]) -> Ending | None:
+        """A job can make this slow, so its memory and processes are measured along the way."""
+        sizes: dict[tuple[int, int], int] = {}
+        due = time.monotonic() + POLL_SECONDS
+        try:
+            for count, file in enumerate(_files(self._plan.scratch, self.stray_files)):
+                if count >= MAX_SCRATCH_FILES:
+                    return Ending("disk")
+                sizes[file.st_dev, file.st_ino] = file.st_size
+                if time.monotonic() >= due:
+                    if ending := self._excess_of(self._processes.pids()):
+                        return ending
+                    due = time.monotonic() + POLL_SECONDS
+        except OSError:
+            return Ending("disk")  # A folder that is closed, or too deep, could hold anything.
+        for member in members:
+            sizes |= {(file.st_dev, file.st_ino): file.st_size for file in _deleted_files(member)}
+        return Ending("disk") if sum(sizes.values()) >= self._plan.limits.scratch_bytes else None
 
 
 def children(parent: int) -> list[int]:
@@ -54,41 +96,41 @@ def _memory_is_over(statuses: dict[int, dict[str, int]], limit: int) -> bool:
         pid: status.get("VmRSS", 0) - status.get("RssFile", 0) for pid, status in statuses.items()
     }
     unseen = sum(each.get("VmSwap", 0) + each.get("VmPTE", 0) for each in statuses.values())
-    if len(sizes) > 1 and (unseen + sum(sizes.values())) * 1024 > limit:
-        # Forked processes share pages. Reading their true shares is slow, so it comes second.
+    if (unseen + sum(sizes.values())) * 1024 > limit:
+        # That counts too much where pages are shared. A closer look is slow, so it comes second.
         for pid, size in sizes.items():
             with contextlib.suppress(OSError), identity.looking_into(pid):
-                sizes[pid] = min(size, _numbers(f"/proc/{pid}/smaps_rollup").get("Pss", size))
+                if "RssFile" not in statuses[pid]:
+                    sizes[pid] = _without_libraries(pid) or size
+                elif len(sizes) > 1:
+                    sizes[pid] = min(size, _numbers(f"/proc/{pid}/smaps_rollup").get("Pss", size))
     return (unseen + sum(sizes.values())) * 1024 > limit
 
 
-def _scratch_is_full(scratch: str, members: Sequence[int], limit: int) -> bool:
-    if os.path.ismount(scratch):
-        volume = os.statvfs(scratch)
-        return volume.f_bavail == 0 or volume.f_files - volume.f_ffree > MAX_SCRATCH_FILES
-    sizes: dict[int, int] = {}
-    try:
-        for count, file in enumerate(_files(scratch)):
-            if count >= MAX_SCRATCH_FILES:
-                return True
-            sizes[file.st_ino] = file.st_size
-    except OSError:
-        return True  # A folder that is closed, or nested out of reach, could hold anything.
-    for member in members:
-        sizes.update((file.st_ino, file.st_size) for file in _deleted_files(member))
-    return sum(sizes.values()) >= limit
+def _without_libraries(pid: int) -> int:
+    """In KiB, for gVisor, whose `VmRSS` does not tell a process's own pages from its files'."""
+    mappings = _MAPPING.findall(read_proc(f"/proc/{pid}/smaps"))
+    return sum(int(resident if kind == b"s" else own) for kind, resident, own in mappings)
 
 
-def _files(top: str) -> Iterator[os.stat_result]:
-    folders = [top]
+def _files(scratch: str, strays: Sequence[str]) -> Iterator[os.stat_result]:
+    vanished = contextlib.suppress(FileNotFoundError, NotADirectoryError)
+    folders = [(scratch, 0)]
+    for stray in strays:
+        with vanished:
+            yield (status := os.lstat(stray))
+            if stat.S_ISDIR(status.st_mode):
+                folders.append((stray, 1))
     while folders:
-        vanished = contextlib.suppress(FileNotFoundError, NotADirectoryError)
-        with vanished, os.scandir(folders.pop()) as entries:
+        folder, depth = folders.pop()
+        if depth > MAX_SCRATCH_DEPTH:
+            raise OSError("folders are nested too deep to measure")
+        with vanished, os.scandir(folder) as entries:
             for entry in entries:
                 with vanished:
                     yield entry.stat(follow_symlinks=False)
                 if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
+                    folders.append((entry.path, depth + 1))
 
 
 def _deleted_files(pid: int) -> list[os.stat_result]:

@@ -9,19 +9,18 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
+from warpgrade.sandbox.confine.cell import Cell
 from warpgrade.sandbox.interface import Ending
 from warpgrade.sandbox.leftovers import KILLING_SECONDS, kill_session
-from warpgrade.sandbox.plan import ASK_ACTIVITY, ASK_ALARM, Broken, Plan
-from warpgrade.sandbox.warden import usage
+from warpgrade.sandbox.plan import ASK_ACTIVITY, ASK_ALARM, Broken
 from warpgrade.sandbox.warden.activity import activity_of, processor_seconds
 from warpgrade.sandbox.warden.bytecode import BytecodeWriter
 from warpgrade.sandbox.warden.processes import JobProcesses
+from warpgrade.sandbox.warden.usage import POLL_SECONDS, Meter, children
 from warpgrade.wire import Channel, ChannelClosed
 
-POLL_SECONDS = 0.04
-"""How often a job is measured, if it has run since it last was."""
 _SLOW_POLL_SECONDS = 1.0
-"""And how often in any case: the kernel itself may add to its memory, by making huge pages."""
+"""Even a sleeping job is measured this often: the kernel may give it huge pages meanwhile."""
 
 
 class Watch:
@@ -29,14 +28,16 @@ class Watch:
         self,
         job: int,
         processes: JobProcesses,
-        plan: Plan,
+        cell: Cell,
         control: socket.socket,
         output: int,
         bytecode: BytecodeWriter,
     ) -> None:
         self._job = job
         self._processes = processes
-        self._plan = plan
+        self._cell = cell
+        self._plan = cell.plan
+        self._meter = Meter(cell.plan, processes)
         self._control = control
         self._pipe = output
         self._bytecode = bytecode
@@ -44,6 +45,7 @@ class Watch:
         self._parent = os.getppid()
         self._next_slow_check = time.monotonic() + _SLOW_POLL_SECONDS
         self._next_check = time.monotonic() + POLL_SECONDS
+        self._ran_since_slow_check = False
         self._killed = False
         os.set_blocking(output, False)
 
@@ -108,7 +110,7 @@ class Watch:
             if child.si_pid != self._job:
                 os.waitpid(child.si_pid, 0)
                 return None
-            if child.si_status and (ending := self._measure(self._processes.pids())):
+            if child.si_status and (ending := self._meter.passed_limit(self._processes.pids())):
                 return ending
             return Ending("exit" if child.si_code == os.CLD_EXITED else "signal", child.si_status)
         return None
@@ -121,15 +123,16 @@ class Watch:
             return None
         self._next_check = now + POLL_SECONDS
         pids = self._processes.pids_if_any_ran()
+        self._ran_since_slow_check |= bool(pids)
         if now >= self._next_slow_check:
             self._next_slow_check = now + _SLOW_POLL_SECONDS
             pids = pids or self._processes.pids()
             if processor_seconds(pids) > self._plan.limits.seconds:
                 return Ending("time")
-        return self._measure(pids) if pids else None
-
-    def _measure(self, pids: list[int]) -> Ending | None:
-        return usage.passed_limit(self._plan, pids)
+            if self._ran_since_slow_check:
+                self._meter.stray_files = self._cell.stray_files()
+                self._ran_since_slow_check = False
+        return self._meter.passed_limit(pids) if pids else None
 
     def _read_output(self) -> bool:
         chunk = os.read(self._pipe, 2**16)
@@ -156,6 +159,6 @@ def _wake_on_child_exit() -> int:
 def _kill_strays() -> None:
     """With no sandbox, a process can leave the job's group or even its session."""
     kill_session(os.getpid())
-    for child in usage.children(os.getpid()):
+    for child in children(os.getpid()):
         with contextlib.suppress(OSError):
             os.kill(child, signal.SIGKILL)
