@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from warpgrade.calibration.record import FindingCheck
 from warpgrade.device.cuda.lock import card_lock
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES
+from warpgrade.sandbox.installation import child_environment
 
 SECONDS = 60
 CLEAN = "no_fault"
@@ -104,6 +105,7 @@ def _run(command: list[str]) -> str:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            env=child_environment(),
             errors="replace",
             timeout=SECONDS,
         ).stdout
