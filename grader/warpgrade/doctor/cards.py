@@ -101,7 +101,8 @@ def _change_to_cuda_13() -> str:
 
 
 def _check_failure(failure: Failed) -> Check:
-    if failure.code == "DynamicLibNotFoundError":
+    # The second is how cuda-bindings 13.0 says it.
+    if failure.code == "DynamicLibNotFoundError" or "Failed to dlopen libcuda" in failure.reason:
         if not _card_is_plugged_in():
             return Check("GPU", "note", f"There is no NVIDIA card. {_VIRTUAL}")
         detail = f"There is an NVIDIA card, but not its driver. {_VIRTUAL}"
