@@ -19,6 +19,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from docker.errors import NotFound
+
 from tests.benchmarks.classes import EXERCISE, children, descendants, status
 from tests.sandbox.trials import containers_of, eventually, run
 from warpgrade.sandbox import Limits, choose
@@ -80,9 +82,11 @@ def supervisors_of(judge, sandbox):
         sys.exit(f"grade ended early, with status {judge.returncode}.")
     if sandbox.name != "docker":
         return children(judge.pid)
-    with connect() as client:
+    # The reference's containers, which come first, may go between the listing and the look.
+    with connect() as client, contextlib.suppress(NotFound):
         found = map(client.inspect_container, containers_of(sandbox, judge.pid))
         return [pid for container in found if (pid := container["State"]["Pid"])]
+    return []
 
 
 def processor_seconds(pids):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.sandbox import trials
-from warpgrade.judge.stopwatch import Stopwatch, charge
+from warpgrade.judge.stopwatch import Stopwatch, charge, next_interval
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.interface import Activity
 
@@ -76,6 +76,14 @@ def test_what_an_interval_counts_for():
     assert charge([before, idle], [Activity(5.25, 8.5), idle], 2) == 0.5
     assert charge([before, idle], [before, idle], 2) == 2
     assert charge([before, before], [Activity(7, 7), Activity(7, 7)], 2) == 4
+
+
+def test_only_sleeping_processes_with_time_to_spare_are_asked_less_often():
+    asleep, starved = [Activity(5, 7)], [Activity(5, 7, runnable=True)]
+    assert [next_interval(asleep, asleep, left) for left in (20, 1, 0.1)] == [1, 0.5, 0.25]
+    assert next_interval(None, asleep, 20) == 0.25
+    assert next_interval([Activity(4, 7)], asleep, 20) == 0.25
+    assert next_interval(starved, starved, 20) == 0.25
 
 
 @pytest.mark.docker

@@ -20,6 +20,8 @@ from warpgrade.sandbox.warden.usage import POLL_SECONDS, Meter, children
 from warpgrade.wire import Channel, ChannelClosed
 
 _SLOW_POLL_SECONDS = 1.0
+"""How often a running job's processor time is added up, and its stray files are looked for."""
+_ASLEEP_POLL_SECONDS = 4.0
 """Even a sleeping job is measured this often: the kernel may give it huge pages meanwhile."""
 
 
@@ -45,7 +47,7 @@ class Watch:
         self._parent = os.getppid()
         self._next_slow_check = time.monotonic() + _SLOW_POLL_SECONDS
         self._next_check = time.monotonic() + POLL_SECONDS
-        self._ran_since_slow_check = False
+        self._measured_at = time.monotonic()
         self._killed = False
         os.set_blocking(output, False)
 
@@ -123,16 +125,15 @@ class Watch:
             return None
         self._next_check = now + POLL_SECONDS
         pids = self._processes.pids_if_any_ran()
-        self._ran_since_slow_check |= bool(pids)
+        if not pids and now < self._measured_at + _ASLEEP_POLL_SECONDS:
+            return None
+        pids, self._measured_at = pids or self._processes.pids(), now
         if now >= self._next_slow_check:
             self._next_slow_check = now + _SLOW_POLL_SECONDS
-            pids = pids or self._processes.pids()
             if processor_seconds(pids) > self._plan.limits.seconds:
                 return Ending("time")
-            if self._ran_since_slow_check:
-                self._meter.stray_files = self._cell.stray_files()
-                self._ran_since_slow_check = False
-        return self._meter.passed_limit(pids) if pids else None
+            self._meter.stray_files = self._cell.stray_files()
+        return self._meter.passed_limit(pids)
 
     def _read_output(self) -> bool:
         chunk = os.read(self._pipe, 2**16)
