@@ -18,7 +18,8 @@ from pathlib import Path
 _CALLS = {"x86_64": (157, 272, 56), "aarch64": (167, 97, 220)}
 _CLONE3, _LANDLOCK_CREATE_RULESET = 435, 444
 _NEW_MOUNTS_OR_USERS = 0x10020000
-_PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _MODE_FILTER = 22, 36, 2
+_PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 22, 36, 38
+_MODE_FILTER = 2
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
 _NUMBER, _FIRST_ARGUMENT = 0, 16
 
@@ -78,6 +79,7 @@ def _withhold_features():
     code = ctypes.create_string_buffer(b"".join(program))
     described = struct.pack("HP", len(program), ctypes.addressof(code))
     libc = ctypes.CDLL(None, use_errno=True)
+    libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_long, (1, 0, 0, 0)))
     if libc.prctl(_PR_SET_SECCOMP, ctypes.c_long(_MODE_FILTER), described):
         raise OSError(ctypes.get_errno(), "the filter was refused")
 
