@@ -47,7 +47,7 @@ def credential_of(certificate: Certificate) -> str:
 def verify(text: str) -> Certificate:
     """Raises `Refusal`. Only this server's key is tried, whichever the header names or holds."""
     token = "".join(text.split())
-    if token.count(".") != 2 or not token.isascii():
+    if token.count(".") != 2 or not (token.isascii() and token.isprintable()):
         raise Refusal("invalid", "This is not a credential. One is three parts joined by dots.")
     try:
         # The servers' clocks may differ, and none of them signs for the future.
