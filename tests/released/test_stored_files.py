@@ -82,7 +82,8 @@ def test_a_course_keeps_its_assessment_and_what_its_author_found_harmless(releas
         assert words in listing
     # Without its entry in harmless.yaml, the float16 check fails and the mutant is unexplained.
     verified = command("verify", "scale", cwd=course).stdout
-    assert ("harmless" in verified, "unexplained" in verified) == (True, False)
+    assert "1 recorded as harmless" in verified
+    assert [word for word in ("unexplained", "stale") if word in verified] == []
 
 
 @slow

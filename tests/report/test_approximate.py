@@ -3,12 +3,13 @@
 import csv
 import dataclasses
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
 
 import warpgrade
-from tests.released.releases import HERE, VIRTUAL, command, copy
+from tests.released.releases import HERE, VIRTUAL, command, copy, run
 from warpgrade.platforms import autolab, gradescope, prairielearn
 from warpgrade.platforms.feedback import report_text
 from warpgrade.report.junit import junit_report
@@ -82,3 +83,12 @@ def test_a_batch_says_so(tmp_path):
     (row,) = csv.DictReader((tmp_path / "out/grades.csv").read_text().splitlines())
     assert (row["speed_basis"], row["note"]) == ("modelled", "the speed ratio is approximate")
     assert "by modelled and approximate time" in (tmp_path / "out/class.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_notebook_magic_says_so(tmp_path):
+    pack_of_another_model(tmp_path)
+    line = " ".join(("./scale", *VIRTUAL))
+    code = f"get_ipython().run_cell_magic('warpgrade', {line!r}, {SLOW.read_text()!r})"
+    shell = (sys.executable, "-m", "IPython", "--ext", "warpgrade", "-c", code)
+    assert LABELLED in run(*shell, cwd=tmp_path, IPYTHONDIR=tmp_path / "ipython").stdout

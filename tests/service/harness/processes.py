@@ -10,7 +10,6 @@ import urllib.request
 from pathlib import Path
 
 from tests.service.harness.waiting import PATIENCE_SECONDS, free_port, until
-from warpgrade.client.transport import opener
 
 COMMAND = (sys.executable, "-m", "warpgrade")
 
@@ -22,6 +21,13 @@ def descendants(pid):
             for child in listing.read_text().split():
                 found += [int(child), *descendants(child)]
     return found
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """Not the client's own, since the pinned releases' tests import nothing private."""
+
+    def redirect_request(self, *_):
+        return None
 
 
 class Running:
@@ -102,7 +108,8 @@ class Deployment(contextlib.ExitStack):
             return answer.read().decode()
 
     def open(self, path, headers):
-        return opener().open(urllib.request.Request(self.url + path, headers=headers))
+        opener = urllib.request.build_opener(_NoRedirects)
+        return opener.open(urllib.request.Request(self.url + path, headers=headers))
 
     def _start(self, arguments, name, environment):
         running = Running(arguments, self.folder / f"{name}.log", environment).start()
