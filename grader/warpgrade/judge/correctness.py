@@ -53,7 +53,9 @@ class Examiner:
 
     def for_reference(self) -> "Examiner":
         """With the fixed seed of the reference's runs, and telling nobody of them."""
-        return Examiner(self.suite, baseline.SEED, lambda _: None)
+        return dataclasses.replace(
+            self, seed=baseline.SEED, progress=lambda _: None, observer=Observer()
+        )
 
     def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
         return attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
