@@ -103,9 +103,9 @@ def test_a_driver_that_refuses(monkeypatch, code, state, remedy):
         ({"cuda-core": None}, "CUDA bindings", "cuda-core"),
         ({"cupy-cuda12x": None}, "CuPy", "'cupy-cuda12x<"),
         ({"cupy-cuda11x": "13.0.0"}, "CuPy", "cupy-cuda11x cupy-cuda12x && "),
-        ({"cuda-bindings": "13.1.0"}, "CuPy", own_environment()),
+        ({"cuda-bindings": "13.5.0"}, "CuPy", own_environment()),
         (
-            {"cuda-bindings": "13.1.0", "cupy-cuda12x": None, "cupy-cuda13x": "14.2.0"},
+            {"cuda-bindings": "13.5.0", "cupy-cuda12x": None, "cupy-cuda13x": "14.2.0"},
             "CuPy",
             own_environment(),
         ),
@@ -134,6 +134,17 @@ def test_a_toolkit_that_does_not_fit(toolkit, remedy):
     check = software.check_toolkit(toolkit, CUDA_12)
     assert check.state == "problem"
     assert remedy in check.remedy
+
+
+def test_cuda_core_is_not_upgraded_beyond_its_bindings():
+    versions = CUDA_12 | {"cuda-bindings": "13.0.3", "cuda-core": "1.2.2"}
+    remedies = {check.name: check.remedy for check in software.check_packages(versions, COMPILED)}
+    assert remedies["CUDA bindings"].endswith("'cuda-bindings<14,>=13.5' 'cuda-core<1.4,>=1.3.1'")
+
+
+def test_no_driver_is_only_a_note_in_an_older_bindings_words():
+    failure = Failed("RuntimeError", "Failed to dlopen libcuda.so.1")
+    assert [check.state for check in check_cards(failure, failure, TOOLKITS[13], 13)] == ["note"]
 
 
 def test_no_docker_is_only_a_note(monkeypatch, tmp_path):

@@ -14,7 +14,7 @@ PYTHON = "3.12"
 # CUDA 13.0 as PyTorch 2.11 pins it. There is no Docker SDK, RapidFuzz or pydantic.
 PACKAGES = [
     "cuda-toolkit[cudart,nvjitlink,nvrtc]==13.0.2",
-    "cuda-bindings==13.0.3",
+    "cuda-bindings==13.*",
     "cupy-cuda13x==14.2.0",
     "numpy==2.5.2",
     "numba<0.69",

@@ -120,7 +120,8 @@ def _check_cupy(versions: Versions) -> Check:
 def _requirement(name: str, series: int) -> Requirement:
     """What Warpgrade declares, which names CUDA 12's packages."""
     if series == 13 and name == "cuda-bindings":
-        return Requirement("cuda-bindings==13.*")
+        # cuda-core refuses to load beside an older one, though it does not declare that.
+        return Requirement("cuda-bindings>=13.5,<14")
     declared_as = "cupy-cuda12x" if name.startswith("cupy") else name
     bounds = next((need.specifier for need in declared() if need.name == declared_as), "")
     return Requirement(f"{name}{bounds}")
