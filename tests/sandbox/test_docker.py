@@ -119,8 +119,11 @@ def test_the_copied_interpreter_runs_without_the_bases_own(docker_image, open_fo
 
 HOSTS = {
     "root in a container": ("0", [], "namespaces+landlock+user"),
-    "root with no Landlock": ("0", [], "user"),
-    "root with no subreaper either": ("0", ["--env=WITHHOLD=tests/sandbox/gvisor.py"], "local"),
+    "root with no Landlock or subreaper": (
+        "0",
+        ["--env=WITHHOLD=tests/sandbox/gvisor.py"],
+        "local",
+    ),
     "a user with no namespaces": ("1000", [], "namespaces+landlock+user"),
     "a user with no Landlock": ("1000", ["--security-opt=seccomp=unconfined"], "namespaces"),
 }

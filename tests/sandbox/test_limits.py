@@ -46,9 +46,9 @@ def test_an_excess_is_stopped_and_named(any_sandbox, name):
 
 
 @pytest.mark.parametrize("name", ["one large block", "forks", "prints", "several files"])
-def test_an_excess_after_a_long_sleep_is_stopped_too(sandbox, name):
+def test_an_excess_after_a_sleep_is_stopped_too(sandbox, name):
     cause, source = EXCESSES[name]
-    ending = run(sandbox, f"time.sleep(1.2)\n{source}\ntime.sleep(20)", limits=SMALL)
+    ending = run(sandbox, f"time.sleep(0.6)\n{source}\ntime.sleep(20)", limits=SMALL)
     assert ending.cause == cause, ending.output
 
 

@@ -8,6 +8,7 @@ import textwrap
 import time
 from pathlib import Path
 
+from warpgrade import paths
 from warpgrade.sandbox import Job
 
 PRELUDE = """
@@ -84,7 +85,9 @@ def containers_of(sandbox, judge=None):
 
 
 def scratch_folders():
-    return list(Path(tempfile.gettempdir()).iterdir())
+    """All in the temporary folder but the cache, which a user with no home keeps there."""
+    cache = paths.cache_folder("")
+    return [entry for entry in Path(tempfile.gettempdir()).iterdir() if entry != cache]
 
 
 def eventually(condition, seconds=60):
