@@ -91,8 +91,9 @@ def test_a_fault_is_found_at_its_line(host):
         {"mine.py": "import cupy\ndef solve(a, b, out): ..."},
         {"mine.py": "def solve(a, b, out):\n    import cupy"},
         {"mine.py": "import helper\ndef solve(a, b, out): ...", "helper.py": "import os, cupy"},
+        {"mine.py": "def solve(a, b, out):\n    __import__('CUPY'.lower())"},
     ],
-    ids=["plain", "indented", "helper"],
+    ids=["plain", "indented", "helper", "computed"],
 )
 def test_cupy_is_exit_3_with_the_reason(host, tmp_path, files):
     for name, source in files.items():
@@ -100,6 +101,11 @@ def test_cupy_is_exit_3_with_the_reason(host, tmp_path, files):
     status, result = host.grade("vector-add", tmp_path)
     assert (status, result["score"]) == (3, None)
     assert "CuPy 14.2 is installed, and programs that use it need 14.3" in result["error"]
+
+
+def test_so_is_an_exercise_whose_reference_needs_cupy(host):
+    status, result = host.grade("raw-kernel", "solutions/vector-add/reference.py")
+    assert (status, result["error"].partition(",")[0]) == (3, "CuPy 14.2 is installed")
 
 
 def test_the_doctors_one_problem_is_cupy(host):

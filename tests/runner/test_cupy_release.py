@@ -92,7 +92,7 @@ def test_so_it_is_in_a_module_that_the_script_imports(install_cupy, warpgrade, t
     assert (status, "CuPy 14.2 is installed" in said) == (3, True), said
 
 
-@pytest.mark.parametrize("command", ["run"])
+@pytest.mark.parametrize("command", ["grade", "run"])
 def test_so_is_a_cupy_that_is_broken(install_cupy, warpgrade, command):
     install_cupy("14.3.0", "raise OSError('libcupy.so is cut short')")
     status, said = warpgrade(command, COMPUTED_IMPORT)

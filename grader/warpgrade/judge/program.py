@@ -19,6 +19,7 @@ from warpgrade.judge.bench import MAX_RUNNER_REPLY_BYTES, Bench
 from warpgrade.judge.faults import Fault
 from warpgrade.judge.links import GARBLED, Links, first_error
 from warpgrade.judge.submission import Submission
+from warpgrade.runner.cupy_release import require_working_cupy
 from warpgrade.runner.messages import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 
 SPEED_SIZE_PATIENCE = 3
@@ -92,6 +93,8 @@ class Program:
         self._links.device(control.Attend(runner=True))
         outcome = self._links.runner(request)
         self._links.device(control.Attend(runner=False))
+        if outcome.cupy_failed:
+            require_working_cupy()
         self._printed.append(outcome.printed)
         return outcome
 
