@@ -6,6 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
+from warpgrade.files import write_atomically
 from warpgrade.paths import cache_folder
 
 
@@ -19,16 +20,10 @@ def read_entry(path: Path) -> bytes | None:
 
 def write_entry(path: Path, content: bytes) -> None:
     """Does nothing where the cache cannot be written, as in a sandbox or on a full disk."""
-    if not prepare_folder(path.parent):
-        return
-    draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
-    try:
-        draft.write_bytes(content + b"\n" + _checksum(content))
-        shutil.rmtree(path, ignore_errors=True)  # Only a folder can stop the rename.
-        draft.replace(path)
-    except OSError:
+    if prepare_folder(path.parent):
+        shutil.rmtree(path, ignore_errors=True)  # A folder in its place would stop the rename.
         with contextlib.suppress(OSError):
-            draft.unlink()
+            write_atomically(path, content + b"\n" + _checksum(content), durable=False)
 
 
 def prepare_folder(folder: Path) -> bool:

@@ -1,12 +1,16 @@
 """A typical GPU host, but for its card: its own packages, and Warpgrade run from a checkout."""
 
+import json
 import os
 import shutil
 from dataclasses import replace
 
 import pytest
 
+from tests.device.cuda.forwarding import write_card
+from tests.exercise.copies import small_copy
 from tests.install.environments import Installation, check, find_python, lacking
+from tests.sandbox.gvisor import under_gvisor
 
 pytestmark = pytest.mark.slow
 
@@ -23,12 +27,12 @@ PACKAGES = [
     "typer==0.27.*",
     "jinja2",
     "pytest",
+    "pytest-xdist",
+    "hypothesis",
     "pyyaml",
 ]
 # Such a host has these in its system's toolkit, and not among its Python packages.
 TOOLKIT = "cuda-toolkit[cccl,crt,cudart,nvvm]==13.0.2"
-PREFIXES = {"no-network": ("unshare", "--net")}
-"""Each test runs once behind each of these commands."""
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +58,17 @@ def machine(repository, tmp_path_factory):
     shutil.rmtree(home)
 
 
-@pytest.fixture(scope="module", params=PREFIXES)
-def host(request, machine):
-    prefix = PREFIXES[request.param]
-    if not shutil.which(prefix[0]):
-        lacking(f"There is no {prefix[0]}.")
-    return replace(machine, command=(*prefix, *machine.command))
+@pytest.fixture(scope="module")
+def host(machine):
+    return replace(machine, command=("unshare", "--net", *machine.command))
+
+
+@pytest.fixture(scope="module")
+def in_gvisor(machine):
+    """Only some tests run there, since it is several times as slow."""
+    home, python = machine.folder.parent, machine.command[0]
+    base = check(python, "-c", "import sys; print(sys.base_prefix)", cwd=home).strip()
+    return replace(machine, command=(*under_gvisor(home, base), *machine.command))
 
 
 def test_it_has_no_more_than_such_a_host(machine):
@@ -75,6 +84,34 @@ def test_numba_gets_full_marks_even_if_it_mentions_cupy(host, tmp_path, exercise
     (tmp_path / "mine.py").write_text(f'{source}\n"""Next week:\nimport cupy\n"""\n')
     status, result = host.json("grade", exercise, tmp_path / "mine.py")
     assert (status, result["score"], result["sandbox"]) == (0, 100, "local"), result
+
+
+def test_numba_is_graded_and_cupy_refused_in_gvisor(host, in_gvisor):
+    arguments = ("grade", "vector-add", "solutions/vector-add/reference.py", "--seed=1")
+    status, on_linux = host.json(*arguments)
+    assert (status, on_linux["score"], on_linux["sandbox"]) == (0, 100, "local")
+    assert in_gvisor.json(*arguments) == (0, on_linux)
+    status, result = in_gvisor.json("grade", "vector-add", "solutions/vector-add/good_cuda_cpp.py")
+    assert (status, result["error"].partition(",")[0]) == (3, "CuPy 14.2 is installed")
+
+
+def test_calibrate_passes_over_the_forwarded_driver(host, tmp_path):
+    """Which runs the card's back end with CUDA 13's bindings and assembler, for an H100."""
+    write_card(card := host.folder.parent / "card", compute_capability=(9, 0))
+    folder = small_copy("vector-add", tmp_path, "{n: 4096}", "good_cuda_cpp.py")
+    command = (*host.command[:-2], "-P", "tests/device/cuda/forwarding.py", card)
+    done = replace(host, command=command).run("calibrate", folder, "--out", tmp_path / "card.json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    reference, twin = json.loads((tmp_path / "card.json").read_text())["solutions"]
+    assert (reference["state"], reference["measured_ratios"][0]) == ("ok", pytest.approx(1, 0.01))
+    assert (twin["state"], twin["note"].partition(",")[0]) == ("skipped", "CuPy 14.2 is installed")
+
+
+def test_the_tests_for_a_card_can_be_collected(host):
+    folders = [f"tests/{name}" for name in ("calibration", "device/cuda", "doctor", "judge")]
+    pytest_there = replace(host, command=(*host.command[:-1], "pytest"))
+    done = pytest_there.run("-n0", "-m", "gpu", *folders)
+    assert (done.returncode, " skipped" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 def test_a_fault_is_found_at_its_line(host):

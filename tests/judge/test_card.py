@@ -10,6 +10,7 @@ import warpgrade
 from tests.judge.conftest import KERNEL
 from warpgrade.exercise.catalogue import bundled_exercises
 from warpgrade.judge import benches, card
+from warpgrade.runner.cupy_release import imports_cupy, unusable_release
 from warpgrade.sandbox import SandboxError
 from warpgrade.sandbox.local import LocalSandbox
 
@@ -193,6 +194,8 @@ def test_auto_takes_the_virtual_gpu_if_the_sandbox_cannot_offer_the_card(grade, 
 @pytest.mark.gpu
 @pytest.mark.parametrize("exercise", bundled_exercises(), ids=lambda exercise: exercise.id)
 def test_a_reference_gets_full_marks_where_there_is_a_card(exercise):
+    if (reason := unusable_release()) and imports_cupy(exercise.reference.read_text()):
+        pytest.skip(reason)
     result = warpgrade.grade(exercise.id, exercise.reference)
     kind = "cuda" if exercise.spec.devices == 1 else "virtual"
     assert (result.status, result.device.kind) == ("passed", kind), result.to_json()

@@ -94,7 +94,9 @@ def _why_not(exercise: Exercise, solution: Solution) -> str:
     if exercise.spec.devices > 1:
         return requirements.TWO_CARDS
     try:
-        require_usable_cupy([solution.path.read_text(errors="replace")])
+        require_usable_cupy(
+            file.read_text(errors="replace") for file in (solution.path, exercise.reference)
+        )
     except GraderError as error:
         return str(error)
     return ""

@@ -3,6 +3,7 @@
 As a script, `forwarding.py FOLDER ARGUMENT...` is the `warpgrade` command with that card.
 """
 
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -16,18 +17,19 @@ from warpgrade.sandbox.local import LocalSandbox
 _START = LocalSandbox.start
 
 
+def write_card(folder, **traits):
+    """The module that stands in for the device's, as a folder of packages that a job may read."""
+    (folder / "nvidia").mkdir(parents=True, exist_ok=True)
+    shutil.copy(Path(__file__).with_name("forwarded_card.py"), folder)
+    (folder / "the_card.py").write_text(f"import forwarded_card\nforwarded_card.main(**{traits})\n")
+
+
 class ForwardCard:
     def __init__(self, folder, patch):
         self._folder, self._patch = folder, patch
 
     def __call__(self, **traits):
-        # A sandbox shows a job only the folders that look like ones of packages.
-        (self._folder / "nvidia").mkdir(exist_ok=True)
-        source = Path(__file__).with_name("forwarded_card.py").read_text()
-        (self._folder / "forwarded_card.py").write_text(source)
-        (self._folder / "the_card.py").write_text(
-            f"import forwarded_card\nforwarded_card.main(**{traits!r})\n"
-        )
+        write_card(self._folder, **traits)
         self.install()
 
     def install(self):
