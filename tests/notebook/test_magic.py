@@ -158,7 +158,7 @@ def test_with_no_sandbox_it_refuses_and_gives_the_line_that_works(run):
 def test_ipython_in_a_terminal_prints_the_text(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     command = [sys.executable, "-m", "IPython", "--ext", "warpgrade", "-c", UNGUARDED]
-    printed = subprocess.run(command, capture_output=True, text=True).stdout
+    printed = subprocess.check_output(command, text=True)
     assert "out-of-bounds  cell.py:7" in printed
     assert "iframe title" not in printed
 

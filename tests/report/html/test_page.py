@@ -205,15 +205,17 @@ def test_states_differ_in_texture_and_not_in_hue_alone(visit, result_of):
         assert (is_patterned(plain), is_patterned(patterned)) == (False, True)
 
 
-@pytest.mark.parametrize("solution", ["wrong_rounds_down.py", "reference.py"])
+@pytest.mark.parametrize(
+    ("solution", "advice"), [("wrong_rounds_down.py", ["next"]), ("reference.py", [])]
+)
 @pytest.mark.slow
-def test_minimal_feedback_shows_nothing_of_the_hidden_inputs(visit, tmp_path, solution):
+def test_minimal_feedback_shows_nothing_of_the_hidden_inputs(visit, tmp_path, solution, advice):
     folder = shutil.copytree(find_exercise("vector-add").folder, tmp_path / "quiet")
     shutil.copytree(bundled("solutions") / "vector-add", folder / "solutions")
     with (folder / "exercise.yaml").open("a") as spec:
         spec.write("feedback: minimal\n")
     page = unfold(visit(grade(folder, folder / "solutions" / solution)))
-    assert sections(page) <= {"next", "source", "tests"}
+    assert sections(page) == {"source", "tests", *advice}
     assert "Hidden test 1" in words(page, "#tests")
     assert page.locator(".costed").count() == 0
     assert "768" not in page.content()

@@ -16,8 +16,8 @@ from warpgrade.service.lti.models import GradeCell
 one_database = pytest.mark.parametrize("engine", ["sqlite"])
 
 
-def assert_refused(answer, reason=""):
-    assert answer.status_code in (403, 422)
+def assert_refused(answer, reason="", status=403):
+    assert answer.status_code == status
     assert reason in html.unescape(answer.text)
     assert not User.objects.exists()
     assert not SignInLink.objects.exists()
@@ -66,7 +66,7 @@ def test_a_token_for_something_else_is_refused(launch, signed, browser, platform
     assert_refused(launch(aud=["client-1", "client-2"], azp="client-2"), "another tool")
     assert_refused(launch(**{f"{CLAIM}deployment_id": "deployment"}), '"deployment" is not')
     assert_refused(launch(**{f"{CLAIM}version": "1.1"}), "version")
-    assert_refused(launch(sub="a\0b"), "not text")
+    assert_refused(launch(sub="a\0b"), "not text", status=422)
     assert_refused(browser.post("/lti/launch/", signed() | {"state": signed()["state"]}), "state")
     form = signed()
     claims = jwt.decode(form["id_token"], options={"verify_signature": False})
@@ -129,7 +129,9 @@ def test_a_teacher_links_an_assignment(launch, browser, platform):
     assert_refused(launch("u1", "Learner", "link"), "staff")
     ticket = re.search(r'name="ticket" value="(.*?)"', launch("t1", "Instructor", "link").text)[1]
     assert_refused(browser.post("/lti/choose/", {"ticket": f"{ticket}x", "assignment": "homework"}))
-    assert_refused(browser.post("/lti/choose/", {"ticket": ticket, "assignment": "no\0ne"}))
+    assert_refused(
+        browser.post("/lti/choose/", {"ticket": ticket, "assignment": "no\0ne"}), status=422
+    )
     page = browser.post("/lti/choose/", {"ticket": ticket, "assignment": "homework"}).text
     assert f'action="{platform.url}/linked"' in page
     token = re.search(r'name="JWT" value="(.*?)"', page)[1]
