@@ -1,11 +1,11 @@
 """The system's Chromium, headless."""
 
 import contextlib
-import os
 import shutil
 
-import pytest
 from playwright.sync_api import sync_playwright
+
+from tests.machine import lacking
 
 
 @contextlib.contextmanager
@@ -13,7 +13,6 @@ def chromium():
     """Playwright runs an event loop in this thread until the end, so keep the scope short."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if program is None:
-        refuse = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        refuse("needs Chromium: apt-get install chromium")
+        lacking("needs Chromium: apt-get install chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)

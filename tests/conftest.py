@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.device.cuda.forwarding import ForwardCard
+from tests.machine import lacking
 from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.nursery import warm_starts
@@ -56,8 +57,7 @@ def docker_image():
         try:
             choose("docker")
         except SandboxError as error:
-            refuse = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            refuse(f"{error} The tests' image is made by .ci/build-image.")
+            lacking(f"{error} The tests' image is made by .ci/build-image.")
     return name
 
 

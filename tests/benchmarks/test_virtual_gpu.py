@@ -1,15 +1,16 @@
-import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from tests.machine import lacking
+
 
 @pytest.mark.slow
 def test_the_benchmark_runs_and_every_rival_takes_part():
     if not shutil.which("oclgrind-kernel"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs Oclgrind")
+        lacking("needs Oclgrind")
     command = [sys.executable, "-m", "tests.benchmarks.virtual_gpu", "--small"]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr

@@ -9,7 +9,8 @@ import pytest
 
 from tests.device.cuda.forwarding import write_card
 from tests.exercise.copies import small_copy
-from tests.install.environments import Installation, check, find_python, lacking
+from tests.install.environments import Installation, check, find_python
+from tests.machine import lacking
 from tests.sandbox.gvisor import under_gvisor
 
 pytestmark = pytest.mark.slow

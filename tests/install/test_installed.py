@@ -102,8 +102,8 @@ def test_the_reference_passes_and_the_starter_fails(request, wheel, exercise, sa
 
     code, result = wheel.grade(exercise, folder / "starter.py", sandbox)
     assert (code, result["score"], result["findings"]) == (1, 0, [])
-    message = result["tests"][0]["message"]
-    assert "Nothing was written" in message or "but should be" in message
+    zeroed = exercise in ("reduce-sum", "histogram")
+    assert ("but should be" if zeroed else "Nothing was written") in result["tests"][0]["message"]
 
 
 def test_a_wheel_knows_what_its_server_needs(wheel):

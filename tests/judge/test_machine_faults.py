@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.judge.test_tricks import CHANNELS
+from tests.machine import lacking
 from tests.sandbox.trials import containers_of
 from warpgrade.device.commands import Download
 from warpgrade.exercise.catalogue import find_exercise
@@ -91,8 +92,7 @@ def test_a_full_disk(tmp_path):
         env=os.environ | {"TMPDIR": str(tmp_path / "disk")},
     )
     if not done.stdout:
-        refuse = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        refuse(f"needs user namespaces: {done.stderr}")
+        lacking(f"needs user namespaces: {done.stderr}")
     assert (done.returncode, done.stdout) == (3, "mounted\n")
     assert "is full" in done.stderr
 

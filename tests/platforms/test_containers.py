@@ -1,11 +1,11 @@
 """Each bundle in a container laid out as its platform does it. `-s` shows what a grading takes."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.machine import lacking
 from tests.platforms.hosts import HOSTS, has_landlock
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.platforms.bundle.exporting import export_bundle
@@ -22,7 +22,7 @@ HOG = "import numpy as np\nhoard = np.ones(2**30, np.uint8)\ndef solve(a, b, out
 def test_a_bundle_scores_right_wrong_and_forging_submissions(name, docker_image, tmp_path):
     """One test for each platform, since they share its image."""
     if name == "autolab" and not shutil.which("make"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs make")
+        lacking("needs make")
     export_bundle(platform_named(name), ADD, tmp_path / "bundle", image="unused")
     with HOSTS[name](tmp_path / "bundle", docker_image, tmp_path) as host:
         host.set_up()

@@ -48,10 +48,10 @@ def under_gvisor(*installations):
 
 
 def _require(condition, reason):
-    import pytest
+    from tests.machine import lacking  # Not at the top: the script runs without the tests.
 
     if not condition:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        lacking(reason)
 
 
 def _instruction(code, value, skip_if_false=0):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from django.db import connections
 
+from tests.machine import lacking
 from tests.service.harness import postgres
 from tests.service.harness.course import RIGHT, TESTS, write_course
 from tests.service.harness.processes import Deployment, descendants
@@ -83,7 +84,7 @@ def test_the_documented_backup_restores_scores_tokens_and_the_queue(
     engine, double, deployment, ada, submit, finish, tmp_path, request
 ):
     if engine == "sqlite" and not shutil.which("sqlite3"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs sqlite3")
+        lacking("needs sqlite3")
     token = accounts.issue_token(ada)[1]
     scored, waiting = finish(submit(double, ada), 70), submit(double, ada, RIGHT)
     deployment.serve("--workers", 0)

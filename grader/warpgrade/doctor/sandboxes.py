@@ -82,7 +82,7 @@ def _reach_daemon() -> str:
     if os.environ.get("DOCKER_HOST"):
         return "unset DOCKER_HOST"
     usual = Path("/var/run/docker.sock")
-    if usual.exists() and not os.access(usual, os.W_OK):
+    if os.access(usual, os.F_OK) and not os.access(usual, os.W_OK):
         return 'sudo usermod -aG docker "$USER"  # then log in again'
     return "sudo systemctl start docker"
 

@@ -95,7 +95,8 @@ def test_findings_agree_with_compute_sanitizer(name, tmp_path):
         pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
     run, program = [sys.executable, "-m", "warpgrade", "run"], PROGRAMS / f"{name}.py"
     report = tmp_path / "report.json"
-    subprocess.run([*run, "--report", report, program], capture_output=True, timeout=300)
+    ran = subprocess.run([*run, "--report", report, program], capture_output=True, timeout=300)
+    assert ran.returncode == name.startswith("bad_"), ran.stderr
     findings = json.loads(report.read_text())["findings"]
     ours = [finding["kind"] for finding in findings if finding["severity"] == "error"]
     # By way of `run`, since Numba itself does not work beside every NumPy.

@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 
 import psycopg
-import pytest
 
+from tests.machine import lacking
 from tests.service.harness.waiting import free_port, until
 
 
@@ -25,8 +25,7 @@ def programs():
 
 def require():
     if not programs():
-        refuse = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        refuse("needs PostgreSQL: apt-get install postgresql")
+        lacking("needs PostgreSQL: apt-get install postgresql")
 
 
 class Cluster:
