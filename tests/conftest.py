@@ -8,9 +8,9 @@ import pytest
 
 from tests.device.cuda.forwarding import ForwardCard
 from tests.machine import lacking
-from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.sandbox import SandboxError, choose
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
+from warpgrade.sandbox.gpu import card_may_be_present
 
 TEST_IMAGE = "warpgrade-test"
 

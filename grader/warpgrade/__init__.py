@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from warpgrade.errors import ExerciseError, UsageError
     from warpgrade.findings import Finding
     from warpgrade.judge.grading import grade
-    from warpgrade.judge.result import Result
     from warpgrade.report.html.page import html_report
+    from warpgrade.result import Result
 
 __version__ = "0.1.0"
 __all__ = ["ExerciseError", "Finding", "Result", "UsageError", "grade", "html_report"]
@@ -20,11 +20,11 @@ __all__ = ["ExerciseError", "Finding", "Result", "UsageError", "grade", "html_re
 _HOMES = {
     "ExerciseError": "errors",
     "Finding": "findings",
-    "Result": "judge.result",
+    "Result": "result",
     "UsageError": "errors",
     "grade": "judge.grading",
     "html_report": "report.html.page",
-    "load_ipython_extension": "notebook.magic",  # What `%load_ext warpgrade` looks for.
+    "load_ipython_extension": "practice.notebook.magic",  # What `%load_ext warpgrade` looks for.
 }
 
 

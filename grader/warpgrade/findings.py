@@ -39,3 +39,16 @@ class Finding:
     other_note: str = ""
     count: int = 1
     """How many repeats were folded into this finding."""
+
+
+# After one of these, every later test would only fail the same way.
+_FATAL_KINDS = ("hang", "compile-error", "rule")
+
+
+class Fault(Exception):
+    """The submission caused an error finding. If it is `fatal`, no more tests are run."""
+
+    def __init__(self, finding: Finding, *, fatal: bool = False) -> None:
+        super().__init__(finding.message)
+        self.finding = finding
+        self.fatal = fatal or finding.kind in _FATAL_KINDS

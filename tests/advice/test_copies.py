@@ -1,17 +1,17 @@
 import pytest
 
 from warpgrade.advice import advise
-from warpgrade.device import commands as cmd
-from warpgrade.device.session import Session
+from warpgrade.device.context import Context
 from warpgrade.device.virtual.backend import VirtualBackend
 from warpgrade.findings import Place
+from warpgrade.protocol import commands as cmd
 
 SIZE = 2**16
 
 
 def advised_lines(*steps):
     """Each step is a line: an upload of one byte repeated, a fill with one, or a download."""
-    session = Session(VirtualBackend())
+    session = Context(VirtualBackend())
     arrays = [session.execute(cmd.Allocate(SIZE)) for _ in range(2)]
     for line, (verb, array, *byte) in enumerate(steps, 1):
         at, origin = arrays[array], Place("mine.py", line)

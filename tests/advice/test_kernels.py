@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.device.model.launches import as_entry, marked_line, profile_of
 from tests.device.virtual.bench import HOST_LINE
+from tests.model.launches import as_entry, marked_line, profile_of
 from warpgrade.advice import advise
 
 FULL = 256, 256

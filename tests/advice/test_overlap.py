@@ -1,16 +1,16 @@
 import pytest
 
 from warpgrade.advice import advise
-from warpgrade.device import commands as cmd
-from warpgrade.device.session import Session
+from warpgrade.device.context import Context
 from warpgrade.device.virtual.backend import VirtualBackend
+from warpgrade.protocol import commands as cmd
 
 SIZE = 2**18
 
 
 def advice(*, devices, blocking, pinned=True):
     """Two chunks go in and come out, each on a stream of its own."""
-    session = Session(VirtualBackend(devices=devices))
+    session = Context(VirtualBackend(devices=devices))
     for stream in (1, 2):
         device = stream % devices
         session.execute(cmd.CreateStream(stream, device=device))

@@ -22,7 +22,7 @@ def empty_job(sandbox):
 
 def bare_python():
     """With the imports that the runner and the device need in any case."""
-    subprocess.run([sys.executable, "-c", "import ctypes, pathlib, warpgrade.wire"], check=True)
+    subprocess.run([sys.executable, "-c", "import ctypes, pathlib, warpgrade.protocol"], check=True)
 
 
 def main(runs):

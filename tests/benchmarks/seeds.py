@@ -13,14 +13,15 @@ import sys
 import warpgrade
 from warpgrade.calibration.solutions import correct_solutions
 from warpgrade.exercise.catalogue import bundled_exercises, find_exercise
-from warpgrade.judge.bench import Bench, Setup
 from warpgrade.judge.correctness import Examiner
 from warpgrade.judge.examination import Examination
 from warpgrade.judge.program import Program
 from warpgrade.judge.scoring import score
-from warpgrade.judge.submission import read_submission
+from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.judge.suite import with_suite
+from warpgrade.result import evidence_of
 from warpgrade.sandbox import choose
+from warpgrade.submission import read_submission
 
 
 def ledgers(exercise, path, seeds):
@@ -34,8 +35,8 @@ def ledgers(exercise, path, seeds):
             assert made.passed, f"{path} is wrong with seed {seed}"
             yield made.ledgers[0]
 
-    with Bench(choose("local"), Setup.of(exercise, "virtual", None)) as bench:
-        program = Program(bench, exercise.spec)
+    with Session(choose("local"), Setup.of(exercise, "virtual", None)) as session:
+        program = Program(session, exercise.spec)
         program.load(read_submission(path))
         return with_suite(exercise, lambda suite: list(run(suite)))
 
@@ -48,7 +49,10 @@ def is_steady(exercise, path, seeds):
     assert first.correct, first.to_json()
     results = [
         score(
-            first, exercise.spec, Examination((), ledger=ledger), first._evidence.reference_ledger
+            first,
+            exercise.spec,
+            Examination((), ledger=ledger),
+            evidence_of(first).reference_ledger,
         )
         for ledger in ledgers(exercise, path, seeds)
     ]

@@ -12,7 +12,7 @@ from tests.service.harness.processes import descendants
 from warpgrade.exercise.course import open_course
 from warpgrade.judge.grading import grade
 from warpgrade.report.html.page import html_report
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
 
 
 def processor_seconds():

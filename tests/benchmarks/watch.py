@@ -31,7 +31,7 @@ def busy_processes():
     """Of Warpgrade's runners and devices, in any sandbox, those that are running just now."""
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if b"warpgrade.sandbox.warden" in (process / "cmdline").read_bytes():
+            if b"warpgrade.sandbox.supervisor" in (process / "cmdline").read_bytes():
                 yield from (process / "stat").read_text().rpartition(") ")[2][0].strip("SZ")
         except OSError:
             continue

@@ -11,8 +11,8 @@ import pytest
 from tests.exercise.copies import small_copy
 from warpgrade.calibration import calibrating, solutions
 from warpgrade.calibration.record import spearman
-from warpgrade.device.cuda.probe import HostCard
 from warpgrade.exercise.catalogue import find_exercise
+from warpgrade.sandbox.gpu import HostCard
 
 SIZE = "{n: 65536}"
 

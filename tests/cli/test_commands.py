@@ -9,8 +9,8 @@ import sys
 import pytest
 
 import warpgrade
-from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.exercise.catalogue import find_exercise
+from warpgrade.sandbox.gpu import card_may_be_present
 
 COMMAND = [sys.executable, "-m", "warpgrade"]
 ADD = find_exercise("vector-add")

@@ -2,7 +2,7 @@ import pytest
 
 from tests.device.cuda.programs import ptx_of
 from warpgrade.device.assembler import assemble
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 
 SOURCE = """
 __constant__ int table[16];

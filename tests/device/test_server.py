@@ -3,11 +3,10 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from warpgrade.device import commands as cmd
-from warpgrade.device import control
 from warpgrade.device.client import DeviceClient
 from warpgrade.device.server import serve
-from warpgrade.wire import Channel
+from warpgrade.protocol import Channel, control
+from warpgrade.protocol import commands as cmd
 
 
 def test_what_the_runner_asks_between_calls_waits():

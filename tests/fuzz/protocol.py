@@ -14,12 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.fuzz import kernels
 from tests.fuzz.fences import fenced_buffers
 from warpgrade.advice import advise
-from warpgrade.device import commands as cmd
-from warpgrade.device import control
 from warpgrade.device.client import DeviceClient
 from warpgrade.device.server import serve
-from warpgrade.wire import Channel, ChannelClosed
-from warpgrade.wire.codec import encode
+from warpgrade.protocol import Channel, ChannelClosed, control
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.codec import encode
 
 NUMBERS = [
     0,

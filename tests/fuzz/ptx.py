@@ -7,7 +7,7 @@ import re
 from tests.device.virtual.bench import Bench
 from tests.fuzz import kernels
 from tests.fuzz.fences import fenced_buffers
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 
 NUMBERS = [
     "0", "-1", "1", "3", "31", "32", "255", "4096", "-4096", "65536", "1073741824", "2147483647",

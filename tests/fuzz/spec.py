@@ -5,9 +5,9 @@ import math
 import random
 import re
 
-from warpgrade.decoding import decode_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import parse_spec
+from warpgrade.files import decode_text
 from warpgrade.paths import bundled
 
 FRAGMENTS = [

@@ -6,7 +6,7 @@ import pytest
 
 import warpgrade
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge.bench import Setup
+from warpgrade.judge.session.processes import Setup
 
 SMALL_SPEC = """\
 format: 1
@@ -63,7 +63,7 @@ def make_exercise(tmp_path):
 
 @pytest.fixture
 def replace_card(monkeypatch):
-    """Gives the bench that should have had the card a virtual GPU, opened with these changes."""
+    """Gives the session that should have had the card a virtual GPU, opened with these changes."""
 
     def replace(**changes):
         def setup_of(*arguments):

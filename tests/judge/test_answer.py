@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from warpgrade.device.ledger import Ledger
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import parse_spec
 from warpgrade.judge.answer import Answer, WrongAnswer
 from warpgrade.judge.arguments import bind
 from warpgrade.judge.comparison import Allowance, compare
 from warpgrade.judge.draws import Draw
+from warpgrade.protocol.ledger import Ledger
 
 SPEC = parse_spec(
     """

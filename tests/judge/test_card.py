@@ -9,7 +9,8 @@ import pytest
 import warpgrade
 from tests.judge.conftest import KERNEL
 from warpgrade.exercise.catalogue import bundled_exercises
-from warpgrade.judge import benches, card
+from warpgrade.judge import card
+from warpgrade.judge.session import choice
 from warpgrade.runner.cupy_release import imports_cupy, unusable_release
 from warpgrade.sandbox import SandboxError
 from warpgrade.sandbox.local import LocalSandbox
@@ -185,7 +186,7 @@ def test_auto_takes_the_virtual_gpu_if_the_sandbox_cannot_offer_the_card(grade, 
 
     original = LocalSandbox.start
     monkeypatch.setattr(LocalSandbox, "start", start)
-    monkeypatch.setattr(benches, "card_may_be_present", lambda: True)
+    monkeypatch.setattr(choice, "card_may_be_present", lambda: True)
     result = grade("solve = honest", device="auto")
     assert (result.status, result.device.kind) == ("passed", "virtual")
     assert result.device.note == "the card cannot be used: no GPU runtime"

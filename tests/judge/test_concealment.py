@@ -5,9 +5,9 @@ import pytest
 from tests.judge.conftest import SMALL_SPEC
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.judge.concealment import MAX_LINES_NAMED, rough_budget
-from warpgrade.judge.result import BudgetResult
 from warpgrade.report.html.page import html_report
 from warpgrade.report.junit import junit_report
+from warpgrade.result import BudgetResult
 
 slow = pytest.mark.slow
 

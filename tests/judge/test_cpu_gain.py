@@ -5,8 +5,8 @@ import re
 import pytest
 
 import warpgrade
-from warpgrade.device.model.cards import card_names, load_card
-from warpgrade.judge.cpu_gain import cpu_gain
+from warpgrade.model.cards import card_names, load_card
+from warpgrade.model.cpu_gain import cpu_gain
 from warpgrade.report.wording import account_of
 
 WANTED = "  cpu_gain: true\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from warpgrade import ExerciseError
-from warpgrade.device.cuda.probe import card_may_be_present
+from warpgrade.sandbox.gpu import card_may_be_present
 
 slow = pytest.mark.slow
 

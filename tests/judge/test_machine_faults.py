@@ -13,10 +13,10 @@ import pytest
 from tests.judge.test_tricks import CHANNELS
 from tests.machine import lacking
 from tests.sandbox.trials import containers_of
-from warpgrade.device.commands import Download
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge.bench import Bench
 from warpgrade.judge.links import Links
+from warpgrade.judge.session.processes import Session
+from warpgrade.protocol.commands import Download
 from warpgrade.report.html.page import html_report
 from warpgrade.report.junit import junit_report
 from warpgrade.sandbox.leftovers import session_members
@@ -25,10 +25,10 @@ slow = pytest.mark.slow
 
 
 @pytest.fixture
-def benches(monkeypatch):
+def sessions(monkeypatch):
     """Those of this test, in the order that they started."""
-    started, start = [], Bench._start
-    monkeypatch.setattr(Bench, "_start", lambda *given: started.append(given[0]) or start(*given))
+    started, start = [], Session._start
+    monkeypatch.setattr(Session, "_start", lambda *given: started.append(given[0]) or start(*given))
     return started
 
 
@@ -37,7 +37,7 @@ def at(step, action):
 
 
 def kill_job(process, number):
-    (job,) = session_members(process._warden.pid)
+    (job,) = session_members(process._supervisor.pid)
     os.kill(job, number)
 
 
@@ -46,15 +46,15 @@ def assert_no_score(result, words):
     assert words in result.error
 
 
-def test_a_device_killed_from_outside(grade, benches):
-    kill = at("Test 2 of 3", lambda: kill_job(benches[0].device_process, signal.SIGKILL))
+def test_a_device_killed_from_outside(grade, sessions):
+    kill = at("Test 2 of 3", lambda: kill_job(sessions[0].device_process, signal.SIGKILL))
     assert_no_score(grade("solve = honest", progress=kill), "a signal from outside")
 
 
 @slow
-def test_a_device_that_crashes_late_keeps_the_points_earned(grade, benches):
+def test_a_device_that_crashes_late_keeps_the_points_earned(grade, sessions):
     step = "Counting and modelling at the speed size"
-    crash = at(step, lambda: kill_job(benches[0].device_process, signal.SIGSEGV))
+    crash = at(step, lambda: kill_job(sessions[0].device_process, signal.SIGSEGV))
     result = grade("solve = honest", progress=crash)
     assert (result.score, result.findings[0].kind) == (60, "unsupported")
 
@@ -62,9 +62,9 @@ def test_a_device_that_crashes_late_keeps_the_points_earned(grade, benches):
 @slow
 @pytest.mark.docker
 @pytest.mark.parametrize("which", ["runner_process", "device_process"])
-def test_a_container_that_goes(grade, benches, docker_sandbox, which):
+def test_a_container_that_goes(grade, sessions, docker_sandbox, which):
     def remove():
-        container = getattr(benches[0], which)._container
+        container = getattr(sessions[0], which)._container
         container.client.kill(container.name)
 
     result = grade("solve = honest", sandbox="docker", progress=at("Test 2 of 3", remove))
@@ -120,7 +120,7 @@ def test_a_card_that_corrupts_memory(grade, replace_card, monkeypatch):
 
     def corrupting(links, command):
         reply = ask(links, command)
-        spoilt = isinstance(command, Download) and links._bench.setup.request.card == "t4"
+        spoilt = isinstance(command, Download) and links._session.setup.request.card == "t4"
         return bytes(len(reply)) if spoilt else reply
 
     monkeypatch.setattr(Links, "device", corrupting)
@@ -142,7 +142,7 @@ MISCHIEF = {
     "claiming a full disk": "raise OSError(28, 'No space left on device')",
     "raising the grader's error": "raise __import__('warpgrade').errors.GraderError('no card')",
     "ending its group": "os.killpg(0, 15)",
-    "ending its warden": "os.kill(os.getppid(), 9)",
+    "ending its supervisor": "os.kill(os.getppid(), 9)",
     "stopping itself": "os.kill(os.getpid(), 19)",
     "closing every descriptor": "os.closerange(0, 999); time.sleep(99)",
     "half a message to the judge": "os.write(judge.fileno(), b'1'); time.sleep(99)",

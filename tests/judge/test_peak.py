@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 import warpgrade
-from warpgrade.device.commands import DeviceInfo
-from warpgrade.device.model.cards import card_names, load_card
-from warpgrade.device.peaks import Peaks
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import parse_spec
 from warpgrade.judge.arguments import bind
 from warpgrade.judge.peak import share_of_peak
-from warpgrade.judge.result import PeakShare
+from warpgrade.model.cards import card_names, load_card
+from warpgrade.model.peaks import Peaks
+from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.report.console import show
 from warpgrade.report.terminal import render_result
+from warpgrade.result import PeakShare, evidence_of
 
 SPEC = """\
 format: 1
@@ -103,7 +103,7 @@ def test_a_wrong_formula_is_the_exercises_fault(line, complaint):
 
 def test_wasted_work_earns_nothing_and_both_reports_say_modelled(grade, make_exercise, capsys):
     result = grade(TWICE, make_exercise(more_spec="  flops: 10 * n\n"))
-    seconds, a100 = result._evidence.ledger.modelled_seconds, load_card("a100")
+    seconds, a100 = evidence_of(result).ledger.modelled_seconds, load_card("a100")
     bandwidth = 3 * 4 * 20_000 / seconds / a100.dram_bytes_per_second
     flops = 10 * 20_000 / seconds / a100.peak_flops
     found = result.to_dict()["speed"]["share_of_peak"]

@@ -6,11 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from warpgrade.device.commands import DeviceInfo
-from warpgrade.device.ledger import Entry, Profile
 from warpgrade.errors import ExerciseError, GraderError
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge import benches, requirements
+from warpgrade.judge import requirements
+from warpgrade.judge.session import choice as sessions
+from warpgrade.protocol.commands import DeviceInfo
+from warpgrade.protocol.ledger import Entry, Profile
 
 RAW = """
 import cupy as cp
@@ -108,10 +109,10 @@ def test_a_card_that_lacks_a_feature(make_exercise, monkeypatch, feature, capabi
 
     def settle(choice):
         exercise = spec_with(make_exercise, feature)
-        return benches.Benches(None, exercise, contextlib.ExitStack(), supply).settle(choice)
+        return sessions.Sessions(None, exercise, contextlib.ExitStack(), supply).settle(choice)
 
-    monkeypatch.setattr(benches, "card_may_be_present", lambda: True)
-    monkeypatch.setattr(benches, "describe_card", lambda sandbox, setup: card)
+    monkeypatch.setattr(sessions, "card_may_be_present", lambda: True)
+    monkeypatch.setattr(sessions, "describe_card", lambda sandbox, setup: card)
     if reason is None:
         assert settle("auto").kind == settle("cuda").kind == "cuda"
         return

@@ -2,6 +2,7 @@
 
 import warpgrade
 from warpgrade.exercise.catalogue import bundled_exercise
+from warpgrade.result import evidence_of
 
 
 def graded(name, solution):
@@ -13,7 +14,7 @@ def test_a_missing_guard_is_named_with_its_line():
     result = graded("vector-add", "wrong_no_guard")
     first = result.findings[0]
     assert (first.kind, first.file, result.speed) == ("out-of-bounds", "wrong_no_guard.py", None)
-    assert "<- here" in result._evidence.sources[first.file].split("\n")[first.line - 1]
+    assert "<- here" in evidence_of(result).sources[first.file].split("\n")[first.line - 1]
 
 
 def test_cuda_cpp_gets_full_marks():

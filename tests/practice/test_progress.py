@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge.result import Device, Result
 from warpgrade.paths import data_folder
 from warpgrade.practice import progress
 from warpgrade.practice.progress import ProgressFile, Record
+from warpgrade.result import Device, Result
 
 ADD = find_exercise("vector-add")
 FILE = Path("/home/mine.py")

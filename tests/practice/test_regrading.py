@@ -20,10 +20,10 @@ class CountedSpares(Spares):
     used = 0
 
     def take(self, sandbox, setup):
-        waiting = [spare.bench for spare in self._waiting.values()]
-        bench = super().take(sandbox, setup)
-        self.used += bench in waiting
-        return bench
+        waiting = [spare.session for spare in self._waiting.values()]
+        session = super().take(sandbox, setup)
+        self.used += session in waiting
+        return session
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_nothing_of_one_grading_reaches_the_next(regrade, spares):
 def test_a_spare_that_has_ended_is_replaced(regrade, spares):
     regrade("def")
     spares.replenish()
-    next(iter(spares._waiting.values())).bench.device_process.stop()
+    next(iter(spares._waiting.values())).session.device_process.stop()
     assert (regrade(ADD.reference).score, spares.used) == (100, 0)
 
 

@@ -10,8 +10,8 @@ import pytest
 
 import warpgrade
 from tests.released.releases import HERE, VIRTUAL, command, copy, run
-from warpgrade.platforms import autolab, gradescope, prairielearn
-from warpgrade.platforms.feedback import report_text
+from warpgrade.export import autolab, gradescope, prairielearn
+from warpgrade.export.feedback import report_text
 from warpgrade.report.junit import junit_report
 
 RELEASE = HERE / "0.1.0"

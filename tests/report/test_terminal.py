@@ -1,7 +1,10 @@
 import dataclasses
 
 from warpgrade.findings import Finding
-from warpgrade.judge.result import (
+from warpgrade.report.console import show
+from warpgrade.report.findings import render_finding
+from warpgrade.report.terminal import render_result
+from warpgrade.result import (
     BudgetResult,
     Device,
     Evidence,
@@ -11,9 +14,6 @@ from warpgrade.judge.result import (
     SpeedTier,
     TestResult,
 )
-from warpgrade.report.console import show
-from warpgrade.report.findings import render_finding
-from warpgrade.report.terminal import render_result
 
 SOURCES = {"mine.py": "tile[y] = a[i]\n\x0c\ntotal += tile[x]  # \x1b[2J[bold]\n"}
 RACE = Finding(

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from warpgrade.device import control
 from warpgrade.device.client import DeviceClient
-from warpgrade.device.ledger import Ledger
 from warpgrade.device.virtual.warm import ensure_warm
-from warpgrade.runner.messages import Call, Load, Outcome, Ready
+from warpgrade.protocol import Channel, control
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.runner import Call, Load, Outcome, Ready
 from warpgrade.sandbox import Job, choose
-from warpgrade.wire import Channel
 
 SECONDS = 300
 

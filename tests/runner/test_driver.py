@@ -93,10 +93,10 @@ def test_plain_bindings_work_in_process_with_no_numba_cuda_or_cupy():
     program = r'''
         import ctypes, sys
         import numpy as np
-        from warpgrade.device.session import Session
+        from warpgrade.device.context import Context
         from warpgrade.device.virtual.backend import VirtualBackend
         from warpgrade.runner.driver import install
-        install(Session(VirtualBackend()))
+        install(Context(VirtualBackend()))
         from cuda.bindings import driver as cu
 
         def call(function, *arguments):

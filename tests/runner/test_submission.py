@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from warpgrade.device import commands as cmd
-from warpgrade.runner.messages import DeviceArray, HostArray, Scalar
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.runner import DeviceArray, HostArray, Scalar
 from warpgrade.runner.printing import MAX_KEPT_CHARACTERS
 
 SOLVE = "def solve(a, out): pass"

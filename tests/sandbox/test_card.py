@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.sandbox.trials import assert_refused, outcomes, output_of, run
-from warpgrade.device.cuda import lock, probe
-from warpgrade.sandbox import Job, SandboxError, choose
+from warpgrade.device.cuda import lock
+from warpgrade.sandbox import Job, SandboxError, choose, gpu
 from warpgrade.sandbox.confine.syscalls import architecture
 from warpgrade.sandbox.local import LocalSandbox
 
@@ -29,7 +29,7 @@ def local(request):
 def install_driver(open_folder, monkeypatch):
     """On a machine that has just been rebooted, so that it has no device node yet."""
     (nodes := open_folder / "dev").mkdir()
-    monkeypatch.setattr(probe, "DEVICE_FOLDER", nodes)
+    monkeypatch.setattr(gpu, "DEVICE_FOLDER", nodes)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
     def install(folder="lib64-nvidia", group=-1, mode=0o666, mig=False):
@@ -58,8 +58,8 @@ def test_the_driver_may_be_a_link_to_another_folder(local, install_driver, monke
 
 def test_a_job_with_no_card_sees_neither_the_driver_nor_its_nodes(local, install_driver):
     library = install_driver()
-    assert probe.start_driver().works
-    assert_refused(local, f"open('{library}')", f"open('{probe.DEVICE_FOLDER}/nvidiactl')")
+    assert gpu.start_driver().works
+    assert_refused(local, f"open('{library}')", f"open('{gpu.DEVICE_FOLDER}/nvidiactl')")
 
 
 @as_root
@@ -93,14 +93,14 @@ def test_only_a_cards_job_may_make_the_drivers_system_calls():
 
 
 def test_a_card_is_looked_for_when_only_the_kernels_module_shows(install_driver, monkeypatch):
-    monkeypatch.setattr(probe, "KERNEL_MODULE", probe.DEVICE_FOLDER / "absent")
+    monkeypatch.setattr(gpu, "KERNEL_MODULE", gpu.DEVICE_FOLDER / "absent")
     install_driver()
-    assert not probe.card_may_be_present()
-    monkeypatch.setattr(probe, "KERNEL_MODULE", probe.DEVICE_FOLDER)
+    assert not gpu.card_may_be_present()
+    monkeypatch.setattr(gpu, "KERNEL_MODULE", gpu.DEVICE_FOLDER)
     with monkeypatch.context() as patch:
         patch.setenv("CUDA_VISIBLE_DEVICES", "7")
-        assert not probe.card_may_be_present()
-    assert probe.card_may_be_present()
+        assert not gpu.card_may_be_present()
+    assert gpu.card_may_be_present()
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_job_gets_the_card_that_cuda_means(install_driver, monkeypatch, visibl
 
 def test_an_instance_of_a_divided_card_keeps_its_own_name(install_driver):
     install_driver(mig=True)
-    assert probe.start_driver().name == "MIG-11111111-1111-1111-1111-111111111111"
+    assert gpu.start_driver().name == "MIG-11111111-1111-1111-1111-111111111111"
 
 
 def test_a_card_has_one_lock_under_any_name(install_driver, monkeypatch, tmp_path):

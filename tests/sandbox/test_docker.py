@@ -64,7 +64,7 @@ def test_the_image_holds_nothing_of_warpgrade(docker_image):
     assert subprocess.check_output([*find, *wanted], text=True).split() == [image.TOP]
 
 
-def test_memory_that_hides_from_the_warden_is_still_the_jobs_fault(docker_sandbox):
+def test_memory_that_hides_from_the_supervisor_is_still_the_jobs_fault(docker_sandbox):
     source = """
         import mmap
         open("/proc/self/oom_score_adj", "w").write("0")

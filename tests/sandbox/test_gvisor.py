@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 FEATURES = """
 from warpgrade.sandbox.confine import landlock, namespaces
-from warpgrade.sandbox.warden.processes import JobProcesses
+from warpgrade.sandbox.supervisor.processes import JobProcesses
 print(landlock.version(), namespaces.available(), JobProcesses().adopts_orphans)
 """
 # Those that turn on what gVisor does its own way. `test_docker.py` runs all, on Linux itself.
@@ -42,7 +42,7 @@ CHOSEN_TESTS = {
     "lifetime": [
         "stopping_leaves_nothing",
         "the_judges_death_leaves_nothing",
-        "a_killed_warden_is_the_graders_fault_and_leaves_nothing",
+        "a_killed_supervisor_is_the_graders_fault_and_leaves_nothing",
     ],
 }
 PRYING = """

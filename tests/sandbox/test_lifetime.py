@@ -106,7 +106,7 @@ def test_the_judges_death_leaves_nothing(any_sandbox, name, blow):
     trials.eventually(lambda: not leftovers(any_sandbox, name, judge.pid))
 
 
-def test_a_killed_warden_is_the_graders_fault_and_leaves_nothing(sandbox, name):
+def test_a_killed_supervisor_is_the_graders_fault_and_leaves_nothing(sandbox, name):
     process = trials.start(sandbox, lingering(name))
     wait_until_running(name)
     (job,) = (pid for pid in trials.processes_named(name) if os.getpgid(pid) == pid)

@@ -64,7 +64,7 @@ def test_an_orphan_that_wakes_while_the_job_sleeps_is_measured(any_sandbox):
     assert run(any_sandbox, source, limits=SMALL).cause == "memory"
 
 
-def test_memory_that_the_warden_could_not_see_is_refused(sandbox):
+def test_memory_that_the_supervisor_could_not_see_is_refused(sandbox):
     assert_refused(
         sandbox,
         "__import__('mmap').mmap(-1, 4096)",

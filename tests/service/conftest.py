@@ -23,13 +23,13 @@ startup.set_up(Config(public_url="http://testserver"))
 
 from warpgrade.exercise.course import open_course  # noqa: E402
 from warpgrade.judge.grading import blank_result  # noqa: E402
-from warpgrade.judge.result import Device, SpeedResult  # noqa: E402
-from warpgrade.judge.submission import Submission as Files  # noqa: E402
+from warpgrade.result import Device, SpeedResult  # noqa: E402
 from warpgrade.service.core import accounts, scores  # noqa: E402
 from warpgrade.service.core.accepting import accept  # noqa: E402
 from warpgrade.service.core.assignments import publish_course  # noqa: E402
 from warpgrade.service.core.models import Assignment, Job, Submission  # noqa: E402
 from warpgrade.service.jobs.running import run_job  # noqa: E402
+from warpgrade.submission import Submission as Files  # noqa: E402
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from tests.soak import submissions
 from tests.soak.holdings import Holdings
 from warpgrade.sandbox import choose
 from warpgrade.sandbox.confine import libc
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
 
 # Neither shares a factor with 3 or with the number of faults, so each way meets many of them.
 DOCKER_EVERY, COLD_EVERY = 14, 19

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.sandbox.trials import containers_of
-from warpgrade.sandbox.warden.usage import children
+from warpgrade.sandbox.supervisor.usage import children
 
 
 @dataclass(frozen=True)

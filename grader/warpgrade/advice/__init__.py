@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from warpgrade.advice import copies, kernels, overlap
-from warpgrade.device.ledger import Entry
 from warpgrade.findings import Finding
+from warpgrade.protocol.ledger import Entry
 
 MAX_REMARKS = 8
 

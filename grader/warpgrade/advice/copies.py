@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from warpgrade.advice.remark import NOTABLE_SHARE, Remark, percent, remark
-from warpgrade.device.ledger import Entry
 from warpgrade.findings import Place
+from warpgrade.protocol.ledger import Entry
 
 _LEAST_BYTES = 1024
 _WORDS = {

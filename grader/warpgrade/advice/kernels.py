@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from warpgrade.advice.remark import NOTABLE_SHARE, Remark, percent, remark
 from warpgrade.advice.wording import explain
-from warpgrade.device.ledger import Entry, Profile, Waste
+from warpgrade.protocol.ledger import Entry, Profile, Waste
 
 _LINES_OF_A_KIND = 3
 _SLIGHT_SHARE = 0.03

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from warpgrade.advice.remark import Remark, percent, remark
-from warpgrade.device.ledger import Entry, Ledger
+from warpgrade.protocol.ledger import Entry, Ledger
 
 # Overlap costs a rewrite, and the data's dependencies may forbid it, so it must promise a lot.
 _WORTH_A_REWRITE = 0.3

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable
 
-from warpgrade.device.ledger import Request, Waste, WasteKind
+from warpgrade.protocol.ledger import Request, Waste, WasteKind
 
 _BANKS_BYTES = 128
 

@@ -9,22 +9,22 @@ import yaml
 from warpgrade.authoring.folders import new_folder
 from warpgrade.authoring.pack_files import public_files
 from warpgrade.authoring.scaffold import render
-from warpgrade.decoding import decode_text
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import FORMAT, OTHER_TRACK, Course
 from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import COURSE_FILE, SPEC_FILE
+from warpgrade.files import decode_text
 from warpgrade.judge.baseline import SEED, Baseline
-from warpgrade.judge.bench import Bench, Setup
 from warpgrade.judge.correctness import Examiner
 from warpgrade.judge.examination import examine_reference
 from warpgrade.judge.packed import packed_text
+from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.judge.suite import Suite, with_suite
 from warpgrade.paths import bundled
 from warpgrade.sandbox import Sandbox
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
 
 Tell = Callable[[str], None]
 
@@ -85,8 +85,8 @@ def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -
     packed.packed_baseline.touch()
 
     def run_reference(suite: Suite) -> Baseline:
-        with Bench(sandbox, Setup.of(packed, "virtual")) as bench:
-            return examine_reference(Examiner(suite, SEED, lambda _: None), bench)
+        with Session(sandbox, Setup.of(packed, "virtual")) as session:
+            return examine_reference(Examiner(suite, SEED, lambda _: None), session)
 
     try:
         packed.packed_baseline.write_text(packed_text(with_suite(packed, run_reference)), "utf-8")

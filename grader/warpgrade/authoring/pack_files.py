@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from warpgrade.decoding import decode_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.files import decode_text
 
 _LINK = re.compile(r"""(?:\]\(<?|\bsrc=["'])([^)>"'#\s]+)""")
 

@@ -6,10 +6,10 @@ import types
 import typing
 from typing import Any, Literal
 
-from warpgrade.device.counters import COUNTERS
-from warpgrade.device.model.cards import card_names
 from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, Key, keys_of
 from warpgrade.exercise.spec import Budget, Spec
+from warpgrade.model.cards import card_names
+from warpgrade.protocol.counters import COUNTERS
 
 Schema = dict[str, Any]
 

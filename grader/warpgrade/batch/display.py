@@ -11,8 +11,7 @@ from warpgrade.batch.running import Order, Outcome
 from warpgrade.batch.terms import Verdict
 from warpgrade.batch.wording import Remark
 from warpgrade.report.console import say
-from warpgrade.report.html.units import counted
-from warpgrade.report.text import printable
+from warpgrade.text import counted, printable
 
 MAX_LISTED = 25
 

@@ -7,9 +7,9 @@ from dataclasses import astuple, dataclass, fields
 
 from warpgrade.batch.download.student import Student
 from warpgrade.batch.terms import Verdict
-from warpgrade.platforms.gradebook.formulas import as_text
+from warpgrade.gradebook.formulas import as_text
 from warpgrade.report.cohort.member import problems_in
-from warpgrade.report.text import printable, shorten
+from warpgrade.text import printable, shorten
 
 MAX_NOTE = 300
 

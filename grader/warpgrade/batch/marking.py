@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from warpgrade import __version__
+from warpgrade import __version__, model
 from warpgrade.batch.crew import Answer, Crew
 from warpgrade.batch.download.archive import Archive, Unreadable
 from warpgrade.batch.download.student import Student
@@ -13,11 +13,10 @@ from warpgrade.batch.download.work import fingerprint
 from warpgrade.batch.folder import Folder
 from warpgrade.batch.messages import Task
 from warpgrade.batch.terms import Terms, Verdict
-from warpgrade.device import model
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.benches import DeviceChoice
 from warpgrade.judge.grading import SEED_BITS
+from warpgrade.judge.session.choice import DeviceChoice
 
 
 class Watcher(Protocol):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from warpgrade.batch.download.student import Student
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.benches import DeviceChoice
+from warpgrade.judge.session.choice import DeviceChoice
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,13 @@ from warpgrade.batch.messages import Briefing
 from warpgrade.batch.secrecy import hideable
 from warpgrade.batch.terms import Verdict
 from warpgrade.batch.wording import Remark, gradebook_remarks, roll_summary
-from warpgrade.decoding import decode_text
-from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.benches import DeviceChoice
-from warpgrade.platforms.gradebook import Filled, Gradebook, Person
+from warpgrade.files import decode_text
+from warpgrade.gradebook import Filled, Gradebook, Person
+from warpgrade.judge.session.choice import DeviceChoice
 from warpgrade.report.cohort import Member, class_page
+from warpgrade.sandbox.gpu import card_may_be_present
 
 _LOST = Verdict.fault("its result was removed during the batch.")
 

@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from warpgrade.judge.benches import DeviceChoice
+from warpgrade.judge.session.choice import DeviceChoice
 
 FORMAT = 1
 

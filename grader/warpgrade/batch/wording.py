@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warpgrade.batch.download.roll import Roll
-from warpgrade.platforms.gradebook import Filled
-from warpgrade.report.html.units import counted
+from warpgrade.gradebook import Filled
+from warpgrade.text import counted
 
 _ORIGINS = {
     "canvas": "from Canvas",

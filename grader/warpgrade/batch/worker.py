@@ -13,13 +13,13 @@ from warpgrade.batch.messages import Briefing, Task
 from warpgrade.batch.terms import Verdict
 from warpgrade.errors import UsageError
 from warpgrade.findings import Finding
-from warpgrade.judge.bench import Bench, Setup
 from warpgrade.judge.grading import Grading
-from warpgrade.judge.submission import Submission
+from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.report.html.page import html_report
 from warpgrade.sandbox import Sandbox
 from warpgrade.sandbox.confine import libc
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
+from warpgrade.submission import Submission
 
 MAX_SOURCE_CHARACTERS = 50_000
 """Of what is kept for the class page."""
@@ -44,13 +44,13 @@ def serve(batch: Connection) -> None:
 
 
 def _grade(briefing: Briefing, archive: Archive, task: Task) -> Verdict:
-    def bench(sandbox: Sandbox, setup: Setup) -> Bench:
+    def session(sandbox: Sandbox, setup: Setup) -> Session:
         secrets = (*setup.secrets, *briefing.secrets)
-        return Bench(sandbox, dataclasses.replace(setup, secrets=secrets))
+        return Session(sandbox, dataclasses.replace(setup, secrets=secrets))
 
     work = read_work(archive, task.student) if task.student else Finding("compile-error", "")
     grading = Grading(briefing.exercise, work, task.seed, lambda step: None)
-    result = grading.run(task.device, task.sandbox, bench)
+    result = grading.run(task.device, task.sandbox, session)
     if not isinstance(work, Submission):
         return Verdict(result.to_dict(), html_report(result))
     texts = dict.fromkeys([work.files[work.main], *work.files.values()])

@@ -8,18 +8,18 @@ from warpgrade.calibration import display
 from warpgrade.calibration.record import Calibration, CardInfo, Failure
 from warpgrade.calibration.sanitizer import check_findings
 from warpgrade.calibration.solutions import check_solution
-from warpgrade.device.control import Open
 from warpgrade.device.cuda.faults import NO_CARD_ADVICE
-from warpgrade.device.cuda.probe import start_driver
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.solutions import Solution
 from warpgrade.files import write_atomically
-from warpgrade.judge.bench import Setup, describe_card
 from warpgrade.judge.card import is_exclusive
+from warpgrade.judge.session.processes import Setup, describe_card
+from warpgrade.protocol.control import Open
 from warpgrade.report.console import spinner
 from warpgrade.sandbox import SandboxError, choose
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
+from warpgrade.sandbox.gpu import start_driver
 
 _OUTSIDE = (
     "\nOutside it the driver finds a card. `--sandbox none` shows if the sandbox is to blame."

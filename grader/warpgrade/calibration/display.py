@@ -8,7 +8,7 @@ from rich.text import Text
 
 from warpgrade.calibration.record import Calibration, CardInfo, FindingCheck, SolutionCheck
 from warpgrade.report.console import say, show
-from warpgrade.report.text import printable
+from warpgrade.text import printable
 
 _STATE, _NAME = 9, 36
 

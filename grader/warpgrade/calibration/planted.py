@@ -12,10 +12,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from warpgrade.device import commands as cmd
 from warpgrade.device.backend import Backend
-from warpgrade.device.control import Open
 from warpgrade.device.server import open_backend
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.control import Open
 
 _THREADS = 64
 _ARRAY_BYTES = 4 * _THREADS

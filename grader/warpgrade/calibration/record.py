@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from warpgrade import __version__
-from warpgrade.device import model
+from warpgrade import __version__, model
 
 FORMAT = 1
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from warpgrade.calibration.record import Failure, SolutionCheck
-from warpgrade.device.ledger import Ledger
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import Exercise, bundled_exercise
 from warpgrade.exercise.solutions import FULL_MARKS, SLOW, Solution, solutions_of
@@ -20,7 +19,8 @@ from warpgrade.judge.comparison import compare
 from warpgrade.judge.examination import Examination
 from warpgrade.judge.grading import Grading
 from warpgrade.judge.observer import Observer
-from warpgrade.judge.result import Result
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.result import Result
 from warpgrade.runner.cupy_release import require_usable_cupy
 
 SEED = 0

@@ -7,7 +7,7 @@ import typer
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.location import course_folder, ids_in
-from warpgrade.report.text import printable
+from warpgrade.text import printable
 
 
 def complete_exercise(incomplete: str) -> list[str]:

@@ -67,9 +67,9 @@ def _export(
     image: str = "",
 ) -> None:
     from warpgrade.exercise.catalogue import find_exercise
-    from warpgrade.platforms.bundle.exporting import export_bundle
-    from warpgrade.platforms.bundle.task import Forwarding
-    from warpgrade.platforms.contract import platform_named
+    from warpgrade.export.bundle.exporting import export_bundle
+    from warpgrade.export.bundle.task import Forwarding
+    from warpgrade.export.contract import platform_named
     from warpgrade.report.console import say
 
     if assignment is not None and server is None:

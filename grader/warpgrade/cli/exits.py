@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.report.text import printable
 from warpgrade.sandbox.interface import SandboxError
+from warpgrade.text import printable
 
 _NOT_LINUX = (
     "Warpgrade runs on Linux only. On Windows, run `wsl --install` and install it there; "

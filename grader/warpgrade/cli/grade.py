@@ -41,13 +41,13 @@ class Format(enum.Enum):
 
 # Each takes a `Result`, even one with no score, and gives the text. Named, so as to load only one.
 _WRITERS = {
-    Format.JSON: "warpgrade.judge.result:Result.to_json",
+    Format.JSON: "warpgrade.result:Result.to_json",
     Format.HTML: "warpgrade.report.html.page:html_report",
     Format.JUNIT: "warpgrade.report.junit:junit_report",
-    Format.GRADESCOPE: "warpgrade.platforms.gradescope:report",
-    Format.PRAIRIELEARN: "warpgrade.platforms.prairielearn:report",
-    Format.AUTOLAB: "warpgrade.platforms.autolab:report",
-    Format.CLASSROOM50: "warpgrade.platforms.classroom50:report",
+    Format.GRADESCOPE: "warpgrade.export.gradescope:report",
+    Format.PRAIRIELEARN: "warpgrade.export.prairielearn:report",
+    Format.AUTOLAB: "warpgrade.export.autolab:report",
+    Format.CLASSROOM50: "warpgrade.export.classroom50:report",
 }
 
 

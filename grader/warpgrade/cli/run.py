@@ -30,8 +30,8 @@ def run(
     gpus: Annotated[int, typer.Option(min=1, max=2, help="How many virtual GPUs there are.")] = 1,
 ) -> None:
     """Run a program on the virtual GPU, and name the line of each fault in its kernels."""
-    from warpgrade.runner.script import account
-    from warpgrade.runner.script.execution import run_script
+    from warpgrade.script import account
+    from warpgrade.script.execution import run_script
 
     if not script.is_file():
         raise UsageError(f"{script}: there is no such file.")

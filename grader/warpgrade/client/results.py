@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from warpgrade.errors import GraderError
-from warpgrade.judge.faults import Fault
-from warpgrade.judge.result import FORMAT, Evidence, Result
-from warpgrade.judge.submission import Submission, read_submission
+from warpgrade.findings import Fault
+from warpgrade.result import FORMAT, Evidence, Result
+from warpgrade.submission import Submission, read_submission
 
 
 def result_from(data: dict[str, Any], title: str, submission: Path) -> Result:

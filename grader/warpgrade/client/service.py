@@ -18,7 +18,7 @@ from warpgrade.client.results import result_from
 from warpgrade.client.transport import opener
 from warpgrade.client.uploads import form_of, packed
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.judge.result import Result
+from warpgrade.result import Result
 
 REQUEST_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 3.0

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from warpgrade.errors import UsageError
-from warpgrade.judge.faults import Fault
-from warpgrade.judge.submission.containers import read_files
+from warpgrade.findings import Fault
+from warpgrade.submission.containers import read_files
 
 
 def packed(path: Path) -> tuple[str, bytes]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from warpgrade.device.commands import DeviceError, KernelInfo
+from warpgrade.protocol.commands import DeviceError, KernelInfo
 
 MAX_BLOCK_THREADS = 1024
 OLDEST_LINKER = (12, 9)

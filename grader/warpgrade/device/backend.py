@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from warpgrade.device.commands import Command, Reply
-from warpgrade.device.control import Configure
-from warpgrade.device.ledger import Profile
 from warpgrade.findings import Finding
+from warpgrade.protocol.commands import Command, Reply
+from warpgrade.protocol.control import Configure
+from warpgrade.protocol.ledger import Profile
 
 DEVICE_FAULT_STATUS = 69
 """How the device process exits on a `DeviceFault`: EX_UNAVAILABLE."""

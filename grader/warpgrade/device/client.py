@@ -5,9 +5,9 @@ import typing
 from dataclasses import dataclass
 from typing import Any, cast
 
-from warpgrade.device.commands import Command, DeviceError, Reply
-from warpgrade.wire import Channel
-from warpgrade.wire.channel import Timeout
+from warpgrade.protocol import Channel
+from warpgrade.protocol.channel import Timeout
+from warpgrade.protocol.commands import Command, DeviceError, Reply
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import hashlib
 import re
 from dataclasses import dataclass
 
-from warpgrade.device.commands import Module, Parameter
-from warpgrade.device.ledger import Language, LibraryWork
 from warpgrade.device.libraries import library_work
+from warpgrade.protocol.commands import Module, Parameter
+from warpgrade.protocol.ledger import Language, LibraryWork
 
 # Each runner compiles in a scratch folder of its own, whose name is no part of a kernel's code.
 _SOURCE_PATH = re.compile(rb'^([ \t]*\.file[ \t]+\d+[ \t]+)"[^"*\\\r\n]*"', re.MULTILINE)

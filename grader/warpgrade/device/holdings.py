@@ -3,7 +3,7 @@
 import dataclasses
 from collections import Counter
 
-from warpgrade.device.commands import Allocate, DeviceError, DeviceInfo
+from warpgrade.protocol.commands import Allocate, DeviceError, DeviceInfo
 
 
 class Holdings:

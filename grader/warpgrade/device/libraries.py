@@ -4,8 +4,8 @@ import re
 import struct
 from collections.abc import Sequence
 
-from warpgrade.device.commands import Parameter
-from warpgrade.device.ledger import LibraryWork
+from warpgrade.protocol.commands import Parameter
+from warpgrade.protocol.ledger import LibraryWork
 
 _WORD = 8
 _NUMBA_ROUTINE = re.compile(r"_ZN\w*?5numba4cuda7kernels")

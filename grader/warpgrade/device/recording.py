@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from warpgrade.device.commands import Command, Upload
-from warpgrade.device.ledger import Entry
-from warpgrade.device.provenance.moves import HostMoves
+from warpgrade.device.replay.moves import HostMoves
+from warpgrade.protocol.commands import Command, Upload
+from warpgrade.protocol.ledger import Entry
 
 
 @dataclass

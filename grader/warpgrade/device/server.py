@@ -4,12 +4,11 @@ import dataclasses
 import select
 from typing import Any
 
-from warpgrade.device import control
 from warpgrade.device.backend import Backend, DeviceFault
 from warpgrade.device.client import Failure
-from warpgrade.device.commands import Command, Describe, DeviceError, DeviceInfo, ProgramCommand
-from warpgrade.device.session import Session
-from warpgrade.wire import Channel, ChannelClosed, ProtocolError
+from warpgrade.device.context import Context
+from warpgrade.protocol import Channel, ChannelClosed, ProtocolError, control
+from warpgrade.protocol.commands import Command, Describe, DeviceError, DeviceInfo, ProgramCommand
 
 # A runner that stops in the middle of a message must not keep the judge waiting for ever.
 RUNNER_MESSAGE_SECONDS = 120.0
@@ -27,9 +26,9 @@ def open_backend(request: control.Open) -> Backend:
 
 class Server:
     def __init__(
-        self, session: Session, judge: Channel, runner: Channel, request: control.Open
+        self, context: Context, judge: Channel, runner: Channel, request: control.Open
     ) -> None:
-        self._session = session
+        self._context = context
         self._request = request
         self._judge = judge
         self._channels = [judge, runner]
@@ -50,14 +49,14 @@ class Server:
         reply = _attempt(self._obey, command)
         no_room = isinstance(reply, Failure) and reply.code == "CUDA_ERROR_OUT_OF_MEMORY"
         # The virtual GPU has the same memory everywhere, so it is never the machine that lacks it.
-        if no_room and self._request.kind == "cuda" and not self._session.is_hoarding():
+        if no_room and self._request.kind == "cuda" and not self._context.is_hoarding():
             raise DeviceFault(f"the card has no room for the grader's arrays: {reply.message}.")
         return reply
 
     def _answer_runner(self, runner: Channel) -> None:
         try:
             command = runner.receive(ProgramCommand, RUNNER_MESSAGE_SECONDS)
-            reply = _attempt(self._session.execute, command)
+            reply = _attempt(self._context.execute, command)
             runner.send(_capped(reply, self._request), RUNNER_MESSAGE_SECONDS)
         except (ChannelClosed, ProtocolError, TimeoutError):
             self._hang_up()
@@ -67,33 +66,33 @@ class Server:
             self._channels.pop().close()
 
     def _obey(self, command: Command[Any]) -> Any:
-        session = self._session
+        context = self._context
         match command:
             case control.Configure():
                 self._settings = command
-                session.backend.configure(command)
+                context.backend.configure(command)
             case control.Attend(runner=attending):
                 self._attending = attending
             case control.StartRecording(keep_downloads=keep_downloads):
-                session.start_recording(keep_downloads)
+                context.start_recording(keep_downloads)
             case control.StopRecording(keep_runner=keep_runner):
-                session.stop_recording()
+                context.stop_recording()
                 if not keep_runner:
                     self._hang_up()
             case control.TraceHost():
-                return session.trace_host(command)
+                return context.trace_host(command)
             case control.Replay(inputs=inputs, host_inputs=host_inputs, plain=plain):
-                session.backend.configure(dataclasses.replace(self._settings, plain=plain))
+                context.backend.configure(dataclasses.replace(self._settings, plain=plain))
                 try:
-                    return session.replay(inputs, host_inputs)
+                    return context.replay(inputs, host_inputs)
                 finally:
-                    session.backend.configure(self._settings)
+                    context.backend.configure(self._settings)
             case control.TimeReplay(inputs=inputs):
-                return session.time_replay(inputs)
+                return context.time_replay(inputs)
             case control.ReadLedger():
-                return session.read_ledger()
+                return context.read_ledger()
             case _:
-                return session.execute_unlisted(command)
+                return context.execute_unlisted(command)
         return None
 
 
@@ -119,6 +118,6 @@ def serve(judge: Channel, runner: Channel) -> None:
             judge.send(backend)
             return
         judge.send(backend.execute(Describe()))
-        Server(Session(backend, request.memory_bytes), judge, runner, request).serve()
+        Server(Context(backend, request.memory_bytes), judge, runner, request).serve()
     except ChannelClosed:
         return

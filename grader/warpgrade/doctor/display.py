@@ -8,7 +8,7 @@ from rich.text import Text
 
 from warpgrade.doctor.checks import Check
 from warpgrade.report.console import say, show
-from warpgrade.report.text import printable
+from warpgrade.text import printable
 
 FORMAT = 1
 

@@ -7,11 +7,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from warpgrade.device.control import Open
 from warpgrade.device.cuda.faults import is_crowded
 from warpgrade.doctor.checks import Check, pip
 from warpgrade.errors import GraderError
-from warpgrade.judge.bench import Setup, describe_card
+from warpgrade.judge.session.processes import Setup, describe_card
+from warpgrade.protocol.control import Open
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.docker import image

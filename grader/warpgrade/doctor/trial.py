@@ -13,8 +13,8 @@ from warpgrade.doctor.probes.child import Failed
 from warpgrade.doctor.software import Compilations
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import bundled_exercise
-from warpgrade.judge.benches import DeviceChoice
 from warpgrade.judge.grading import grade
+from warpgrade.judge.session.choice import DeviceChoice
 from warpgrade.practice.progress import ProgressFile
 
 EXERCISE = "vector-add"

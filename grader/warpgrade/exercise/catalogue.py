@@ -11,7 +11,7 @@ from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import SPEC_FILE as SPEC_FILE
 from warpgrade.exercise.location import bundled_course_folder, course_folder, ids_in
 from warpgrade.exercise.spec import Spec
-from warpgrade.exercise.wording import likeliest
+from warpgrade.text import likeliest
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from warpgrade.decoding import decode_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise, open_exercise
 from warpgrade.exercise.document import Document, KeyPath
 from warpgrade.exercise.keys import key
 from warpgrade.exercise.location import COURSE_FILE, course_folder, ids_in
-from warpgrade.exercise.wording import suggestion
+from warpgrade.files import decode_text
+from warpgrade.text import suggestion
 
 FORMAT = 1
 OTHER_TRACK = "other"

@@ -12,7 +12,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.extents import canonical
 from warpgrade.exercise.keys import REQUIRED, keys_of
 from warpgrade.exercise.scalars import SCALAR_TYPES
-from warpgrade.exercise.wording import suggestion
+from warpgrade.text import suggestion
 
 KeyPath = tuple[str | int, ...]
 Entries = dict[str, yaml.Node]

@@ -5,16 +5,16 @@ import keyword
 import typing
 from pathlib import Path
 
-from warpgrade.decoding import decode_text
-from warpgrade.device.counters import COUNTERS
-from warpgrade.device.model.cards import card_names
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.document import Document, KeyPath
 from warpgrade.exercise.keys import keys_of
 from warpgrade.exercise.precision import PRECISIONS, effective
 from warpgrade.exercise.spec import FORMAT, Argument, Basis, Spec, Tolerance
-from warpgrade.exercise.wording import suggestion
+from warpgrade.files import decode_text
+from warpgrade.model.cards import card_names
+from warpgrade.protocol.counters import COUNTERS
+from warpgrade.text import suggestion
 
 
 def load_spec(path: Path) -> Spec:

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from warpgrade.decoding import decode_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.exercise.wording import suggestion
+from warpgrade.files import decode_text
 from warpgrade.findings import ERROR_KINDS
+from warpgrade.text import suggestion
 
 FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
 VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from warpgrade.device.ledger import Ledger
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.precision import effective
 from warpgrade.exercise.spec import Spec, Tolerance
-from warpgrade.exercise.wording import suggestion
 from warpgrade.judge.arguments import Arguments, Array
-from warpgrade.judge.comparison import Allowance, Mismatch, compare
+from warpgrade.judge.comparison import Allowance, compare
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.result import Mismatch
+from warpgrade.text import suggestion
 
 _RETURNED = "the returned value"
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.spec import Argument, Spec
-from warpgrade.exercise.wording import suggestion
-from warpgrade.runner.messages import Scalar
+from warpgrade.protocol.runner import Scalar
+from warpgrade.text import suggestion
 
 Array = NDArray[Any]
 

@@ -6,15 +6,14 @@ from typing import Any
 
 import pytest
 
-from warpgrade.device.ledger import Ledger
 from warpgrade.errors import ExerciseError, GraderError
-from warpgrade.findings import Finding
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge.answer import Answer, EndOfReplay, WrongAnswer
 from warpgrade.judge.arguments import Arguments, bind
-from warpgrade.judge.comparison import Mismatch
 from warpgrade.judge.draws import Draw
-from warpgrade.judge.faults import Fault
 from warpgrade.judge.suite import Case, Suite, explain
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.result import Mismatch
 
 Perform = Callable[[Arguments], Answer]
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.cache import read_entry, write_entry
-from warpgrade.device.ledger import Ledger
 from warpgrade.exercise.catalogue import digest_of
 from warpgrade.judge.compilers import describe_compilers
 from warpgrade.paths import PACKAGE, cache_folder
-from warpgrade.wire.codec import ProtocolError, decode, encode
+from warpgrade.protocol.codec import ProtocolError, decode, encode
+from warpgrade.protocol.ledger import Ledger
 
 SEED = 0
 """The reference runs on fixed inputs, so that a score does not depend on who filled the cache."""

@@ -4,13 +4,11 @@ import dataclasses
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 
-from warpgrade.device.commands import DeviceInfo
 from warpgrade.device.cuda.lock import card_lock
-from warpgrade.device.peaks import Peaks
 from warpgrade.errors import GraderError
+from warpgrade.findings import Fault
 from warpgrade.judge import rules
 from warpgrade.judge.arguments import Arguments
-from warpgrade.judge.bench import Bench
 from warpgrade.judge.correctness import Examiner
 from warpgrade.judge.examination import (
     Examination,
@@ -19,12 +17,14 @@ from warpgrade.judge.examination import (
     read_reference,
     require_sound,
 )
-from warpgrade.judge.faults import Fault
 from warpgrade.judge.peak import share_of_peak
 from warpgrade.judge.program import Program
+from warpgrade.judge.session.processes import Session
 from warpgrade.judge.speed import SpeedRun, run_at_size
-from warpgrade.judge.submission import Submission
 from warpgrade.judge.suite import Case
+from warpgrade.model.peaks import Peaks
+from warpgrade.protocol.commands import DeviceInfo
+from warpgrade.submission import Submission
 
 ROTATED_INPUTS = 2
 PAIRS_PER_ROUND = 5
@@ -40,7 +40,7 @@ Timer = Callable[[Arguments | None], float]
 
 
 def examine_on_card(
-    examiner: Examiner, bench: Bench, submission: Submission, virtual: Examination
+    examiner: Examiner, session: Session, submission: Submission, virtual: Examination
 ) -> Examination:
     """What passed on the virtual GPU must pass on the card too."""
     if virtual.fault or not any(trial.passed for trial in virtual.trials):
@@ -50,12 +50,12 @@ def examine_on_card(
     examiner.progress("Waiting for the card")
     with card_lock():
         try:
-            examined = _examine(examiner, bench, submission, virtual, size)
+            examined = _examine(examiner, session, submission, virtual, size)
         except UnsoundReference:
-            _require_good_card(examiner, bench, virtual)
+            _require_good_card(examiner, session, virtual)
             raise
         if _passes(examined) < _passes(virtual):
-            _require_good_card(examiner, bench, virtual)
+            _require_good_card(examiner, session, virtual)
     return examined
 
 
@@ -63,15 +63,15 @@ def _passes(examined: Examination) -> int:
     return sum(trial.passed for trial in examined.all_trials)
 
 
-def _require_good_card(examiner: Examiner, used: Bench, virtual: Examination) -> None:
+def _require_good_card(examiner: Examiner, used: Session, virtual: Examination) -> None:
     """A failure on the card alone is nobody's fault unless the reference still passes there."""
     used.close()
     if examiner.suite.exercise.samples_only:
         return
     examiner.progress("Checking the card")
     quiet = examiner.for_reference()
-    with Bench(used.sandbox, used.setup) as bench:
-        program = Program(bench, examiner.suite.exercise.spec)
+    with Session(used.sandbox, used.setup) as session:
+        program = Program(session, examiner.suite.exercise.spec)
         try:
             program.load(read_reference(examiner.suite))
             trials = quiet.run_tests(program, [trial.case for trial in virtual.trials])
@@ -86,22 +86,22 @@ def _require_good_card(examiner: Examiner, used: Bench, virtual: Examination) ->
 
 def _examine(
     examiner: Examiner,
-    bench: Bench,
+    session: Session,
     submission: Submission,
     virtual: Examination,
     size: Mapping[str, int] | None,
 ) -> Examination:
     spec = examiner.suite.exercise.spec
     if size is None:
-        return _test(examiner, Program(bench, spec), submission, virtual)
-    with Bench(bench.sandbox, bench.setup) as own:
+        return _test(examiner, Program(session, spec), submission, virtual)
+    with Session(session.sandbox, session.setup) as own:
         # The reference goes first, so that no submission can starve it of memory.
         card = own.ready()
         reference, run = _record_reference(examiner, own, size, virtual.others)
         if is_exclusive(card):
             reference = _timed_beforehand(reference, run.unseen)
             own.close()
-        program = Program(bench, spec)
+        program = Program(session, spec)
         virtual = dataclasses.replace(virtual, others=run.others)
         tested = _test(examiner, program, submission, virtual)
         if not tested.correct:
@@ -136,11 +136,11 @@ def _test(
 
 
 def _record_reference(
-    examiner: Examiner, bench: Bench, size: Mapping[str, int], others: Sequence[Case]
+    examiner: Examiner, session: Session, size: Mapping[str, int], others: Sequence[Case]
 ) -> tuple[Timer, SpeedRun]:
     """The run's `others` are those that are sound at this size."""
     examiner.progress("Running the reference solution on the card")
-    program = Program(bench, examiner.suite.exercise.spec)
+    program = Program(session, examiner.suite.exercise.spec)
     try:
         program.load(read_reference(examiner.suite))
         run = run_at_size(examiner, program, size, others=others, is_reference=True)

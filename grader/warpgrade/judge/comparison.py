@@ -1,12 +1,12 @@
 """Where an output differs from what was expected, and how to say so."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warpgrade.judge.arguments import UNWRITTEN_BYTE, Array
+from warpgrade.result import Mismatch
 
 # Compared a piece at a time, so that the float64 temporaries stay small at a card's sizes.
 _PIECE = 2**16
@@ -16,45 +16,6 @@ _PIECE = 2**16
 class Allowance:
     rtol: float = 0.0
     atol: float = 0.0
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    name: str
-    index: tuple[int, ...]
-    """Of the first wrong value."""
-    expected: Any
-    actual: Any
-    allowed: float
-    """How far that value could have been off."""
-    count: int
-    unwritten: int
-    """How many of the wrong values were never written."""
-    first_is_unwritten: bool
-    all_zero: bool
-    wrong: NDArray[np.bool_] = field(repr=False, compare=False)
-    """Has the output's shape."""
-    never_written: NDArray[np.bool_] = field(repr=False, compare=False)
-    """The part of `wrong` that `unwritten` counts."""
-
-    def describe(self) -> str:
-        total = self.wrong.size
-        if self.unwritten == total:
-            return f"Nothing was written to {self.name}."
-        element = self.name + (f"[{', '.join(map(str, self.index))}]" if self.index else "")
-        found = "was never written" if self.first_is_unwritten else f"is {self.actual!s}"
-        within = f" (within {self.allowed:.1e})" if self._is_near() else ""
-        first = f"{element} {found}, but should be {self.expected!s}{within}."
-        if total == 1:
-            return first
-        tally = f"{self.count:,} of {total:,} values {'is' if self.count == 1 else 'are'} wrong"
-        if self.unwritten:
-            tally += f" ({self.unwritten:,} never written)"
-        return f"{first} {tally}{f'; all of {self.name} is zero' if self.all_zero else ''}."
-
-    def _is_near(self) -> bool:
-        """Whether the error could be rounding, which makes the tolerance worth stating."""
-        return bool(abs(complex(self.actual) - complex(self.expected)) < 1000 * self.allowed)
 
 
 def compare(name: str, actual: Array, expected: Array, allowance: Allowance) -> Mismatch | None:

@@ -5,9 +5,9 @@ import decimal
 from collections.abc import Mapping
 
 from warpgrade.findings import Finding
-from warpgrade.judge.correctness import Trial
+from warpgrade.judge.correctness import TestOutcome
 from warpgrade.judge.examination import Examination
-from warpgrade.judge.result import BudgetResult, SpeedResult
+from warpgrade.result import BudgetResult, SpeedResult
 
 MAX_LINES_NAMED = 2000
 """In a longer submission, a line's number could spell out data."""
@@ -37,13 +37,13 @@ def withhold(examined: Examination, sources: Mapping[str, str]) -> Examination:
         file, line = (finding.file, finding.line) if short else (None, None)
         return Finding(finding.kind, message, file=file, line=line)
 
-    def conceal(trial: Trial) -> Trial:
+    def conceal(trial: TestOutcome) -> TestOutcome:
         if trial.case.sample:
             return trial
         finding = bare(trial.finding)
         failed = not (trial.passed or trial.skipped or finding)
         complaint = f"The test failed. {_WITHHELD}" if failed else ""
-        return Trial(trial.case, complaint, None, finding, trial.fatal, trial.skipped)
+        return TestOutcome(trial.case, complaint, None, finding, trial.fatal, trial.skipped)
 
     return Examination(
         tuple(map(conceal, examined.trials)),

@@ -6,23 +6,23 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from warpgrade.device.ledger import Entry, Ledger
 from warpgrade.findings import Finding
 from warpgrade.judge import baseline, host, rules
 from warpgrade.judge.answer import Answer
 from warpgrade.judge.arguments import Arguments
 from warpgrade.judge.attempts import Attempt, Perform, attempt
-from warpgrade.judge.comparison import Mismatch
 from warpgrade.judge.draws import Draw
 from warpgrade.judge.observer import Observer
 from warpgrade.judge.program import Program
 from warpgrade.judge.suite import Case, Suite
+from warpgrade.protocol.ledger import Entry, Ledger
+from warpgrade.result import Mismatch
 
 Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Trial:
+class TestOutcome:
     """How a submission did on one test, without the inputs, which may be large."""
 
     case: Case
@@ -60,11 +60,11 @@ class Examiner:
     def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
         return attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
 
-    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[Trial]:
-        trials: list[Trial] = []
+    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
+        trials: list[TestOutcome] = []
         for number, case in enumerate(cases, start=1):
             if trials and (trials[-1].fatal or trials[-1].skipped):
-                trials.append(Trial(case, skipped=True))
+                trials.append(TestOutcome(case, skipped=True))
                 continue
             self.progress(f"Test {number} of {len(cases)}{' on the card' * program.on_card}")
             made = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
@@ -128,9 +128,9 @@ def _frees_early(ledger: Ledger) -> bool:
     return any(entry.kind not in ("allocate", "free") for entry in after_a_free)
 
 
-def conclude(made: Attempt, printed: str = "") -> Trial:
+def conclude(made: Attempt, printed: str = "") -> TestOutcome:
     findings = [finding for ledger in made.ledgers for finding in ledger.findings]
-    return Trial(
+    return TestOutcome(
         made.case,
         made.complaint,
         made.mismatch,

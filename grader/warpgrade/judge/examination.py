@@ -1,28 +1,27 @@
-"""A submission put through an exercise on one bench: the answers, then the speed size."""
+"""A submission put through an exercise on one session: the answers, then the speed size."""
 
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from warpgrade.device.ledger import Ledger
-from warpgrade.device.model.cards import load_card
-from warpgrade.device.peaks import Peaks
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.spec import Spec
-from warpgrade.findings import Finding
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge import requirements, rules
 from warpgrade.judge.baseline import Baseline
-from warpgrade.judge.bench import Bench
-from warpgrade.judge.correctness import Examiner, Trial
-from warpgrade.judge.cpu_gain import CpuGain, cpu_gain
-from warpgrade.judge.faults import Fault
+from warpgrade.judge.correctness import Examiner, TestOutcome
 from warpgrade.judge.peak import share_of_peak, useful_work
 from warpgrade.judge.program import Program
-from warpgrade.judge.result import PeakShare
+from warpgrade.judge.session.processes import Session
 from warpgrade.judge.speed import run_at_size
-from warpgrade.judge.submission import Submission, read_submission
 from warpgrade.judge.suite import Case, Suite
 from warpgrade.judge.variety import other_kinds
+from warpgrade.model.cards import load_card
+from warpgrade.model.cpu_gain import CpuGain, cpu_gain
+from warpgrade.model.peaks import Peaks
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.result import PeakShare
+from warpgrade.submission import Submission, read_submission
 
 
 class UnsoundReference(ExerciseError):
@@ -31,9 +30,9 @@ class UnsoundReference(ExerciseError):
 
 @dataclass(frozen=True)
 class Examination:
-    trials: tuple[Trial, ...]
+    trials: tuple[TestOutcome, ...]
     """The tests that share the correctness points."""
-    speed_trial: Trial | None = None
+    speed_trial: TestOutcome | None = None
     ledger: Ledger | None = None
     """At the virtual speed size."""
     measured_ratios: tuple[float, ...] = ()
@@ -49,7 +48,7 @@ class Examination:
     cpu_gain: CpuGain | None = None
 
     @property
-    def all_trials(self) -> tuple[Trial, ...]:
+    def all_trials(self) -> tuple[TestOutcome, ...]:
         return (*self.trials, self.speed_trial) if self.speed_trial else self.trials
 
     @property
@@ -58,20 +57,20 @@ class Examination:
 
 
 def not_examined(cases: Sequence[Case], fault: Finding, printed: str = "") -> Examination:
-    trials = tuple(Trial(case, skipped=True) for case in cases)
+    trials = tuple(TestOutcome(case, skipped=True) for case in cases)
     return Examination(trials, fault=fault, printed=printed)
 
 
 def examine(
     examiner: Examiner,
-    bench: Bench,
+    session: Session,
     submission: Submission,
     cases: Sequence[Case],
     others: Sequence[str] | None = (),
 ) -> Examination:
     """On the virtual GPU. `others` is from the baseline, and None for the reference itself."""
     spec = examiner.suite.exercise.spec
-    program = Program(bench, spec)
+    program = Program(session, spec)
     examiner.progress(f"Loading {submission.main}")
     try:
         program.load(submission)
@@ -120,12 +119,12 @@ def _require_features(spec: Spec, examined: Examination) -> Examination:
     return dataclasses.replace(examined, fault=requirements.first_unmet(spec, launches, counted))
 
 
-def examine_reference(examiner: Examiner, bench: Bench) -> Baseline:
+def examine_reference(examiner: Examiner, session: Session) -> Baseline:
     """Tests that the reference fails are broken, and must never become a student's zero."""
     suite = examiner.suite
     examiner.progress("Running the reference solution, which is done only once")
     quiet = examiner.for_reference()
-    examined = examine(quiet, bench, read_reference(suite), suite.cases, others=None)
+    examined = examine(quiet, session, read_reference(suite), suite.cases, others=None)
     require_sound(suite, examined)
     if not examined.trials:
         raise ExerciseError(f"{suite.exercise.hidden_tests}:1: every test is skipped.")

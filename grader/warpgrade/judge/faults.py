@@ -9,20 +9,9 @@ from warpgrade.errors import GraderError
 from warpgrade.findings import Finding, Place
 from warpgrade.sandbox.interface import Ending, Limits
 
-# After one of these, every later test would only fail the same way.
-_FATAL_KINDS = ("hang", "compile-error", "rule")
 _SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _LEAST_FREE_BYTES = 32 * 2**20
 _LEAST_FREE_FILES = 64
-
-
-class Fault(Exception):
-    """The submission caused an error finding. If it is `fatal`, no more tests are run."""
-
-    def __init__(self, finding: Finding, *, fatal: bool = False) -> None:
-        super().__init__(finding.message)
-        self.finding = finding
-        self.fatal = fatal or finding.kind in _FATAL_KINDS
 
 
 def raise_if_machines_fault(ending: Ending) -> None:
@@ -30,7 +19,7 @@ def raise_if_machines_fault(ending: Ending) -> None:
     if ending.cause == "signal" and ending.code in _SIGNALS_FROM_OUTSIDE:
         raise GraderError(f"the device {describe(ending)}, on a signal from outside.")
     if ending.cause == "exit" and ending.code == DEVICE_FAULT_STATUS:
-        raise GraderError(last_words(ending).removeprefix(": "))
+        raise GraderError(stderr_tail(ending).removeprefix(": "))
 
 
 def require_room() -> None:
@@ -78,7 +67,7 @@ def device_ended(ending: Ending | None, limits: Limits) -> Finding:
         )
     return Finding(
         "unsupported",
-        f"The device {describe(ending)} while it ran your program{last_words(ending)}\n"
+        f"The device {describe(ending)} while it ran your program{stderr_tail(ending)}\n"
         "If your program is ordinary CUDA, this is a bug in Warpgrade: tell your instructor.",
     )
 
@@ -94,6 +83,6 @@ def describe(ending: Ending | None) -> str:
     return f"was stopped at its {ending.cause} limit"
 
 
-def last_words(ending: Ending | None) -> str:
+def stderr_tail(ending: Ending | None) -> str:
     lines = ending.output.strip().splitlines() if ending else []
     return f": {lines[-1][:500]}" if lines else "."

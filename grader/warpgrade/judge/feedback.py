@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 
 from warpgrade.findings import Finding
-from warpgrade.judge.correctness import Trial
+from warpgrade.judge.correctness import TestOutcome
 from warpgrade.judge.examination import Examination
-from warpgrade.judge.result import TestResult
-from warpgrade.report.text import printable, shorten
+from warpgrade.result import TestResult
+from warpgrade.text import printable, shorten
 
 MAX_MESSAGE_CHARACTERS = 2000
 MAX_NAME_CHARACTERS = 200
@@ -48,7 +48,7 @@ def printed_by(examined: Examination) -> str:
     return _cut(printed, MAX_PRINTED_CHARACTERS)
 
 
-def _message(trial: Trial, sources: Mapping[str, str]) -> str:
+def _message(trial: TestOutcome, sources: Mapping[str, str]) -> str:
     if trial.skipped:
         return "Not run, because of an earlier error."
     if trial.finding is None:

@@ -10,22 +10,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from warpgrade import __version__
-from warpgrade.device import model
+from warpgrade import __version__, model
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import Exercise, find_exercise
-from warpgrade.findings import Finding
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge.baseline import Baseline, BaselineCache
-from warpgrade.judge.bench import Bench
-from warpgrade.judge.benches import Benches, DeviceChoice, Supply
-from warpgrade.judge.faults import Fault, require_room
+from warpgrade.judge.faults import require_room
 from warpgrade.judge.observer import Observer
 from warpgrade.judge.packed import PackedBaseline, read_packed
-from warpgrade.judge.result import HIDDEN_TESTS, Device, Evidence, Result
-from warpgrade.judge.submission import Submission, read_submission
+from warpgrade.judge.session.choice import DeviceChoice, Sessions, Supply
+from warpgrade.judge.session.processes import Session
+from warpgrade.result import HIDDEN_TESTS, Device, Evidence, Result, evidence_of
 from warpgrade.runner.cupy_release import require_usable_cupy
 from warpgrade.sandbox import Sandbox, SandboxError, choose
+from warpgrade.submission import Submission, read_submission
 
 if TYPE_CHECKING:
     from warpgrade.judge.suite import Suite
@@ -91,14 +90,14 @@ class Grading:
 
     @property
     def main_source(self) -> str:
-        evidence = self._result._evidence
+        evidence = evidence_of(self._result)
         return evidence.sources.get(evidence.main, "")
 
     def run(
         self,
         device: DeviceChoice,
         sandbox: str,
-        supply: Supply = Bench,
+        supply: Supply = Session,
         observer: Observer | None = None,
     ) -> Result:
         self._observer = observer or self._observer
@@ -130,21 +129,25 @@ class Grading:
         self, sandbox: Sandbox, device: DeviceChoice, cleanup: contextlib.ExitStack, supply: Supply
     ) -> Result:
         self._note(sandbox=sandbox.name)
-        require_usable_cupy(self._result._evidence.sources.values())
+        require_usable_cupy(evidence_of(self._result).sources.values())
         self._progress("Starting the virtual GPU")
         ensure_warm()
-        benches = Benches(sandbox, self._exercise, cleanup, supply)
+        sessions = Sessions(sandbox, self._exercise, cleanup, supply)
         packed = read_packed(self._exercise) if self._exercise.samples_only else None
-        reference = packed or self._cache.read() or benches.start("virtual")
-        # NumPy and pytest are imported only now, while the benches start beside us.
+        reference = packed or self._cache.read() or sessions.start("virtual")
+        # NumPy and pytest are imported only now, while the sessions start beside us.
         from warpgrade.judge.suite import with_suite
 
         return with_suite(
-            self._exercise, lambda suite: self._judge(suite, benches, reference, device)
+            self._exercise, lambda suite: self._judge(suite, sessions, reference, device)
         )
 
     def _judge(
-        self, suite: "Suite", benches: Benches, reference: Baseline | Bench, device: DeviceChoice
+        self,
+        suite: "Suite",
+        sessions: Sessions,
+        reference: Baseline | Session,
+        device: DeviceChoice,
     ) -> Result:
         from warpgrade.judge.card import examine_on_card
         from warpgrade.judge.correctness import Examiner
@@ -152,8 +155,8 @@ class Grading:
         from warpgrade.judge.scoring import score
 
         examiner = Examiner(suite, self._result.seed, self._progress, self._observer)
-        self._note(device=benches.settle(device))
-        if isinstance(reference, Bench):
+        self._note(device=sessions.settle(device))
+        if isinstance(reference, Session):
             with reference:
                 reference = examine_reference(examiner, reference)
             self._cache.write(reference)
@@ -161,13 +164,13 @@ class Grading:
         if isinstance(self._submission, Finding):
             examined = not_examined(cases, self._submission)
         else:
-            with benches.virtual:
+            with sessions.virtual:
                 examined = examine(
-                    examiner, benches.virtual, self._submission, cases, reference.others
+                    examiner, sessions.virtual, self._submission, cases, reference.others
                 )
             self._observer.examined(examined, reference.ledger, on_card=False)
-            if benches.card:
-                examined = examine_on_card(examiner, benches.card, self._submission, examined)
+            if sessions.card:
+                examined = examine_on_card(examiner, sessions.card, self._submission, examined)
                 self._observer.examined(examined, reference.ledger, on_card=True)
         approximate = isinstance(reference, PackedBaseline) and reference.approximate
         spec = self._exercise.spec

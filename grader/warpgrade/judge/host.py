@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from warpgrade.device.control import TraceHost, Untraced
-from warpgrade.device.provenance.runs import LEAST_RUN_BYTES
+from warpgrade.device.replay.runs import LEAST_RUN_BYTES
 from warpgrade.exercise.spec import Spec
 from warpgrade.findings import Finding
 from warpgrade.judge.answer import Answer
 from warpgrade.judge.arguments import Arguments
+from warpgrade.protocol.control import TraceHost, Untraced
+from warpgrade.protocol.runner import HostArray, Outcome
 from warpgrade.runner.blame import finding_at
-from warpgrade.runner.messages import HostArray, Outcome
 
 LEAST_TRACED_BYTES = 4096
 """Among fewer, a copy cannot be told from values that are equal by chance."""

@@ -1,20 +1,19 @@
-"""Talking to a bench once a submission is on it, when any exchange may end in its fault."""
+"""Talking to a session once a submission is on it, when any exchange may end in its fault."""
 
 import contextlib
 import dataclasses
 from typing import NoReturn
 
-from warpgrade.device.commands import Command, DeviceError, Reply
-from warpgrade.device.control import ReadLedger
-from warpgrade.device.ledger import Ledger
-from warpgrade.findings import ERROR_KINDS, Finding, Place
+from warpgrade.findings import ERROR_KINDS, Fault, Finding, Place
 from warpgrade.judge import faults
-from warpgrade.judge.bench import CHANNEL_ERRORS, EXIT_SECONDS, RUNNER_LIMITS, Bench
-from warpgrade.judge.faults import Fault
+from warpgrade.judge.session.processes import CHANNEL_ERRORS, EXIT_SECONDS, RUNNER_LIMITS, Session
 from warpgrade.judge.stopwatch import Stopwatch
-from warpgrade.runner.messages import Call, Load, Outcome, Overtime
+from warpgrade.protocol import ChannelClosed, ProtocolError
+from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.control import ReadLedger
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.runner import Call, Load, Outcome, Overtime
 from warpgrade.sandbox.watched import REPORT_SECONDS
-from warpgrade.wire import ChannelClosed, ProtocolError
 
 # An idle device answers within milliseconds; one that takes this long is inside a kernel.
 _IDLE_SECONDS = 2.0
@@ -30,14 +29,14 @@ _TOO_MUCH = Finding(
 
 
 class Links:
-    def __init__(self, bench: Bench, seconds: float) -> None:
-        self._bench = bench
+    def __init__(self, session: Session, seconds: float) -> None:
+        self._session = session
         self.seconds = seconds
         """The time allowed for one exchange."""
 
     def device(self, command: Command[Reply]) -> Reply:
         try:
-            return self._bench.device.execute(command, self._allow(self.seconds))
+            return self._session.device.execute(command, self._allow(self.seconds))
         except DeviceError as error:
             self._fail(Finding("exception", f"Your program left the device unusable: {error}"))
         except TimeoutError:
@@ -48,10 +47,10 @@ class Links:
             self._device_ended()
 
     def runner(self, request: Load | Call) -> Outcome:
-        process, deadline = self._bench.runner_process, self._allow(self.seconds)
+        process, deadline = self._session.runner_process, self._allow(self.seconds)
         try:
-            self._bench.runner.send(request, deadline)
-            reply: Outcome | Overtime = self._bench.runner.receive(Outcome | Overtime, deadline)
+            self._session.runner.send(request, deadline)
+            reply: Outcome | Overtime = self._session.runner.receive(Outcome | Overtime, deadline)
         except TimeoutError:
             reply = Overtime(self._running_line())
         except ProtocolError:
@@ -64,16 +63,16 @@ class Links:
         return reply
 
     def end_runner(self) -> None:
-        self._bench.runner_process.stop()
+        self._session.runner_process.stop()
 
     def _allow(self, seconds: float) -> Stopwatch:
-        return Stopwatch((self._bench.runner_process, self._bench.device_process), seconds)
+        return Stopwatch((self._session.runner_process, self._session.device_process), seconds)
 
     def _running_line(self) -> Place | None:
-        process = self._bench.runner_process
+        process = self._session.runner_process
         process.alarm()
         with contextlib.suppress(*CHANNEL_ERRORS):
-            said: Overtime = self._bench.runner.receive(
+            said: Overtime = self._session.runner.receive(
                 Overtime, Stopwatch([process], _GRACE_SECONDS)
             )
             return said.place
@@ -82,7 +81,7 @@ class Links:
     def _fail(self, symptom: Finding) -> NoReturn:
         """End the submission's run. What the device knows of the cause goes before `symptom`."""
         try:
-            ledger = self._bench.device.execute(ReadLedger(), self._allow(_IDLE_SECONDS))
+            ledger = self._session.device.execute(ReadLedger(), self._allow(_IDLE_SECONDS))
         except TimeoutError:
             hang = faults.overtime(self.seconds, in_kernel=True)
             hang = dataclasses.replace(hang, file=symptom.file, line=symptom.line)
@@ -94,17 +93,17 @@ class Links:
         self._fail_device(first_error(ledger) or symptom)
 
     def _device_ended(self) -> NoReturn:
-        # A device hangs up only by ending, so its warden's report is sure to come.
-        ending = self._bench.device_process.wait(REPORT_SECONDS)
+        # A device hangs up only by ending, so its supervisor's report is sure to come.
+        ending = self._session.device_process.wait(REPORT_SECONDS)
         if ending:
             faults.raise_if_machines_fault(ending)
-        self._fail_device(faults.device_ended(ending, self._bench.device_limits))
+        self._fail_device(faults.device_ended(ending, self._session.device_limits))
 
     def _fail_device(self, finding: Finding) -> NoReturn:
-        self._bench.close()
-        if self._bench.setup.request.kind == "cuda":
+        self._session.close()
+        if self._session.setup.request.kind == "cuda":
             # The fault is the submission's only if the card is well without it.
-            with Bench(self._bench.sandbox, self._bench.setup) as fresh:
+            with Session(self._session.sandbox, self._session.setup) as fresh:
                 fresh.open_device()
         raise Fault(finding, fatal=True)
 

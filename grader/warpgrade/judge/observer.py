@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from warpgrade.device.ledger import Ledger
     from warpgrade.judge.answer import Answer
     from warpgrade.judge.arguments import Arguments
     from warpgrade.judge.examination import Examination
+    from warpgrade.protocol.ledger import Ledger
 
 
 class Observer:

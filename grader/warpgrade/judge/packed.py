@@ -9,12 +9,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from warpgrade import __version__
-from warpgrade.device import model
-from warpgrade.device.ledger import Entry, Ledger, Profile
+from warpgrade import __version__, model
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.judge.baseline import Baseline
+from warpgrade.protocol.ledger import Entry, Ledger, Profile
 
 FORMAT = 2
 

@@ -1,11 +1,11 @@
 """How near a time comes to the card's limits. Only work that the task needs is credited."""
 
-from warpgrade.device.peaks import Peaks
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.spec import Spec
 from warpgrade.judge.arguments import Arguments
-from warpgrade.judge.result import PeakShare
+from warpgrade.model.peaks import Peaks
+from warpgrade.result import PeakShare
 
 _SIGNIFICANT_DIGITS = 3
 

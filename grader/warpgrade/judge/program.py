@@ -1,4 +1,4 @@
-"""A submission loaded on a bench. The judge writes its inputs and reads its outputs itself."""
+"""A submission loaded on a session. The judge writes its inputs and reads its outputs itself."""
 
 import dataclasses
 import json
@@ -7,20 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from warpgrade.device import commands as cmd
-from warpgrade.device import control
-from warpgrade.device.ledger import Ledger
 from warpgrade.exercise.spec import Dtype, Spec
-from warpgrade.findings import Finding
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge import host, rules
 from warpgrade.judge.answer import NOT_REPLAYED, Answer
 from warpgrade.judge.arguments import UNWRITTEN_BYTE, Arguments, Layout
-from warpgrade.judge.bench import MAX_RUNNER_REPLY_BYTES, Bench
-from warpgrade.judge.faults import Fault
 from warpgrade.judge.links import GARBLED, Links, first_error
-from warpgrade.judge.submission import Submission
+from warpgrade.judge.session.processes import MAX_RUNNER_REPLY_BYTES, Session
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol import control
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 from warpgrade.runner.cupy_release import require_working_cupy
-from warpgrade.runner.messages import Call, DeviceArray, HostArray, Load, Outcome, Scalar
+from warpgrade.submission import Submission
 
 SPEED_SIZE_PATIENCE = 3
 """A call at the speed size gets this many times the spec's time limit."""
@@ -29,11 +28,11 @@ SPEED_SIZE_PATIENCE = 3
 class Program:
     """Every method may raise `Fault`."""
 
-    def __init__(self, bench: Bench, spec: Spec) -> None:
-        self.on_card = bench.ready().kind == "cuda"
+    def __init__(self, session: Session, spec: Spec) -> None:
+        self.on_card = session.ready().kind == "cuda"
         self.spec = spec
         self.instruction_budget = control.Configure.instruction_budget
-        self._links = Links(bench, spec.time_limit)
+        self._links = Links(session, spec.time_limit)
         self._addresses: dict[str, int] = {}
         self._printed: list[str] = []
         self.host_work: Finding | None = None

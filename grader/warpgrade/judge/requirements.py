@@ -4,11 +4,11 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from warpgrade.device.commands import DeviceInfo
-from warpgrade.device.ledger import Entry
 from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
 from warpgrade.judge import rules
+from warpgrade.protocol.commands import DeviceInfo
+from warpgrade.protocol.ledger import Entry
 
 TENSOR_CORE_CAPABILITY = (7, 0)
 TWO_CARDS = "this exercise needs two devices, and Warpgrade drives only one real card"

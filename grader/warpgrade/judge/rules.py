@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Iterable
 
-from warpgrade.device.ledger import Entry, Ledger
 from warpgrade.exercise.spec import Spec
 from warpgrade.findings import Finding
+from warpgrade.protocol.ledger import Entry, Ledger
 
 NO_KERNEL = Finding(
     "rule",

@@ -5,11 +5,11 @@ import itertools
 import math
 from collections.abc import Mapping
 
-from warpgrade.device.ledger import Ledger
 from warpgrade.exercise.spec import Basis, Budget, Spec, Tier
 from warpgrade.judge import concealment, feedback
 from warpgrade.judge.examination import Examination
-from warpgrade.judge.result import BudgetResult, Part, Result, SpeedResult, SpeedTier
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.result import BudgetResult, Part, Result, SpeedResult, SpeedTier
 
 RATIO_DIGITS = 3
 """A ratio is rounded before it meets a tier, so the figure shown is the figure scored."""

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from warpgrade.advice import advise
-from warpgrade.device.ledger import Ledger
 from warpgrade.errors import ExerciseError
 from warpgrade.judge import rules
 from warpgrade.judge.answer import Answer
 from warpgrade.judge.arguments import Arguments
 from warpgrade.judge.attempts import Attempt, Perform
-from warpgrade.judge.correctness import Examiner, Trial, conclude
+from warpgrade.judge.correctness import Examiner, TestOutcome, conclude
 from warpgrade.judge.program import Program
 from warpgrade.judge.suite import Case
 from warpgrade.judge.variety import Variety
+from warpgrade.protocol.ledger import Ledger
 
 # Draws 0 and 1 are the tests'.
 _RECORDED_DRAW = 2
@@ -22,7 +22,7 @@ _RECORDED_DRAW = 2
 
 @dataclass(frozen=True)
 class SpeedRun:
-    trial: Trial
+    trial: TestOutcome
     ledger: Ledger | None = None
     """Of the run that is scored, if it was right."""
     unseen: tuple[Arguments, ...] = ()

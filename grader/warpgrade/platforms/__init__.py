@@ -1,1 +1,1 @@
-"""Scores on their way into the platforms that courses use."""
+"""Holds only `bundle`, a module path that released bundles run."""

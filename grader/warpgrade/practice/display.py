@@ -12,7 +12,7 @@ from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import Assessment, Course
 from warpgrade.exercise.location import course_folder
 from warpgrade.practice.progress import Progress, Record
-from warpgrade.report.text import printable
+from warpgrade.text import printable
 
 
 def plain(text: str, style: str = "") -> Text:

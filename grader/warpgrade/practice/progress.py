@@ -17,7 +17,7 @@ from warpgrade.exercise.location import bundled_course_folder
 from warpgrade.paths import NoHome, data_folder
 
 if TYPE_CHECKING:
-    from warpgrade.judge.result import Result
+    from warpgrade.result import Result
 
 FORMAT = 1
 LOCK_SECONDS = 5.0

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.benches import DeviceChoice
 from warpgrade.judge.grading import Grading
-from warpgrade.judge.result import Result
+from warpgrade.judge.session.choice import DeviceChoice
 from warpgrade.practice.saves import Saves
 from warpgrade.practice.spares import Spares
+from warpgrade.result import Result
 from warpgrade.runner.cupy_release import imports_cupy
 
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from warpgrade.judge.submission.containers import members_of_folder
+from warpgrade.submission.containers import members_of_folder
 
 POLL_SECONDS = 0.02
 SETTLE_SECONDS = 0.02

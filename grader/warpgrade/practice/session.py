@@ -11,7 +11,6 @@ from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise, find_exercise, open_exercise
 from warpgrade.exercise.course import Course, open_course
 from warpgrade.exercise.location import bundled_course_folder, course_folder
-from warpgrade.judge.result import Result
 from warpgrade.practice.display import command, plain, render_hints
 from warpgrade.practice.keys import Keyboard
 from warpgrade.practice.progress import ProgressFile, folder_of, name_of
@@ -21,6 +20,7 @@ from warpgrade.practice.spares import Spares
 from warpgrade.practice.workspace import Workspace
 from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
+from warpgrade.result import Result
 
 
 class Session:

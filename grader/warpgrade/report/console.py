@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from warpgrade.report.text import printable
+from warpgrade.text import printable
 
 
 def show(renderable: RenderableType) -> None:

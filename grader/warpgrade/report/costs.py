@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from warpgrade.device.counters import COUNTERS, combine
-from warpgrade.device.ledger import Entry, LineProfile, Request
 from warpgrade.findings import Place
+from warpgrade.protocol.counters import COUNTERS, combine
+from warpgrade.protocol.ledger import Entry, LineProfile, Request
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from warpgrade.findings import Finding
-from warpgrade.report.text import printable, source_line
+from warpgrade.text import printable, source_line
 
 _COLOURS = {"error": "bold red", "advice": "bold yellow"}
 

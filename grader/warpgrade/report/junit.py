@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from warpgrade.findings import Finding
-from warpgrade.judge.result import Result
-from warpgrade.report.text import printable
 from warpgrade.report.wording import account_of
+from warpgrade.result import Result
+from warpgrade.text import printable
 
 
 def junit_report(result: Result) -> str:

@@ -6,9 +6,9 @@ from pathlib import PurePath
 from rich.table import Table
 from rich.text import Text
 
-from warpgrade.device.ledger import Entry
+from warpgrade.protocol.ledger import Entry
 from warpgrade.report.costs import line_costs
-from warpgrade.report.text import printable
+from warpgrade.text import printable
 
 MAX_ROWS = 8
 

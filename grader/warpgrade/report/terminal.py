@@ -7,10 +7,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from warpgrade.judge.result import Result
 from warpgrade.report.findings import render_finding
-from warpgrade.report.text import printable
 from warpgrade.report.wording import account_of, first_failure, hint_for
+from warpgrade.result import Result, evidence_of
+from warpgrade.text import printable
 
 MAX_FINDINGS_SHOWN = 3
 MAX_FAILURES_LISTED = 8
@@ -26,7 +26,7 @@ def render_result(result: Result) -> RenderableType:
 
 
 def _heading(result: Result) -> Iterator[RenderableType]:
-    evidence, device = result._evidence, result.device
+    evidence, device = evidence_of(result), result.device
     title = Text.assemble((printable(evidence.title), "bold"), f"  {printable(evidence.main)}")
     where = device.name + (f", because {device.note}" if device.note else "")
     setting = f"Device: {where}\nSandbox: {result.sandbox}   Seed: {result.seed}"
@@ -57,7 +57,7 @@ def _failures(result: Result) -> Iterator[RenderableType]:
 def _mistakes(result: Result) -> Iterator[RenderableType]:
     """One mistake gives one message: wrong answers wait until the findings are mended."""
     for finding in result.findings[:MAX_FINDINGS_SHOWN]:
-        yield render_finding(finding, result._evidence.sources)
+        yield render_finding(finding, evidence_of(result).sources)
     if len(result.findings) > MAX_FINDINGS_SHOWN:
         more = len(result.findings) - MAX_FINDINGS_SHOWN
         yield Text(f"{more} more are listed by --format json.", "dim")

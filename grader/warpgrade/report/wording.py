@@ -1,7 +1,15 @@
 """What every report says alike, whether in a terminal or on a page."""
 
-from warpgrade.judge.cpu_gain import CORES, CpuGain
-from warpgrade.judge.result import HIDDEN_TESTS, BudgetResult, Part, Result, SpeedResult, TestResult
+from warpgrade.model.cpu_gain import CORES, CpuGain
+from warpgrade.result import (
+    HIDDEN_TESTS,
+    BudgetResult,
+    Part,
+    Result,
+    SpeedResult,
+    TestResult,
+    evidence_of,
+)
 
 _WHY_APPROXIMATE = "This student pack was made with another version of the time model."
 
@@ -12,7 +20,7 @@ def first_failure(result: Result) -> TestResult | None:
 
 def hint_for(result: Result) -> str:
     """The first hint only nudges, and a finding says more than it could."""
-    hints = result._evidence.hints
+    hints = evidence_of(result).hints
     return hints[0] if hints and result.status == "failed" and not result.findings else ""
 
 
@@ -24,7 +32,7 @@ def account_of(result: Result, part: Part) -> str:
         return "judged once every test passes"
     if part.name == "budgets":
         return "\n".join(map(_budget, result.budgets))
-    return _speed(result.speed) + _cpu_gain(result._evidence.cpu_gain) if result.speed else ""
+    return _speed(result.speed) + _cpu_gain(evidence_of(result).cpu_gain) if result.speed else ""
 
 
 def ratio_label(basis: str, approximate: bool) -> str:

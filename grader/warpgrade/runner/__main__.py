@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from warpgrade.device.client import DeviceClient
-from warpgrade.runner.messages import Call, Load, Overtime, Prepare, Ready
+from warpgrade.protocol import Channel, ChannelClosed
+from warpgrade.protocol.runner import Call, Load, Overtime, Prepare, Ready
 from warpgrade.runner.preload import preload
 from warpgrade.sandbox.child import inherited_sockets
-from warpgrade.wire import Channel, ChannelClosed
 
 
 def serve(judge: Channel, device: Channel) -> None:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from warpgrade.protocol.runner import DeviceArray, HostArray, Scalar
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.messages import DeviceArray, HostArray, Scalar
 
 ArrayKind = Literal["numba", "cupy"]
 

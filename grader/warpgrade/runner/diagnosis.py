@@ -4,9 +4,9 @@ import dataclasses
 import traceback
 
 from warpgrade.findings import Finding
-from warpgrade.report.text import shorten
 from warpgrade.runner.blame import explanation, finding_at, is_cuda_error
 from warpgrade.runner.driver import Forwarder
+from warpgrade.text import shorten
 
 MAX_MESSAGE_CHARACTERS = 1500
 

@@ -11,10 +11,10 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from warpgrade.findings import Finding
+from warpgrade.protocol.runner import Load
 from warpgrade.runner.arguments import ArrayKind
 from warpgrade.runner.blame import explain
 from warpgrade.runner.imports import imported_packages
-from warpgrade.runner.messages import Load
 from warpgrade.runner.student import StudentCode
 
 

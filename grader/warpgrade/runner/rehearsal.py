@@ -3,7 +3,7 @@
 import contextlib
 import gc
 
-from warpgrade.runner.messages import Prepare
+from warpgrade.protocol.runner import Prepare
 
 
 def rehearse(request: Prepare) -> None:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from warpgrade.findings import Finding
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome
 from warpgrade.runner import arguments, loading
 from warpgrade.runner.blame import explain, finding_at
 from warpgrade.runner.cupy_release import is_failed_import
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.messages import Call, DeviceArray, HostArray, Load, Outcome
 from warpgrade.runner.numba_hooks.upkeep import flush_deferred_frees
 from warpgrade.runner.printing import Printout
 

@@ -23,7 +23,7 @@ def choose(name: str) -> Sandbox:
 def _auto() -> Sandbox:
     import shutil
 
-    from warpgrade.device.cuda.probe import card_may_be_present
+    from warpgrade.sandbox.gpu import card_may_be_present
 
     if not card_may_be_present() or shutil.which("nvidia-container-runtime-hook"):
         with contextlib.suppress(SandboxError):

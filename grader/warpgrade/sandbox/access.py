@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warpgrade import paths
-from warpgrade.device.cuda.probe import HostCard, device_groups, device_nodes
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, loader_folders
+from warpgrade.sandbox.gpu import HostCard, device_groups, device_nodes
 from warpgrade.sandbox.installation import library_folders
 from warpgrade.sandbox.interface import Job
 from warpgrade.sandbox.plan import Access

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from warpgrade.device.cuda.probe import HostCard
+from warpgrade.sandbox.gpu import HostCard
 
 TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")
 

@@ -33,7 +33,7 @@ def stat_fields(folder: str) -> list[bytes]:
 
 
 def session_members(session: int) -> list[int]:
-    """The processes of a warden's session, other than the warden. A confined job cannot leave."""
+    """The processes in a supervisor's session, itself aside. A confined job cannot leave it."""
     members = []
     for name in os.listdir("/proc"):  # noqa: PTH208 (this runs many times a second)
         try:

@@ -11,19 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpgrade import paths
-from warpgrade.device.cuda.probe import start_driver
+from warpgrade.protocol import ChannelClosed
 from warpgrade.sandbox.access import access_for
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.environment import job_environment, toolkit_variables
+from warpgrade.sandbox.forkserver import ForkedSupervisor, fork_supervisor
+from warpgrade.sandbox.gpu import start_driver
 from warpgrade.sandbox.installation import import_variables, library_folders
 from warpgrade.sandbox.interface import Job, Process, SandboxError
 from warpgrade.sandbox.leftovers import kill_session, remove_folder
-from warpgrade.sandbox.nursery import ForkedWarden, fork_warden
-from warpgrade.sandbox.plan import ALL_MEANS, WARDEN_COMMAND, Broken, Means, Plan
+from warpgrade.sandbox.plan import ALL_MEANS, SUPERVISOR_COMMAND, Broken, Means, Plan
 from warpgrade.sandbox.watched import REPORT_SECONDS, WatchedProcess, send_plan
-from warpgrade.wire import ChannelClosed
 
-_Warden = subprocess.Popen[bytes] | ForkedWarden
+_Supervisor = subprocess.Popen[bytes] | ForkedSupervisor
 
 _REMEDY = (
     "Use Linux 5.13 or later with Landlock on, or Docker (run `warpgrade image build` once). "
@@ -70,30 +70,30 @@ class NoSandbox:
 
 
 class _ChildProcess(WatchedProcess):
-    def __init__(self, control: socket.socket, warden: _Warden, plan: Plan) -> None:
+    def __init__(self, control: socket.socket, supervisor: _Supervisor, plan: Plan) -> None:
         super().__init__(control)
-        self._warden = warden
+        self._supervisor = supervisor
         self._folders = (plan.scratch, plan.copies)
 
     def _explain_silence(self) -> Broken:
-        self._kill_warden()
-        assert self._warden.stderr
-        os.set_blocking(self._warden.stderr.fileno(), False)
-        said = (self._warden.stderr.read() or b"").decode(errors="replace").strip()
-        return Broken(f"The sandbox's warden ended without a report. {said[-2000:]}".strip())
+        self._kill_supervisor()
+        assert self._supervisor.stderr
+        os.set_blocking(self._supervisor.stderr.fileno(), False)
+        said = (self._supervisor.stderr.read() or b"").decode(errors="replace").strip()
+        return Broken(f"The sandbox's supervisor ended without a report. {said[-2000:]}".strip())
 
     def _clear_up(self) -> None:
-        # The warden is reaped last: until then no other session can take its number.
-        with self._warden:
-            self._kill_warden()
-            kill_session(self._warden.pid)
+        # The supervisor is reaped last: until then no other session can take its number.
+        with self._supervisor:
+            self._kill_supervisor()
+            kill_session(self._supervisor.pid)
         for folder in self._folders:
             remove_folder(folder)
 
-    def _kill_warden(self) -> None:
+    def _kill_supervisor(self) -> None:
         # One that has outlived its template is reaped by init.
         with contextlib.suppress(ProcessLookupError):
-            os.kill(self._warden.pid, signal.SIGKILL)
+            os.kill(self._supervisor.pid, signal.SIGKILL)
 
 
 def _plan(job: Job) -> Plan:
@@ -109,26 +109,26 @@ def _start(job: Job, plan: Plan, inherited: dict[str, str]) -> Process:
     control, far_end = socket.socketpair()
     try:
         with far_end:
-            warden = _start_warden(plan, inherited, far_end.fileno())
+            supervisor = _start_supervisor(plan, inherited, far_end.fileno())
         send_plan(control, job, plan)
     except (OSError, ChannelClosed) as error:
         control.close()
         raise SandboxError(f"The sandbox could not start: {error}") from error
-    return _ChildProcess(control, warden, plan)
+    return _ChildProcess(control, supervisor, plan)
 
 
-def _start_warden(plan: Plan, inherited: dict[str, str], control: int) -> _Warden:
+def _start_supervisor(plan: Plan, inherited: dict[str, str], control: int) -> _Supervisor:
     def environment(scratch: str) -> dict[str, str]:
         own = job_environment(scratch, paths.cache_folder("").resolve())
         return inherited | own | import_variables(inherited.get("PYTHONPATH", ""))
 
     # A CUDA context does not survive a fork.
     if plan.sandbox == "local" and not plan.gpu:
-        forked = fork_warden(plan.module, environment(os.devnull), plan.scratch, control)
+        forked = fork_supervisor(plan.module, environment(os.devnull), plan.scratch, control)
         if forked:
             return forked
     return subprocess.Popen(
-        [sys.executable, *WARDEN_COMMAND, str(control)],
+        [sys.executable, *SUPERVISOR_COMMAND, str(control)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

@@ -1,11 +1,11 @@
-"""What the judge tells the warden, the process that starts a job and watches over it."""
+"""What the judge tells the supervisor, the process that starts a job and watches over it."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from warpgrade.sandbox.interface import Limits
 
-WARDEN_COMMAND = ("-P", "-m", "warpgrade.sandbox.warden")
+SUPERVISOR_COMMAND = ("-P", "-m", "warpgrade.sandbox.supervisor")
 """The interpreter's arguments. One more follows: the control socket's descriptor or path."""
 
 ASK_ACTIVITY, ASK_ALARM = b"?", b"!"
@@ -14,7 +14,7 @@ ASK_ACTIVITY, ASK_ALARM = b"?", b"!"
 MAX_SOCKETS = 16
 MAX_SCRATCH_FILES = 4096
 SPARE_TASKS = 16
-"""Room above the limit on processes, so that the warden sees a job pass it."""
+"""Room above the limit on processes, so that the supervisor sees a job pass it."""
 
 Means = Literal["namespaces", "landlock", "user"]
 ALL_MEANS: tuple[Means, ...] = ("namespaces", "landlock", "user")
@@ -44,7 +44,7 @@ class Plan:
     """The names of the descriptors that were sent just before the plan."""
     limits: Limits
     scratch: str
-    """The warden makes and removes this folder, unless it is a container's own."""
+    """The supervisor makes and removes this folder, unless it is a container's own."""
     gpu: bool = False
     libraries: tuple[str, ...] = ()
     """Folders of installed Python packages."""
@@ -60,6 +60,6 @@ class Plan:
 
 @dataclass(frozen=True)
 class Broken:
-    """The warden's report, in place of an `Ending`, when it could not run the job."""
+    """The supervisor's report, in place of an `Ending`, when it could not run the job."""
 
     reason: str

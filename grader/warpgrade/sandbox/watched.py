@@ -1,4 +1,4 @@
-"""The judge's end of the conversation with a warden."""
+"""The judge's end of the conversation with a supervisor."""
 
 import contextlib
 import select
@@ -6,9 +6,9 @@ import socket
 import threading
 from abc import ABC, abstractmethod
 
+from warpgrade.protocol import Channel, ChannelClosed, ProtocolError
 from warpgrade.sandbox.interface import Activity, Ending, Job, SandboxError
 from warpgrade.sandbox.plan import ASK_ACTIVITY, ASK_ALARM, Broken, Plan
-from warpgrade.wire import Channel, ChannelClosed, ProtocolError
 
 REPORT_SECONDS = 60.0
 
@@ -19,7 +19,7 @@ def send_plan(control: socket.socket, job: Job, plan: Plan) -> None:
 
 
 class WatchedProcess(ABC):
-    """A warden ends its job when the control socket closes, so a killed judge leaves nothing."""
+    """A supervisor ends its job when the control socket closes, even if the judge was killed."""
 
     def __init__(self, control: socket.socket) -> None:
         self._control = control
@@ -61,7 +61,7 @@ class WatchedProcess(ABC):
             return self._ending
 
     def _ask(self, question: bytes) -> None:
-        with contextlib.suppress(OSError):  # A warden that has gone may still have left a report.
+        with contextlib.suppress(OSError):  # A dead supervisor may still have left a report.
             self._control.send(question)
 
     def _hear(self) -> Activity | Ending | Broken:
@@ -85,8 +85,8 @@ class WatchedProcess(ABC):
 
     @abstractmethod
     def _explain_silence(self) -> Ending | Broken:
-        """What happened, given that the warden made no report."""
+        """What happened, given that the supervisor made no report."""
 
     @abstractmethod
     def _clear_up(self) -> None:
-        """Remove the warden, and whatever it did not live to remove."""
+        """Remove the supervisor, and whatever it did not live to remove."""

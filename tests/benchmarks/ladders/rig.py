@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from tests.device.cuda.programs import ptx_of
-from warpgrade.device import commands as cmd
-from warpgrade.device.control import Configure
-from warpgrade.device.model.cards import card_names, load_card, read_card
 from warpgrade.device.virtual.backend import VirtualBackend
+from warpgrade.model.cards import card_names, load_card, read_card
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.control import Configure
 
 FOLDER = Path(__file__).parent
 

@@ -11,10 +11,10 @@ import numpy as np
 from tests.benchmarks import virtual_gpu
 from tests.benchmarks.virtual_gpu.rivals import oclgrind_seconds, simulator_seconds
 from tests.benchmarks.virtual_gpu.workloads import WORKLOADS
-from warpgrade.device.commands import Launch
-from warpgrade.device.control import Configure
 from warpgrade.device.virtual.backend import VirtualBackend
 from warpgrade.exercise.catalogue import find_exercise
+from warpgrade.protocol.commands import Launch
+from warpgrade.protocol.control import Configure
 from warpgrade.runner import hooks
 from warpgrade.runner.student import StudentCode
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from warpgrade.device.client import DeviceClient
-from warpgrade.device.control import Open
+from warpgrade.protocol import Channel, ChannelClosed
+from warpgrade.protocol.control import Open
 from warpgrade.sandbox import Job, choose
 from warpgrade.sandbox.local import NoSandbox
-from warpgrade.wire import Channel, ChannelClosed
 
 
 class SandboxWithForwardedCard(NoSandbox):

@@ -9,9 +9,9 @@ import os
 import runpy
 from dataclasses import dataclass, replace
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.control import Configure
 from warpgrade.device.virtual.backend import MEMORY_BYTES, VirtualBackend
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.control import Configure
 from warpgrade.runner import driver
 
 EXCLUSIVE_PROCESS = 3

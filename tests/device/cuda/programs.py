@@ -5,8 +5,8 @@ import struct
 import subprocess
 import sys
 
-from warpgrade.device import commands as cmd
 from warpgrade.findings import Place
+from warpgrade.protocol import commands as cmd
 
 HERE = Place("mine.py", 12)
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from tests.device.cuda.programs import HERE, launch, ptx_of
-from warpgrade.device import commands as cmd
-from warpgrade.device import control
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import ChannelClosed, control
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 from warpgrade.sandbox import choose
-from warpgrade.wire import ChannelClosed
 
 
 def refusal(card, command):

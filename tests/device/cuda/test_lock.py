@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from warpgrade.device.cuda import lock
-from warpgrade.device.cuda.probe import card_may_be_present, chosen_card
+from warpgrade.sandbox.gpu import card_may_be_present, chosen_card
 
 
 @pytest.fixture(autouse=True)

@@ -12,9 +12,9 @@ import pytest
 import warpgrade
 from tests.device.cuda.programs import launch, ptx_of
 from warpgrade.calibration import sanitizer
-from warpgrade.device import commands as cmd
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.exercise.catalogue import find_exercise
+from warpgrade.protocol import commands as cmd
 from warpgrade.sandbox import choose
 
 FIRST_FIVE = ("vector-add", "transpose", "reduce-sum", "histogram", "matmul")

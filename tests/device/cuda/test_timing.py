@@ -3,9 +3,9 @@ import struct
 import pytest
 
 from tests.device.cuda.programs import launch, ptx_of
-from warpgrade.device import commands as cmd
-from warpgrade.device import control
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol import control
+from warpgrade.protocol.commands import DeviceError
 
 
 def record(card, commands):

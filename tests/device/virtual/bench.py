@@ -8,10 +8,10 @@ import numpy as np
 import nvidia
 from cuda.bindings import nvrtc
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.control import Configure
 from warpgrade.device.virtual.backend import VirtualBackend
 from warpgrade.findings import Place
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.control import Configure
 
 HEADER = ".version 8.8\n.target sm_80\n.address_size 64\n"
 HOST_LINE = Place("host.py", 1)

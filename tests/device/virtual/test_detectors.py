@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.device.virtual.bench import HOST_LINE, Bench, marked_lines
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
 from warpgrade.findings import Place
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 
 PRELUDE = """__global__ void k(int* a, int* flag, int* fresh) {
     __shared__ int s[64];

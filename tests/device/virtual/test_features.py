@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.device.virtual.bench import Bench
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 
 LANE = np.arange(32)
 

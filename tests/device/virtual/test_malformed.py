@@ -3,8 +3,8 @@
 import pytest
 
 from tests.device.virtual.bench import HEADER, Bench
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 
 
 def test_more_registers_than_the_assembler_could_make_are_refused():

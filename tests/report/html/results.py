@@ -4,11 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from warpgrade.device.ledger import Entry, Ledger, LineProfile, Profile, Request
 from warpgrade.findings import Finding, Place
 from warpgrade.judge.arguments import UNWRITTEN_BYTE
 from warpgrade.judge.comparison import Allowance, compare
-from warpgrade.judge.result import (
+from warpgrade.protocol.ledger import Entry, Ledger, LineProfile, Profile, Request
+from warpgrade.result import (
     BudgetResult,
     Device,
     Evidence,

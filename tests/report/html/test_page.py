@@ -13,6 +13,7 @@ from tests.browser import chromium
 from tests.report.html.results import with_everything
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.paths import bundled
+from warpgrade.result import evidence_of
 
 HOSTILE = (
     "</style></title></svg></code>\"'><script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -144,12 +145,12 @@ def test_a_slow_kernel_is_shown_where_and_why(visit, result_of):
 
 def test_nothing_of_the_reference_but_its_totals_is_in_the_page(result_of):
     result = result_of("slow")
-    page, own = warpgrade.html_report(result), result._evidence.sources["slow_naive.py"]
-    assert result._evidence.reference_ledger.launches[0].profile.lines
+    page, own = warpgrade.html_report(result), evidence_of(result).sources["slow_naive.py"]
+    assert evidence_of(result).reference_ledger.launches[0].profile.lines
     assert "PADDED" in find_exercise("transpose").reference.read_text()
     for secret in ("reference.py", "PADDED", "syncthreads", "shared_wavefronts"):
         assert secret not in own
-        assert secret not in page.replace(result._evidence.hints[0], "")
+        assert secret not in page.replace(evidence_of(result).hints[0], "")
 
 
 def test_full_marks_have_both_programs_on_the_roofline(visit, result_of):

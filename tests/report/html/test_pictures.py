@@ -6,16 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.report.html.results import copy, launch, mismatch_in, strided
-from warpgrade.device.ledger import Ledger, LineProfile, Request
-from warpgrade.device.model.cards import load_card
 from warpgrade.findings import Finding, Place
+from warpgrade.model.cards import load_card
+from warpgrade.protocol.ledger import Ledger, LineProfile, Request
 from warpgrade.report.costs import line_costs
 from warpgrade.report.html.listing import listings
 from warpgrade.report.html.roofline import roofline
 from warpgrade.report.html.timeline import timeline
 from warpgrade.report.html.warp import warp_pictures
 from warpgrade.report.html.wrong_map import wrong_map
-from warpgrade.report.text import as_shown, split_lines
+from warpgrade.text import as_shown, split_lines
 
 SOURCES = {"mine.py": "first\nsecond\n"}
 FIRST = Place("mine.py", 1)

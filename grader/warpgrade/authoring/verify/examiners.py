@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from warpgrade.judge.answer import Answer
 from warpgrade.judge.arguments import Arguments
 from warpgrade.judge.attempts import Attempt, Perform
-from warpgrade.judge.correctness import Examiner, Trial
+from warpgrade.judge.correctness import Examiner, TestOutcome
 from warpgrade.judge.program import Program
 from warpgrade.judge.suite import Case
 
@@ -15,14 +15,14 @@ from warpgrade.judge.suite import Case
 class Impatient(Examiner):
     """Stops at the first test that settles the verdict."""
 
-    settles: Callable[[Trial], bool] = lambda trial: not trial.passed
+    settles: Callable[[TestOutcome], bool] = lambda trial: not trial.passed
     instruction_budget: int | None = None
 
-    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[Trial]:
+    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
         if self.instruction_budget:
             program.instruction_budget = self.instruction_budget
             program.configure(checks=True, counters=False)
-        trials: list[Trial] = []
+        trials: list[TestOutcome] = []
         for case in cases:
             trials += super().run_tests(program, [case])
             if trials and (trials[-1].fatal or self.settles(trials[-1])):
@@ -58,7 +58,7 @@ class Recording(Examiner):
 
         return super().attempt(case, draw, keep)
 
-    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[Trial]:
+    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
         trials = super().run_tests(program, cases)
         if all(trial.passed for trial in trials):
             self.afterwards(program)

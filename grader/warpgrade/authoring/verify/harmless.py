@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from warpgrade.authoring.mutation.edits import Signature
-from warpgrade.decoding import decode_text
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.document import Document
 from warpgrade.exercise.keys import key
+from warpgrade.files import decode_text
 
 FORMAT = 1
 HARMLESS_FILE = "harmless.yaml"

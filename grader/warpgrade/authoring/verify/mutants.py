@@ -10,7 +10,7 @@ from warpgrade.authoring.verify.harmless import FORMAT, Harmless, entry_for, har
 from warpgrade.authoring.verify.rig import SEED, Graded, Rig, unheard
 from warpgrade.authoring.verify.verification import Tally, Verification
 from warpgrade.judge.examination import read_reference
-from warpgrade.judge.submission import Submission
+from warpgrade.submission import Submission
 
 INSTRUCTION_BUDGET = 4_000_000
 """For each block, so that a mutant that never ends is soon stopped."""

@@ -11,8 +11,8 @@ from warpgrade.authoring.verify.examiners import Call, Calls
 from warpgrade.exercise import extents
 from warpgrade.exercise.precision import PRECISIONS
 from warpgrade.exercise.spec import Spec
+from warpgrade.findings import Fault
 from warpgrade.judge.arguments import Array
-from warpgrade.judge.faults import Fault
 from warpgrade.judge.program import Program
 
 _ROUNDING = {2: 2e-2, 4: 1e-3, 8: 1e-3}

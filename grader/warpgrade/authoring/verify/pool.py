@@ -11,7 +11,7 @@ from pathlib import Path
 from warpgrade.authoring.verify.checks import verify_exercise
 from warpgrade.authoring.verify.verification import Options, Verification
 from warpgrade.device.virtual.warm import ensure_warm
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
 
 
 def verify_all(

@@ -6,7 +6,7 @@ from warpgrade.advice import advise
 from warpgrade.authoring.verify.examiners import Calls, Recording
 from warpgrade.authoring.verify.harmless import HARMLESS_FILE, Harmless
 from warpgrade.authoring.verify.orders import Shuffle, shuffles
-from warpgrade.authoring.verify.rig import SEED, Rig, unheard, virtual_bench
+from warpgrade.authoring.verify.rig import SEED, Rig, unheard, virtual_session
 from warpgrade.authoring.verify.verification import Rung, Verification
 from warpgrade.judge import baseline
 from warpgrade.judge.correctness import Examiner
@@ -49,8 +49,8 @@ def run_reference(suite: Suite, sandbox: Sandbox) -> Groundwork:
         shuffled.extend(shuffles(program, examiner.calls))
 
     examiner = Recording(suite, baseline.SEED, unheard, afterwards=afterwards)
-    with virtual_bench(sandbox, suite.exercise) as bench:
-        found = examine_reference(examiner, bench)
+    with virtual_session(sandbox, suite.exercise) as session:
+        found = examine_reference(examiner, session)
     return Groundwork(Rig(suite, sandbox, found), examiner.calls, shuffled)
 
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.findings import Finding
 from warpgrade.judge.baseline import Baseline
-from warpgrade.judge.bench import Bench, Setup
 from warpgrade.judge.correctness import Examiner
 from warpgrade.judge.examination import Examination, examine
 from warpgrade.judge.grading import blank_result
-from warpgrade.judge.result import Device, Result
 from warpgrade.judge.scoring import score
-from warpgrade.judge.submission import Submission
+from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.judge.suite import Case, Suite
+from warpgrade.result import Device, Result
 from warpgrade.runner.cupy_release import require_usable_cupy
 from warpgrade.sandbox import Sandbox
+from warpgrade.submission import Submission
 
 SEED = 1
 """Of every grading but the reference's, which has this one among its others."""
@@ -26,8 +26,8 @@ def unheard(_: str) -> None:
     """Progress that nobody is told of."""
 
 
-def virtual_bench(sandbox: Sandbox, exercise: Exercise) -> Bench:
-    return Bench(sandbox, Setup.of(exercise, "virtual"))
+def virtual_session(sandbox: Sandbox, exercise: Exercise) -> Session:
+    return Session(sandbox, Setup.of(exercise, "virtual"))
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,11 @@ class Rig:
         self, submission: Submission, examiner: Examiner, cases: Sequence[Case] | None = None
     ) -> Graded:
         require_usable_cupy(submission.files.values())
-        with virtual_bench(self.sandbox, self.exercise) as bench:
-            device = bench.ready().name
+        with virtual_session(self.sandbox, self.exercise) as session:
+            device = session.ready().name
             examined = examine(
                 examiner,
-                bench,
+                session,
                 submission,
                 self.cases if cases is None else cases,
                 self.baseline.others,

@@ -8,9 +8,9 @@ from warpgrade.authoring.verify.rig import SEED, Graded, Rig, unheard
 from warpgrade.authoring.verify.verification import Options, Rung, Verification
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.solutions import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
+from warpgrade.findings import Fault
 from warpgrade.judge.correctness import Examiner
-from warpgrade.judge.faults import Fault
-from warpgrade.judge.submission import read_submission
+from warpgrade.submission import read_submission
 
 
 def check_starter(rig: Rig, options: Options, found: Verification) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from warpgrade.judge.result import Result
+from warpgrade.result import Result
 
 Level = Literal["ok", "note", "warning", "failure", "broken", "fault"]
 """`broken` is an exercise that cannot be read, and `fault` is the grader's own."""

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO, Literal
 
 from warpgrade.errors import UsageError
-from warpgrade.judge.submission.containers import ZIP_ERRORS, is_clutter
-from warpgrade.report.text import printable
+from warpgrade.submission.containers import ZIP_ERRORS, is_clutter
+from warpgrade.text import printable
 
 _UTF8_FLAG = 0x800
 _PEEK_BYTES = 2**20

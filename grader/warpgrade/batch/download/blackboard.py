@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from warpgrade.batch.download.archive import Archive, tidy
 from warpgrade.batch.download.student import Found, Item, Student
-from warpgrade.decoding import decode_text
+from warpgrade.files import decode_text
 
 # Any word may stand for "attempt", so that a site in another language fits too.
 _NAME = re.compile(

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from warpgrade.batch.download.archive import Archive, defines_solve
 from warpgrade.batch.download.student import Found, Item, Student, Upload
-from warpgrade.judge.submission.sources import is_cuda, is_source
+from warpgrade.submission.sources import is_cuda, is_source
 
 # A student who handed in one of these gets a zero that says why, and is not just missing.
 _WRONG_FORMATS = (

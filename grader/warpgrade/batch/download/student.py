@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from warpgrade.batch.download.archive import Entry
-from warpgrade.platforms.gradebook import Platform
+from warpgrade.gradebook import Platform
 
 
 @dataclass(frozen=True, slots=True)

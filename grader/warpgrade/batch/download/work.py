@@ -8,11 +8,10 @@ from pathlib import PurePosixPath
 from warpgrade.batch.download.archive import Archive, defines_solve
 from warpgrade.batch.download.canvas import first_name_of
 from warpgrade.batch.download.student import Student, Upload
-from warpgrade.findings import Finding
-from warpgrade.judge.faults import Fault
-from warpgrade.judge.submission import Submission, imports, submission_of
-from warpgrade.judge.submission.containers import MAX_BYTES, MAX_FILES, read_zip
-from warpgrade.judge.submission.sources import is_source, refuse
+from warpgrade.findings import Fault, Finding
+from warpgrade.submission import Submission, imports, submission_of
+from warpgrade.submission.containers import MAX_BYTES, MAX_FILES, read_zip
+from warpgrade.submission.sources import is_source, refuse
 
 Files = dict[str, bytes]
 

@@ -4,10 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
-from warpgrade.device import commands as cmd
 from warpgrade.device.backend import Cost, DeviceFault
-from warpgrade.device.commands import Command, DeviceError, Reply
-from warpgrade.device.control import Configure
 from warpgrade.device.cuda import faults
 from warpgrade.device.cuda.card import Card, no_card
 from warpgrade.device.cuda.driver import invalid_value
@@ -17,6 +14,9 @@ from warpgrade.device.cuda.memory import Memory, Saved
 from warpgrade.device.cuda.printing import capture_printing
 from warpgrade.device.cuda.timer import BATCH_COMMANDS, Timer, Work
 from warpgrade.findings import Finding
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.control import Configure
 
 MAX_FINDINGS = 100
 

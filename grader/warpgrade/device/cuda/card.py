@@ -3,9 +3,9 @@
 import contextlib
 import os
 
-from warpgrade.device.commands import DeviceError, DeviceInfo
 from warpgrade.device.cuda.driver import call, cu
 from warpgrade.device.cuda.faults import NO_CARD_ADVICE
+from warpgrade.protocol.commands import DeviceError, DeviceInfo
 
 _ATTRIBUTE_PREFIX = "CU_DEVICE_ATTRIBUTE_"
 _OLD_DRIVER = "Update NVIDIA's driver: CUDA 12 needs version 525 or later, and CUDA 13 needs 580."

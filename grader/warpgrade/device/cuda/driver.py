@@ -4,7 +4,7 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 
 __all__ = ["call", "cu", "invalid_value"]
 

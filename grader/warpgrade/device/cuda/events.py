@@ -6,10 +6,10 @@ So only events with timing reach the driver. It is the virtual GPU that finds a 
 
 from typing import Any
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.cuda.card import Card
 from warpgrade.device.cuda.driver import call, cu
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 
 MAX_HANDLES = 100_000
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from warpgrade.device.commands import DeviceError, Launch
 from warpgrade.findings import Finding
+from warpgrade.protocol.commands import DeviceError, Launch
 
 _VIRTUAL = "A card does not say which thread or line: `warpgrade run` on a small input does."
 

@@ -6,13 +6,13 @@ import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
-from warpgrade.device import commands as cmd
 from warpgrade.device import ptx
 from warpgrade.device.assembler import assemble
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.cuda.card import Card
 from warpgrade.device.cuda.driver import call, cu, invalid_value
 from warpgrade.device.cuda.memory import Memory
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 
 MAX_PARAMETER_BYTES = 32764
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from warpgrade.device.cuda.probe import start_driver
+from warpgrade.sandbox.gpu import start_driver
 
 LOCK_FOLDER = Path("/tmp")
 """Not `TMPDIR`, which differs between the users and the jobs that share a card."""

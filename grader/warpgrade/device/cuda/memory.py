@@ -5,9 +5,9 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from warpgrade.device import commands as cmd
 from warpgrade.device.cuda.card import Card
 from warpgrade.device.cuda.driver import call, cu, invalid_value
+from warpgrade.protocol import commands as cmd
 
 POISON = 0xFF
 """Every byte of unwritten memory: NaN as a float of any width, and -1 as an integer."""

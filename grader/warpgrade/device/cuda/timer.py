@@ -9,12 +9,12 @@ import functools
 import struct
 from collections.abc import Callable, Sequence
 
-from warpgrade.device import commands as cmd
 from warpgrade.device.cuda.card import Card
 from warpgrade.device.cuda.driver import call, cu
 from warpgrade.device.cuda.events import seconds_between
 from warpgrade.device.cuda.kernels import Modules, PreparedLaunch, load
 from warpgrade.device.cuda.memory import Memory
+from warpgrade.protocol import commands as cmd
 
 Work = cmd.Transfer | cmd.Launch
 

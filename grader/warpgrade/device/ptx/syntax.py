@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from warpgrade.device.commands import Parameter
+from warpgrade.protocol.commands import Parameter
 
 TYPE_BYTES = {
     **{f"{kind}{bits}": bits // 8 for kind in "bsu" for bits in (8, 16, 32, 64)},

@@ -8,14 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from warpgrade.device import commands as cmd
 from warpgrade.device.assembler import require_linker
 from warpgrade.device.backend import Cost
-from warpgrade.device.commands import Command, DeviceError, Reply
-from warpgrade.device.control import Configure
-from warpgrade.device.model import transfers
-from warpgrade.device.model.cards import Card, load_card
-from warpgrade.device.model.timeline import Engine, Timeline
 from warpgrade.device.virtual.detectors import lifetime, ownership
 from warpgrade.device.virtual.detectors.log import Log
 from warpgrade.device.virtual.detectors.shadows.footprint import READ, WRITTEN
@@ -27,6 +21,12 @@ from warpgrade.device.virtual.memory import Allocation, Bytes, Memory
 from warpgrade.device.virtual.modules import LoadedModule
 from warpgrade.device.virtual.run import Chip
 from warpgrade.findings import Finding
+from warpgrade.model import transfers
+from warpgrade.model.cards import Card, load_card
+from warpgrade.model.timeline import Engine, Timeline
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.control import Configure
 
 MEMORY_BYTES = 2**30
 """What the virtual GPU has. The shadows of that much can take several times as much of the host."""

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warpgrade.device.commands import DeviceError, Launch
-from warpgrade.device.control import Configure
-from warpgrade.device.ledger import Profile
 from warpgrade.device.virtual.detectors.launches import objection
 from warpgrade.device.virtual.modules import LoadedModule
 from warpgrade.device.virtual.profile.collect import collect
 from warpgrade.device.virtual.program.linking import Program
 from warpgrade.device.virtual.program.steps import Unsupported
 from warpgrade.device.virtual.run import Chip, Run
+from warpgrade.protocol.commands import DeviceError, Launch
+from warpgrade.protocol.control import Configure
+from warpgrade.protocol.ledger import Profile
 
 _WORKSPACE_BYTES = 64
 _LONGER_THAN_ANY_CACHE = 2**22

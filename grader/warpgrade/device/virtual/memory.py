@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.ptx.syntax import aligned
 from warpgrade.device.virtual.detectors.shadows.cells import CELL_BYTES
 from warpgrade.device.virtual.machine import addresses
@@ -17,6 +16,7 @@ from warpgrade.device.virtual.machine.blocks import NEVER_WRITTEN, POISON
 from warpgrade.device.virtual.machine.state import Region, Space
 from warpgrade.device.virtual.profile.traffic import SECTOR_BYTES, SECTOR_SHADOW_BYTES
 from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
 
 Bytes = NDArray[np.uint8]
 

@@ -5,11 +5,8 @@ import struct
 
 import numpy as np
 
-from warpgrade.device import commands as cmd
 from warpgrade.device import ptx
 from warpgrade.device.assembler import assemble
-from warpgrade.device.commands import DeviceError
-from warpgrade.device.model.cards import Card
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Literal, Symbol, Variable
 from warpgrade.device.virtual.machine.state import Space
 from warpgrade.device.virtual.memory import Allocation, Memory
@@ -19,6 +16,9 @@ from warpgrade.device.virtual.program.calls import function_address
 from warpgrade.device.virtual.program.linking import Program
 from warpgrade.device.virtual.program.lowering import Build, lower
 from warpgrade.device.virtual.program.steps import Unsupported
+from warpgrade.model.cards import Card
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 
 _SPACES = {"global": Space.GLOBAL, "const": Space.CONSTANT}
 _LIBRARY_CONSTANTS = ("_ZN4cuda3std", "_ZN4cuda9__")

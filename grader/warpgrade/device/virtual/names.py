@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from warpgrade.device.commands import ArrayName, Dim3
+from warpgrade.protocol.commands import ArrayName, Dim3
 
 _LAST_COMPONENT = re.compile(r"E(\d{1,3})([A-Za-z_]\w*)$")
 _FIRST_COMPONENT = re.compile(r"_ZL?(\d{1,3})(\w+)")

@@ -10,9 +10,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from warpgrade.device.commands import DeviceError, Launch
-from warpgrade.device.control import Configure
-from warpgrade.device.model.cards import Card
 from warpgrade.device.virtual.detectors import barriers, bounds, hang, races
 from warpgrade.device.virtual.detectors.fences import Fences
 from warpgrade.device.virtual.detectors.log import Log
@@ -29,6 +26,9 @@ from warpgrade.device.virtual.program.steps import Argument, Constant, Step
 from warpgrade.device.virtual.residents import Layout, Resident, argument_bits
 from warpgrade.device.virtual.scene import Scene
 from warpgrade.findings import Place
+from warpgrade.model.cards import Card
+from warpgrade.protocol.commands import DeviceError, Launch
+from warpgrade.protocol.control import Configure
 
 MAX_PRINTED_CHARACTERS = 2**20
 """For each launch, as a card's buffer for `printf` is 1 MiB."""

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.virtual.detectors.shadows.taint import Taint
 from warpgrade.device.virtual.machine import addresses
 from warpgrade.device.virtual.machine.state import ROW_ALIGNMENT, WARP, Space, Warp
 from warpgrade.device.virtual.names import Array, source_name
 from warpgrade.device.virtual.program.steps import Constant, Row, is_wide
 from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
 
 if TYPE_CHECKING:
     from warpgrade.device.virtual.run import Run

@@ -6,9 +6,9 @@ import os
 import resource
 import sys
 
-from warpgrade.device.commands import DeviceError
 from warpgrade.doctor.probes.child import Failed
-from warpgrade.wire.codec import encode
+from warpgrade.protocol.codec import encode
+from warpgrade.protocol.commands import DeviceError
 
 
 def main(module: str, *arguments: str) -> None:

@@ -8,8 +8,8 @@ import sys
 from dataclasses import dataclass
 from typing import TypeVar
 
+from warpgrade.protocol.codec import ProtocolError, decode
 from warpgrade.sandbox.installation import child_environment
-from warpgrade.wire.codec import ProtocolError, decode
 
 Found = TypeVar("Found")
 

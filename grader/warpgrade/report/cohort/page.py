@@ -11,7 +11,7 @@ from warpgrade.report.cohort.distributions import score_bands, speed_bands
 from warpgrade.report.cohort.member import Member, Problem, Row, problems_in
 from warpgrade.report.cohort.skeleton import Skeletons
 from warpgrade.report.html.page import environment
-from warpgrade.report.text import shorten
+from warpgrade.text import shorten
 
 MAX_SHOWN_SOURCE = 12_000
 MAX_EXAMPLE = 300

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from warpgrade.findings import Finding, Place
 from warpgrade.report.costs import LineCost
 from warpgrade.report.html.syntax import Token, highlight
-from warpgrade.report.text import as_shown, split_lines
+from warpgrade.text import as_shown, split_lines
 
 MAX_WHOLE_LINES = 600
 """A longer file shows only its start and the lines near a cost or a finding."""

@@ -4,17 +4,17 @@ import functools
 
 import jinja2
 
-from warpgrade.judge.result import Result
+from warpgrade import text
 from warpgrade.paths import bundled
 from warpgrade.report.costs import line_costs
-from warpgrade.report.html import units
 from warpgrade.report.html.listing import listings
 from warpgrade.report.html.roofline import roofline
 from warpgrade.report.html.timeline import timeline
 from warpgrade.report.html.warp import warp_pictures
 from warpgrade.report.html.wrong_map import wrong_map
-from warpgrade.report.text import printable
 from warpgrade.report.wording import account_of, first_failure, hint_for
+from warpgrade.result import Result, evidence_of
+from warpgrade.text import printable
 
 
 def html_report(result: Result) -> str:
@@ -24,7 +24,7 @@ def html_report(result: Result) -> str:
 
 def render_page(result: Result, *, framed: bool) -> str:
     """A `framed` page is meant for an iframe's `srcdoc`."""
-    evidence = result._evidence
+    evidence = evidence_of(result)
     ledger, reference = evidence.ledger, evidence.reference_ledger
     everywhere = line_costs(ledger.launches if ledger else ())
     costs = {place: cost for place, cost in everywhere.items() if place.file in evidence.sources}
@@ -57,7 +57,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    wordings = (units.counted, units.duration, units.figure, units.percent, units.size)
+    wordings = (text.counted, text.duration, text.figure, text.percent, text.size)
     environment.filters.update({wording.__name__: wording for wording in wordings})
     return environment
 

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from warpgrade.device.ledger import Ledger
-from warpgrade.device.model.cards import Card, load_card
+from warpgrade.model.cards import Card, load_card
+from warpgrade.protocol.ledger import Ledger
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pygments.lexer import Lexer
 from pygments.lexers.c_like import CudaLexer
 from pygments.lexers.python import PythonLexer
 
-from warpgrade.judge.submission.sources import is_cuda
+from warpgrade.submission.sources import is_cuda
 
 _STYLES = (
     (token.Comment.Preproc, "keyword"),

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from warpgrade.device.ledger import Entry, Ledger
+from warpgrade.protocol.ledger import Entry, Ledger
 
 MAX_TRACKS = 8
 MAX_ACTIVITIES = 8

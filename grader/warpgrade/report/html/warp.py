@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from warpgrade.device.ledger import Request
 from warpgrade.findings import Place
+from warpgrade.protocol.ledger import Request
 from warpgrade.report.costs import LineCost
-from warpgrade.report.text import source_line
+from warpgrade.text import source_line
 
 SECTOR_BYTES, BANKS, BANK_BYTES = 32, 32, 4
 MAX_PICTURES = 3

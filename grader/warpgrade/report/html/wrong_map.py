@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from warpgrade.judge.comparison import Mismatch
+    from warpgrade.result import Mismatch
 
 MAX_CELLS_A_SIDE = 48
 CELLS_A_ROW_1D = 32

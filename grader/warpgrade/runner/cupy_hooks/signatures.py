@@ -5,7 +5,7 @@ import re
 import struct
 from collections.abc import Sequence
 
-from warpgrade.device.commands import ArrayName
+from warpgrade.protocol.commands import ArrayName
 from warpgrade.runner.driver.forwarder import Caption
 from warpgrade.runner.driver.spans import Spans
 

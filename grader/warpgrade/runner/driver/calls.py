@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 
 Function = TypeVar("Function", bound=Callable[..., int | None])
 

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Call, Calls
 from warpgrade.runner.driver.forwarder import Forwarder
 

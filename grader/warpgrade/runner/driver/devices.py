@@ -5,7 +5,7 @@ import functools
 import hashlib
 import re
 
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Calls, invalid_value, put_int, put_text, put_word
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT

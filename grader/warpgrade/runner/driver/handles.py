@@ -4,8 +4,8 @@ import itertools
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 
 if TYPE_CHECKING:
     from warpgrade.runner.driver.forwarder import Build

@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Sequence
 
-from warpgrade.device import commands as cmd
+from warpgrade.protocol import commands as cmd
 from warpgrade.runner.driver.calls import Calls, get_word, invalid_value, put_int
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import Kernel

@@ -4,8 +4,8 @@ import ctypes
 import functools
 import mmap
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Call, Calls, get_word, invalid_value, put_int, put_word
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT

@@ -6,8 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Calls, get_text, invalid_value, put_int, put_word
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import Kernel, LoadedModule

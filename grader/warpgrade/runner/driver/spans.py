@@ -2,7 +2,7 @@
 
 import bisect
 
-from warpgrade.device.commands import Span
+from warpgrade.protocol.commands import Span
 
 
 class Spans:

@@ -3,8 +3,8 @@
 import ctypes
 import traceback
 
-from warpgrade.device import commands as cmd
-from warpgrade.device.commands import DeviceError
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Calls, put_int, put_word
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT, Event, Stream

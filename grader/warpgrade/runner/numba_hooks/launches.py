@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.cuda import dispatcher, types
 
-from warpgrade.device.commands import ArrayName
+from warpgrade.protocol.commands import ArrayName
 from warpgrade.runner.blame import explain, finding_at
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.forwarder import Caption

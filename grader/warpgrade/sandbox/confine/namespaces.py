@@ -50,7 +50,7 @@ def unmount(folder: str) -> None:
 
 def enter_view(access: Access, scratch: str) -> None:
     """Make a root of bind mounts, each at its path on the host, and move into it."""
-    # Another namespace, so that the warden never has the host's files mounted under scratch.
+    # Another namespace, so that the supervisor never has the host's files mounted under scratch.
     libc.call("unshare", _NEW_MOUNTS)
     real_scratch = os.open(scratch, os.O_PATH)
     root = scratch

@@ -15,13 +15,13 @@ from docker.errors import APIError, DockerException
 from docker.utils.socket import frames_iter
 
 from warpgrade import paths
-from warpgrade.device.cuda.probe import card_may_be_present
+from warpgrade.protocol import ChannelClosed
 from warpgrade.sandbox.docker.client import connect, docker_errors
 from warpgrade.sandbox.docker.settings import OWNER_LABEL, container_settings, plan_for
+from warpgrade.sandbox.gpu import card_may_be_present
 from warpgrade.sandbox.interface import Ending, Job, Process, SandboxError
 from warpgrade.sandbox.plan import Broken
 from warpgrade.sandbox.watched import WatchedProcess, send_plan
-from warpgrade.wire import ChannelClosed
 
 STARTING_SECONDS = 120
 _MEETING_PREFIX = "warpgrade-docker-"
@@ -33,7 +33,7 @@ class DockerSandbox:
     def __init__(self, image_id: str) -> None:
         self._image_id = image_id
         # The code is mounted read-only, so a container cannot write its bytecode.
-        for folder in ("runner", "device", "sandbox", "wire"):
+        for folder in ("runner", "device", "sandbox", "protocol"):
             if os.access(paths.PACKAGE / folder, os.W_OK):
                 compileall.compile_dir(paths.PACKAGE / folder, quiet=2)
         with connect() as client, docker_errors("list Docker's containers"):
@@ -43,7 +43,7 @@ class DockerSandbox:
         container = _Container(connect())
         try:
             with docker_errors("start a container", _gpu_remedy() if job.gpu else ""):
-                control = self._meet_warden(container, job)
+                control = self._meet_supervisor(container, job)
                 send_plan(control, job, plan_for(job))
         except BaseException as error:
             container.remove()
@@ -52,7 +52,7 @@ class DockerSandbox:
             raise
         return _ContainerProcess(control, container)
 
-    def _meet_warden(self, container: "_Container", job: Job) -> socket.socket:
+    def _meet_supervisor(self, container: "_Container", job: Job) -> socket.socket:
         client = container.client
         with (
             tempfile.TemporaryDirectory(prefix=_MEETING_PREFIX) as private,
@@ -67,7 +67,7 @@ class DockerSandbox:
                 ready = select.select([listener, output], [], [], STARTING_SECONDS)[0]
                 if listener in ready:
                     return listener.accept()[0]
-                raise OSError(_last_words(output) if ready else "its warden never answered")
+                raise OSError(_stderr_tail(output) if ready else "its supervisor never answered")
 
 
 class _Container:
@@ -126,7 +126,7 @@ def _listen(listener: socket.socket, address: Path) -> None:
     listener.listen(1)
 
 
-def _last_words(output: socket.SocketIO) -> str:
+def _stderr_tail(output: socket.SocketIO) -> str:
     frames = frames_iter(output, tty=False)
     said = b"".join(data for _, data in frames).decode(errors="replace").strip()
     return said[-2000:] or "it ended at once"

@@ -9,11 +9,11 @@ import docker
 from docker.types import DeviceRequest, LogConfig, Mount
 
 from warpgrade import paths
-from warpgrade.device.cuda.probe import device_groups, start_driver
 from warpgrade.sandbox.docker import image
 from warpgrade.sandbox.environment import job_environment
+from warpgrade.sandbox.gpu import device_groups, start_driver
 from warpgrade.sandbox.interface import Job
-from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, SPARE_TASKS, WARDEN_COMMAND, Plan
+from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, SPARE_TASKS, SUPERVISOR_COMMAND, Plan
 
 OWNER_LABEL = "org.warpgrade.judge"
 """Holds the pid of the judge that started the container."""
@@ -21,7 +21,7 @@ OWNER_LABEL = "org.warpgrade.judge"
 SCRATCH = "/scratch"
 CONTROL = f"{image.TOP}/control"
 NOBODY = "65534:65534"
-WARDEN_BYTES = 64 * 2**20
+SUPERVISOR_BYTES = 64 * 2**20
 CORES = 2
 
 
@@ -30,10 +30,10 @@ def plan_for(job: Job) -> Plan:
 
 
 def container_settings(client: docker.APIClient, job: Job, control: Path) -> dict[str, Any]:
-    """The warden is process 1: it reaps, and when it exits the kernel ends all the others."""
+    """The supervisor is process 1: it reaps, and when it exits the kernel ends all the others."""
     limits = job.limits
-    # The warden stops a job at its limits and says which; these hold if a job hides from it.
-    memory = limits.memory_bytes + limits.scratch_bytes + WARDEN_BYTES
+    # The supervisor stops a job at its limits and says which; these hold if a job hides from it.
+    memory = limits.memory_bytes + limits.scratch_bytes + SUPERVISOR_BYTES
     scratch = f"rw,exec,mode=1777,size={limits.scratch_bytes},nr_inodes={2 * MAX_SCRATCH_FILES}"
     # By UUID: Docker numbers the cards by their slots, and CUDA puts the fastest first.
     card = start_driver().name if job.gpu else ""
@@ -61,7 +61,7 @@ def container_settings(client: docker.APIClient, job: Job, control: Path) -> dic
     if card and not card.isdigit():
         environment["CUDA_VISIBLE_DEVICES"] = card  # WSL 2 gives a container every card.
     return {
-        "entrypoint": [image.PYTHON, *WARDEN_COMMAND, CONTROL],
+        "entrypoint": [image.PYTHON, *SUPERVISOR_COMMAND, CONTROL],
         "environment": environment,
         "user": _user(),
         "hostname": "sandbox",

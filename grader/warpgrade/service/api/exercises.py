@@ -5,9 +5,9 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
 
-from warpgrade.decoding import decode_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import open_course
+from warpgrade.files import decode_text
 from warpgrade.service.api.access import MEMBERS, caller
 from warpgrade.service.api.shapes import Name, answers
 from warpgrade.service.core.models import Edition

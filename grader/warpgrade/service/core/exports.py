@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from warpgrade.platforms.gradebook.formulas import as_text
+from warpgrade.gradebook.formulas import as_text
 from warpgrade.service.core.models import Assignment
 from warpgrade.service.core.standings import gradebook
 

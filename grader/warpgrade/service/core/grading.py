@@ -14,15 +14,14 @@ from django.conf import settings
 from django.db import Error
 
 from warpgrade import __version__
+from warpgrade import submission as reading
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.findings import Finding
-from warpgrade.judge import faults
-from warpgrade.judge import submission as reading
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge.grading import Grading
-from warpgrade.judge.result import Result
 from warpgrade.report.html.page import html_report
+from warpgrade.result import Result
 from warpgrade.service.core import scores
 from warpgrade.service.core.models import Assignment, Edition, Status, Submission
 from warpgrade.service.jobs import Fault, GiveUp, Unfit, job
@@ -139,7 +138,7 @@ def read_files(submission: Submission) -> reading.Submission | Finding:
         path.write_bytes(submission.source.content)
         try:
             return reading.read_submission(path)
-        except faults.Fault as fault:
+        except Fault as fault:
             return fault.finding
 
 

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from warpgrade.judge.result import Result
+from warpgrade.result import Result
 from warpgrade.service.core import accounts, signals, webhooks
 from warpgrade.service.core.models import Basis, Status, Submission, Verdict
 from warpgrade.service.jobs import Fault

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from warpgrade.report.text import printable, shorten
 from warpgrade.service.core.models import Job
 from warpgrade.service.jobs.kinds import KINDS, Fault, GiveUp, Unfit
 from warpgrade.service.jobs.patience import patiently
+from warpgrade.text import printable, shorten
 
 MAX_STARTS = 8
 """A job that has been taken over so often is probably what kills the workers."""

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
-from warpgrade.decoding import decode_text
+from warpgrade.files import decode_text
 from warpgrade.service.assessments import credentials
 from warpgrade.service.assessments.models import Certificate
 from warpgrade.service.core.refusals import Refusal

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from warpgrade.decoding import decode_text
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.files import decode_text
 from warpgrade.report.html.syntax import highlight
 
 FIGURE_TYPES = {

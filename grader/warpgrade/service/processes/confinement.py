@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from warpgrade import sandbox
-from warpgrade.device.cuda.probe import HostCard
 from warpgrade.errors import UsageError
 from warpgrade.sandbox.access import access_for
+from warpgrade.sandbox.gpu import HostCard
 
 
 def require_sandbox(choice: str, data: Path) -> str:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from django.db import DatabaseError
 
-from warpgrade.device.cuda.probe import card_may_be_present
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.course import open_course
-from warpgrade.sandbox.nursery import warm_starts
+from warpgrade.sandbox.forkserver import warm_starts
+from warpgrade.sandbox.gpu import card_may_be_present
 from warpgrade.service import startup
 from warpgrade.service.config import DATABASE_VARIABLE, SECRET_VARIABLE, read_config
 from warpgrade.service.processes.confinement import require_sandbox

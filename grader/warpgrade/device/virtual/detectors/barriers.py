@@ -3,7 +3,6 @@
 import ctypes
 from typing import TYPE_CHECKING
 
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.virtual.detectors.shadows.cells import order_lanes
 from warpgrade.device.virtual.instructions.barriers import sync_warp
 from warpgrade.device.virtual.jit.library import library
@@ -11,6 +10,7 @@ from warpgrade.device.virtual.machine.state import Warp
 from warpgrade.device.virtual.names import dialect
 from warpgrade.device.virtual.scene import Scene, lanes_of
 from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
 
 if TYPE_CHECKING:
     from warpgrade.device.virtual.run import Run

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, NoReturn
 
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.virtual.program.layout import Loop
 from warpgrade.device.virtual.residents import Resident
 from warpgrade.device.virtual.scene import lanes_of
 from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
 
 if TYPE_CHECKING:
     from warpgrade.device.virtual.run import Run

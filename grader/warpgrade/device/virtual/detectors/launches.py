@@ -3,16 +3,16 @@
 import math
 
 from warpgrade.device import ptx
-from warpgrade.device.commands import Launch
-from warpgrade.device.model.cards import (
+from warpgrade.device.virtual.machine.state import Space
+from warpgrade.device.virtual.program.storage import MAX_LOCAL_BYTES, Storage
+from warpgrade.model.cards import (
     MAX_BLOCK,
     MAX_GRID,
     MAX_STATIC_SHARED_BYTES,
     MAX_THREADS,
     Card,
 )
-from warpgrade.device.virtual.machine.state import Space
-from warpgrade.device.virtual.program.storage import MAX_LOCAL_BYTES, Storage
+from warpgrade.protocol.commands import Launch
 
 MAX_PARAMETER_BYTES = 32764
 

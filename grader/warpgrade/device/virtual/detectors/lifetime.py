@@ -1,10 +1,10 @@
 """Use of memory after it was freed, and copies that do not fit their allocation."""
 
-from warpgrade.device.commands import DeviceError
 from warpgrade.device.virtual.detectors.log import Log
 from warpgrade.device.virtual.machine import addresses
 from warpgrade.device.virtual.memory import Allocation, Memory
 from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
 
 
 def stale_pointer(memory: Memory, address: int, action: str) -> str | None:

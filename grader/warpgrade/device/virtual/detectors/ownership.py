@@ -4,9 +4,9 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from warpgrade.device.commands import DeviceError, Launch
 from warpgrade.device.virtual.detectors.log import Log
 from warpgrade.device.virtual.memory import Allocation, Memory
+from warpgrade.protocol.commands import DeviceError, Launch
 
 
 def vet(memory: Memory, log: Log, launch: Launch, stream_device: int) -> None:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from warpgrade.device.model.timeline import Clock, Timeline
 from warpgrade.device.virtual.detectors.log import Log
 from warpgrade.device.virtual.detectors.shadows import footprint
 from warpgrade.device.virtual.memory import Allocation
 from warpgrade.findings import Place
+from warpgrade.model.timeline import Clock, Timeline
 
 _VERBS = {footprint.READ: "read", footprint.WRITTEN: "written", footprint.UPDATED: "updated"}
 

@@ -1,9 +1,9 @@
 """How long one warp, with the card to itself, takes over a basic block."""
 
-from warpgrade.device.model.memory import SHARED_CYCLES
 from warpgrade.device.virtual.detectors.shadows.cells import Kind
 from warpgrade.device.virtual.profile.sequences import sequence_of
 from warpgrade.device.virtual.program.steps import BasicBlock, Row
+from warpgrade.model.memory import SHARED_CYCLES
 
 _BRANCH_CYCLES, _BARRIER_CYCLES = 8, 30
 _ISSUE_CYCLES = 2

@@ -4,18 +4,18 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator
 
-from warpgrade.device.commands import KernelInfo
-from warpgrade.device.counters import COUNTERS, combine
-from warpgrade.device.ledger import LineProfile, Profile, Request, Waste
-from warpgrade.device.model.cards import WARP
-from warpgrade.device.model.demand import Demand, times, total, without
-from warpgrade.device.model.kernel import busy_seconds, limiter, shares
 from warpgrade.device.virtual.profile import remedies
 from warpgrade.device.virtual.profile.counting import count_lines, worst_request
 from warpgrade.device.virtual.profile.spreading import too_few_threads
 from warpgrade.device.virtual.profile.work import Work
 from warpgrade.device.virtual.run import Run
 from warpgrade.findings import Place
+from warpgrade.model.cards import WARP
+from warpgrade.model.demand import Demand, times, total, without
+from warpgrade.model.kernel import busy_seconds, limiter, shares
+from warpgrade.protocol.commands import KernelInfo
+from warpgrade.protocol.counters import COUNTERS, combine
+from warpgrade.protocol.ledger import LineProfile, Profile, Request, Waste
 
 _ZEROS = {name: 0 for name, counter in COUNTERS.items() if counter.scope == "line"}
 _REMEDIES = (

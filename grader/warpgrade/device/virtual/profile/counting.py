@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 
-from warpgrade.device.ledger import Request
-from warpgrade.device.model.cards import SECTOR_BYTES
-from warpgrade.device.model.memory import Verb
 from warpgrade.device.virtual.detectors.shadows.cells import Kind
 from warpgrade.device.virtual.machine.state import WARP, Space, Tally
 from warpgrade.device.virtual.profile.outline import outline_of
 from warpgrade.device.virtual.program.steps import Access, BasicBlock
 from warpgrade.device.virtual.run import Run
 from warpgrade.findings import Place
+from warpgrade.model.cards import SECTOR_BYTES
+from warpgrade.model.memory import Verb
+from warpgrade.protocol.ledger import Request
 
 _AS_TALLIED = (
     "global_requests", "l2_sectors", "shared_requests", "local_requests", "local_sectors",

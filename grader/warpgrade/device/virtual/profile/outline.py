@@ -4,13 +4,13 @@ import weakref
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from warpgrade.device.model.demand import Demand, total, without
 from warpgrade.device.virtual.profile.kinds import flops_of, kind_of
 from warpgrade.device.virtual.profile.rewrites import merged_accesses
 from warpgrade.device.virtual.profile.sequences import in_float32, sequence_of
 from warpgrade.device.virtual.program.linking import Program
 from warpgrade.device.virtual.program.steps import BasicBlock, Step
 from warpgrade.findings import Place
+from warpgrade.model.demand import Demand, total, without
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from warpgrade.device.ledger import Waste, WasteKind
-from warpgrade.device.model.demand import Demand, times, total, without
-from warpgrade.device.model.kernel import Grid
-from warpgrade.device.model.memory import Traffic
 from warpgrade.device.virtual.profile.counting import ends_in_branch, worst_request
 from warpgrade.device.virtual.profile.divergence import splitting_branches
 from warpgrade.device.virtual.profile.work import Accessing, Computing, Part, Work
 from warpgrade.device.virtual.program.steps import BasicBlock
 from warpgrade.findings import Place
+from warpgrade.model.demand import Demand, times, total, without
+from warpgrade.model.kernel import Grid
+from warpgrade.model.memory import Traffic
+from warpgrade.protocol.ledger import Waste, WasteKind
 
 _NOTABLE = 1.5
 """Times the fewest sectors or passes. Below it lie ragged edges and halos, which nobody mends."""

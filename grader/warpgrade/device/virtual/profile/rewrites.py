@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from warpgrade.device.model.memory import Update
 from warpgrade.device.virtual.detectors.shadows.cells import Kind
 from warpgrade.device.virtual.profile.kinds import kind_of
 from warpgrade.device.virtual.program.steps import BasicBlock, Constant, Row, Special, Step
+from warpgrade.model.memory import Update
 
 _WIDEST_BITS = 4
 """No access is wider than 16 bytes."""

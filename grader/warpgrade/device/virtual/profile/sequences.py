@@ -8,8 +8,8 @@ import functools
 from dataclasses import dataclass
 from typing import cast
 
-from warpgrade.device.model.demand import Demand, Unit
 from warpgrade.device.virtual.profile.kinds import kind_of
+from warpgrade.model.demand import Demand, Unit
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Iterator
 
-from warpgrade.device.ledger import Waste
-from warpgrade.device.model.cards import WARP
-from warpgrade.device.model.demand import Demand, times, total
-from warpgrade.device.model.kernel import Grid, limiter
 from warpgrade.device.virtual.profile.remedies import Remedy, lane_bound
 from warpgrade.device.virtual.profile.work import Work
+from warpgrade.model.cards import WARP
+from warpgrade.model.demand import Demand, times, total
+from warpgrade.model.kernel import Grid, limiter
+from warpgrade.protocol.ledger import Waste
 
 _USUAL_BLOCK = 256
 _SMALL_BLOCK = 128

@@ -6,16 +6,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from warpgrade.device.commands import KernelInfo
-from warpgrade.device.model.demand import Demand, times, total
-from warpgrade.device.model.kernel import Grid
-from warpgrade.device.model.memory import SECTORS_PER_LINE, Traffic, demand_of, local_traffic
 from warpgrade.device.virtual.profile.counting import verb_of
 from warpgrade.device.virtual.profile.outline import Slice, outline_of
 from warpgrade.device.virtual.profile.rewrites import update_of
 from warpgrade.device.virtual.program.steps import BasicBlock
 from warpgrade.device.virtual.run import Run
 from warpgrade.findings import Place
+from warpgrade.model.demand import Demand, times, total
+from warpgrade.model.kernel import Grid
+from warpgrade.model.memory import SECTORS_PER_LINE, Traffic, demand_of, local_traffic
+from warpgrade.protocol.commands import KernelInfo
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from warpgrade.decoding import decode_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
+from warpgrade.files import decode_text
 from warpgrade.service.assessments.sittings import is_running, latest_sitting, may_read, problem_of
 from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.assignments import assignments_for, terms_for

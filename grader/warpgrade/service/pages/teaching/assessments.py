@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from warpgrade.platforms.gradebook.formulas import as_text
+from warpgrade.gradebook.formulas import as_text
 from warpgrade.service.assessments import certificates, exams, sittings
 from warpgrade.service.assessments.credentials import link_to
 from warpgrade.service.assessments.marks import outcome_of

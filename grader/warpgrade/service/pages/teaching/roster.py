@@ -8,8 +8,8 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from warpgrade.decoding import decode_text
-from warpgrade.platforms.gradebook.formulas import as_text
+from warpgrade.files import decode_text
+from warpgrade.gradebook.formulas import as_text
 from warpgrade.service.assessments.marks import outcome_of
 from warpgrade.service.core import accounts, disclosure
 from warpgrade.service.core.models import Role, User

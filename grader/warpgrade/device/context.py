@@ -1,0 +1,238 @@
+"""A back end with its ledger and its recording: the part of the device that both kinds share."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any, cast
+
+from warpgrade.device.backend import Backend
+from warpgrade.device.code import KernelCode, identify
+from warpgrade.device.holdings import Holdings
+from warpgrade.device.libraries import reorders_axes
+from warpgrade.device.recording import Recording
+from warpgrade.device.replay.moves import HostMoves, numbered
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.control import TraceHost, Untraced
+from warpgrade.protocol.counters import totals
+from warpgrade.protocol.ledger import Entry, EntryKind, Ledger, Timing
+
+MAX_ENTRIES = 100_000
+MAX_RECORDED_BYTES = 2**30
+HOARDING_SHARE = 0.25
+
+
+class Context:
+    """Runs one program's commands on a back end and keeps the account of them."""
+
+    def __init__(
+        self, backend: Backend, memory_bytes: int | None = None, max_entries: int = MAX_ENTRIES
+    ) -> None:
+        self.backend = backend
+        self._max_entries = max_entries
+        info = backend.execute(cmd.Describe())
+        self._total_bytes = info.total_bytes
+        self._holdings = Holdings(info, memory_bytes)
+        self._peak_bytes = 0
+        self._modules: dict[int, cmd.Module] = {}
+        self._code: dict[int, dict[str, KernelCode]] = {}
+        self._layouts: dict[int, dict[str, tuple[cmd.Parameter, ...]]] = {}
+        self._entries: list[Entry] = []
+        self._events: dict[int, int] = {}
+        """How many entries there were when each was recorded."""
+        self._timings: list[Timing] = []
+        self._recording: Recording | None = None
+
+    def execute(self, command: Command[Reply]) -> Reply:
+        """Carry out a command of the program: it goes in the ledger and any running recording."""
+        recording = self._recording if self._recording and self._recording.running else None
+        self._admit(command, recording)
+        if recording and self._can_wait(command):
+            recording.deferred.append(cast(Command[None], command))
+            reply = cast(Reply, None)
+        else:
+            reply = self.backend.execute(command)
+        self._enter(command, reply)
+        self._track(command, reply, by_program=True)
+        if recording:
+            self._record(recording, command, reply)
+        if isinstance(command, cmd.Describe) and isinstance(reply, cmd.DeviceInfo):
+            return cast(Reply, self._holdings.within_cap(reply, command.device))
+        return reply
+
+    def execute_unlisted(self, command: Command[Reply]) -> Reply:
+        """Carry out a command of the judge, such as writing an input."""
+        reply = self.backend.execute(command)
+        self._track(command, reply, by_program=False)
+        return reply
+
+    def is_hoarding(self) -> bool:
+        """Whether the program has so much memory that the judge may be left with none.
+
+        A recording keeps a copy of all that is live, and puts off the program's frees.
+        """
+        bookings = self._recording.bookings.values() if self._recording else ()
+        put_off = sum(entry.size for each in bookings for entry in each if entry.kind == "free")
+        spans = (span for module in self._modules.values() for span in module.variables.values())
+        held = self._holdings.held_bytes + put_off + sum(span.size for span in spans)
+        return held > HOARDING_SHARE * self._total_bytes
+
+    def read_ledger(self) -> Ledger:
+        entries, self._entries = tuple(self._entries), []
+        peak, self._peak_bytes = self._peak_bytes, self._holdings.live_bytes
+        timings, self._timings, self._events = tuple(self._timings), [], {}
+        counters = totals(entries, peak, self._holdings.held_bytes)
+        return Ledger(entries, tuple(self.backend.take_findings()), peak, counters, timings)
+
+    def start_recording(self, keep_downloads: bool = False) -> None:
+        for command in self._recording.deferred if self._recording else ():
+            self.backend.execute(command)
+        spans = {address: request.size for address, request in self._holdings.live.items()}
+        for module in self._modules.values():
+            spans.update((span.address, span.size) for span in module.variables.values())
+        self._recording = Recording(
+            {address: self.backend.save(address, size) for address, size in spans.items()},
+            {} if keep_downloads else None,
+        )
+
+    def stop_recording(self) -> None:
+        self._recorded().running = False
+
+    def trace_host(self, call: TraceHost) -> Untraced:
+        recording = self._recorded()
+        recording.host_moves = HostMoves(recording.commands, recording.downloads or {}, call)
+        return recording.host_moves.untraced
+
+    def replay(
+        self, inputs: Sequence[cmd.Upload], host_inputs: Sequence[bytes] = ()
+    ) -> tuple[bytes, ...]:
+        recording = self._rewind(inputs)
+        moves, on_host = recording.host_moves, numbered(host_inputs)
+        for index, command in enumerate(recording.commands):
+            self._entries += recording.bookings.get(index, ())
+            if moves and isinstance(command, cmd.Upload):
+                command = moves.upload(index, command, on_host)
+            reply = self.backend.execute(command)
+            if moves and isinstance(command, cmd.Download):
+                on_host[index] = reply
+            self._enter(command, reply)
+        self._entries += recording.bookings.get(len(recording.commands), ())
+        self._peak_bytes = max(self._peak_bytes, recording.peak_bytes)
+        return moves.outputs(on_host) if moves else ()
+
+    def time_replay(self, inputs: Sequence[cmd.Upload]) -> float:
+        commands = self._rewind(inputs).commands
+        return self.backend.time([each for each in commands if not isinstance(each, cmd.Elapsed)])
+
+    def _recorded(self) -> Recording:
+        if self._recording is None:
+            raise DeviceError("CUDA_ERROR_ILLEGAL_STATE", "nothing has been recorded")
+        return self._recording
+
+    def _rewind(self, inputs: Sequence[cmd.Upload]) -> Recording:
+        recording = self._recorded()
+        recording.inputs = inputs or recording.inputs
+        self.backend.execute(cmd.Synchronize())
+        for address, saved in recording.saved.items():
+            self.backend.restore(address, saved)
+        for address, size in recording.scratch.items():
+            self.backend.poison(address, size)
+        for upload in recording.inputs:
+            self.backend.execute(upload)
+        self.backend.execute(cmd.Synchronize())
+        return recording
+
+    def _admit(self, command: Command[Any], recording: Recording | None) -> None:
+        recorded = len(recording.commands) if recording else 0
+        if max(len(self._entries), len(self._timings), recorded) >= self._max_entries:
+            message = f"more than {self._max_entries:,} allocations, copies and launches"
+            raise DeviceError("CUDA_ERROR_NOT_PERMITTED", message)
+        if recording and recording.copied_bytes > MAX_RECORDED_BYTES:
+            message = f"more than {MAX_RECORDED_BYTES:,} bytes copied over the bus in one call"
+            raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
+        self._holdings.require_device(getattr(command, "device", 0) or 0)
+        self._holdings.require_device(max(-(getattr(command, "stream", 0) or 0), 0))
+        if isinstance(command, cmd.Allocate):
+            self._holdings.require_room(command)
+
+    def _can_wait(self, command: Command[Any]) -> bool:
+        if isinstance(command, cmd.Free):
+            return command.address in self._holdings.live
+        return isinstance(command, cmd.UnloadModule) and command.module in self._modules
+
+    def _track(self, command: Command[Any], reply: Any, *, by_program: bool) -> None:
+        match command:
+            case cmd.Allocate():
+                self._holdings.add(reply, command, by_program=by_program)
+                self._peak_bytes = max(self._peak_bytes, self._holdings.live_bytes)
+            case cmd.Free(address=address):
+                self._holdings.remove(address)
+            case cmd.LoadModule(ptx=ptx):
+                self._modules[reply.handle] = reply
+                self._code[reply.handle] = identify(ptx, reply)
+                self._layouts[reply.handle] = reply.kernels
+            case cmd.UnloadModule(module=handle):
+                self._modules.pop(handle, None)
+
+    def _record(self, recording: Recording, command: Command[Any], reply: Any) -> None:
+        recording.peak_bytes = max(recording.peak_bytes, self._holdings.live_bytes)
+        if isinstance(command, cmd.Allocate | cmd.Free):
+            recording.bookings[len(recording.commands)].append(self._entries[-1])
+        if isinstance(command, cmd.Allocate):
+            recording.scratch[reply] = command.size
+        elif isinstance(command, cmd.LoadModule):
+            for span in reply.variables.values():
+                recording.saved[span.address] = self.backend.save(span.address, span.size)
+        elif isinstance(command, cmd.Transfer | cmd.Launch | cmd.Ordering | cmd.Elapsed):
+            if isinstance(command, cmd.Upload):
+                recording.copied_bytes += len(command.data)
+            elif isinstance(command, cmd.Download) and recording.downloads is not None:
+                recording.downloads[len(recording.commands)] = reply
+                recording.copied_bytes += command.size
+            recording.commands.append(command)
+
+    def _enter(self, command: Command[Any], reply: Any) -> None:
+        if isinstance(command, cmd.RecordEvent):
+            self._events[command.event] = len(self._entries)
+        elif isinstance(command, cmd.Elapsed):
+            first, last = (self._events.get(event, 0) for event in (command.start, command.end))
+            self._timings.append(Timing(reply, first, last))
+        described = self._describe(command)
+        if described is None:
+            return
+        kind, details = described
+        if kind not in ("allocate", "free"):
+            cost = self.backend.last_cost()
+            details.update(modelled_start=cost.start, modelled_end=cost.end, profile=cost.profile)
+            details.update(device=cost.device, source_device=cost.source_device)
+        if isinstance(command, cmd.Upload | cmd.Download | cmd.Free):
+            carried = command.data if isinstance(command, cmd.Upload) else reply or b""
+            details.update(address=command.address, checksum=zlib.crc32(carried))
+        elif isinstance(command, cmd.Launch):
+            details.update(printed=bool(reply))
+        stream = getattr(command, "stream", 0)
+        self._entries.append(Entry(kind, command.origin, stream, **details))
+
+    def _describe(self, command: Command[Any]) -> tuple[EntryKind, dict[str, Any]] | None:
+        match command:
+            case cmd.Allocate(size=size, device=device):
+                return "allocate", {"size": size, "device": device}
+            case cmd.Free(address=address):
+                freed = self._holdings.live.get(address, cmd.Allocate(0))
+                return "free", {"size": freed.size, "device": freed.device}
+            case cmd.Upload(data=data, pinned=pinned):
+                return "upload", {"size": len(data), "pinned": pinned}
+            case cmd.Download(size=size, pinned=pinned):
+                return "download", {"size": size, "pinned": pinned}
+            case cmd.Copy(size=size):
+                return "copy", {"size": size}
+            case cmd.Fill(pattern=pattern, count=count):
+                return "fill", {"size": len(pattern) * count}
+            case cmd.Launch(module=module, kernel=kernel, grid=grid, block=block):
+                code = vars(self._code[module][kernel])
+                if code["library"] == "housekeeping" and reorders_axes(
+                    kernel, self._layouts[module][kernel], command.parameters
+                ):
+                    code = code | {"library": "routine"}
+                title = command.title or kernel
+                return "launch", {"kernel": title, "grid": grid, "block": block, **code}
+        return None

@@ -1,0 +1,68 @@
+"""What the host did with data during one recorded call, and the same again with other data."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from warpgrade.device.replay.runs import (
+    LEAST_RUN_BYTES,
+    Run,
+    Sources,
+    gaps,
+    is_uniform,
+    rebuild,
+)
+from warpgrade.protocol.commands import Command, Upload
+from warpgrade.protocol.control import TraceHost, Untraced
+
+
+def numbered(inputs: Sequence[bytes]) -> dict[int, bytes]:
+    """Inputs count down from -1, since a download goes by its place among the commands."""
+    return {-1 - index: data for index, data in enumerate(inputs)}
+
+
+class HostMoves:
+    def __init__(
+        self, commands: Sequence[Command[Any]], downloads: Mapping[int, bytes], call: TraceHost
+    ) -> None:
+        self._uploads: dict[int, list[Run]] = {}
+        held, fetched, given = (Sources(call.unit) for _ in range(3))
+        for source, data in numbered(call.inputs).items():
+            held.add(source, data)
+            given.add(source, data)
+        most, origin = 0, None
+        for index, command in enumerate(commands):
+            if index in downloads:
+                held.add(index, downloads[index])
+                fetched.add(index, downloads[index])
+            elif isinstance(command, Upload) and not _is_constant(command.data, call.unit):
+                self._uploads[index] = held.trace(command.data)
+                if (size := _untraced(command.data, self._uploads[index])) > most:
+                    most, origin = size, command.origin
+        self._outputs = [(data, _trace_output(data, fetched, given)) for data in call.outputs]
+        self.untraced = Untraced(tuple(_untraced(*each) for each in self._outputs), most, origin)
+
+    def upload(self, index: int, recorded: Upload, sources: Mapping[int, bytes]) -> Upload:
+        runs = self._uploads.get(index, ())
+        return dataclasses.replace(recorded, data=rebuild(recorded.data, runs, sources))
+
+    def outputs(self, sources: Mapping[int, bytes]) -> tuple[bytes, ...]:
+        return tuple(rebuild(data, runs, sources) for data, runs in self._outputs)
+
+
+def _is_constant(data: bytes, unit: int) -> bool:
+    """Such as zeros to add into, which an input may happen to hold too."""
+    return len(data) >= LEAST_RUN_BYTES and is_uniform(data, unit)
+
+
+def _trace_output(data: bytes, fetched: Sources, given: Sources) -> list[Run]:
+    """Downloads go first, since a kernel may leave most values as they were."""
+    runs = fetched.trace(data)
+    for start, end in list(gaps(len(data), runs)):
+        found = given.trace(data[start:end])
+        runs += (dataclasses.replace(run, start=start + run.start) for run in found)
+    return runs
+
+
+def _untraced(data: bytes, runs: Sequence[Run]) -> int:
+    return len(data) - sum(run.size for run in runs)

@@ -1,0 +1,1 @@
+"""Scores on their way into the platforms that courses use."""

@@ -1,0 +1,100 @@
+"""PrairieLearn: a question with an external grader, the grader's image, and `results.json`."""
+
+import json
+import shutil
+import uuid
+from pathlib import Path
+from urllib.parse import quote
+
+from warpgrade.errors import ExerciseError
+from warpgrade.exercise.catalogue import Exercise
+from warpgrade.export.bundle.files import fill, image_context, replace_file
+from warpgrade.export.contract import HOME, Allowance, Handin, Parts, Platform
+from warpgrade.export.feedback import report_text, rows_of
+from warpgrade.result import Result
+
+_QUESTIONS = uuid.UUID("6f1d0c5e-8a43-4b7e-9d21-37c5b0e4a9f2")
+"""A question's UUID follows from its exercise's id, so a new export keeps students' history."""
+
+
+def report(result: Result) -> str:
+    """PrairieLearn escapes every one of these texts itself."""
+    if result.score is None:
+        return json.dumps({"gradable": False, "format_errors": [report_text(result)]}, indent=2)
+    tests = [
+        {"name": row.name, "points": row.score, "max_points": row.max_score, "output": row.text}
+        for row in rows_of(result)
+    ]
+    share = result.score / result.max_score if result.max_score else float(result.correct)
+    results = {"gradable": True, "score": share, "output": report_text(result), "tests": tests}
+    return json.dumps(results, indent=2)
+
+
+def _lay_out(parts: Parts, folder: Path) -> None:
+    exercise = parts.exercise
+    for path in (exercise.lesson, exercise.starter):
+        if not path.is_file():
+            raise ExerciseError(f"{path}: this file is missing, and the question needs it.")
+    image_context(parts.installer, folder / "image", base="ubuntu:24.04")
+    question = folder / "questions" / exercise.id
+    shutil.copytree(parts.task, question / "tests")
+    shutil.copyfile(exercise.starter, question / "starter.py")
+    lesson = _lesson(exercise, question / "clientFilesQuestion")
+    fill("prairielearn/question.html", question / "question.html", lesson=lesson)
+    info = {
+        "uuid": str(uuid.uuid5(_QUESTIONS, exercise.id)),
+        "title": exercise.spec.title,
+        "topic": "GPU programming",
+        "type": "v3",
+        "singleVariant": True,
+        "showCorrectAnswer": False,
+        "gradingMethod": "External",
+        "externalGradingOptions": {
+            "image": parts.image,
+            "entrypoint": f"{HOME}/run prairielearn /grade/tests /grade",
+            "timeout": parts.seconds,
+            "enableNetworking": parts.forwards,
+        },
+    }
+    (question / "info.json").write_text(json.dumps(info, indent=2) + "\n")
+
+
+def _lesson(exercise: Exercise, client_files: Path) -> str:
+    """As HTML that Mustache leaves alone. The files that it links to go to `client_files`."""
+    from markdown_it import MarkdownIt
+
+    from warpgrade.authoring.pack_files import public_files
+    from warpgrade.files import decode_text
+
+    markdown = MarkdownIt("commonmark").enable("table")
+    page: str = markdown.render(decode_text(exercise.lesson.read_bytes())).replace("{", "&#123;")
+    for path in public_files(exercise) if exercise.sample_tests.is_file() else ():
+        name = path.relative_to(exercise.folder)
+        link = quote(name.as_posix())
+        linked = page
+        for written in (f'="{link}"', f'="./{link}"'):
+            linked = linked.replace(
+                written, '="{{options.client_files_question_url}}/' + link + '"'
+            )
+        if linked != page:
+            (client_files / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, client_files / name)
+        page = linked
+    return page
+
+
+def _deliver(top: Path, result: Result) -> int:
+    replace_file(top / "results/results.json", report(result))
+    # With any other status, PrairieLearn would not read why there is no score.
+    return 0
+
+
+PLATFORM = Platform(
+    name="prairielearn",
+    title="PrairieLearn",
+    allowance=Allowance(seconds=30, cpus=0.9, memory_mib=2048),
+    lay_out=_lay_out,
+    collect=lambda top: Handin(top / "student"),
+    deliver=_deliver,
+    longest_seconds=600,
+)

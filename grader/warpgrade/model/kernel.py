@@ -1,0 +1,86 @@
+"""Seconds for one launch: the busiest unit of the card, or latency if too few warps hide it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from warpgrade.model.cards import SECTOR_BYTES, WARP, Card
+from warpgrade.model.demand import Demand, total
+
+_OVERLAP = 3
+"""Units overlap well but not perfectly: their times combine as a norm of this order."""
+_BLOCK_START_CYCLES = 200
+"""From one block's end to the first instruction of the next in its place."""
+_ON_THE_SM = ("instructions", "L1 and shared memory", "L2 bandwidth")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """How a launch's work is spread."""
+
+    blocks: int
+    threads: int
+    resident_blocks: int
+    """How many fit on one SM."""
+    has_barriers: bool = False
+    busiest_share: float = 0.0
+    """Of all instructions, in one block."""
+    longest_share: float = 0.0
+    """Of all latency, in one block."""
+
+    @property
+    def warps(self) -> int:
+        return -(-self.threads // WARP)
+
+
+def _limits(card: Card, grid: Grid, demand: Demand) -> dict[str, float]:
+    """The cycles that each part of the card would take if it alone set the pace."""
+    # The busiest SM sets the pace: it may have one block more than the rest, or a longer one.
+    most_blocks = -(-grid.blocks // card.sms)
+    share = max(most_blocks / grid.blocks, grid.busiest_share)
+    waves = -(-most_blocks // grid.resident_blocks)
+    need = demand.get
+    pipes = (need(pipe, 0) * WARP / lanes for pipe, lanes in card.lanes_per_cycle.items())
+    return {
+        "instructions": max(need("issue", 0) / card.issues_per_cycle, *pipes) * share,
+        "L1 and shared memory": need("l1", 0) * share,
+        "L2 bandwidth": need("l2", 0) * SECTOR_BYTES / card.l2_bytes_per_cycle * share,
+        "latency": need("latency", 0) * max(waves / grid.blocks, grid.longest_share)
+        + waves * _BLOCK_START_CYCLES,
+        "DRAM bandwidth": need("dram", 0) * SECTOR_BYTES / card.dram_bytes_per_second * card.hertz,
+        # A whole card does one of each of these in a cycle, however many SMs it has.
+        "atomics on one address": need("atomics", 0) / card.scale,
+        "starting blocks": grid.blocks / card.scale,
+    }
+
+
+def _norm(values: Sequence[float], order: float = _OVERLAP) -> float:
+    return float(sum(max(value, 0) ** order for value in values) ** (1 / order))
+
+
+def busy_seconds(card: Card, grid: Grid, demand: Demand) -> float:
+    """The launch's time, less the cost of launching."""
+    limits = _limits(card, grid, demand)
+    working = _norm([limits.pop(name) for name in _ON_THE_SM])
+    # Warps that meet at barriers wait together, so a block alone on its SM hides nothing.
+    sharers = min(grid.resident_blocks, -(-grid.blocks // card.sms))
+    independent = sharers * (1 if grid.has_barriers else grid.warps)
+    on_the_sm = _norm([working, limits.pop("latency")], min(independent, _OVERLAP))
+    return _norm([on_the_sm, *limits.values()]) / card.hertz
+
+
+def limiter(card: Card, grid: Grid, demand: Demand) -> str:
+    limits = _limits(card, grid, demand)
+    return max(limits, key=limits.__getitem__)
+
+
+def shares(card: Card, grid: Grid, parts: Sequence[Demand]) -> list[float]:
+    """Each part's share of the time: its use of each unit, weighted by how much that one limits."""
+    idle = _limits(card, grid, {})
+    weights = [0.0] * len(parts)
+    uses = [_limits(card, grid, part) for part in parts]
+    for name, cycles in _limits(card, grid, total(parts)).items():
+        own = [max(use[name] - idle[name], 0) for use in uses]
+        each = cycles**_OVERLAP / (sum(own) or 1)
+        weights = [weight + used * each for weight, used in zip(weights, own, strict=True)]
+    whole = sum(weights) or 1
+    return [weight / whole for weight in weights]

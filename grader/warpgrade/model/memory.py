@@ -1,0 +1,88 @@
+"""What the requests of one memory instruction ask of the card."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from warpgrade.model.cards import WARP, Card
+from warpgrade.model.demand import Demand, times, total
+
+Verb = Literal["load", "store", "atomic"]
+Update = Literal["native", "increment", "loop"]
+"""How a shared atomic is done: by the banks, as a count of the lanes, or by compare-and-swap."""
+
+SECTORS_PER_LINE = 4
+SHARED_CYCLES = 24
+_CYCLES_PER_TURN = 2
+"""Of the banks, for each update of one address."""
+_SWAP_ROUND: Demand = {"issue": 5, "float32": 1, "integer": 1}
+"""A load, an addition, the swap, a comparison and a branch."""
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Counts may be fractions, where they are estimates or describe a remedy."""
+
+    space: Literal["global", "shared", "local", "constant"]
+    verb: Verb
+    requests: float
+    passes: float
+    """Through L1: one for each 128-byte line, or for each round of the banks."""
+    fewest_passes: float = 0
+    sectors: float = 0
+    fewest_sectors: float = 0
+    l2_sectors: float = 0
+    dram_sectors: float = 0
+    turns: float = 0
+    """Of atomics: in global memory at the busiest address, in shared at each request's."""
+    update: Update = "native"
+
+
+def demand_of(card: Card, traffic: Traffic, warps: int) -> Demand:
+    """Its `latency` is only what the machine's own clock does not see. `warps` is of a block."""
+    if traffic.space == "shared" and traffic.verb == "atomic":
+        return _shared_atomic(card, traffic, warps)
+    l2_turns = traffic.l2_sectors
+    if traffic.verb == "atomic":
+        l2_turns += traffic.sectors
+    elif traffic.verb == "store":
+        # Part of a sector cannot be written alone: L2 reads it, merges it and writes it back.
+        l2_turns += 2 * (traffic.sectors - traffic.fewest_sectors)
+    misses = traffic.l2_sectors / SECTORS_PER_LINE if traffic.space == "local" else 0
+    return {
+        "l1": _l1_cycles(card, traffic.requests, traffic.passes),
+        "l2": l2_turns,
+        "dram": traffic.dram_sectors,
+        "atomics": traffic.turns,
+        "latency": (traffic.passes - traffic.requests + misses * card.l2_cycles / 2) / warps,
+    }
+
+
+def _l1_cycles(card: Card, requests: float, passes: float) -> float:
+    return max(requests * WARP / card.lanes_per_cycle["memory"], passes / card.passes_per_cycle)
+
+
+def _shared_atomic(card: Card, traffic: Traffic, warps: int) -> Demand:
+    requests, passes = traffic.requests, traffic.passes
+    waits = max(traffic.turns - requests, 0)
+    if traffic.update == "increment" and card.compute_capability >= (8, 0):
+        waits = 0
+    if traffic.update != "loop":
+        return {"l1": _l1_cycles(card, requests, passes + waits * _CYCLES_PER_TURN)}
+    # Of the lanes that want one address, one succeeds in each round.
+    rounds = requests + waits
+    memory: Demand = {
+        "l1": _l1_cycles(card, 2 * rounds, (1 + _CYCLES_PER_TURN) * (passes + waits)),
+        "latency": rounds * 3 * SHARED_CYCLES / warps,
+    }
+    return total([times(_SWAP_ROUND, rounds), memory])
+
+
+def local_traffic(card: Card, requests: float, sectors: float, bytes_per_sm: float) -> Traffic:
+    """Local memory stays in each cache as far as the resident threads' share of it fits."""
+
+    def missing(cache_bytes: float) -> float:
+        return sectors * max(1 - cache_bytes / max(bytes_per_sm, 1), 0)
+
+    passes = max(sectors / SECTORS_PER_LINE, requests)
+    l2, dram = missing(card.l1_bytes), missing(card.l1_bytes + card.l2_bytes / card.sms)
+    return Traffic("local", "load", requests, passes, l2_sectors=l2, dram_sectors=dram)

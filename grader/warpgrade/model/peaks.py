@@ -1,0 +1,41 @@
+"""The most that a card can move and compute in a second."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from warpgrade.model.cards import Card
+from warpgrade.protocol.commands import DeviceInfo
+
+# The driver does not report an SM's float32 lanes. These compute capabilities have 64, and all
+# others from 5.0 to 12.1 have 128.
+_HALF_WIDTH = ((6, 0), (7, 0), (7, 2), (7, 5), (8, 0))
+_TRANSFERS_PER_CLOCK = 2
+_FLOPS_PER_MULTIPLY_ADD = 2
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """A rate is 0 if it is not known."""
+
+    bytes_per_second: float
+    flops_per_second: float
+    """In float32, without tensor cores."""
+
+    @classmethod
+    def modelled(cls, card: Card) -> Self:
+        return cls(card.dram_bytes_per_second, card.peak_flops)
+
+    @classmethod
+    def reported(cls, card: DeviceInfo) -> Self:
+        """From the clocks, which the driver gives in kHz, and the bus, which it gives in bits."""
+
+        def attribute(name: str) -> int:
+            return card.attributes.get(name, 0)
+
+        transfers = _TRANSFERS_PER_CLOCK * 1e3 * attribute("MEMORY_CLOCK_RATE")
+        lanes_per_sm = 64 if card.compute_capability in _HALF_WIDTH else 128
+        lanes = lanes_per_sm * attribute("MULTIPROCESSOR_COUNT")
+        return cls(
+            transfers * attribute("GLOBAL_MEMORY_BUS_WIDTH") / 8,
+            _FLOPS_PER_MULTIPLY_ADD * lanes * 1e3 * attribute("CLOCK_RATE"),
+        )

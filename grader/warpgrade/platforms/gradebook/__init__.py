@@ -1,6 +1,0 @@
-"""Fills scores into an instructor's own export, and leaves every other byte as it was."""
-
-from warpgrade.platforms.gradebook.filling import Filled, Gradebook
-from warpgrade.platforms.gradebook.matching import Person, Platform
-
-__all__ = ["Filled", "Gradebook", "Person", "Platform"]

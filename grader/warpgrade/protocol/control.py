@@ -1,0 +1,122 @@
+"""What only the judge may ask of the device. The runner's channel does not accept these."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from warpgrade.findings import Place
+from warpgrade.protocol.commands import Command, DeviceInfo, Upload
+from warpgrade.protocol.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Open(Command[DeviceInfo]):
+    """The first command. It fails with `CUDA_ERROR_NO_DEVICE` and the reason if no card works."""
+
+    kind: Literal["virtual", "cuda"] = "virtual"
+    card: str = "a100"
+    """The card that the virtual GPU models."""
+    memory_bytes: int | None = None
+    """A cap on live allocations, below the device's own."""
+    compute_capability: tuple[int, int] | None = None
+    """A cap on the one that the program is told, so that it builds the same PTX for two devices."""
+    devices: int = 1
+    """How many the virtual GPU has. The cap on memory holds for each."""
+
+
+@dataclass(frozen=True)
+class Configure(Command[None]):
+    """How the virtual GPU runs launches from now on. A card ignores it.
+
+    Counting runs the plain build of a kernel; checking alone runs the checked build. Accesses
+    outside an allocation are reported whatever the settings.
+    """
+
+    checks: bool = True
+    counters: bool = False
+    instruction_budget: int = 500_000_000
+    """Warp instructions that one block may run before it counts as never ending."""
+    plain: bool = False
+    """Run the plain build even where nothing is counted."""
+
+
+@dataclass(frozen=True)
+class Attend(Command[None]):
+    """Whether to answer the runner. What it asks meanwhile waits."""
+
+    runner: bool
+
+
+@dataclass(frozen=True)
+class StartRecording(Command[None]):
+    """Remember all live memory as it is now, and every command of the runner from here on."""
+
+    keep_downloads: bool = False
+    """For `TraceHost`."""
+
+
+@dataclass(frozen=True)
+class StopRecording(Command[None]):
+    """Also hangs up on the runner, so nothing it does afterwards can reach the device."""
+
+    keep_runner: bool = False
+
+
+@dataclass(frozen=True)
+class Untraced:
+    """Bytes that are no copy of an input or of a download, so the host must have made them."""
+
+    output_bytes: tuple[int, ...] = ()
+    upload_bytes: int = 0
+    upload: Place | None = None
+    """The line of the upload that has the most."""
+
+
+@dataclass(frozen=True)
+class TraceHost(Command[Untraced]):
+    """Find how the recorded call moved data from these host arrays, and into these."""
+
+    inputs: tuple[bytes, ...] = field(repr=False)
+    outputs: tuple[bytes, ...] = field(repr=False)
+    unit: int
+    """The bytes of the smallest element."""
+
+
+@dataclass(frozen=True)
+class Replay(Command[tuple[bytes, ...]]):
+    """Put memory back, poison what the recording allocated, write `inputs`, and run it again.
+
+    After `TraceHost`, it moves `host_inputs` as the host moved its own, and gives the host outputs.
+    """
+
+    inputs: tuple[Upload, ...]
+    host_inputs: tuple[bytes, ...] = field(default=(), repr=False)
+    plain: bool = False
+    """As in `Configure`, for this replay alone."""
+
+
+@dataclass(frozen=True)
+class TimeReplay(Command[float]):
+    """As `Replay`, and give the seconds it took: measured on a card, modelled otherwise.
+
+    With no `inputs`, it uses those of the replay before.
+    """
+
+    inputs: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReadLedger(Command[Ledger]):
+    """The runner's or the replay's entries, and all findings, since the last reading."""
+
+
+ControlCommand = (
+    Open
+    | Configure
+    | Attend
+    | StartRecording
+    | StopRecording
+    | TraceHost
+    | Replay
+    | TimeReplay
+    | ReadLedger
+)

@@ -1,0 +1,137 @@
+"""The device's own account of what a program did. Everything that scores is read from it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from warpgrade.findings import Finding, Place
+from warpgrade.protocol.commands import Dim3
+
+EntryKind = Literal["allocate", "free", "upload", "download", "copy", "fill", "launch"]
+Language = Literal["numba", "cuda-c++", "cupy"]
+"""The last is for a kernel that CuPy generated."""
+LibraryWork = Literal["housekeeping", "routine"]
+"""Housekeeping is a fill, or a copy that keeps the order of the axes."""
+WasteKind = Literal[
+    "uncoalesced", "bank-conflicts", "divergence", "contended-atomics", "float64", "spills",
+    "too-few-threads",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Request:
+    """One warp's access to memory."""
+
+    space: Literal["global", "shared"]
+    width: int
+    """Bytes for each lane."""
+    offsets: tuple[int | None, ...]
+    """For each of the 32 lanes, bytes from the start of the array; None if the lane is idle."""
+    cost: int
+    """Sectors in global memory, passes over the banks in shared memory."""
+
+
+@dataclass(frozen=True)
+class LineProfile:
+    """The share of a launch that one source line caused."""
+
+    place: Place | None
+    counters: dict[str, float]
+    modelled_seconds: float = 0.0
+    """Its share of the launch's time. The shares add up to all but the cost of launching."""
+    worst_request: Request | None = None
+
+
+@dataclass(frozen=True)
+class Waste:
+    """A cost of one launch that could be avoided. `warpgrade.advice` puts it into words."""
+
+    kind: WasteKind
+    place: Place
+    actual: float
+    """The evidence, in the kind's own unit, such as sectors for each request."""
+    ideal: float
+    """What to hold the evidence against."""
+    detail: str = ""
+    """Which case of its kind it is, such as "store"."""
+    request: Request | None = None
+    seconds: float = 0.0
+    """How much shorter the model makes the launch without it."""
+    share_at_scale: float = 0.0
+    """The part of the time that it would be in a grid large enough to fill the card."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One launch on the virtual GPU. `device.counters` names the counters."""
+
+    counters: dict[str, float]
+    lines: tuple[LineProfile, ...]
+    modelled_seconds: float
+    limiter: str
+    """What the modelled time is mostly spent on, in words, such as "DRAM bandwidth"."""
+    wastes: tuple[Waste, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: EntryKind
+    origin: Place | None = None
+    stream: int = 0
+    size: int = 0
+    pinned: bool = False
+    kernel: str = ""
+    digest: str = ""
+    """Identifies a launch's code: its module's PTX and its name there."""
+    grid: Dim3 = (0, 0, 0)
+    block: Dim3 = (0, 0, 0)
+    profile: Profile | None = None
+    modelled_start: float = 0.0
+    modelled_end: float = 0.0
+    address: int = 0
+    """On the device, of an upload, a download or a free."""
+    checksum: int = 0
+    """Of the bytes that an upload or a download carried."""
+    device: int = 0
+    """The one that runs a launch, or holds the memory. For a copy, that of its target."""
+    source_device: int = 0
+    """Of a copy. It differs from `device` in a copy between two devices."""
+    language: Language | None = None
+    library: LibraryWork | None = None
+    """What a launch does, if CuPy or Numba supplied the whole kernel."""
+    printed: bool = False
+    """Whether a launch printed, which takes data to the host as a download does."""
+    tensor_cores: bool = False
+    """Whether a launch's module has instructions for them."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The program asked for the time between two events."""
+
+    seconds: float
+    first: int
+    last: int
+    """`entries[first:last]` were issued between the two."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Everything since the ledger was last read."""
+
+    entries: tuple[Entry, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    peak_bytes: int = 0
+    counters: dict[str, float] = field(default_factory=dict)
+    """Over all entries. Those of kernels are there only if they were counted."""
+    timings: tuple[Timing, ...] = ()
+
+    @property
+    def launches(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.entries if entry.kind == "launch")
+
+    @property
+    def modelled_seconds(self) -> float:
+        """From the start of the first entry to the end of the last, with streams overlapping."""
+        work = [entry for entry in self.entries if entry.modelled_end]
+        start = min((entry.modelled_start for entry in work), default=0.0)
+        return max((entry.modelled_end for entry in work), default=0.0) - start

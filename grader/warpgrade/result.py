@@ -1,0 +1,202 @@
+"""The verdict on one submission: all that any report or platform is made from."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from warpgrade.exercise.spec import Basis
+from warpgrade.findings import Finding
+from warpgrade.model.cpu_gain import CpuGain
+from warpgrade.protocol.ledger import Ledger
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+FORMAT = 1
+HIDDEN_TESTS = "hidden-tests"
+"""Among the checks skipped, when the exercise is from a student pack."""
+
+_FINDING_FIELDS = (
+    "kind", "severity", "file", "line", "other_file", "other_line", "kernel", "message", "note",
+    "other_note",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False  # Tells pytest that this is no class of tests.
+
+    name: str
+    title: str
+    passed: bool
+    skipped: bool
+    message: str
+
+
+@dataclass(frozen=True)
+class Part:
+    name: Literal["correctness", "budgets", "speed"]
+    score: float
+    max_score: float
+
+
+@dataclass(frozen=True)
+class BudgetResult:
+    counter: str
+    value: float
+    min: float | None
+    max: float | None
+    met: bool
+    points: float
+    """What meeting it is worth."""
+    advice: str
+
+
+@dataclass(frozen=True)
+class SpeedTier:
+    within: float
+    points: float
+    needs_budgets: bool = False
+
+
+@dataclass(frozen=True)
+class PeakShare:
+    """The work that the task needs, over what the card could do in the time. 1 is the peak."""
+
+    bandwidth: float | None = None
+    flops: float | None = None
+    """Of the float32 peak, which tensor cores can exceed."""
+
+
+@dataclass(frozen=True)
+class SpeedResult:
+    basis: Basis
+    ratio: float
+    """The submission's time over the reference's."""
+    size: dict[str, int]
+    next_tier: SpeedTier | None
+    share_of_peak: PeakShare = PeakShare()
+    approximate: bool = False
+    """Whether the reference's time is from a student pack made with another time model."""
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: Literal["virtual", "cuda"]
+    name: str
+    note: str = ""
+    """Why `auto` did not take a card."""
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    name: str
+    index: tuple[int, ...]
+    """Of the first wrong value."""
+    expected: Any
+    actual: Any
+    allowed: float
+    """How far that value could have been off."""
+    count: int
+    unwritten: int
+    """How many of the wrong values were never written."""
+    first_is_unwritten: bool
+    all_zero: bool
+    wrong: "NDArray[np.bool_]" = field(repr=False, compare=False)
+    """Has the output's shape."""
+    never_written: "NDArray[np.bool_]" = field(repr=False, compare=False)
+    """The part of `wrong` that `unwritten` counts."""
+
+    def describe(self) -> str:
+        total = self.wrong.size
+        if self.unwritten == total:
+            return f"Nothing was written to {self.name}."
+        element = self.name + (f"[{', '.join(map(str, self.index))}]" if self.index else "")
+        found = "was never written" if self.first_is_unwritten else f"is {self.actual!s}"
+        within = f" (within {self.allowed:.1e})" if self._is_near() else ""
+        first = f"{element} {found}, but should be {self.expected!s}{within}."
+        if total == 1:
+            return first
+        tally = f"{self.count:,} of {total:,} values {'is' if self.count == 1 else 'are'} wrong"
+        if self.unwritten:
+            tally += f" ({self.unwritten:,} never written)"
+        return f"{first} {tally}{f'; all of {self.name} is zero' if self.all_zero else ''}."
+
+    def _is_near(self) -> bool:
+        """Whether the error could be rounding, which makes the tolerance worth stating."""
+        return bool(abs(complex(self.actual) - complex(self.expected)) < 1000 * self.allowed)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What reports draw on besides the JSON. It is not part of the public interface."""
+
+    title: str = ""
+    main: str = ""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    hints: tuple[str, ...] = ()
+    card: str = ""
+    """The profile that the ledgers were modelled with."""
+    ledger: Ledger | None = None
+    reference_ledger: Ledger | None = None
+    mismatch: Mismatch | None = None
+    """Of the first wrong output."""
+    cpu_gain: CpuGain | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    exercise: str
+    status: Literal["passed", "failed", "error"]
+    score: float | None
+    max_score: float
+    correct: bool = False
+    seed: int
+    sandbox: str
+    device: Device
+    tests: tuple[TestResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    speed: SpeedResult | None = None
+    parts: tuple[Part, ...] = ()
+    budgets: tuple[BudgetResult, ...] = ()
+    printed: str = ""
+    error: str | None = None
+    """The grader's own fault, when `status` is `error`."""
+    checks_skipped: tuple[str, ...] = ()
+    versions: dict[str, str]
+    hashes: dict[str, str]
+    _evidence: Evidence = field(default_factory=Evidence, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `--format json` prints."""
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        plain: dict[str, Any] = json.loads(
+            json.dumps({"format": FORMAT, **public}, default=_as_json, allow_nan=False),
+            parse_float=_tidy_number,
+        )
+        return plain
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+
+def evidence_of(result: Result) -> Evidence:
+    """A function, because every attribute of `Result` is public and `Evidence` is not."""
+    return result._evidence
+
+
+def with_evidence(result: Result, **changes: Any) -> Result:
+    return replace(result, _evidence=replace(result._evidence, **changes))
+
+
+def _as_json(value: Any) -> dict[str, Any]:
+    if isinstance(value, Finding):
+        return {name: getattr(value, name) for name in _FINDING_FIELDS}
+    return asdict(value)
+
+
+def _tidy_number(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number

@@ -1,0 +1,165 @@
+"""What surrounds a job in each sandbox. The supervisor builds and removes it; the job enters it."""
+
+import contextlib
+import os
+import resource
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+from warpgrade.paths import PACKAGE
+from warpgrade.sandbox.confine import copies, identity, landlock, libc, namespaces, seccomp
+from warpgrade.sandbox.leftovers import remove_folder
+from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, SPARE_TASKS, Access, Plan
+
+MAX_OPEN_FILES = 512
+_ESSENTIAL_NODES = ("nvidiactl", "nvidia-uvm", "dxg")
+
+
+class Jail:
+    """A scratch folder and resource limits: all that the sandbox `none` has."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.package = PACKAGE
+        """Where the job finds Warpgrade."""
+
+    def build(self) -> None:
+        Path(self.plan.scratch).mkdir(mode=0o700)
+
+    def enter(self) -> None:
+        os.chdir(self.plan.scratch)
+        _lower_limit(resource.RLIMIT_CORE, 0)
+        _lower_limit(resource.RLIMIT_FSIZE, self.plan.limits.scratch_bytes)
+        _lower_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
+        libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
+
+    def stray_files(self) -> list[str]:
+        """The files and folders that the job has made outside scratch."""
+        return []
+
+    def remove(self) -> None:
+        remove_folder(self.plan.scratch)
+
+
+class ContainerCell(Jail):
+    """The container does the confining. The filter keeps the job from reaching its supervisor."""
+
+    def build(self) -> None:
+        libc.prctl(libc.PR_SET_DUMPABLE, 0)
+
+    def enter(self) -> None:
+        libc.prctl(libc.PR_SET_DUMPABLE, 1)
+        _volunteer_for_oom_killer()
+        super().enter()
+        seccomp.restrict_system_calls(self.plan.gpu)
+
+    def remove(self) -> None:
+        """Scratch goes with the container."""
+
+
+class LocalCell(Jail):
+    """Every means that the kernel grants, of which any one keeps the hidden files hidden."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._landlock = "landlock" in plan.means and landlock.version() > 0
+        self._namespaces = "namespaces" in plan.means and namespaces.available()
+        self._user = identity.spare_user() if "user" in plan.means else None
+        self._user_alone = not (self._landlock or self._namespaces)
+        # Where modes alone hide files, root's group would open them.
+        self._groups = [group for group in plan.access.groups if group or not self._user_alone]
+
+    def build(self) -> None:
+        if self._user_alone:
+            if self._user is None:
+                raise OSError("this kernel offers neither Landlock nor user namespaces")
+            self._rely_on_modes()
+        super().build()
+        if self._namespaces:
+            namespaces.unshare()
+            size = self.plan.limits.scratch_bytes
+            namespaces.mount_scratch(self.plan.scratch, size, 2 * MAX_SCRATCH_FILES)
+        if self._user is not None:
+            os.chown(self.plan.scratch, self._user, self._user)
+
+    def enter(self) -> None:
+        _volunteer_for_oom_killer()
+        # The kernel counts all of a user's tasks, so a shared user gets room for the others'.
+        others = 0 if self._user is not None else _tasks_on_this_machine() + 256
+        _lower_limit(resource.RLIMIT_NPROC, self.plan.limits.processes + SPARE_TASKS + others)
+        access = _with_own_pid(self.plan.access)
+        if self._namespaces:
+            namespaces.enter_view(access, self.plan.scratch)
+        if self._landlock:
+            landlock.restrict_files(access, self.plan.scratch)
+        identity.become(self._user, self._groups, keep_reading=self._landlock)
+        self._check_python_is_readable()
+        _check_card_is_open(access)
+        super().enter()
+        seccomp.restrict_system_calls(self.plan.gpu)
+
+    def stray_files(self) -> list[str]:
+        if not self._user_alone or self._user is None:
+            return []
+        return [path for path in identity.shared_files_of(self._user) if path != self.plan.scratch]
+
+    def remove(self) -> None:
+        if self._namespaces:
+            with contextlib.suppress(OSError):
+                namespaces.unmount(self.plan.scratch)
+        super().remove()
+        for path in (self.plan.copies, *self.stray_files()):
+            remove_folder(path)
+
+    def _rely_on_modes(self) -> None:
+        identity.close_to_others(self.plan.access)
+        # A card's driver needs /proc, and its process runs none of the student's Python.
+        if identity.proc_shows_others() and not self.plan.gpu:
+            self._groups.append(identity.group_barred_from_proc())
+        self.package, kernels = copies.copy_closed_folders(self.plan)
+        os.environ["WARPGRADE_CACHE"] = str(kernels.parent)
+
+    def _check_python_is_readable(self) -> None:
+        for needed in (os.__file__, str(self.package / "__init__.py"), *self.plan.libraries):
+            if not os.access(needed, os.R_OK):
+                raise OSError(
+                    f"a submission runs as another user, who cannot read {needed}. Install Python "
+                    "and its packages where everyone can read them, such as under /opt."
+                )
+
+
+def _check_card_is_open(access: Access) -> None:
+    """The driver would only say that there is no card."""
+    for node in access.devices:
+        if Path(node).name in _ESSENTIAL_NODES and not os.access(node, os.R_OK | os.W_OK):
+            raise OSError(
+                f"its user may not open {node}. Give that to a group other than root's, such as "
+                "`video`, with mode 660, and grade as root or as a member of that group."
+            )
+
+
+def cell_for(plan: Plan) -> Jail:
+    return {"docker": ContainerCell, "local": LocalCell, "none": Jail}[plan.sandbox](plan)
+
+
+def _lower_limit(kind: int, value: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    resource.setrlimit(kind, (value, value))
+
+
+def _volunteer_for_oom_killer() -> None:
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _tasks_on_this_machine() -> int:
+    return int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+
+
+def _with_own_pid(access: Access) -> Access:
+    def own(paths: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(path.replace("/proc/self", f"/proc/{os.getpid()}") for path in paths)
+
+    return replace(access, readable=own(access.readable), devices=own(access.devices))

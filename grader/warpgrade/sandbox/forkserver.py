@@ -1,0 +1,143 @@
+"""Quick starts for a process that grades many times: local jobs are forked from a template.
+
+A template has done its module's imports and nothing else. It never sees a submission, a seed or a
+test, so each job is as fresh as one that starts from nothing, and is confined in the same way.
+"""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import IO
+
+MODULES = ("warpgrade.runner", "warpgrade.device")
+"""Those that have a `preload` for the template to run."""
+FORK, REAP = b"F", b"R"
+_ANSWER_SECONDS = 180.0
+
+
+class _Template:
+    def __init__(self, module: str, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self._lock = threading.Lock()
+        self._link, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._link.settimeout(_ANSWER_SECONDS)
+        command = (
+            "-P",
+            "-m",
+            "warpgrade.sandbox.supervisor.template",
+            module,
+            str(far_end.fileno()),
+        )
+        with far_end:
+            self._process = subprocess.Popen(
+                [sys.executable, *command],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env=environment,
+                pass_fds=[far_end.fileno()],
+                start_new_session=True,
+            )
+
+    def ask(self, request: bytes, descriptors: tuple[int, ...] = ()) -> int:
+        """The process id that the request was about. Raises `OSError` if the template has gone."""
+        with self._lock:
+            try:
+                socket.send_fds(self._link, [request], descriptors)
+                if answer := self._link.recv(32):
+                    return int(answer)
+            except BaseException:
+                # An answer that nobody waited for would be taken for the next request's.
+                self.close()
+                raise
+        raise ConnectionError("the template has ended")
+
+    def close(self) -> None:
+        self._link.close()
+        self._process.kill()
+        self._process.wait()
+
+
+@dataclass(frozen=True)
+class ForkedSupervisor:
+    """As much of `Popen` as a sandbox uses. Its id is its own until the `with` block ends."""
+
+    pid: int
+    stderr: IO[bytes]
+    _template: _Template
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.stderr.close()
+        with contextlib.suppress(OSError):
+            self._template.ask(REAP + str(self.pid).encode())
+
+
+class _ForkServer:
+    def __init__(self) -> None:
+        self.users = 0
+        self.lock = threading.Lock()
+        self._templates: dict[str, _Template] = {}
+
+    def template(self, module: str, environment: Mapping[str, str]) -> _Template:
+        with self.lock:
+            if module in self._templates and self._templates[module].environment != environment:
+                self._templates.pop(module).close()
+            if module not in self._templates:
+                self._templates[module] = _Template(module, environment)
+            return self._templates[module]
+
+    def discard(self, module: str) -> None:
+        with self.lock:
+            if module in self._templates:
+                self._templates.pop(module).close()
+
+    def close(self) -> None:
+        while self._templates:
+            self._templates.popitem()[1].close()
+
+
+_server = _ForkServer()
+# A forked child must not talk over its parent's sockets.
+os.register_at_fork(after_in_child=_server.__init__)  # type: ignore[misc]
+
+
+@contextlib.contextmanager
+def warm_starts() -> Iterator[None]:
+    """For the whole process, and may be nested. Templates start when they are first needed."""
+    with _server.lock:
+        _server.users += 1
+    try:
+        yield
+    finally:
+        with _server.lock:
+            _server.users = max(_server.users - 1, 0)
+            if not _server.users:
+                _server.close()
+
+
+def fork_supervisor(
+    module: str, environment: Mapping[str, str], scratch: str, control: int
+) -> ForkedSupervisor | None:
+    """None if the supervisor must start from nothing, which also reports whatever is wrong."""
+    if not _server.users or module not in MODULES:
+        return None
+    said, says = os.pipe()
+    try:
+        template = _server.template(module, environment)
+        pid = template.ask(FORK + os.fsencode(scratch), (control, says))
+    except OSError:
+        os.close(said)
+        _server.discard(module)
+        return None
+    finally:
+        os.close(says)
+    return ForkedSupervisor(pid, os.fdopen(said, "rb"), template)

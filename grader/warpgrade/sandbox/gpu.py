@@ -1,0 +1,76 @@
+"""The host's card and driver, as found from outside any sandbox."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+DEVICE_FOLDER = Path("/dev")
+KERNEL_MODULE = Path("/proc/driver/nvidia")
+_DRIVER_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class HostCard:
+    name: str
+    """Its UUID, which CUDA, Docker and every grader read alike. Failing that, `chosen_card`."""
+    driver_folders: tuple[str, ...] = ()
+    works: bool = False
+
+
+_identified: dict[tuple[str | None, ...], HostCard] = {}
+
+
+def card_may_be_present() -> bool:
+    """False only when no card can work. `/dev/dxg` is how WSL 2 offers one."""
+    if chosen_card() == "-1":
+        return False
+    if any((DEVICE_FOLDER / node).exists() for node in ("nvidiactl", "dxg")):
+        return True
+    # After a reboot there is no node until the driver first runs. A container that was given no
+    # card shows the kernel's module too.
+    return KERNEL_MODULE.exists() and start_driver().works
+
+
+def chosen_card() -> str:
+    """The first entry of `CUDA_VISIBLE_DEVICES`: an index, a UUID, or "-1" for no card."""
+    return os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip() or "-1"
+
+
+def start_driver() -> HostCard:
+    """Find the card that grading uses, by running the driver once with all of this user's rights.
+
+    That also has the driver load its kernel modules and make its device nodes, which it cannot do
+    from inside a sandbox.
+    """
+    variables = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH")
+    key = tuple(map(os.environ.get, variables))
+    if key in _identified:
+        return _identified[key]
+    script = Path(__file__).with_name("identify_gpu.py")
+    try:
+        ran = subprocess.run(
+            [sys.executable, "-I", "-S", script], capture_output=True, timeout=_DRIVER_SECONDS
+        )
+        uuid, folders = json.loads(ran.stdout.strip().rpartition(b"\n")[2])
+    except (subprocess.TimeoutExpired, ValueError):
+        # The device process will meet the same fault, and say what it is.
+        return HostCard(chosen_card())
+    card = HostCard(uuid or chosen_card(), tuple(folders), works=bool(uuid))
+    if card.works:
+        _identified[key] = card
+    return card
+
+
+def device_nodes() -> list[Path]:
+    """Every node of the driver. Those for MIG are in folders of their own."""
+    patterns = ("nvidia*", "nvidia*/*", "dxg")
+    return sorted(node for pattern in patterns for node in DEVICE_FOLDER.glob(pattern))
+
+
+def device_groups() -> tuple[int, ...]:
+    """The groups, such as `video`, that a user needs to open the driver's nodes."""
+    statuses = (node.stat() for node in device_nodes() if node.exists() and not node.is_dir())
+    return tuple(sorted({each.st_gid for each in statuses if each.st_mode & 0o066 == 0o060}))

@@ -1,0 +1,108 @@
+"""From the judge's plan to a confined process that is about to become the job."""
+
+import contextlib
+import json
+import os
+import runpy
+import signal
+import socket
+from collections.abc import Sequence
+from typing import NoReturn
+
+from warpgrade.paths import PACKAGE
+from warpgrade.protocol import Channel, ChannelClosed
+from warpgrade.sandbox.child import SOCKETS_VARIABLE
+from warpgrade.sandbox.confine.jail import Jail, cell_for
+from warpgrade.sandbox.interface import Ending
+from warpgrade.sandbox.plan import MAX_SOCKETS, Broken, Plan
+from warpgrade.sandbox.supervisor.bytecode import BytecodeWriter, report_compiled_sources
+from warpgrade.sandbox.supervisor.processes import JobProcesses
+from warpgrade.sandbox.supervisor.restart import restart_from
+from warpgrade.sandbox.supervisor.watch import Watch
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+
+
+def run_job(address: str) -> None:
+    runpy.run_module(_launch(address), run_name="__main__", alter_sys=True)
+
+
+def _launch(address: str) -> str:
+    """Returns only in the job's own process, with the module that it is to run."""
+    control = _connect(address)
+    descriptors = socket.recv_fds(control, 1, MAX_SOCKETS)[1]
+    plan: Plan = Channel(control).receive(Plan)
+    jail = cell_for(plan)
+    signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+    try:
+        jail.build()
+        processes = JobProcesses()
+        output, sources, failure = os.pipe(), os.pipe(), os.pipe()
+        job = os.fork()
+    except OSError as error:
+        jail.remove()
+        _report(control, Broken(f"The {plan.sandbox} sandbox could not be set up: {error}"))
+    if job:
+        _close(output[1], sources[1], failure[1], *descriptors)
+        bytecode = BytecodeWriter(sources[0], plan.libraries)
+        watch = Watch(job, processes, jail, control, output[0], bytecode)
+        _supervise(watch, jail, control, failure[0])
+
+    control.close()
+    _close(output[0], sources[0], failure[0])
+    _enter(jail, output[1], failure[1])
+    _prepare_job(plan, descriptors, sources[1])
+    if jail.package != PACKAGE:
+        restart_from(jail.package, plan.module, sources[1], descriptors)
+    return plan.module
+
+
+def _supervise(watch: Watch, jail: Jail, control: socket.socket, failure: int) -> NoReturn:
+    try:
+        reason = os.read(failure, 4096).decode(errors="replace")
+        report = Broken(reason) if reason else watch.until_ended(_ENDING_SIGNALS)
+    finally:
+        watch.kill_all()
+        jail.remove()
+    _report(control, report)
+
+
+def _connect(address: str) -> socket.socket:
+    if address.isdigit():
+        return socket.socket(fileno=int(address))
+    control = socket.socket(socket.AF_UNIX)
+    control.connect(address)
+    return control
+
+
+def _enter(jail: Jail, output: int, failure: int) -> None:
+    """Confine this process, or say why not on `failure`, which closes before the job runs."""
+    try:
+        os.setpgid(0, 0)
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        jail.enter()
+    except Exception as error:
+        os.write(failure, f"The sandbox could not confine its process: {error}".encode())
+        os._exit(1)
+    _close(output, failure)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
+
+
+def _prepare_job(plan: Plan, descriptors: Sequence[int], sources: int) -> None:
+    os.environ[SOCKETS_VARIABLE] = json.dumps(dict(zip(plan.sockets, descriptors, strict=True)))
+    if plan.sandbox == "local":
+        report_compiled_sources(sources)
+    else:
+        os.close(sources)
+
+
+def _close(*descriptors: int) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
+
+
+def _report(control: socket.socket, report: Ending | Broken) -> NoReturn:
+    with contextlib.suppress(ChannelClosed, OSError):
+        Channel(control).send(report)
+    os._exit(0)

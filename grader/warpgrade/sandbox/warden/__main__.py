@@ -1,8 +1,0 @@
-"""The warden forks, and its child becomes the job: one interpreter's start serves both."""
-
-import sys
-
-from warpgrade.sandbox.warden.launch import run_job
-
-if __name__ == "__main__":
-    run_job(sys.argv.pop())

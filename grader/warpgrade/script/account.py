@@ -1,0 +1,124 @@
+"""Tells of a run: in the terminal, and as the JSON of `--report`."""
+
+import dataclasses
+import sys
+import tokenize
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from warpgrade.findings import Place
+from warpgrade.protocol.ledger import Entry
+from warpgrade.report.findings import render_finding
+from warpgrade.report.lines import costliest_lines
+from warpgrade.script.execution import Run
+from warpgrade.text import printable
+
+REPORT_FORMAT = 1
+MAX_TABLE_ROWS = 40
+
+
+def as_json(run: Run) -> dict[str, Any]:
+    return {
+        "format": REPORT_FORMAT,
+        "findings": [dataclasses.asdict(finding) for finding in run.findings],
+        "launches": [_launch_json(launch) for launch in run.launches],
+        "not_profiled": [{"routine": each.name, **_place_json(each.place)} for each in run.on_host],
+    }
+
+
+def _place_json(place: Place | None) -> dict[str, Any]:
+    return {"file": place.file if place else None, "line": place.line if place else None}
+
+
+def _launch_json(launch: Entry) -> dict[str, Any]:
+    described: dict[str, Any] = {
+        "kernel": launch.kernel,
+        "grid": launch.grid,
+        "block": launch.block,
+    }
+    described |= {**_place_json(launch.origin), "device": launch.device}
+    if profile := launch.profile:
+        return described | {
+            "modelled_seconds": profile.modelled_seconds,
+            "limiter": profile.limiter,
+            "counters": profile.counters,
+            "lines": [
+                _place_json(line.place)
+                | {"modelled_seconds": line.modelled_seconds, "counters": line.counters}
+                for line in profile.lines
+            ],
+        }
+    return described
+
+
+def show(run: Run) -> None:
+    console = Console(file=sys.__stderr__, highlight=False)
+    for part in _parts(run):
+        console.print(part)
+
+
+def _parts(run: Run) -> Iterator[RenderableType]:
+    sources = {name: _read(path) for name, path in run.files.items()} if run.findings else {}
+    for finding in run.findings:
+        yield from ("", render_finding(finding, sources))
+    if any(launch.profile for launch in run.launches):
+        yield from ("", _table(run.launches), "", costliest_lines(run.launches))
+    yield ""
+    if run.on_host:
+        names = ", ".join(dict.fromkeys(routine.name for routine in run.on_host))
+        yield Text(f"Done on the host by NumPy, and not profiled: {names}.", "dim")
+    yield _summary(run)
+
+
+def _read(path: str) -> str:
+    try:
+        with tokenize.open(path) as file:
+            return file.read()
+    except (OSError, SyntaxError, ValueError):
+        return ""
+
+
+def _summary(run: Run) -> Text:
+    errors = sum(finding.severity == "error" for finding in run.findings)
+    launches = f"{len(run.launches):,} launch{'' if len(run.launches) == 1 else 'es'}"
+    where = "on the card, which checks no kernel" if run.on_card else "on the virtual GPU"
+    verdict = f"{errors or 'no'} error{'' if errors == 1 else 's'}"
+    if run.interrupted:
+        return Text(f"warpgrade: interrupted after {launches}, with {verdict} so far", "yellow")
+    return Text(f"warpgrade: {verdict} in {launches} {where}", "red" if errors else "green")
+
+
+def _table(launches: tuple[Entry, ...]) -> Table:
+    table = Table(box=None, pad_edge=False, caption_justify="left")
+    table.add_column("kernel", overflow="fold")
+    table.add_column("grid\nblock")
+    for heading in ("modelled\ntime", "sectors/\nrequest", "bank\nconflicts"):
+        table.add_column(heading, justify="right")
+    table.add_column("limited by")
+    for launch in launches[:MAX_TABLE_ROWS]:
+        if profile := launch.profile:
+            origin = f"\nline {launch.origin.line}" if launch.origin else ""
+            origin += f"\ndevice {launch.device}" if any(each.device for each in launches) else ""
+            table.add_row(
+                Text.assemble(printable(launch.kernel), (origin, "dim")),
+                f"{_dimensions(launch.grid)}\n{_dimensions(launch.block)}",
+                f"{profile.modelled_seconds * 1e6:,.1f} µs",
+                f"{profile.counters.get('sectors_per_request', 0):.1f}",
+                f"{profile.counters.get('bank_conflicts', 0):,.0f}",
+                profile.limiter,
+            )
+    total = sum(launch.profile.modelled_seconds for launch in launches if launch.profile)
+    table.caption = f"{total * 1e6:,.1f} µs in all, modelled: no card was timed."
+    if len(launches) > MAX_TABLE_ROWS:
+        table.caption += f" {len(launches) - MAX_TABLE_ROWS:,} more launches are in --report."
+    return table
+
+
+def _dimensions(sizes: tuple[int, ...]) -> str:
+    while len(sizes) > 1 and sizes[-1] == 1:
+        sizes = sizes[:-1]
+    return "x".join(map(str, sizes))

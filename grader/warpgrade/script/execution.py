@@ -1,0 +1,123 @@
+"""Runs a script as `python SCRIPT` would, and gathers what went wrong."""
+
+import builtins
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import ModuleType
+
+from warpgrade.advice import advise
+from warpgrade.cache import prepare_folder
+from warpgrade.findings import Finding, Place
+from warpgrade.paths import cache_folder
+from warpgrade.protocol.commands import DeviceError
+from warpgrade.protocol.control import Configure
+from warpgrade.protocol.ledger import Entry
+from warpgrade.runner import hooks
+from warpgrade.runner.blame import finding_at
+from warpgrade.runner.cupy_release import (
+    is_failed_import,
+    require_usable_cupy,
+    require_working_cupy,
+)
+from warpgrade.runner.diagnosis import diagnose
+from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.student import StudentCode
+from warpgrade.script.bench import Bench, DeviceChoice, start_bench
+
+
+@dataclass(frozen=True)
+class HostRoutine:
+    """A library routine that NumPy did in CuPy's place, so it has no launch and no profile."""
+
+    name: str
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Run:
+    findings: tuple[Finding, ...]
+    launches: tuple[Entry, ...]
+    on_host: tuple[HostRoutine, ...]
+    files: dict[str, str]
+    """The path of each of the student's files, by the name that findings give it."""
+    on_card: bool
+    interrupted: bool
+
+    @property
+    def clean(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+def run_script(
+    script: Path, arguments: Sequence[str], device: DeviceChoice, profile: bool, gpus: int = 1
+) -> Run:
+    """Once for each process, since the libraries stay hooked."""
+    require_usable_cupy([script.read_text(errors="replace")])
+    prepare_folder(cache_folder(""))
+    code = StudentCode()
+    code.add(script, str(script))
+    on_host: dict[HostRoutine, None] = {}
+    with start_bench(device, Configure(checks=True, counters=profile), gpus) as bench:
+        gpu = hooks.install(
+            bench,
+            code,
+            kernel_cache=cache_folder("cupy"),
+            on_host=lambda name: on_host.setdefault(HostRoutine(name, code.running())),
+        )
+        gpu.report, gpu.wants_checked_builds = bench.add, not profile
+        try:
+            _conclude(gpu, bench, _execute(script, arguments))
+            interrupted = False
+        except KeyboardInterrupt:
+            interrupted = True
+        finally:
+            gpu.close()
+    files = {name: path for path, name in code.files.items()}
+    findings = (*bench.findings, *(advise(bench.entries) if profile else ()))
+    launches = tuple(entry for entry in bench.entries if entry.kind == "launch")
+    return Run(findings, launches, tuple(on_host), files, bench.on_card, interrupted)
+
+
+def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
+    """The exception that ended the script, if one did."""
+    path = os.path.abspath(script)  # noqa: PTH100 (as `StudentCode` spells it)
+    module = ModuleType("__main__")
+    vars(module).update(__file__=path, __builtins__=builtins)
+    sys.modules["__main__"] = module
+    sys.argv = [str(script), *arguments]
+    sys.path.insert(0, str(script.resolve().parent))
+    try:
+        exec(compile(script.read_bytes(), path, "exec"), vars(module))
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return None if isinstance(error, SystemExit) and error.code in (0, None) else error
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()
+    return None
+
+
+def _conclude(gpu: Forwarder, bench: Bench, error: BaseException | None) -> None:
+    if gpu.breakdown:
+        raise gpu.breakdown
+    if is_failed_import(error):
+        require_working_cupy()
+    failure = diagnose(error, gpu) if error else None
+    if not failure and (race := gpu.order.undelivered()):
+        bench.add(replace(race, severity="advice"))
+    if bench.used:
+        try:
+            gpu.synchronize()
+        except DeviceError as late:
+            failure = failure or finding_at(None, "exception", f"{late.code}: {late}")
+        bench.read_ledger()
+    # After a fault on the device, a failed assertion or a CUDA error is only its symptom.
+    if failure and (
+        failure.kind == "compile-error" or all(f.severity != "error" for f in bench.findings)
+    ):
+        bench.add(failure)

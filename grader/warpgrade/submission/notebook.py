@@ -1,0 +1,153 @@
+"""A Jupyter notebook as a Python script, and the files that its cells write."""
+
+import ast
+import json
+import re
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from warpgrade.files import decode_text
+from warpgrade.submission.sources import is_source, refuse
+
+MAX_CODE_CHARACTERS = 2**20
+MAX_MAGICS_IN_A_CELL = 100
+MAX_JSON_ITEMS = 2**22
+"""Each costs tens of bytes to read, however few it takes up in the file."""
+_REPARSED_CHARACTERS = 2**20
+"""A cell is parsed again after each magic, so a very long one may have fewer."""
+
+_Import = ast.Import | ast.ImportFrom
+_AVAILABLE = {"numpy", "numba", "cupy", "cupyx", "cuda", *sys.stdlib_module_names}
+_PROVIDED_BY_JUPYTER = {"display", "get_ipython"}
+_MAGICS_AROUND_PYTHON = ("time", "capture", "prun", "warpgrade")
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+_STARTS_AS_MAGIC = re.compile(r"^[ \t]*[!%]\w", re.MULTILINE)
+_TIMED_STATEMENT = re.compile(r"(\s*)%time\s+(.*)")
+_LINE_MAGIC = re.compile(r"(\s*)([%!?].*|\w+\s*=\s*[%!].*|[\w.]+\?\??\s*|(pip|conda|cd|ls)\b.*)")
+
+
+def is_notebook(name: str, data: bytes) -> bool:
+    return ".ipynb" in name.lower() or (data.lstrip().startswith(b"{") and b'"cells"' in data)
+
+
+def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, str]:
+    """The script goes by the notebook's own name; a comment heads each cell's lines."""
+    files: dict[str, str] = {}
+    script = []
+    for number, cell in _code_cells(name, data):
+        magic = _CELL_MAGIC.match(cell)
+        body = cell[magic.end() :] if magic else cell
+        if not magic or magic[1] in _MAGICS_AROUND_PYTHON:
+            script.append(f"# Cell {number}\n{_without_magics(body)}\n")
+        elif magic[1] in ("writefile", "file") and (words := magic[2].split()):
+            target = PurePosixPath(words[-1].strip("\"'"))
+            if target.is_absolute() or ".." in target.parts:
+                target = PurePosixPath(target.name)
+            if is_source(target.name):
+                path = str(PurePosixPath(name).parent / target)
+                earlier = files.get(path, "") if {"-a", "--append"} & set(words) else ""
+                files[path] = f"{earlier}{body}\n"
+    own = {part.partition(".")[0] for file in (*files, *neighbours) for part in file.split("/")}
+    return files | {name: _without_plotting("".join(script), _AVAILABLE | own)}
+
+
+def exported_script(text: str) -> str:
+    """A notebook that was saved as a Python file may still have its shell lines and magics."""
+    has_magics = len(text) <= MAX_CODE_CHARACTERS and _STARTS_AS_MAGIC.search(text)
+    return _without_magics(text) if has_magics else text
+
+
+def _code_cells(name: str, data: bytes) -> list[tuple[int, str]]:
+    if not data.strip():
+        refuse(f"{name} is empty. Was it saved before it was handed in?")
+    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_JSON_ITEMS:
+        refuse(f"{name} has too many saved outputs to read. Clear them, and save it again.")
+    try:
+        cells = [
+            (number, decode_text("".join(cell["source"]).encode(errors="replace")))
+            for number, cell in enumerate(json.loads(decode_text(data))["cells"], start=1)
+            if cell["cell_type"] == "code"
+        ]
+    except json.JSONDecodeError as error:
+        refuse(f"{name} is a damaged notebook: line {error.lineno} is not JSON. Save it again.")
+    except (KeyError, TypeError, ValueError, RecursionError):
+        refuse(f"{name} is not a Jupyter notebook of version 4. Save it again.")
+    if sum(len(cell) for _, cell in cells) > MAX_CODE_CHARACTERS:
+        refuse(f"{name} holds more than {MAX_CODE_CHARACTERS >> 20} MiB of code.")
+    return cells
+
+
+def _parse(source: str) -> ast.Module | int:
+    """The tree, or else the line at which Python gives up."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return getattr(error, "lineno", None) or 1
+
+
+def _without_magics(cell: str) -> str:
+    """Only lines that Python rejects are touched: a string or a modulo may start with % too."""
+    lines = cell.split("\n")
+    for _ in range(min(MAX_MAGICS_IN_A_CELL, _REPARSED_CHARACTERS // (len(cell) + 1) + 1)):
+        number = _parse("\n".join(lines))
+        if not isinstance(number, int):
+            break
+        index = min(number, len(lines)) - 1
+        if timed := _TIMED_STATEMENT.fullmatch(lines[index]):
+            lines[index] = timed[1] + timed[2]
+        elif magic := _LINE_MAGIC.fullmatch(lines[index]):
+            last = index
+            while lines[last].endswith("\\") and last + 1 < len(lines):
+                last += 1
+            whole = "".join(line.removesuffix("\\") for line in lines[index : last + 1])
+            lines[index : last + 1] = [f"{magic[1]}pass  # {whole.strip()}"]
+        else:
+            break
+    return "\n".join(lines)
+
+
+def _without_plotting(script: str, available: set[str]) -> str:
+    """Comments out what needs a module that is not here, unless `solve` itself needs it."""
+    tree = _parse(script)
+    if isinstance(tree, int):
+        return script
+    missing = set(_PROVIDED_BY_JUPYTER)
+    dropped: set[int] = set()
+    for statement in tree.body:
+        used, bound = _names(statement)
+        imports = [node for node in ast.walk(statement) if isinstance(node, _Import)]
+        foreign = any(not _modules(node) <= available for node in imports)
+        if isinstance(statement, ast.Try) or not (foreign or used & missing):
+            missing -= bound
+            continue
+        missing |= bound
+        decorators = getattr(statement, "decorator_list", [])
+        first = min(node.lineno for node in (statement, *decorators))
+        dropped.update(range(first - 1, statement.end_lineno or first))
+    lines = (f"# {line}" if i in dropped else line for i, line in enumerate(script.split("\n")))
+    return script if "solve" in missing else "\n".join(lines)
+
+
+def _names(statement: ast.stmt) -> tuple[set[str], set[str]]:
+    """The global names that a statement reads, and those that it sets."""
+    used: set[str] = set()
+    bound: set[str] = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
+        elif isinstance(node, ast.arg):
+            bound.add(node.arg)
+        elif isinstance(node, ast.alias):
+            bound.add((node.asname or node.name).partition(".")[0])
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return used - bound, {statement.name}
+    return used, bound
+
+
+def _modules(statement: _Import) -> set[str]:
+    if isinstance(statement, ast.ImportFrom):
+        return {(statement.module or "").partition(".")[0]}
+    return {item.name.partition(".")[0] for item in statement.names}

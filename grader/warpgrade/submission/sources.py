@@ -1,0 +1,77 @@
+"""One saved file as source text, or the reason that it is none."""
+
+import codecs
+import re
+from typing import NoReturn
+
+from warpgrade.files import decode_text
+from warpgrade.findings import Fault, Finding
+
+MAX_SOURCE_BYTES = 4 * 2**20
+
+_CUDA_ENDINGS = (".cu", ".cuh", ".h", ".hpp", ".cpp")
+_PYTHON_ENDINGS = (".py", ".py.txt", ".ipynb", ".ipynb.txt", ".ipynb.json")
+_SIGNATURES = {
+    b"%PDF": "a PDF",
+    b"{\\rtf": "a rich text document",
+    b"\xd0\xcf\x11\xe0": "a Word document",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"\x1f\x8b": "a gzip archive",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"Rar!": "a RAR archive",
+    b"<!DOCTYPE": "a web page",
+    b"<!doctype": "a web page",
+    b"<html": "a web page",
+}
+_CODING = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)?[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
+
+
+def refuse(message: str, file: str | None = None, line: int | None = None) -> NoReturn:
+    raise Fault(Finding("compile-error", message, file=file, line=line))
+
+
+def refuse_format(name: str, kind: str) -> NoReturn:
+    refuse(f"{name} is {kind}. Hand in a Python file, a notebook, or a zip that holds one.")
+
+
+def is_cuda(name: str) -> bool:
+    return name.lower().endswith(_CUDA_ENDINGS)
+
+
+def is_source(name: str) -> bool:
+    return is_cuda(name) or name.lower().endswith(_PYTHON_ENDINGS)
+
+
+def source_text(name: str, data: bytes, *, alone: bool) -> str:
+    """A file that is not `alone` may be empty or junk, as long as nothing imports it."""
+    if alone:
+        for signature, kind in _SIGNATURES.items():
+            if data.lstrip().startswith(signature):
+                refuse_format(name, kind)
+    if len(data) > MAX_SOURCE_BYTES:
+        refuse(f"{name} is larger than the {MAX_SOURCE_BYTES >> 20} MiB allowed for source code.")
+    text = _decode(data)
+    if alone and not text.strip():
+        refuse(f"{name} is empty. Was it saved before it was handed in?")
+    if alone and "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        refuse_format(name, f"not text: line {line} has a NUL byte")
+    return text
+
+
+def _decode(data: bytes) -> str:
+    """The runner gets UTF-8, so a coding comment is obeyed here and then made true."""
+    text = decode_text(data)
+    if declared := _CODING.match(text):
+        try:
+            if not codecs.lookup(declared[2]).name.startswith("utf") and not _is_unicode(data):
+                text = decode_text(data.decode(declared[2]).encode())
+        except (LookupError, ValueError):
+            pass
+        text = _CODING.sub(r"\1utf-8", text)
+    return text
+
+
+def _is_unicode(data: bytes) -> bool:
+    return b"\0" in data or data.decode(errors="ignore").encode() == data

@@ -1,0 +1,80 @@
+"""Students' text, made safe to show."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+
+# Control characters but for tab and newline, the marks that reorder text, and what XML forbids.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+MAX_LINE_CHARACTERS = 300
+
+
+def printable(text: str) -> str:
+    """`text` with whatever a terminal would obey spelt out, such as `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def split_lines(source: str) -> list[str]:
+    # Not `splitlines`, which also breaks at form feeds, where Python counts no new line.
+    return re.split("\r\n|\r|\n", source)
+
+
+def as_shown(line: str) -> str:
+    return printable(shorten(line.expandtabs(4).rstrip(), MAX_LINE_CHARACTERS))
+
+
+def source_line(source: str, number: int) -> str:
+    lines = split_lines(source)
+    return as_shown(lines[number - 1]) if 1 <= number <= len(lines) else ""
+
+
+def shorten(text: str, limit: int) -> str:
+    """The first `limit` characters, and a count of the rest."""
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}... ({len(text) - limit:,} more characters)"
+
+
+def figure(number: float) -> str:
+    """Whole from 100 up, and to three significant digits below."""
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    least = 10**-decimals
+    return f"<{least:g}%" if 0 < 100 * share < least / 2 else f"{share:.{decimals}%}"
+
+
+def duration(seconds: float) -> str:
+    for unit, scale in (("s", 1), ("ms", 1e-3), ("\N{MICRO SIGN}s", 1e-6)):
+        if seconds >= scale:
+            return f"{figure(seconds / scale)}\N{NO-BREAK SPACE}{unit}"
+    return f"{figure(seconds * 1e9)}\N{NO-BREAK SPACE}ns"
+
+
+def size(count: float) -> str:
+    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if count >= scale:
+            return f"{figure(count / scale)}\N{NO-BREAK SPACE}{unit}"
+    return f"{count:,.0f}\N{NO-BREAK SPACE}B"
+
+
+def suggestion(word: str, choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> str:
+    """Names the likeliest of `choices`, or else all of them."""
+    listed = list(choices)
+    if question := likeliest(word, listed, aliases):
+        return question
+    return f"Expected one of: {', '.join(listed)}." if listed else "There are none."
+
+
+def likeliest(word: str, choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> str:
+    """Empty if none is close."""
+    meanings = {**(aliases or {}), **{choice.lower(): choice for choice in choices}}
+    close = difflib.get_close_matches(word[:100].lower(), meanings, n=1, cutoff=0.7)
+    return f'Did you mean "{meanings[close[0]]}"?' if close else ""
