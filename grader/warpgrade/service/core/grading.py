@@ -18,7 +18,7 @@ from warpgrade import submission as reading
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.findings import Fault, Finding
+from warpgrade.findings import Finding
 from warpgrade.judge.grading import Grading
 from warpgrade.report.html.page import html_report
 from warpgrade.result import Result
