@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from warpgrade.dependencies import declared
 from warpgrade.paths import PACKAGE, bundled
 
-EXTRAS = {"service": "server", "notebook": "notebook"}
+EXTRAS = {"service": "server", "practice": "notebook"}
 """The folders whose files may also import what an extra brings."""
 # These share a top-level name with others, so the name alone does not tell the distribution.
 SHARED_NAMES = {"cuda.bindings", "cuda.core", "cuda.pathfinder", "numba.cuda"}

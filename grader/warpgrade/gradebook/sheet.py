@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from warpgrade.files import ENCODINGS, likely_encodings
+
 SEPARATORS = ",;\t|"
 
-_UNICODE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
-_LEGACY = ("cp1252", "mac_roman", "cp1250", "cp1251", "cp850", "cp932", "gb18030", "cp949", "big5")
+_CODE_PAGES = ("mac_roman", "cp1250", "cp1251", "cp850", "cp932", "gb18030", "cp949", "big5")
 _MARK = "\ufeff"
 _LINE_END = re.compile(r"\r+\n|\r|\n|\Z")
 
@@ -41,19 +42,25 @@ class Sheet:
 
     @classmethod
     def of(cls, data: bytes, words: Iterable[str] = ()) -> Self:
-        """`words`, such as students' names, are expected in it and so give its encoding away."""
-        codec = _unicode_codec(data)
-        try:
-            return cls(data.decode(codec, "surrogatepass"), codec)
-        except UnicodeDecodeError:
-            telling = {word.casefold() for word in words if not word.isascii()}
+        """Of the likely encodings, take the one that spells most of `words`, such as names."""
+        telling = {word.casefold() for word in words if not word.isascii()}
 
         def hits(encoding: str) -> int:
             text = data.decode(encoding, "replace").casefold()
             return sum(word in text for word in telling)
 
-        # UTF-8 with a stray byte in it is still mostly UTF-8.
-        return cls(data.decode("latin-1"), "latin-1", max((*_LEGACY, "utf-8"), key=hits))
+        likely = likely_encodings(data, (*ENCODINGS, *_CODE_PAGES))
+        # A few names cannot tell code pages apart, so the commonest wins a tie. UTF-8 with a stray
+        # byte in it is no likely encoding, but may still spell the most names.
+        usual = likely[0] if likely[0].startswith("utf") else "cp1252"
+        encoding = max((usual, *likely, "utf_8"), key=hits)
+        if not (encoding.startswith("utf") and encoding in likely):
+            # Some code pages do not survive decoding and encoding again. Latin-1 keeps every byte.
+            return cls(data.decode("latin-1"), "latin-1", encoding)
+        if encoding in ("utf_16", "utf_32"):
+            # With the byte order named, the mark stays in the text and is written back as it was.
+            encoding += "_le" if data[0] == 0xFF else "_be"
+        return cls(data.decode(encoding), encoding)
 
     def rows(self, separator: str) -> Iterator[Row]:
         mark = _MARK.encode().decode("latin-1") if self.legacy else _MARK
@@ -93,15 +100,4 @@ class Sheet:
             pieces.append(self.text[position : cell.end if missing else cell.start])
             pieces.append(f"{separator * missing}{quote}{values[row]}{quote}")
             position = cell.end
-        return "".join([*pieces, self.text[position:]]).encode(self.codec, "surrogatepass")
-
-
-def _unicode_codec(data: bytes) -> str:
-    for codec in _UNICODE:
-        if data.startswith(_MARK.encode(codec)):
-            return codec
-    # With no mark, UTF-16 shows as a zero in every other byte of text that is mostly ASCII.
-    for zeros, codec in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
-        if zeros.count(0) > len(data) / 8:
-            return codec
-    return "utf-8"
+        return "".join([*pieces, self.text[position:]]).encode(self.codec)

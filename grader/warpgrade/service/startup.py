@@ -1,7 +1,6 @@
 """From a `Config` to a process in which the models can be imported and used."""
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
 
@@ -12,6 +11,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from warpgrade.errors import GraderError, UsageError
+from warpgrade.files import lock
 from warpgrade.service import config
 from warpgrade.service.config import Config
 
@@ -52,8 +52,7 @@ def _alone() -> Iterator[None]:
     if path := settings.WARPGRADE.sqlite_file:
         # SQLite gives its journal files the mode of this one.
         path.touch(mode=0o600)
-        with path.with_name("migration.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with lock(path.with_name("migration.lock")):
             yield
         return
     with connection.cursor() as cursor:

@@ -13,7 +13,7 @@ from typing import Any
 from django.conf import settings
 from django.db import Error
 
-from warpgrade import __version__
+from warpgrade import __version__, findings
 from warpgrade import submission as reading
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
@@ -138,7 +138,7 @@ def read_files(submission: Submission) -> reading.Submission | Finding:
         path.write_bytes(submission.source.content)
         try:
             return reading.read_submission(path)
-        except Fault as fault:
+        except findings.Fault as fault:
             return fault.finding
 
 
