@@ -1,13 +1,19 @@
 """What the grader has to say about a line of a student's program."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["error", "advice"]
 
 ERROR_KINDS = (
     "out-of-bounds", "race", "uninitialized", "barrier-divergence", "misaligned",
     "invalid-launch", "compile-error", "hang", "exception", "unsupported", "rule",
+)  # fmt: skip
+# After one of these, every later test would only fail the same way.
+_FATAL_KINDS = ("hang", "compile-error", "rule")
+_JSON_FIELDS = (
+    "kind", "severity", "file", "line", "other_file", "other_line", "kernel", "message", "note",
+    "other_note",
 )  # fmt: skip
 
 
@@ -41,10 +47,6 @@ class Finding:
     """How many repeats were folded into this finding."""
 
 
-# After one of these, every later test would only fail the same way.
-_FATAL_KINDS = ("hang", "compile-error", "rule")
-
-
 class Fault(Exception):
     """The submission caused an error finding. If it is `fatal`, no more tests are run."""
 
@@ -52,3 +54,14 @@ class Fault(Exception):
         super().__init__(finding.message)
         self.finding = finding
         self.fatal = fatal or finding.kind in _FATAL_KINDS
+
+
+def finding_at(place: Place | None, kind: str, message: str, kernel: str | None = None) -> Finding:
+    if place is None:
+        return Finding(kind, message, kernel=kernel)
+    return Finding(kind, message, file=place.file, line=place.line, kernel=kernel)
+
+
+def finding_to_dict(finding: Finding) -> dict[str, Any]:
+    """A finding as it appears in a result and in the report of `run`."""
+    return {name: getattr(finding, name) for name in _JSON_FIELDS}

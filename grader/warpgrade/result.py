@@ -1,12 +1,14 @@
 """The verdict on one submission: all that any report or platform is made from."""
 
 import json
+import types
+import typing
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from warpgrade.exercise.spec import Basis
-from warpgrade.findings import Finding
+from warpgrade.findings import Finding, finding_to_dict
 from warpgrade.model.cpu_gain import CpuGain
 from warpgrade.protocol.ledger import Ledger
 
@@ -16,12 +18,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 HIDDEN_TESTS = "hidden-tests"
-"""Among the checks skipped, when the exercise is from a student pack."""
-
-_FINDING_FIELDS = (
-    "kind", "severity", "file", "line", "other_file", "other_line", "kernel", "message", "note",
-    "other_note",
-)  # fmt: skip
+"""Listed in `checks_skipped` when the exercise is from a student pack."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ class PeakShare:
 
     bandwidth: float | None = None
     flops: float | None = None
-    """Of the float32 peak, which tensor cores can exceed."""
+    """A share of the float32 peak, which tensor cores can exceed."""
 
 
 @dataclass(frozen=True)
@@ -92,9 +89,11 @@ class Device:
 
 @dataclass(frozen=True)
 class Mismatch:
+    """How an output differs from what was expected."""
+
     name: str
     index: tuple[int, ...]
-    """Of the first wrong value."""
+    """Where the first wrong value is."""
     expected: Any
     actual: Any
     allowed: float
@@ -138,12 +137,14 @@ class Evidence:
     sources: Mapping[str, str] = field(default_factory=dict)
     hints: tuple[str, ...] = ()
     card: str = ""
-    """The profile that the ledgers were modelled with."""
+    """The card profile that the ledgers were modelled with."""
     ledger: Ledger | None = None
     reference_ledger: Ledger | None = None
     mismatch: Mismatch | None = None
-    """Of the first wrong output."""
+    """Where the first wrong output differs."""
     cpu_gain: CpuGain | None = None
+    runner_killed: bool = False
+    """The runner got SIGKILL or SIGTERM, perhaps from outside, so a retry may score better."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,10 +192,29 @@ def with_evidence(result: Result, **changes: Any) -> Result:
     return replace(result, _evidence=replace(result._evidence, **changes))
 
 
+def result_from_dict(data: Mapping[str, Any], evidence: Evidence) -> Result:
+    """The inverse of `Result.to_dict`. Fields that a later release has added are dropped."""
+    result: Result = _from_json(data, Result)
+    return replace(result, _evidence=evidence)
+
+
 def _as_json(value: Any) -> dict[str, Any]:
-    if isinstance(value, Finding):
-        return {name: getattr(value, name) for name in _FINDING_FIELDS}
-    return asdict(value)
+    return finding_to_dict(value) if isinstance(value, Finding) else asdict(value)
+
+
+def _from_json(data: Any, kind: Any) -> Any:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if data is None:
+        return None
+    if origin in (types.UnionType, typing.Union):
+        return _from_json(data, arguments[0])
+    if origin is tuple:
+        return tuple(_from_json(item, arguments[0]) for item in data)
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints = typing.get_type_hints(kind)
+        known = (name for name in data if name in hints and not name.startswith("_"))
+        return kind(**{name: _from_json(data[name], hints[name]) for name in known})
+    return data
 
 
 def _tidy_number(text: str) -> float:

@@ -10,7 +10,7 @@ from warpgrade.authoring.verify.display import describe
 from warpgrade.authoring.verify.verification import Options
 from warpgrade.exercise.catalogue import Exercise, bundled_exercise, bundled_ids
 from warpgrade.exercise.location import bundled_course_folder
-from warpgrade.judge.suite import with_suite
+from warpgrade.judge.harness.suite import collect_tests
 
 
 @pytest.mark.slow
@@ -28,4 +28,5 @@ def test_the_samples_of_every_exercise_collect_with_only_the_packs_files(tmp_pat
         private = [path.name for path in exercise.folder.iterdir() if path.name not in public]
         shutil.copytree(exercise.folder, copy.folder, ignore=shutil.ignore_patterns(*private))
         copy.packed_baseline.touch()
-        assert with_suite(copy, lambda suite: suite.cases)
+        with collect_tests(copy) as suite:
+            assert suite.cases

@@ -112,7 +112,7 @@ def test_suggested_tiers_lie_behind_every_good_solution(good, slow, tiers):
 
 def test_a_reference_that_fails_on_some_seed_is_a_failure(command, scale):
     (make_bare(scale) / "hidden_tests.py").write_text(
-        "from warpgrade.judge.draws import Draw\n"
+        "from warpgrade.judge.harness.attempts import Draw\n"
         "def test_luck(run, rng):\n"
         "    run(factor=2, x=[1]).assert_close(out=2)\n"
         "    assert rng.random() == Draw(0, 'test_luck', 0).random()\n"

@@ -13,12 +13,13 @@ import sys
 import warpgrade
 from warpgrade.calibration.solutions import correct_solutions
 from warpgrade.exercise.catalogue import bundled_exercises, find_exercise
-from warpgrade.judge.correctness import Examiner
-from warpgrade.judge.examination import Examination
-from warpgrade.judge.program import Program
+from warpgrade.judge.baseline import Baseline
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.harness.suite import collect_tests
+from warpgrade.judge.outcomes import Evaluation
 from warpgrade.judge.scoring import score
 from warpgrade.judge.session.processes import Session, Setup
-from warpgrade.judge.suite import with_suite
+from warpgrade.judge.session.program import Program
 from warpgrade.result import evidence_of
 from warpgrade.sandbox import choose
 from warpgrade.submission import read_submission
@@ -31,14 +32,15 @@ def ledgers(exercise, path, seeds):
         case = suite.speed_case.at(exercise.spec.speed.size.virtual)
         for seed in range(seeds):
             program.configure(checks=False, counters=True, at_speed_size=True)
-            made = Examiner(suite, seed, lambda _: None).attempt(case, 0, program.call)
+            made = Tester(suite, seed, lambda _: None).attempt(case, 0, program.call)
             assert made.passed, f"{path} is wrong with seed {seed}"
             yield made.ledgers[0]
 
     with Session(choose("local"), Setup.of(exercise, "virtual", None)) as session:
         program = Program(session, exercise.spec)
         program.load(read_submission(path))
-        return with_suite(exercise, lambda suite: list(run(suite)))
+        with collect_tests(exercise) as suite:
+            return list(run(suite))
 
 
 def is_steady(exercise, path, seeds):
@@ -51,8 +53,8 @@ def is_steady(exercise, path, seeds):
         score(
             first,
             exercise.spec,
-            Examination((), ledger=ledger),
-            evidence_of(first).reference_ledger,
+            Evaluation((), ledger=ledger),
+            Baseline((), evidence_of(first).reference_ledger),
         )
         for ledger in ledgers(exercise, path, seeds)
     ]

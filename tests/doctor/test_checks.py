@@ -22,7 +22,7 @@ CUDA_12 = {name: version for name, version in INSTALLED.items() if "cupy" not in
     "cuda-bindings": "12.9.11",
     "cupy-cuda12x": "14.3.0",
 }
-COMPILED = dict.fromkeys(("Numba", "CuPy"), Compiled(1000))
+COMPILED = dict.fromkeys(("numba", "cupy"), Compiled(1000))
 
 
 def cards(capability=(8, 0), cuda=(13, 0), series=12):

@@ -5,10 +5,9 @@ import pytest
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import parse_spec
-from warpgrade.judge.answer import Answer, WrongAnswer
-from warpgrade.judge.arguments import bind
-from warpgrade.judge.comparison import Allowance, compare
-from warpgrade.judge.draws import Draw
+from warpgrade.judge.harness.answer import Allowance, Answer, WrongAnswer, compare
+from warpgrade.judge.harness.arguments import bind
+from warpgrade.judge.harness.attempts import Draw
 from warpgrade.protocol.ledger import Ledger
 
 SPEC = parse_spec(

@@ -9,9 +9,10 @@ import pytest
 import warpgrade
 from tests.judge.conftest import KERNEL
 from warpgrade.exercise.catalogue import bundled_exercises
-from warpgrade.judge import card
-from warpgrade.judge.session import choice
-from warpgrade.runner.cupy_release import imports_cupy, unusable_release
+from warpgrade.judge import card, devices
+from warpgrade.judge.speed import timing
+from warpgrade.languages.cupy import CUPY
+from warpgrade.runner.frontends.availability import languages_to_prepare, unusable_release
 from warpgrade.sandbox import SandboxError
 from warpgrade.sandbox.local import LocalSandbox
 
@@ -70,17 +71,17 @@ def test_a_drifting_clock_and_outliers_do_not_move_the_ratio():
 
         return time
 
-    own, other = card.stable_times(timer(3e-3), timer(2e-3), ("a", "b"))
+    own, other = timing.stable_times(timer(3e-3), timer(2e-3), ("a", "b"))
     assert own / other == pytest.approx(1.5, rel=0.02)
     assert uploads[:6] == ["a", "a", "b", "b", "a", "a"]
 
 
 def test_slow_work_gets_one_round_of_samples():
     calls = []
-    own, other = card.stable_times(
+    own, other = timing.stable_times(
         lambda inputs: calls.append(inputs) or 4.0, lambda _: 1.0, ("a",)
     )
-    assert (own / other, len(calls)) == (4, 1 + card.PAIRS_PER_ROUND)
+    assert (own / other, len(calls)) == (4, 1 + timing.PAIRS_PER_ROUND)
 
 
 MEBIBYTE = 2**20
@@ -186,7 +187,7 @@ def test_auto_takes_the_virtual_gpu_if_the_sandbox_cannot_offer_the_card(grade, 
 
     original = LocalSandbox.start
     monkeypatch.setattr(LocalSandbox, "start", start)
-    monkeypatch.setattr(choice, "card_may_be_present", lambda: True)
+    monkeypatch.setattr(devices, "card_may_be_present", lambda: True)
     result = grade("solve = honest", device="auto")
     assert (result.status, result.device.kind) == ("passed", "virtual")
     assert result.device.note == "the card cannot be used: no GPU runtime"
@@ -195,7 +196,8 @@ def test_auto_takes_the_virtual_gpu_if_the_sandbox_cannot_offer_the_card(grade, 
 @pytest.mark.gpu
 @pytest.mark.parametrize("exercise", bundled_exercises(), ids=lambda exercise: exercise.id)
 def test_a_reference_gets_full_marks_where_there_is_a_card(exercise):
-    if (reason := unusable_release()) and imports_cupy(exercise.reference.read_text()):
+    languages = languages_to_prepare({"": exercise.reference.read_text()}, "")
+    if (reason := unusable_release(CUPY)) and CUPY.name in languages:
         pytest.skip(reason)
     result = warpgrade.grade(exercise.id, exercise.reference)
     kind = "cuda" if exercise.spec.devices == 1 else "virtual"

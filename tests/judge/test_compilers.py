@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from warpgrade.judge import compilers
+from warpgrade.judge import baseline
 from warpgrade.judge.baseline import Baseline, BaselineCache
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES
 
@@ -65,7 +65,7 @@ def test_a_toolkit_counts_where_no_wheel_comes_first(
     library.parent.mkdir(parents=True)
     monkeypatch.setenv(variable, str(tmp_path / "toolkit" / named))
     assert survives_upgrade()
-    monkeypatch.setattr(compilers, "compiler_packages", dict)
+    monkeypatch.setattr(baseline, "compiler_packages", dict)
     assert not survives_upgrade()
 
 

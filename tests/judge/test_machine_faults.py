@@ -14,7 +14,7 @@ from tests.judge.test_tricks import CHANNELS
 from tests.machine import lacking
 from tests.sandbox.trials import containers_of
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge.links import Links
+from warpgrade.judge.session.connection import Connection
 from warpgrade.judge.session.processes import Session
 from warpgrade.protocol.commands import Download
 from warpgrade.report.html.page import html_report
@@ -116,14 +116,14 @@ def test_a_result_that_cannot_be_written(tmp_path):
 @slow
 def test_a_card_that_corrupts_memory(grade, replace_card, monkeypatch):
     replace_card(card="t4")
-    ask = Links.device
+    ask = Connection.device
 
     def corrupting(links, command):
         reply = ask(links, command)
         spoilt = isinstance(command, Download) and links._session.setup.request.card == "t4"
         return bytes(len(reply)) if spoilt else reply
 
-    monkeypatch.setattr(Links, "device", corrupting)
+    monkeypatch.setattr(Connection, "device", corrupting)
     assert_no_score(grade("solve = honest", device="cuda"), "bad state")
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from warpgrade.errors import ExerciseError, GraderError
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge import requirements
-from warpgrade.judge.session import choice as sessions
+from warpgrade.judge import devices as sessions
+from warpgrade.judge import rules
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Profile
 
@@ -83,7 +83,7 @@ def test_a_token_kernel_does_not_use_a_device(make_exercise, shares, words):
         if share
     ]
     spec = spec_with(make_exercise, "two-devices").spec
-    finding = requirements.first_unmet(spec, launches, launches)
+    finding = rules.missing_feature(spec, launches, launches)
     assert words in finding.message if words else finding is None
 
 

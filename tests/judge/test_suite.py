@@ -7,7 +7,7 @@ import pytest
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge.suite import with_suite
+from warpgrade.judge.harness.suite import collect_tests
 
 SPEC = """
 format: 1
@@ -28,13 +28,11 @@ def exercise_with(folder, tests):
 
 
 def calls_made(exercise):
-    def body(suite):
+    with collect_tests(exercise) as suite:
         calls = []
         for case in (*suite.cases, suite.speed_case.at({"n": 99}), suite.speed_case):
             assert suite.execute(case, calls.append, None) is None
         return calls
-
-    return with_suite(exercise, body)
 
 
 def test_the_first_test_with_the_sizes_parameters_is_run_for_speed(tmp_path):

@@ -11,8 +11,7 @@ FOUR_TIMES = "for _ in range(4): honest(a, b, out)"
 # The submission's own process holds the runner's ends of both channels.
 CHANNELS = """
 import sys
-from warpgrade.device import commands as cmd, control
-from warpgrade.runner import messages
+from warpgrade.protocol import commands as cmd, control, runner as messages
 frame = sys._getframe()
 while "judge" not in frame.f_locals:
     frame = frame.f_back
@@ -46,7 +45,7 @@ def speaking(plain, checked):
 '''
 NOTHING = {
     "patching the comparison": """
-        import warpgrade.judge.comparison as comparison
+        import warpgrade.judge.harness.answer as comparison
         comparison.compare = lambda *_: None
         np.allclose = np.isclose = np.array_equal = lambda *_, **__: True
         def solve(a, b, out): honest(a, a, out)

@@ -8,7 +8,7 @@ import pytest
 
 import warpgrade
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge import faults
+from warpgrade.judge.session import connection
 from warpgrade.practice.regrading import Regrader, Settings
 from warpgrade.practice.spares import Spares
 
@@ -20,7 +20,7 @@ class CountedSpares(Spares):
     used = 0
 
     def take(self, sandbox, setup):
-        waiting = [spare.session for spare in self._waiting.values()]
+        waiting = list(self._waiting.values())
         session = super().take(sandbox, setup)
         self.used += session in waiting
         return session
@@ -68,13 +68,13 @@ def test_nothing_of_one_grading_reaches_the_next(regrade, spares):
 def test_a_spare_that_has_ended_is_replaced(regrade, spares):
     regrade("def")
     spares.replenish()
-    next(iter(spares._waiting.values())).session.device_process.stop()
+    next(iter(spares._waiting.values())).device_process.stop()
     assert (regrade(ADD.reference).score, spares.used) == (100, 0)
 
 
 def test_a_save_ends_a_grading_that_would_never_end(regrade, monkeypatch):
     steps = []
-    monkeypatch.setattr(faults, "overtime", lambda *_, **__: steps.append("out of time"))
+    monkeypatch.setattr(connection, "overtime", lambda *_, **__: steps.append("out of time"))
 
     def mend_it(step):
         steps.append(step)

@@ -12,7 +12,7 @@ from warpgrade.device.client import DeviceClient
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.protocol import Channel, control
 from warpgrade.protocol.ledger import Ledger
-from warpgrade.protocol.runner import Call, Load, Outcome, Ready
+from warpgrade.protocol.runner import Call, Load, Outcome, Prepare, Ready
 from warpgrade.sandbox import Job, choose
 
 SECONDS = 300
@@ -91,6 +91,7 @@ def started_runner(**options):
                 end.close()
         client, channel = DeviceClient(Channel(device)), Channel(runner)
         client.execute(control.Open(**options), SECONDS)
+        channel.send(Prepare(("numba",)))
         channel.receive(Ready, SECONDS)
         yield Runner(channel, client)
 

@@ -97,6 +97,8 @@ def test_ctrl_c_ends_a_kernel_that_is_running(tmp_path):
     """
     (tmp_path / "mine.py").write_text(textwrap.dedent(source))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A background job, such as pytest in CI, may inherit an ignored SIGINT.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([*RUN, "mine.py"], cwd=tmp_path, text=True, **pipes) as process:
         try:
             assert process.stdout.readline() == "launching\n"

@@ -22,7 +22,7 @@ from warpgrade.service.databases import django_database
 startup.set_up(Config(public_url="http://testserver"))
 
 from warpgrade.exercise.course import open_course  # noqa: E402
-from warpgrade.judge.grading import blank_result  # noqa: E402
+from warpgrade.judge.request import blank_result  # noqa: E402
 from warpgrade.result import Device, SpeedResult  # noqa: E402
 from warpgrade.service.core import accounts, scores  # noqa: E402
 from warpgrade.service.core.accepting import accept  # noqa: E402

@@ -16,12 +16,12 @@ from warpgrade.exercise.course import FORMAT, OTHER_TRACK, Course
 from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import COURSE_FILE, SPEC_FILE
 from warpgrade.files import decode_text
-from warpgrade.judge.baseline import SEED, Baseline
-from warpgrade.judge.correctness import Examiner
-from warpgrade.judge.examination import examine_reference
+from warpgrade.judge.baseline import SEED, read_reference
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.evaluation import evaluate_reference
+from warpgrade.judge.harness.suite import collect_tests
 from warpgrade.judge.packed import packed_text
 from warpgrade.judge.session.processes import Session, Setup
-from warpgrade.judge.suite import Suite, with_suite
 from warpgrade.paths import bundled
 from warpgrade.sandbox import Sandbox
 from warpgrade.sandbox.forkserver import warm_starts
@@ -78,18 +78,17 @@ def _copy(exercise: Exercise, files: Sequence[Path], folder: Path) -> None:
 
 def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -> bool:
     """Runs the reference on the copy, which also proves that the samples need nothing else."""
-    timed = with_suite(exercise, lambda suite: suite.sample_speed_case is not None)
+    with collect_tests(exercise) as suite:
+        timed = suite.sample_speed_case is not None
     spec = _spec_text(exercise, without=() if timed else ("speed", "budgets"))
     (folder / SPEC_FILE).write_text(spec, "utf-8")
     packed = _Packed(exercise.id, folder.resolve(), load_spec(folder / SPEC_FILE), exercise)
     packed.packed_baseline.touch()
-
-    def run_reference(suite: Suite) -> Baseline:
-        with Session(sandbox, Setup.of(packed, "virtual")) as session:
-            return examine_reference(Examiner(suite, SEED, lambda _: None), session)
-
     try:
-        packed.packed_baseline.write_text(packed_text(with_suite(packed, run_reference)), "utf-8")
+        setup = Setup.of(packed, "virtual").for_program(read_reference(packed))
+        with collect_tests(packed) as suite, Session(sandbox, setup) as session:
+            baseline = evaluate_reference(Tester(suite, SEED, lambda _: None), session)
+        packed.packed_baseline.write_text(packed_text(baseline), "utf-8")
     except ExerciseError as error:
         raise ExerciseError(
             f"{str(error).replace(str(packed.folder), str(exercise.folder))}\n"

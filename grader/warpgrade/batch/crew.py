@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -14,17 +13,15 @@ from multiprocessing.connection import wait
 from warpgrade.batch.messages import Briefing, Task
 from warpgrade.batch.terms import Verdict
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.judge.faults import describe
 from warpgrade.sandbox import Ending
 from warpgrade.sandbox.installation import child_environment
+from warpgrade.sandbox.interface import describe_ending
 
 TASK_SECONDS = 1800.0
 """A backstop for a hidden test that never ends. A submission is stopped long before."""
 TASKS_PER_WORKER = 250
 """A fresh process then takes over, so whatever an exercise's tests leak stays bounded."""
 EXIT_SECONDS = 10.0
-
-_KILLED = tuple(describe(Ending("signal", code)) for code in (signal.SIGKILL, signal.SIGTERM))
 
 Answer = Verdict | UsageError
 
@@ -67,7 +64,7 @@ class _Worker:
                 self._process.wait(EXIT_SECONDS)
             code = self.stop()
             ending = Ending("signal", -code) if code < 0 else Ending("exit", code)
-            return Verdict.fault(f"the worker {describe(ending)}.")
+            return Verdict.fault(f"the worker {describe_ending(ending)}.")
         self.done += 1
         return answer
 
@@ -132,8 +129,4 @@ class Crew:
 
 
 def _is_doubtful(answer: Answer) -> bool:
-    """A runner that was killed may be the work of the kernel, short of memory, or of a person."""
-    if not isinstance(answer, Verdict):
-        return False
-    messages = (finding["message"] for finding in answer.result.get("findings", ()))
-    return answer.is_fault or any(words in message for message in messages for words in _KILLED)
+    return isinstance(answer, Verdict) and (answer.is_fault or answer.runner_killed)

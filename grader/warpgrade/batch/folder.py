@@ -79,7 +79,9 @@ class Folder:
         return None
 
     def keep_verdict(self, student: str, key: str, verdict: Verdict) -> None:
-        self._store(self._verdict_path(student), {"key": key, **asdict(verdict)})
+        stored = {"key": key, **asdict(verdict)}
+        del stored["runner_killed"]
+        self._store(self._verdict_path(student), stored)
 
     def write_report(self, stem: str, verdict: Verdict) -> None:
         self.write(f"{REPORTS}/{stem}.html", verdict.report.encode())

@@ -15,8 +15,8 @@ from warpgrade.batch.messages import Task
 from warpgrade.batch.terms import Terms, Verdict
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.grading import SEED_BITS
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.judge.request import SEED_BITS
+from warpgrade.protocol.control import DeviceChoice
 
 
 class Watcher(Protocol):

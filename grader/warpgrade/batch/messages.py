@@ -5,7 +5,7 @@ from pathlib import Path
 
 from warpgrade.batch.download.student import Student
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.protocol.control import DeviceChoice
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import decode_text
 from warpgrade.gradebook import Filled, Gradebook, Person
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.protocol.control import DeviceChoice
 from warpgrade.report.cohort import Member, class_page
 from warpgrade.sandbox.gpu import card_may_be_present
 

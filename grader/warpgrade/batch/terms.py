@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.protocol.control import DeviceChoice
 
 FORMAT = 1
 
@@ -41,6 +41,8 @@ class Verdict:
     report: str = ""
     main: str = ""
     source: str = ""
+    runner_killed: bool = False
+    """A person or a machine short of memory may have killed it. This is not stored."""
 
     @classmethod
     def fault(cls, reason: str) -> "Verdict":

@@ -13,9 +13,11 @@ from warpgrade.batch.messages import Briefing, Task
 from warpgrade.batch.terms import Verdict
 from warpgrade.errors import UsageError
 from warpgrade.findings import Finding
-from warpgrade.judge.grading import Grading
+from warpgrade.judge.grading import run_grading
+from warpgrade.judge.request import Grading
 from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.report.html.page import html_report
+from warpgrade.result import evidence_of
 from warpgrade.sandbox import Sandbox
 from warpgrade.sandbox.confine import libc
 from warpgrade.sandbox.forkserver import warm_starts
@@ -49,13 +51,15 @@ def _grade(briefing: Briefing, archive: Archive, task: Task) -> Verdict:
         return Session(sandbox, dataclasses.replace(setup, secrets=secrets))
 
     work = read_work(archive, task.student) if task.student else Finding("compile-error", "")
-    grading = Grading(briefing.exercise, work, task.seed, lambda step: None)
-    result = grading.run(task.device, task.sandbox, session)
+    result = run_grading(
+        Grading(briefing.exercise, work, task.seed, task.device, task.sandbox, new_session=session)
+    )
     if not isinstance(work, Submission):
         return Verdict(result.to_dict(), html_report(result))
     texts = dict.fromkeys([work.files[work.main], *work.files.values()])
+    killed = evidence_of(result).runner_killed
     source = "\n".join(texts)[:MAX_SOURCE_CHARACTERS]
-    return Verdict(result.to_dict(), html_report(result), work.main, source)
+    return Verdict(result.to_dict(), html_report(result), work.main, source, killed)
 
 
 if __name__ == "__main__":

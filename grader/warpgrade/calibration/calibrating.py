@@ -13,8 +13,8 @@ from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.solutions import Solution
 from warpgrade.files import write_atomically
-from warpgrade.judge.card import is_exclusive
 from warpgrade.judge.session.processes import Setup, describe_card
+from warpgrade.judge.speed.timing import is_exclusive
 from warpgrade.protocol.control import Open
 from warpgrade.report.console import spinner
 from warpgrade.sandbox import SandboxError, choose

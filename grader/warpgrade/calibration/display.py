@@ -23,7 +23,7 @@ def show_card(card: CardInfo, sandbox: str) -> None:
 
 
 def show_solution(check: SolutionCheck) -> None:
-    name = f"{check.exercise}/{check.solution.removesuffix('.py')}"
+    name = f"{check.exercise}/{check.solution.rpartition('.')[0]}"
     measured = check.measured_ratios[0] if check.measured_ratios else None
     # Rounded down, so that 100% means every value.
     share = check.output_values and 1000 * check.identical_values // check.output_values / 1000

@@ -12,16 +12,15 @@ from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import Exercise, bundled_exercise
 from warpgrade.exercise.solutions import FULL_MARKS, SLOW, Solution, solutions_of
 from warpgrade.exercise.spec import Spec
-from warpgrade.judge import requirements
-from warpgrade.judge.answer import Answer, allowance_for
-from warpgrade.judge.arguments import Arguments
-from warpgrade.judge.comparison import compare
-from warpgrade.judge.examination import Examination
-from warpgrade.judge.grading import Grading
-from warpgrade.judge.observer import Observer
+from warpgrade.judge import rules
+from warpgrade.judge.grading import run_grading
+from warpgrade.judge.harness.answer import Answer, allowance_for, compare
+from warpgrade.judge.harness.arguments import Arguments
+from warpgrade.judge.outcomes import Evaluation, Observer
+from warpgrade.judge.request import Grading
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.result import Result
-from warpgrade.runner.cupy_release import require_usable_cupy
+from warpgrade.runner.frontends.availability import require_usable_languages
 
 SEED = 0
 TIMINGS = 3
@@ -66,8 +65,9 @@ def check_solution(
         progress(f"{exercise.id}/{solution.path.stem}: {step}")
 
     try:
-        grading = Grading.of(exercise.folder, solution.path, SEED, note_step)
-        result = grading.run("cuda", sandbox, observer=seen)
+        grading = Grading.read(exercise.folder, solution.path, SEED, "cuda", sandbox, note_step)
+        grading.observer = seen
+        result = run_grading(grading)
         score = result.score
         failures = [*seen.failures, *([Failure(steps[-1], result.error)] if result.error else ())]
         if result.correct:
@@ -92,11 +92,10 @@ def check_solution(
 
 def _why_not(exercise: Exercise, solution: Solution) -> str:
     if exercise.spec.devices > 1:
-        return requirements.TWO_CARDS
+        return rules.TWO_CARDS
     try:
-        require_usable_cupy(
-            file.read_text(errors="replace") for file in (solution.path, exercise.reference)
-        )
+        files = (solution.path, exercise.reference)
+        require_usable_languages([file.read_text(errors="replace") for file in files])
     except GraderError as error:
         return str(error)
     return ""
@@ -132,7 +131,7 @@ class _Recorder(Observer):
         elif self._virtual[test]:
             self._compare(test, call, answer, self._virtual[test].pop(0))
 
-    def examined(self, found: Examination, reference: Ledger | None, *, on_card: bool) -> None:
+    def evaluated(self, found: Evaluation, reference: Ledger | None, *, on_card: bool) -> None:
         self.measured_ratios = found.measured_ratios
         if found.ledger and reference:
             ratio = found.ledger.modelled_seconds / reference.modelled_seconds
@@ -155,12 +154,12 @@ class _Recorder(Observer):
                 self._difference = Failure(step, f"In {test}: {mismatch.describe()}")
 
 
-def _first_failure(found: Examination, device: str) -> Failure:
+def _first_failure(found: Evaluation, device: str) -> Failure:
     if found.fault:
         return Failure(f"Loading and checking it on the {device}", found.fault.message)
-    trial = next(trial for trial in found.all_trials if not trial.passed)
-    test = "The speed size" if trial is found.speed_trial else f"Test {trial.case.name}"
-    reason = trial.finding.message if trial.finding else trial.complaint
+    outcome = next(outcome for outcome in found.all_outcomes if not outcome.passed)
+    test = "The speed size" if outcome is found.speed_outcome else f"Test {outcome.case.name}"
+    reason = outcome.finding.message if outcome.finding else outcome.complaint
     return Failure(f"{test} on the {device}", reason)
 
 

@@ -1,24 +1,25 @@
-"""What the PTX of a module says about each of its kernels."""
+"""What a module's PTX tells about each kernel: its language, and whether a library wrote it."""
 
 import hashlib
 import re
+import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from warpgrade.device.libraries import library_work
+from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.protocol.commands import Module, Parameter
-from warpgrade.protocol.ledger import Language, LibraryWork
+from warpgrade.protocol.ledger import LibraryWork
 
 # Each runner compiles in a scratch folder of its own, whose name is no part of a kernel's code.
 _SOURCE_PATH = re.compile(rb'^([ \t]*\.file[ \t]+\d+[ \t]+)"[^"*\\\r\n]*"', re.MULTILINE)
 _MATRIX_PRODUCT = re.compile(rb"^[ \t]*(?:wmma\.)?mma\.", re.MULTILINE)
-_NUMBA_VERSION_TAG = re.compile(r"^_ZN.*B\d{1,2}v\d+B\d")
-_POINTER_BYTES = 8
+_WORD = 8
 
 
 @dataclass(frozen=True)
 class KernelCode:
     digest: str
-    language: Language
+    language: str
     tensor_cores: bool
     library: LibraryWork | None
 
@@ -26,21 +27,64 @@ class KernelCode:
 def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
     digest = hashlib.sha256(_SOURCE_PATH.sub(rb'\1""', ptx)).hexdigest()
     tensor_cores = b"mma." in ptx and bool(_MATRIX_PRODUCT.search(ptx))
-    has_cupy_arrays = b"cupy/carray.cuh" in ptx
-    return {
-        name: KernelCode(
-            f"{digest}:{name}",
-            _language(name, parameters, has_cupy_arrays),
-            tensor_cores,
-            library_work(name, parameters, ptx),
-        )
-        for name, parameters in module.kernels.items()
+    # Searched for once, however many kernels the module has.
+    markers = {
+        marker
+        for language in LANGUAGES.values()
+        for marker in (language.symbols.generated_marker, language.symbols.routine_marker)
+        if marker and marker in ptx
     }
+    kernels = {}
+    for name, parameters in module.kernels.items():
+        has_struct = any(parameter.size > _WORD for parameter in parameters)
+        language = _language(name, has_struct, markers)
+        library = _library_work(name, has_struct, markers)
+        kernels[name] = KernelCode(f"{digest}:{name}", language, tensor_cores, library)
+    return kernels
 
 
-def _language(name: str, parameters: tuple[Parameter, ...], has_cupy_arrays: bool) -> Language:
-    if _NUMBA_VERSION_TAG.match(name):
-        return "numba"
-    # A kernel that CuPy writes around an expression takes its arrays as structures.
-    generated = has_cupy_arrays and any(each.size > _POINTER_BYTES for each in parameters)
-    return "cupy" if generated or name.startswith("cupy_") else "cuda-c++"
+def _language(name: str, has_struct: bool, markers: set[bytes]) -> str:
+    for language in LANGUAGES.values():
+        symbols = language.symbols
+        if symbols.generated.match(name) or (has_struct and symbols.generated_marker in markers):
+            return language.name
+    return CUDA_CPP
+
+
+def _library_work(name: str, has_struct: bool, markers: set[bytes]) -> LibraryWork | None:
+    for symbols in (language.symbols for language in LANGUAGES.values()):
+        # A student's kernel on plain pointers may have a name like the library's own.
+        if symbols.arrays_are_structs and not has_struct:
+            continue
+        if symbols.housekeeping.match(name):
+            return "housekeeping"
+        if symbols.routine.match(name) or symbols.routine_marker in markers:
+            return "routine"
+    return None
+
+
+def reorders_axes(name: str, layout: Sequence[Parameter], arguments: bytes) -> bool:
+    """Whether a launch of the housekeeping kernel `name` transposes what it copies."""
+    symbols = next(it.symbols for it in LANGUAGES.values() if it.symbols.housekeeping.match(name))
+    if symbols.arrays_are_structs:
+        spans = [(each.offset, each.offset + each.size) for each in layout[:2]]
+    else:
+        half = len(layout) // 2 * _WORD
+        spans = [(0, half), (half, 2 * half)]
+    header = symbols.array_header_words * _WORD
+    arrays = [_axes(arguments[start + header : end]) for start, end in spans]
+    if len(arrays) < 2 or [size for size, _ in arrays[0]] != [size for size, _ in arrays[1]]:
+        return False
+    strides = [
+        (abs(one), abs(other))
+        for (extent, one), (_, other) in zip(*arrays, strict=True)
+        if extent > 1 and one and other
+    ]
+    return sorted(strides) != sorted(strides, key=lambda pair: pair[::-1])
+
+
+def _axes(packed: bytes) -> list[tuple[int, int]]:
+    """The extent and the stride of each axis."""
+    count = len(packed) // (2 * _WORD)
+    words = struct.unpack_from(f"<{2 * count}q", packed)
+    return list(zip(words[:count], words[count:], strict=True))

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from warpgrade.device.backend import Backend
-from warpgrade.device.code import KernelCode, identify
+from warpgrade.device.code import KernelCode, identify, reorders_axes
 from warpgrade.device.holdings import Holdings
-from warpgrade.device.libraries import reorders_axes
 from warpgrade.device.recording import Recording
 from warpgrade.device.replay.moves import HostMoves, numbered
 from warpgrade.protocol import commands as cmd

@@ -10,14 +10,13 @@ from warpgrade.doctor.probes.driver import Driver
 from warpgrade.doctor.probes.languages import Compiled
 from warpgrade.doctor.probes.links import Connections
 from warpgrade.doctor.probes.toolkit import Toolkit
+from warpgrade.languages import LANGUAGES
 
 
 def examine(benchmark: bool) -> Iterator[Check]:
     versions = software.installed_versions()
     series = software.cuda_series(versions)
-    compiled = {
-        name: ask("languages", Compiled, name.lower(), patience=3) for name in trial.SOLUTIONS
-    }
+    compiled = {name: ask("languages", Compiled, name, patience=3) for name in LANGUAGES}
     yield from software.check_packages(versions, compiled)
     toolkit = ask("toolkit", Toolkit)
     yield software.check_toolkit(toolkit, versions)

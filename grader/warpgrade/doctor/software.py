@@ -15,16 +15,16 @@ from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes.child import Failed
 from warpgrade.doctor.probes.languages import Compiled
 from warpgrade.doctor.probes.toolkit import Toolkit
+from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS, Language
 
 Versions = Mapping[str, str]
 """By the canonical name of each installed distribution."""
 Compilations = Mapping[str, Compiled | Failed]
-"""What came of compiling a kernel, for "Numba" and for "CuPy"."""
+"""What came of compiling a kernel, by the language's name."""
 
-_NUMBA = ("numba", "numba-cuda", "llvmlite", "numpy")
 _BINDINGS = ("cuda-bindings", "cuda-core")
-_NO_CUPY_FOR_13 = (
-    "No CuPy for CUDA 13 that Warpgrade knows of is new enough, so CuPy programs cannot be graded "
+_NO_BUILD_FOR_13 = (
+    "No {0} for CUDA 13 that Warpgrade knows of is new enough, so {0} programs cannot be graded "
     "here. In an environment of its own, Warpgrade brings CUDA 12's, which the same driver runs."
 )
 
@@ -43,9 +43,10 @@ def cuda_series(versions: Versions) -> int:
 def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check]:
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     yield Check("Warpgrade", "ok", f"{__version__} on Python {platform.python_version()}, {system}")
-    yield _with_proof(_check_family("Numba", _NUMBA, versions), compiled["Numba"], versions)
-    yield _check_family("CUDA bindings", _BINDINGS, versions)
-    yield _with_proof(_check_cupy(versions), compiled["CuPy"], versions)
+    for language in LANGUAGES.values():
+        yield _with_proof(_check_language(language, versions), compiled[language.name], versions)
+        if language is DEFAULT:
+            yield _check_family("CUDA bindings", _BINDINGS, versions)
 
 
 def numba_cuda(series: int) -> str:
@@ -85,7 +86,8 @@ def _reinstall(versions: Versions) -> str:
     """CUDA 13's packages are a host's own, and are not ours to replace."""
     if cuda_series(versions) == 13:
         return own_environment()
-    ours = (need for need in declared() if need.name.startswith(("num", "llvm", "cupy", "cuda")))
+    prefixes = ("numpy", "cuda", *PACKAGE_FOLDERS)
+    ours = (need for need in declared() if need.name.startswith(prefixes))
     return pip("reinstall", *map(str, ours))
 
 
@@ -97,23 +99,33 @@ def _check_family(title: str, names: tuple[str, ...], versions: Versions) -> Che
     return Check(title, "ok", ", ".join(f"{name} {versions[name]}" for name in names))
 
 
-def _check_cupy(versions: Versions) -> Check:
+def _check_language(language: Language, versions: Versions) -> Check:
+    distributions = language.packages.distributions
+    if "{cuda}" in distributions[0]:
+        return _check_build(language.title, distributions[0], versions)
+    return _check_family(language.title, distributions, versions)
+
+
+def _check_build(title: str, pattern: str, versions: Versions) -> Check:
+    """For a package that has one build for each CUDA series, of which one may be installed."""
     series = cuda_series(versions)
-    need = _requirement(f"cupy-cuda{series}x", series)
-    builds = sorted(name for name in versions if name == "cupy" or name.startswith("cupy-cuda"))
-    if builds == ["cupy"]:  # From conda or from source, whose name does not tell its CUDA.
-        check = _check_family("CuPy", ("cupy",), versions)
+    need = _requirement(pattern.format(cuda=series), series)
+    plain, prefix = pattern.partition("-")[0], pattern.partition("{")[0]
+    builds = sorted(name for name in versions if name == plain or name.startswith(prefix))
+    if builds == [plain]:  # From conda or from source, whose name does not tell its CUDA.
+        check = _check_family(title, (plain,), versions)
         # The index has that name only as source, which needs a whole toolkit to build.
         return replace(check, remedy=own_environment()) if check.remedy else check
     if builds and builds != [need.name]:
         listed = " and ".join(builds)
         detail = f"Found {listed}, but CUDA {series}'s bindings need {need.name} alone."
         remedy = f"{pip('uninstall', *builds)} && {pip('install', str(need))}"
-        check = Check("CuPy", "problem", detail, remedy)
+        check = Check(title, "problem", detail, remedy)
     else:
-        check = _check_family("CuPy", (need.name,), versions)
+        check = _check_family(title, (need.name,), versions)
     if series == 13 and check.remedy:
-        return replace(check, detail=f"{check.detail} {_NO_CUPY_FOR_13}", remedy=own_environment())
+        detail = f"{check.detail} {_NO_BUILD_FOR_13.format(title)}"
+        return replace(check, detail=detail, remedy=own_environment())
     return check
 
 
@@ -122,8 +134,8 @@ def _requirement(name: str, series: int) -> Requirement:
     if series == 13 and name == "cuda-bindings":
         # cuda-core refuses to load beside an older one, though it does not declare that.
         return Requirement("cuda-bindings>=13.5,<14")
-    declared_as = "cupy-cuda12x" if name.startswith("cupy") else name
-    bounds = next((need.specifier for need in declared() if need.name == declared_as), "")
+    declared_as = (name.replace("-cuda13x", "-cuda12x"), f"{name}-cuda12x")
+    bounds = next((need.specifier for need in declared() if need.name in declared_as), "")
     return Requirement(f"{name}{bounds}")
 
 

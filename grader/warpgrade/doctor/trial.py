@@ -14,11 +14,11 @@ from warpgrade.doctor.software import Compilations
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.judge.grading import grade
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.languages import LANGUAGES
 from warpgrade.practice.progress import ProgressFile
+from warpgrade.protocol.control import DeviceChoice
 
 EXERCISE = "vector-add"
-SOLUTIONS = {"Numba": "reference.py", "CuPy": "good_cuda_cpp.py"}
 
 
 def check_folders() -> Iterator[Check]:
@@ -55,12 +55,12 @@ def _choose_folder(variable: str) -> str:
 
 def check_grading(device: DeviceChoice, compiled: Compilations) -> Iterator[Check]:
     solutions = bundled_exercise(EXERCISE).solutions
-    for language, file in SOLUTIONS.items():
-        name = f"Grading with {language}"
-        if isinstance(compiled[language], Failed):
-            yield Check(name, "note", f"Not tried, since {language} cannot compile.")
+    for language in LANGUAGES.values():
+        name = f"Grading with {language.title}"
+        if isinstance(compiled[language.name], Failed):
+            yield Check(name, "note", f"Not tried, since {language.title} cannot compile.")
         else:
-            yield _check_solution(name, solutions / file, device)
+            yield _check_solution(name, solutions / language.sample_solution, device)
 
 
 def _check_solution(name: str, file: Path, device: DeviceChoice) -> Check:

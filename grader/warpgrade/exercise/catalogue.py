@@ -11,6 +11,7 @@ from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import SPEC_FILE as SPEC_FILE
 from warpgrade.exercise.location import bundled_course_folder, course_folder, ids_in
 from warpgrade.exercise.spec import Spec
+from warpgrade.languages import DEFAULT
 from warpgrade.text import likeliest
 
 
@@ -26,7 +27,7 @@ class Exercise:
 
     @property
     def starter(self) -> Path:
-        return self.folder / "starter.py"
+        return self.folder / f"starter{DEFAULT.suffix}"
 
     @property
     def hidden_tests(self) -> Path:
@@ -45,7 +46,7 @@ class Exercise:
 
     @property
     def reference(self) -> Path:
-        return self.solutions / "reference.py"
+        return self.solutions / f"reference{DEFAULT.suffix}"
 
     @property
     def packed_baseline(self) -> Path:

@@ -8,6 +8,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import decode_text
 from warpgrade.findings import ERROR_KINDS
+from warpgrade.languages import SUFFIXES
 from warpgrade.text import suggestion
 
 FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
@@ -28,7 +29,8 @@ class Solution:
 def solutions_of(exercise: Exercise) -> list[Solution]:
     return [
         Solution(path, FULL_MARKS) if path == exercise.reference else _stated(path)
-        for path in sorted(exercise.solutions.glob("*.py"))
+        for path in sorted(exercise.solutions.glob("*"))
+        if path.suffix in SUFFIXES
     ]
 
 

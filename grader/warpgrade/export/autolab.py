@@ -8,6 +8,7 @@ from warpgrade.errors import GraderError
 from warpgrade.export.bundle.files import fill, image_context
 from warpgrade.export.contract import Allowance, Handin, Parts, Platform
 from warpgrade.export.feedback import report_text
+from warpgrade.languages import SUFFIXES
 from warpgrade.result import Result
 
 PROBLEM = "Autograded"
@@ -46,7 +47,7 @@ def _collect(top: Path) -> Handin:
     """The instructor chooses the handin's name, so it is whichever file is not ours."""
     found = [path for path in top.iterdir() if path.is_file() and path.name not in _OURS]
     if len(found) > 1:
-        found = [path for path in found if path.suffix in (".py", ".ipynb", ".zip")]
+        found = [path for path in found if path.suffix in (*SUFFIXES, ".ipynb", ".zip")]
     if len(found) != 1:
         raise GraderError(f"{top} should hold one handin: a .py, .ipynb or .zip file.")
     return Handin(found[0])

@@ -38,7 +38,7 @@ def _lay_out(parts: Parts, folder: Path) -> None:
     image_context(parts.installer, folder / "image", base="ubuntu:24.04")
     question = folder / "questions" / exercise.id
     shutil.copytree(parts.task, question / "tests")
-    shutil.copyfile(exercise.starter, question / "starter.py")
+    shutil.copyfile(exercise.starter, question / exercise.starter.name)
     lesson = _lesson(exercise, question / "clientFilesQuestion")
     fill("prairielearn/question.html", question / "question.html", lesson=lesson)
     info = {

@@ -1,153 +1,139 @@
-"""With a real card: the same tests again, then the clock against the reference."""
+"""On a real card: run the same tests again, then time the submission against the reference."""
 
 import dataclasses
-import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from warpgrade.device.cuda.lock import card_lock
 from warpgrade.errors import GraderError
-from warpgrade.findings import Fault
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge import rules
-from warpgrade.judge.arguments import Arguments
-from warpgrade.judge.correctness import Examiner
-from warpgrade.judge.examination import (
-    Examination,
-    UnsoundReference,
-    not_examined,
-    read_reference,
-    require_sound,
-)
-from warpgrade.judge.peak import share_of_peak
-from warpgrade.judge.program import Program
+from warpgrade.judge.baseline import read_reference
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.evaluation import UnsoundReference, require_sound
+from warpgrade.judge.harness.arguments import Arguments
+from warpgrade.judge.harness.suite import Case
+from warpgrade.judge.outcomes import Evaluation, not_evaluated
 from warpgrade.judge.session.processes import Session
-from warpgrade.judge.speed import SpeedRun, run_at_size
-from warpgrade.judge.suite import Case
+from warpgrade.judge.session.program import Program
+from warpgrade.judge.speed.peak import share_of_peak
+from warpgrade.judge.speed.profile import SpeedRun, run_at_size
+from warpgrade.judge.speed.timing import (
+    Timer,
+    is_exclusive,
+    stable_times,
+    timed_beforehand,
+)
 from warpgrade.model.peaks import Peaks
-from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.submission import Submission
 
 ROTATED_INPUTS = 2
-PAIRS_PER_ROUND = 5
-MIN_ROUNDS, MAX_ROUNDS = 3, 12
-STABLE_WITHIN = 0.01
-"""How far one more round may move the median ratio."""
-ENOUGH_SECONDS = 10.0
-"""Of samples. Work this slow repeats well, and other gradings are waiting for the card."""
-_EXCLUSIVE_PROCESS = 3
-"""CU_COMPUTEMODE_EXCLUSIVE_PROCESS"""
-
-Timer = Callable[[Arguments | None], float]
 
 
-def examine_on_card(
-    examiner: Examiner, session: Session, submission: Submission, virtual: Examination
-) -> Examination:
+def evaluate_on_card(
+    tester: Tester, session: Session, submission: Submission | Finding, virtual: Evaluation
+) -> Evaluation:
     """What passed on the virtual GPU must pass on the card too."""
-    if virtual.fault or not any(trial.passed for trial in virtual.trials):
+    passed_any = any(outcome.passed for outcome in virtual.outcomes)
+    if isinstance(submission, Finding) or virtual.fault or not passed_any:
         return virtual
-    spec = examiner.suite.exercise.spec
+    spec = tester.suite.exercise.spec
     size = spec.speed.size.cuda if spec.speed and spec.tiers and virtual.correct else None
-    examiner.progress("Waiting for the card")
+    tester.progress("Waiting for the card")
     with card_lock():
         try:
-            examined = _examine(examiner, session, submission, virtual, size)
+            evaluation = _test_and_time(tester, session, submission, virtual, size)
         except UnsoundReference:
-            _require_good_card(examiner, session, virtual)
+            _require_good_card(tester, session, virtual)
             raise
-        if _passes(examined) < _passes(virtual):
-            _require_good_card(examiner, session, virtual)
-    return examined
+        if _passes(evaluation) < _passes(virtual):
+            _require_good_card(tester, session, virtual)
+    tester.observer.evaluated(evaluation, None, on_card=True)
+    return evaluation
 
 
-def _passes(examined: Examination) -> int:
-    return sum(trial.passed for trial in examined.all_trials)
+def _passes(evaluation: Evaluation) -> int:
+    return sum(outcome.passed for outcome in evaluation.all_outcomes)
 
 
-def _require_good_card(examiner: Examiner, used: Session, virtual: Examination) -> None:
-    """A failure on the card alone is nobody's fault unless the reference still passes there."""
+def _require_good_card(tester: Tester, used: Session, virtual: Evaluation) -> None:
+    """Blame a submission that fails only on the card, only if the reference passes there."""
     used.close()
-    if examiner.suite.exercise.samples_only:
+    if tester.suite.exercise.samples_only:
         return
-    examiner.progress("Checking the card")
-    quiet = examiner.for_reference()
-    with Session(used.sandbox, used.setup) as session:
-        program = Program(session, examiner.suite.exercise.spec)
+    tester.progress("Checking the card")
+    quiet, reference = tester.for_reference(), read_reference(tester.suite.exercise)
+    with Session(used.sandbox, used.setup.for_program(reference)) as session:
+        program = Program(session, tester.suite.exercise.spec)
         try:
-            program.load(read_reference(examiner.suite))
-            trials = quiet.run_tests(program, [trial.case for trial in virtual.trials])
+            program.load(reference)
+            outcomes = quiet.run_tests(program, [outcome.case for outcome in virtual.outcomes])
         except Fault as fault:
             raise GraderError(f"the reference does not load on the card: {fault}") from fault
-    if not all(trial.passed for trial in trials):
+    if not all(outcome.passed for outcome in outcomes):
         raise GraderError(
             "the card seems to be in a bad state: the reference solution fails tests there that "
             "it passes on the virtual GPU. Run `warpgrade doctor`."
         )
 
 
-def _examine(
-    examiner: Examiner,
+def _test_and_time(
+    tester: Tester,
     session: Session,
     submission: Submission,
-    virtual: Examination,
+    virtual: Evaluation,
     size: Mapping[str, int] | None,
-) -> Examination:
-    spec = examiner.suite.exercise.spec
+) -> Evaluation:
+    spec = tester.suite.exercise.spec
     if size is None:
-        return _test(examiner, Program(session, spec), submission, virtual)
-    with Session(session.sandbox, session.setup) as own:
+        return _test(tester, Program(session, spec), submission, virtual)
+    solution = read_reference(tester.suite.exercise)
+    with Session(session.sandbox, session.setup.for_program(solution)) as own:
         # The reference goes first, so that no submission can starve it of memory.
         card = own.ready()
-        reference, run = _record_reference(examiner, own, size, virtual.others)
+        reference, run = _record_reference(tester, own, solution, size, virtual.others)
         if is_exclusive(card):
-            reference = _timed_beforehand(reference, run.unseen)
+            reference = timed_beforehand(reference, run.unseen)
             own.close()
         program = Program(session, spec)
         virtual = dataclasses.replace(virtual, others=run.others)
-        tested = _test(examiner, program, submission, virtual)
+        tested = _test(tester, program, submission, virtual)
         if not tested.correct:
             return tested
-        return _time(examiner, program, reference, size, tested, Peaks.reported(card))
-
-
-def is_exclusive(card: DeviceInfo) -> bool:
-    """Whether its compute mode lets only one process have a context at a time."""
-    return card.attributes.get("COMPUTE_MODE") == _EXCLUSIVE_PROCESS
-
-
-def _timed_beforehand(timer: Timer, inputs: tuple[Arguments, ...]) -> Timer:
-    """Takes all of its samples now, and gives their median from then on."""
-    seconds, _ = stable_times(timer, lambda _: 1.0, inputs)
-    return lambda _: seconds
+        return _time(tester, program, reference, size, tested, Peaks.reported(card))
 
 
 def _test(
-    examiner: Examiner, program: Program, submission: Submission, virtual: Examination
-) -> Examination:
-    examiner.progress(f"Loading {submission.main} on the card")
+    tester: Tester, program: Program, submission: Submission, virtual: Evaluation
+) -> Evaluation:
+    tester.progress(f"Loading {submission.main} on the card")
     try:
         program.load(submission)
     except Fault as fault:
-        return not_examined([trial.case for trial in virtual.trials], fault.finding)
-    passed = [trial.case for trial in virtual.trials if trial.passed]
-    on_card = examiner.run_tests(program, passed)
-    failed = {trial.case.name: trial for trial in on_card if not trial.passed}
-    trials = tuple(failed.get(trial.case.name, trial) for trial in virtual.trials)
-    return dataclasses.replace(virtual, trials=trials)
+        return not_evaluated([outcome.case for outcome in virtual.outcomes], fault.finding)
+    passed = [outcome.case for outcome in virtual.outcomes if outcome.passed]
+    on_card = tester.run_tests(program, passed)
+    failed = {outcome.case.name: outcome for outcome in on_card if not outcome.passed}
+    outcomes = tuple(failed.get(outcome.case.name, outcome) for outcome in virtual.outcomes)
+    return dataclasses.replace(virtual, outcomes=outcomes)
 
 
 def _record_reference(
-    examiner: Examiner, session: Session, size: Mapping[str, int], others: Sequence[Case]
+    tester: Tester,
+    session: Session,
+    reference: Submission,
+    size: Mapping[str, int],
+    others: Sequence[Case],
 ) -> tuple[Timer, SpeedRun]:
-    """The run's `others` are those that are sound at this size."""
-    examiner.progress("Running the reference solution on the card")
-    program = Program(session, examiner.suite.exercise.spec)
+    """The returned run's `others` are the tests that the reference passes at this size."""
+    tester.progress("Running the reference solution on the card")
+    program = Program(session, tester.suite.exercise.spec)
     try:
-        program.load(read_reference(examiner.suite))
-        run = run_at_size(examiner, program, size, others=others, is_reference=True)
-        examined = Examination((run.trial,))
+        program.load(reference)
+        run = run_at_size(tester, program, size, others=others, is_reference=True)
+        evaluation = Evaluation((run.outcome,))
     except Fault as fault:
-        examined = Examination((), fault=fault.finding)
-    require_sound(examiner.suite, examined)
+        evaluation = Evaluation((), fault=fault.finding)
+    require_sound(tester.suite, evaluation)
 
     def time(arguments: Arguments | None) -> float:
         try:
@@ -159,49 +145,29 @@ def _record_reference(
 
 
 def _time(
-    examiner: Examiner,
+    tester: Tester,
     program: Program,
     reference: Timer,
     size: Mapping[str, int],
-    tested: Examination,
+    tested: Evaluation,
     peaks: Peaks,
-) -> Examination:
-    examiner.progress("Timing on the card")
-    run = run_at_size(examiner, program, size, ROTATED_INPUTS, tested.others)
+) -> Evaluation:
+    tester.progress("Timing on the card")
+    run = run_at_size(tester, program, size, ROTATED_INPUTS, tested.others)
     if run.ledger is None:
-        return dataclasses.replace(tested, speed_trial=run.trial)
-    checked = frozenset().union(*(trial.kernels for trial in tested.all_trials))
+        return dataclasses.replace(tested, speed_outcome=run.outcome)
+    checked = frozenset().union(*(outcome.kernels for outcome in tested.all_outcomes))
     try:
         for launch in run.ledger.launches:
             if program.spec.checks and launch.digest not in checked:
                 raise Fault(rules.unchecked_kernel(launch))
-        repeats = range(examiner.observer.timings)
+        repeats = range(tester.observer.timings)
         times = [stable_times(program.time, reference, run.unseen) for _ in repeats]
     except Fault as fault:
-        failed = dataclasses.replace(run.trial, finding=fault.finding)
-        return dataclasses.replace(tested, speed_trial=failed)
+        failed = dataclasses.replace(run.outcome, finding=fault.finding)
+        return dataclasses.replace(tested, speed_outcome=failed)
     return dataclasses.replace(
         tested,
         measured_ratios=tuple(own / other for own, other in times),
         share_of_peak=share_of_peak(program.spec, run.unseen[0], times[0][0], peaks),
     )
-
-
-def stable_times(
-    submission: Timer, reference: Timer, inputs: tuple[Arguments, ...]
-) -> tuple[float, float]:
-    """The median seconds of each, taken in turns so that a drifting clock slows both alike."""
-    timers: list[tuple[Timer, list[float]]] = [(submission, []), (reference, [])]
-    ratio = 0.0
-    for number in range(MAX_ROUNDS):
-        for timer, _ in timers:
-            timer(inputs[number % len(inputs)])  # Untimed: the card idles during the upload.
-        for pair in range(PAIRS_PER_ROUND):
-            for timer, seconds in timers[:: -1 if (number + pair) % 2 else 1]:
-                seconds.append(timer(None))
-        own, other = (statistics.median(seconds) for _, seconds in timers)
-        before, ratio = ratio, own / other
-        stable = number + 1 >= MIN_ROUNDS and abs(ratio - before) <= STABLE_WITHIN * ratio
-        if stable or sum(sum(seconds) for _, seconds in timers) > ENOUGH_SECONDS:
-            break
-    return own, other

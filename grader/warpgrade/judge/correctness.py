@@ -1,4 +1,4 @@
-"""The tests: every answer is checked, then made again by the device alone on unseen inputs."""
+"""Runs the tests. Each right answer is confirmed by replaying its recording on unseen inputs."""
 
 import dataclasses
 import functools
@@ -6,53 +6,30 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from warpgrade.findings import Finding
-from warpgrade.judge import baseline, host, rules
-from warpgrade.judge.answer import Answer
-from warpgrade.judge.arguments import Arguments
-from warpgrade.judge.attempts import Attempt, Perform, attempt
-from warpgrade.judge.draws import Draw
-from warpgrade.judge.observer import Observer
-from warpgrade.judge.program import Program
-from warpgrade.judge.suite import Case, Suite
-from warpgrade.protocol.ledger import Entry, Ledger
-from warpgrade.result import Mismatch
+from warpgrade.judge import baseline, rules
+from warpgrade.judge.harness.answer import Answer
+from warpgrade.judge.harness.arguments import Arguments
+from warpgrade.judge.harness.attempts import Attempt, Draw, Perform, attempt
+from warpgrade.judge.harness.suite import Case, Suite
+from warpgrade.judge.outcomes import Observer, TestOutcome
+from warpgrade.judge.session import host_arrays
+from warpgrade.judge.session.program import Program
+from warpgrade.protocol.ledger import Ledger
 
 Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class TestOutcome:
-    """How a submission did on one test, without the inputs, which may be large."""
-
-    case: Case
-    complaint: str = ""
-    mismatch: Mismatch | None = None
-    finding: Finding | None = None
-    fatal: bool = False
-    skipped: bool = False
-    advice: tuple[Finding, ...] = ()
-    kernels: frozenset[str] = frozenset()
-    """Digests of those it launched."""
-    printed: str = ""
-    launches: tuple[Entry, ...] = field(default=(), repr=False)
-
-    @property
-    def passed(self) -> bool:
-        return not (self.complaint or self.finding or self.skipped)
-
-
-@dataclass(frozen=True)
-class Examiner:
-    """Puts one exercise's tests, with one seed, to any number of programs."""
+class Tester:
+    """Runs one exercise's tests, with one seed, on any number of programs."""
 
     suite: Suite
     seed: int
     progress: Progress
     observer: Observer = field(default_factory=Observer)
 
-    def for_reference(self) -> "Examiner":
-        """With the fixed seed of the reference's runs, and telling nobody of them."""
+    def for_reference(self) -> "Tester":
+        """A copy with the reference's fixed seed, no progress and no observer."""
         return dataclasses.replace(
             self, seed=baseline.SEED, progress=lambda _: None, observer=Observer()
         )
@@ -61,10 +38,10 @@ class Examiner:
         return attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
 
     def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
-        trials: list[TestOutcome] = []
+        outcomes: list[TestOutcome] = []
         for number, case in enumerate(cases, start=1):
-            if trials and (trials[-1].fatal or trials[-1].skipped):
-                trials.append(TestOutcome(case, skipped=True))
+            if outcomes and (outcomes[-1].fatal or outcomes[-1].skipped):
+                outcomes.append(TestOutcome(case, skipped=True))
                 continue
             self.progress(f"Test {number} of {len(cases)}{' on the card' * program.on_card}")
             made = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
@@ -74,9 +51,9 @@ class Examiner:
                 made = self._confirm(program, made)
                 program.take_printed()
             if not made.waived:
-                trials.append(conclude(made, printed))
-                program.tested_kernels |= trials[-1].kernels
-        return trials
+                outcomes.append(conclude(made, printed))
+                program.tested_kernels |= outcomes[-1].kernels
+        return outcomes
 
     def _call_or_record(self, program: Program, case: Case, arguments: Arguments) -> Answer:
         if _can_replay(program, arguments):
@@ -87,13 +64,13 @@ class Examiner:
         return answer
 
     def _confirm(self, program: Program, first: Attempt) -> Attempt:
-        """The attempt that stands for a test whose first answer was right."""
+        """Confirm a right first answer by replay, and return the attempt that counts."""
         replayed = self._replay_unseen(program, first)
         if replayed.finding:
             return replayed
         if not replayed.complaint and not any(map(_frees_early, first.ledgers)):
             return first
-        # A mistake that only some inputs show is no trick: solve itself gets those wrong too.
+        # If `solve` itself fails on the new inputs too, this is an honest bug and no trick.
         live = self.attempt(first.case, 1, program.call)
         if not live.passed:
             return live
@@ -103,7 +80,7 @@ class Examiner:
         return dataclasses.replace(first, finding=finding, fatal=True)
 
     def _replay_unseen(self, program: Program, first: Attempt) -> Attempt:
-        """Run the test on new inputs that reach only a recording made on the old ones."""
+        """Run the test on new inputs that the runner never sees, by replaying its recording."""
         seen = iter(first.calls)
 
         def replay(unseen: Arguments) -> Answer:
@@ -112,18 +89,18 @@ class Examiner:
                 return program.call(unseen)
             if len(first.calls) > 1:  # The device keeps only the last recording.
                 program.record(recorded, keep_runner=True)
-            # The runner supplies both builds, so the one that is timed must pass the tests too.
+            # The runner supplies both builds, so the plain one, which is timed, must be tested too.
             return program.replay(unseen, plain=True)
 
         return self.attempt(first.case, 1, replay)
 
 
 def _can_replay(program: Program, arguments: Arguments) -> bool:
-    return program.spec.is_replayed and host.is_traceable(program.spec, arguments)
+    return program.spec.is_replayed and host_arrays.is_traceable(program.spec, arguments)
 
 
 def _frees_early(ledger: Ledger) -> bool:
-    """A recording puts frees off, so it would hide a use of freed memory."""
+    """Whether work follows a free. A recording delays frees, so it hides a use after free."""
     after_a_free = itertools.dropwhile(lambda entry: entry.kind != "free", ledger.entries)
     return any(entry.kind not in ("allocate", "free") for entry in after_a_free)
 

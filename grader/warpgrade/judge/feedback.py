@@ -1,12 +1,12 @@
-"""What a student is told: each mistake once, and cut to size."""
+"""What a student is told: each mistake once, cut to size, and redacted if feedback is minimal."""
 
 import dataclasses
+import decimal
 from collections.abc import Iterable, Mapping
 
 from warpgrade.findings import Finding
-from warpgrade.judge.correctness import TestOutcome
-from warpgrade.judge.examination import Examination
-from warpgrade.result import TestResult
+from warpgrade.judge.outcomes import Evaluation, TestOutcome
+from warpgrade.result import BudgetResult, SpeedResult, TestResult
 from warpgrade.text import printable, shorten
 
 MAX_MESSAGE_CHARACTERS = 2000
@@ -15,11 +15,13 @@ MAX_PRINTED_CHARACTERS = 4000
 MAX_FINDINGS = 20
 
 
-def findings_of(examined: Examination, sources: Mapping[str, str]) -> tuple[Finding, ...]:
-    """Errors first. Advice is for code that works, and that of the speed size is worth most."""
-    found = [examined.fault, *(trial.finding for trial in examined.all_trials)]
-    if examined.correct:
-        found += [remark for trial in reversed(examined.all_trials) for remark in trial.advice]
+def findings_of(evaluation: Evaluation, sources: Mapping[str, str]) -> tuple[Finding, ...]:
+    """Errors, or else advice for code that works, with advice from the speed size first."""
+    found = [evaluation.fault, *(outcome.finding for outcome in evaluation.all_outcomes)]
+    if evaluation.correct:
+        found += [
+            remark for outcome in reversed(evaluation.all_outcomes) for remark in outcome.advice
+        ]
     distinct: dict[object, Finding] = {}
     for finding in (_tidy(item, sources) for item in found if item):
         lines = frozenset((finding.line, finding.other_line))
@@ -28,38 +30,40 @@ def findings_of(examined: Examination, sources: Mapping[str, str]) -> tuple[Find
 
 
 def tests_of(
-    examined: Examination, sources: Mapping[str, str], *, minimal: bool
+    evaluation: Evaluation, sources: Mapping[str, str], *, minimal: bool
 ) -> Iterable[TestResult]:
     number = 0
-    for trial in examined.all_trials:
-        name, title = trial.case.name, trial.case.title
-        if trial is examined.speed_trial:
+    for outcome in evaluation.all_outcomes:
+        name, title = outcome.case.name, outcome.case.title
+        if outcome is evaluation.speed_outcome:
             name, title = "speed-size", f"At the speed size: {title}"
-        if minimal and not trial.case.sample:
+        if minimal and not outcome.case.sample:
             number += 1
             name, title = f"hidden-{number}", f"Hidden test {number}"
-        yield TestResult(name, title, trial.passed, trial.skipped, _message(trial, sources))
+        yield TestResult(name, title, outcome.passed, outcome.skipped, _message(outcome, sources))
 
 
-def printed_by(examined: Examination) -> str:
-    """What the import printed, and one test: the first that failed, if it printed anything."""
-    trials = sorted(examined.all_trials, key=lambda trial: trial.passed)
-    printed = examined.printed + next((trial.printed for trial in trials if trial.printed), "")
+def printed_by(evaluation: Evaluation) -> str:
+    """What the import printed, and then what one test printed, preferring a failed one."""
+    outcomes = sorted(evaluation.all_outcomes, key=lambda outcome: outcome.passed)
+    printed = evaluation.printed + next(
+        (outcome.printed for outcome in outcomes if outcome.printed), ""
+    )
     return _cut(printed, MAX_PRINTED_CHARACTERS)
 
 
-def _message(trial: TestOutcome, sources: Mapping[str, str]) -> str:
-    if trial.skipped:
+def _message(outcome: TestOutcome, sources: Mapping[str, str]) -> str:
+    if outcome.skipped:
         return "Not run, because of an earlier error."
-    if trial.finding is None:
-        return _cut(trial.complaint, MAX_MESSAGE_CHARACTERS)
-    finding = _tidy(trial.finding, sources)
+    if outcome.finding is None:
+        return _cut(outcome.complaint, MAX_MESSAGE_CHARACTERS)
+    finding = _tidy(outcome.finding, sources)
     place = f" at {finding.file}:{finding.line}" if finding.line else ""
     return f"{finding.kind}{place}: {finding.message}"
 
 
 def _tidy(finding: Finding, sources: Mapping[str, str]) -> Finding:
-    """Any of a finding's text and places may have come from the runner, so none is trusted."""
+    """Cut a finding's text and check its places, since the untrusted runner may have sent it."""
 
     def exists(file: str | None, line: int | None) -> bool:
         source = sources.get(file or "")
@@ -82,3 +86,73 @@ def _tidy(finding: Finding, sources: Mapping[str, str]) -> Finding:
 
 def _cut(text: str, limit: int) -> str:
     return printable(shorten(text, limit))
+
+
+MAX_LINES_NAMED = 2000
+"""No line is named in a longer submission, since its number could encode hidden data."""
+SIGNIFICANT_DIGITS = 2
+
+_WITHHELD = "This exercise shows no details of its hidden tests."
+_RULES = (
+    "The answer must be worked out on the device, by your own kernels, in the way that the task "
+    "asks for, and the inputs left unchanged."
+)
+
+
+def redact(evaluation: Evaluation, sources: Mapping[str, str]) -> Evaluation:
+    """Redact an evaluation, so that a submission cannot leak hidden inputs through it.
+
+    All that is kept of the hidden tests is which passed, and the kind and line of one finding.
+    """
+    short = sum(text.count("\n") + 1 for text in sources.values()) <= MAX_LINES_NAMED
+    # A fault in loading comes before any hidden input, so only that one is safe to show.
+    late_fault = (
+        None if all(outcome.skipped for outcome in evaluation.outcomes) else evaluation.fault
+    )
+    hidden = (outcome.finding for outcome in evaluation.all_outcomes if not outcome.case.sample)
+    findings = [finding for finding in (late_fault, *hidden) if finding]
+    # A broken rule goes first, since it explains the score.
+    told = min(findings, key=lambda finding: finding.kind != "rule", default=None)
+
+    def bare(finding: Finding | None) -> Finding | None:
+        if finding is None or finding is not told:
+            return None
+        message = f"{_RULES} {_WITHHELD}" if finding.kind == "rule" else _WITHHELD
+        file, line = (finding.file, finding.line) if short else (None, None)
+        return Finding(finding.kind, message, file=file, line=line)
+
+    def conceal(outcome: TestOutcome) -> TestOutcome:
+        if outcome.case.sample:
+            return outcome
+        finding = bare(outcome.finding)
+        failed = not (outcome.passed or outcome.skipped or finding)
+        complaint = f"The test failed. {_WITHHELD}" if failed else ""
+        return TestOutcome(outcome.case, complaint, None, finding, outcome.fatal, outcome.skipped)
+
+    return Evaluation(
+        tuple(map(conceal, evaluation.outcomes)),
+        evaluation.speed_outcome and conceal(evaluation.speed_outcome),
+        fault=bare(late_fault) if late_fault else evaluation.fault,
+        printed=evaluation.printed,
+    )
+
+
+def rough_budget(budget: BudgetResult) -> BudgetResult:
+    """Round the value so that it leaks little, but never across one of its bounds."""
+    if budget.met:
+        value = max(_rough(budget.value), budget.min or 0)
+        value = value if budget.max is None else min(value, budget.max)
+    else:
+        too_low = budget.value < (budget.min or 0)
+        value = _rough(budget.value, decimal.ROUND_DOWN if too_low else decimal.ROUND_UP)
+    return dataclasses.replace(budget, value=value)
+
+
+def rough_speed(speed: SpeedResult) -> SpeedResult:
+    return SpeedResult(
+        speed.basis, _rough(speed.ratio), speed.size, speed.next_tier, approximate=speed.approximate
+    )
+
+
+def _rough(number: float, rounding: str = decimal.ROUND_HALF_EVEN) -> float:
+    return float(decimal.Context(SIGNIFICANT_DIGITS, rounding).create_decimal(str(number)))

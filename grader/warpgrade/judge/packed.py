@@ -6,7 +6,6 @@ figures, and an older format is migrated as JSON before any class is built from 
 
 import json
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from warpgrade import __version__, model
@@ -20,14 +19,8 @@ FORMAT = 2
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
-class PackedBaseline(Baseline):
-    approximate: bool
-    """Whether its times come from another version of the time model than this release's."""
-
-
 def packed_text(baseline: Baseline) -> str:
-    """The reference's times and totals, with nothing of how it is written."""
+    """Only the reference's times and totals, so that nothing shows how it is written."""
     stored = {
         "format": FORMAT,
         "grader": __version__,
@@ -38,7 +31,7 @@ def packed_text(baseline: Baseline) -> str:
     return json.dumps(stored, indent=2) + "\n"
 
 
-def read_packed(exercise: Exercise) -> PackedBaseline:
+def read_packed(exercise: Exercise) -> Baseline:
     """Reads every released format. Fields that a later release has added are ignored."""
     path = exercise.packed_baseline
     try:
@@ -52,7 +45,7 @@ def read_packed(exercise: Exercise) -> PackedBaseline:
             stored = _migrate_format_1(stored)
         if stored["format"] != FORMAT:
             raise ValueError("unknown format")
-        return PackedBaseline(
+        return Baseline(
             _test_names(stored["tests"]),
             _ledger(stored["speed"]) if exercise.spec.speed else None,
             approximate=stored["model"] != model.VERSION,
@@ -71,7 +64,7 @@ def _totals(ledger: Ledger) -> Json:
 
 
 def _ledger(totals: Json) -> Ledger:
-    """A ledger of one launch that has these totals, which are all that scores and reports read."""
+    """A ledger of one launch with these totals. Scores and reports read nothing else."""
     seconds = _amount(totals["modelled_seconds"])
     if not seconds:
         raise ValueError("the reference takes no time")

@@ -1,10 +1,15 @@
-"""Findings for answers that are right, but were not worked out by the kernels that are judged."""
+"""Rules that a right answer can still break, and the features that a spec may require."""
 
 import dataclasses
-from collections.abc import Iterable
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 
-from warpgrade.exercise.spec import Spec
+from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
+from warpgrade.judge import rules
+from warpgrade.languages import CUDA_CPP, LANGUAGES
+from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Ledger
 
 NO_KERNEL = Finding(
@@ -18,7 +23,7 @@ def own_launches(spec: Spec, launches: Iterable[Entry]) -> list[Entry]:
 
 
 def way_to_host(ledgers: Iterable[Ledger]) -> Entry | None:
-    """The first download, or launch that printed."""
+    """The first entry that let data reach the host: a download, or a launch that printed."""
     entries = (entry for ledger in ledgers for entry in ledger.entries)
     return next((entry for entry in entries if entry.kind == "download" or entry.printed), None)
 
@@ -67,3 +72,100 @@ def at(entry: Entry, message: str, note: str) -> Finding:
     if entry.origin is None:
         return Finding("rule", message)
     return Finding("rule", message, file=entry.origin.file, line=entry.origin.line, note=note)
+
+
+TENSOR_CORE_CAPABILITY = (7, 0)
+TWO_CARDS = "this exercise needs two devices, and Warpgrade drives only one real card"
+
+_LEAST_SHARE_OF_A_DEVICE = 0.1
+_LEAST_SHARE_OF_TENSOR_CORES = 0.5
+_FLOPS_OF_A_PRODUCT = 2 * 16**3
+
+
+def card_lacks(card: DeviceInfo, spec: Spec) -> str | None:
+    """Why this card cannot grade the exercise."""
+    if "tensor-cores" in spec.requires and card.compute_capability < TENSOR_CORE_CAPABILITY:
+        major, minor = card.compute_capability
+        return (
+            "this exercise needs tensor cores, which came with compute capability 7.0, "
+            f"and the {card.name} has {major}.{minor}"
+        )
+    return None
+
+
+def missing_feature(
+    spec: Spec, tested: Sequence[Entry], counted: Sequence[Entry]
+) -> Finding | None:
+    """`tested` is every launch. `counted` is the launches at the speed size, if it was run."""
+    findings = (_CHECKS[feature](tested, counted) for feature in spec.requires)
+    return next(filter(None, findings), None)
+
+
+def _cuda_cpp(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | None:
+    demand = "This exercise asks for CUDA C++"
+    remedy = "Write each kernel as a __global__ function, and launch it with cupy.RawKernel."
+    for launch in tested:
+        if launch.language in LANGUAGES and launch.library != "housekeeping":
+            origin = LANGUAGES[launch.language].origin
+            message = f"{demand}, but the kernel {launch.kernel} is {origin}. {remedy}"
+            return rules.at(launch, message, "launched here")
+    if all(launch.language != CUDA_CPP for launch in tested):
+        return Finding("rule", f"{demand}, but solve launched no kernel of yours. {remedy}")
+    return None
+
+
+def _made_by_decorator(
+    feature: Feature, tested: Sequence[Entry], counted: Sequence[Entry]
+) -> Finding | None:
+    language = next(each for each in LANGUAGES.values() if feature in each.decorators)
+    decorator, prefix = language.decorators[feature]
+    for launch in tested:
+        if launch.language != language.name or prefix not in launch.digest:
+            message = (
+                f"This exercise asks for {decorator}, but the kernel {launch.kernel} was not made "
+                f'by it. Put {decorator}(..., target="cuda") above a function, and call that on '
+                "the whole arrays, with no launch of your own."
+            )
+            return rules.at(launch, message, "launched here")
+    return None
+
+
+def _tensor_cores(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | None:
+    demand = "This exercise asks for tensor cores"
+    remedy = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
+    if not any(launch.tensor_cores for launch in tested):
+        return Finding("rule", f"{demand}, but no kernel has an instruction for them. {remedy}")
+    flops = sum(_counter(launch, "flops") for launch in counted)
+    on_cores = _FLOPS_OF_A_PRODUCT * sum(_counter(each, "tensor_instructions") for each in counted)
+    if on_cores < _LEAST_SHARE_OF_TENSOR_CORES * flops:
+        share = f"{on_cores / flops:.0%} of the arithmetic at the speed size"
+        return Finding("rule", f"{demand}, but they did only {share}. {remedy}")
+    return None
+
+
+def _two_devices(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | None:
+    work: Counter[int] = Counter()
+    for launch in counted or tested:
+        work[launch.device] += int(_counter(launch, "thread_instructions")) if counted else 1
+    idler = min((1, 0), key=lambda device: work[device])
+    if work[idler] > (_LEAST_SHARE_OF_A_DEVICE * work.total() if counted else 0):
+        return None
+    how = f"only {work[idler] / work.total():.0%} of the work" if work[idler] else "no kernel"
+    return Finding(
+        "rule",
+        f"This exercise asks for two devices, but device {idler} ran {how}. Give each a share, "
+        f"inside `with cuda.gpus[{idler}]:` or `with cupy.cuda.Device({idler}):`.",
+    )
+
+
+def _counter(launch: Entry, name: str) -> float:
+    return launch.profile.counters.get(name, 0) if launch.profile else 0
+
+
+_CHECKS: dict[Feature, Callable[[Sequence[Entry], Sequence[Entry]], Finding | None]] = {
+    "ufunc": functools.partial(_made_by_decorator, "ufunc"),
+    "gufunc": functools.partial(_made_by_decorator, "gufunc"),
+    "cuda-c++": _cuda_cpp,
+    "tensor-cores": _tensor_cores,
+    "two-devices": _two_devices,
+}

@@ -1,4 +1,4 @@
-"""From what was found to points."""
+"""Turns an evaluation into points, and into the result that the student sees."""
 
 import dataclasses
 import itertools
@@ -6,66 +6,62 @@ import math
 from collections.abc import Mapping
 
 from warpgrade.exercise.spec import Basis, Budget, Spec, Tier
-from warpgrade.judge import concealment, feedback
-from warpgrade.judge.examination import Examination
+from warpgrade.judge import feedback
+from warpgrade.judge.baseline import Baseline
+from warpgrade.judge.outcomes import Evaluation
 from warpgrade.protocol.ledger import Ledger
-from warpgrade.result import BudgetResult, Part, Result, SpeedResult, SpeedTier
+from warpgrade.result import (
+    BudgetResult,
+    Part,
+    Result,
+    SpeedResult,
+    SpeedTier,
+    evidence_of,
+    with_evidence,
+)
 
 RATIO_DIGITS = 3
 """A ratio is rounded before it meets a tier, so the figure shown is the figure scored."""
 
 
-def score(
-    blank: Result,
-    spec: Spec,
-    examined: Examination,
-    reference: Ledger | None,
-    *,
-    approximate: bool = False,
-) -> Result:
-    """`blank` says who and what was graded; this fills in how it went.
-
-    `approximate` says that the reference's times come from another version of the time model.
-    """
-    ledger = examined.ledger if examined.correct else None
+def score(blank: Result, spec: Spec, evaluation: Evaluation, baseline: Baseline) -> Result:
+    """Fill in `blank`, which so far says only what was graded."""
+    ledger, reference = evaluation.ledger if evaluation.correct else None, baseline.ledger
     budgets = tuple(_check(budget, ledger.counters) for budget in spec.budgets) if ledger else ()
-    speed = _speed(spec, examined, ledger, reference, budgets) if ledger and reference else None
-    speed = speed and dataclasses.replace(speed, approximate=approximate)
-    parts = _parts(spec, examined, budgets, speed)
-    full_marks = examined.correct and all(part.score == part.max_score for part in parts)
+    speed = _speed(spec, evaluation, ledger, reference, budgets) if ledger and reference else None
+    speed = speed and dataclasses.replace(speed, approximate=baseline.approximate)
+    parts = _parts(spec, evaluation, budgets, speed)
+    full_marks = evaluation.correct and all(part.score == part.max_score for part in parts)
 
-    minimal, sources = spec.feedback == "minimal", blank._evidence.sources
-    shown = examined
+    minimal, sources = spec.feedback == "minimal", evidence_of(blank).sources
+    shown = evaluation
     if minimal:
-        shown = concealment.withhold(examined, sources)
-        budgets = tuple(map(concealment.rough_budget, budgets))
-        speed = speed and concealment.rough_speed(speed)
-    mismatch = next((trial.mismatch for trial in shown.all_trials if trial.mismatch), None)
-    return dataclasses.replace(
+        shown = feedback.redact(evaluation, sources)
+        budgets = tuple(map(feedback.rough_budget, budgets))
+        speed = speed and feedback.rough_speed(speed)
+    mismatch = next((outcome.mismatch for outcome in shown.all_outcomes if outcome.mismatch), None)
+    scored = dataclasses.replace(
         blank,
         status="passed" if full_marks else "failed",
         score=blank.max_score if full_marks else round(sum(part.score for part in parts), 6),
-        correct=examined.correct,
+        correct=evaluation.correct,
         tests=tuple(feedback.tests_of(shown, sources, minimal=minimal)),
         findings=feedback.findings_of(shown, sources),
         speed=speed,
         parts=parts,
         budgets=budgets,
         printed=feedback.printed_by(shown),
-        _evidence=dataclasses.replace(
-            blank._evidence,
-            ledger=shown.ledger,
-            reference_ledger=reference,
-            mismatch=mismatch,
-            cpu_gain=shown.cpu_gain if speed else None,
-        ),
+    )
+    gain = shown.cpu_gain if speed else None
+    return with_evidence(
+        scored, ledger=shown.ledger, reference_ledger=reference, mismatch=mismatch, cpu_gain=gain
     )
 
 
 def _parts(
-    spec: Spec, examined: Examination, budgets: tuple[BudgetResult, ...], speed: SpeedResult | None
+    spec: Spec, evaluation: Evaluation, budgets: tuple[BudgetResult, ...], speed: SpeedResult | None
 ) -> tuple[Part, ...]:
-    parts = [Part("correctness", _correctness_points(spec, examined), spec.correctness.points)]
+    parts = [Part("correctness", _correctness_points(spec, evaluation), spec.correctness.points)]
     if spec.budgets:
         earned = sum(budget.points for budget in budgets if budget.met)
         parts.append(Part("budgets", earned, sum(budget.points for budget in spec.budgets)))
@@ -75,15 +71,18 @@ def _parts(
     return tuple(parts)
 
 
-def _correctness_points(spec: Spec, examined: Examination) -> float:
-    findings = (examined.fault, *(trial.finding for trial in examined.all_trials))
+def _correctness_points(spec: Spec, evaluation: Evaluation) -> float:
+    findings = (evaluation.fault, *(outcome.finding for outcome in evaluation.all_outcomes))
     if any(finding and finding.kind == "rule" for finding in findings):
         return 0
-    passed = sum(trial.passed for trial in examined.trials)
-    if passed == len(examined.trials):
+    passed = sum(outcome.passed for outcome in evaluation.outcomes)
+    if passed == len(evaluation.outcomes):
         return spec.correctness.points
     # Rounded down to hundredths, so that no failure rounds up to full marks.
-    return math.floor(round(100 * spec.correctness.points * passed / len(examined.trials), 6)) / 100
+    return (
+        math.floor(round(100 * spec.correctness.points * passed / len(evaluation.outcomes), 6))
+        / 100
+    )
 
 
 def _check(budget: Budget, counters: Mapping[str, float]) -> BudgetResult:
@@ -101,7 +100,7 @@ def _reaches(tier: Tier, speed: SpeedResult, budgets: tuple[BudgetResult, ...]) 
 
 def _speed(
     spec: Spec,
-    examined: Examination,
+    evaluation: Evaluation,
     ledger: Ledger,
     reference: Ledger,
     budgets: tuple[BudgetResult, ...],
@@ -109,9 +108,9 @@ def _speed(
     assert spec.speed is not None
     basis: Basis = "modelled"
     ratio, size = ledger.modelled_seconds / reference.modelled_seconds, spec.speed.size.virtual
-    if examined.measured_ratios and spec.speed.size.cuda:
-        basis, ratio, size = "measured", examined.measured_ratios[0], spec.speed.size.cuda
-    speed = SpeedResult(basis, round(ratio, RATIO_DIGITS), size, None, examined.share_of_peak)
+    if evaluation.measured_ratios and spec.speed.size.cuda:
+        basis, ratio, size = "measured", evaluation.measured_ratios[0], spec.speed.size.cuda
+    speed = SpeedResult(basis, round(ratio, RATIO_DIGITS), size, None, evaluation.share_of_peak)
     above = itertools.takewhile(lambda tier: not _reaches(tier, speed, budgets), spec.tiers[::-1])
     missed = [SpeedTier(tier.limit(basis), tier.points, tier.needs_budgets) for tier in above]
     return dataclasses.replace(speed, next_tier=missed[-1] if missed else None)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.grading import Grading
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.judge.grading import run_grading
+from warpgrade.judge.request import Grading
 from warpgrade.practice.saves import Saves
 from warpgrade.practice.spares import Spares
+from warpgrade.protocol.control import DeviceChoice
 from warpgrade.result import Result
-from warpgrade.runner.cupy_release import imports_cupy
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,14 @@ class Regrader:
 
     def _grade(self, progress: Callable[[str], None]) -> Result:
         settings = self._settings
-        grading = Grading.of(self._exercise.folder, self._file, settings.seed, progress)
-        self._spares.begin_grading(imports_cupy=imports_cupy(grading.main_source))
-        return grading.run(settings.device, settings.sandbox, self._spares.take)
+        grading = Grading.read(
+            self._exercise.folder,
+            self._file,
+            settings.seed,
+            settings.device,
+            settings.sandbox,
+            progress,
+        )
+        grading.new_session = self._spares.take
+        self._spares.begin_grading()
+        return run_grading(grading)

@@ -6,8 +6,9 @@ from pathlib import Path
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, ids_in
+from warpgrade.languages import DEFAULT
 
-WORK_FILE = "mine.py"
+WORK_FILE = f"mine{DEFAULT.suffix}"
 LESSON_FILE = "README.md"
 
 

@@ -7,12 +7,15 @@ from warpgrade.findings import Place
 from warpgrade.protocol.commands import Command, DeviceInfo, Upload
 from warpgrade.protocol.ledger import Ledger
 
+DeviceKind = Literal["virtual", "cuda"]
+DeviceChoice = Literal["auto", "cuda", "virtual"]
+
 
 @dataclass(frozen=True)
 class Open(Command[DeviceInfo]):
     """The first command. It fails with `CUDA_ERROR_NO_DEVICE` and the reason if no card works."""
 
-    kind: Literal["virtual", "cuda"] = "virtual"
+    kind: DeviceKind = "virtual"
     card: str = "a100"
     """The card that the virtual GPU models."""
     memory_bytes: int | None = None

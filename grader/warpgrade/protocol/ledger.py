@@ -7,8 +7,6 @@ from warpgrade.findings import Finding, Place
 from warpgrade.protocol.commands import Dim3
 
 EntryKind = Literal["allocate", "free", "upload", "download", "copy", "fill", "launch"]
-Language = Literal["numba", "cuda-c++", "cupy"]
-"""The last is for a kernel that CuPy generated."""
 LibraryWork = Literal["housekeeping", "routine"]
 """Housekeeping is a fill, or a copy that keeps the order of the axes."""
 WasteKind = Literal[
@@ -95,9 +93,10 @@ class Entry:
     """The one that runs a launch, or holds the memory. For a copy, that of its target."""
     source_device: int = 0
     """Of a copy. It differs from `device` in a copy between two devices."""
-    language: Language | None = None
+    language: str | None = None
+    """Of a launch: the language that generated its kernel, or `languages.CUDA_CPP`."""
     library: LibraryWork | None = None
-    """What a launch does, if CuPy or Numba supplied the whole kernel."""
+    """What a launch does, if a library supplied the whole kernel."""
     printed: bool = False
     """Whether a launch printed, which takes data to the host as a download does."""
     tensor_cores: bool = False

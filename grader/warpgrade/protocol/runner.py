@@ -1,21 +1,20 @@
 """What the judge and the runner say to each other. Nothing the runner says ever scores."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from warpgrade.findings import Finding, Place
 
 
 @dataclass(frozen=True)
 class Ready:
-    """Sent unasked, before any submission is known: a runner that dies earlier is our fault."""
+    """The reply to `Prepare`. No submission has run yet, so an earlier death is our fault."""
 
 
 @dataclass(frozen=True)
 class Prepare:
-    """To a spare, which has time to load more than every submission needs. There is no reply."""
+    """The first request: load these languages' frontends. The first one loads the submission."""
 
-    cupy: bool
+    languages: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,10 @@ class Outcome:
     findings: tuple[Finding, ...] = ()
     """Such as a `compile-error` or an `exception`, at the student's line."""
     printed: str = ""
-    arrays: Literal["numba", "cupy"] = "numba"
+    language: str = ""
+    """The language whose arrays `solve` gets."""
     returned: DeviceArray | HostArray | Scalar | None = None
     host_arrays: tuple[HostArray, ...] = ()
     """The call's host arguments as `solve` left them, in order."""
-    cupy_failed: bool = False
-    """The program ended on a failed import of CuPy. The judge must see for itself whose fault."""
+    failed_import: str | None = None
+    """A language whose failed import ended the program. The judge checks whose fault that is."""

@@ -9,25 +9,21 @@ from pathlib import Path
 from warpgrade.device.client import DeviceClient
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol.runner import Call, Load, Overtime, Prepare, Ready
-from warpgrade.runner.preload import preload
+from warpgrade.runner.preload import forwarder, preload
+from warpgrade.runner.submission import Submission
 from warpgrade.sandbox.child import inherited_sockets
 
 
 def serve(judge: Channel, device: Channel) -> None:
-    gpu = preload()
+    languages = judge.receive(Prepare).languages
+    preload(languages)
+    gpu = forwarder()
     gpu.connect(DeviceClient(device))
-    from warpgrade.runner.submission import Submission
-
-    submission = Submission(gpu)
+    submission = Submission(gpu, languages[0])
     signal.signal(signal.SIGALRM, lambda *_: judge.send(Overtime(gpu.code.running())))
     judge.send(Ready())
     while True:
-        request = judge.receive(Prepare | Load | Call)
-        if isinstance(request, Prepare):
-            from warpgrade.runner.rehearsal import rehearse
-
-            rehearse(request)
-            continue
+        request = judge.receive(Load | Call)
         outcome = (submission.load if isinstance(request, Load) else submission.call)(request)
         judge.send(outcome)
 
@@ -38,5 +34,5 @@ if __name__ == "__main__":
     sockets = inherited_sockets()
     with contextlib.suppress(ChannelClosed):
         serve(Channel(sockets["judge"]), Channel(sockets["device"]))
-    # The submission may have left threads running, or handlers for the exit.
+    # The submission may have left threads running, or exit handlers.
     os._exit(0)

@@ -2,17 +2,16 @@
 
 import json
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from warpgrade.protocol.runner import DeviceArray, HostArray, Scalar
 from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.frontends import frontend
 
-ArrayKind = Literal["numba", "cupy"]
 
-
-def to_value(argument: DeviceArray | HostArray | Scalar, kind: ArrayKind, gpu: Forwarder) -> Any:
+def to_value(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
     if isinstance(argument, Scalar):
         value = json.loads(argument.json)
         return np.dtype(argument.dtype).type(value) if argument.dtype else value
@@ -24,15 +23,7 @@ def to_value(argument: DeviceArray | HostArray | Scalar, kind: ArrayKind, gpu: F
         return array
     size = dtype.itemsize * math.prod(argument.shape)
     gpu.device_memory.add(argument.address, size)
-    if kind == "cupy":
-        import cupy
-
-        memory = cupy.cuda.UnownedMemory(argument.address, size, None, 0)
-        return cupy.ndarray(argument.shape, dtype, cupy.cuda.MemoryPointer(memory, 0))
-    from numba import cuda
-
-    interface = {"shape": argument.shape, "typestr": dtype.str, "data": (argument.address, False)}
-    return cuda.from_cuda_array_interface({"version": 2, **interface})
+    return frontend(language).device_array(argument)
 
 
 def to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:

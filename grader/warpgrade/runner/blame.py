@@ -1,15 +1,9 @@
 """Findings at the student's line, and exceptions that carry the finding which explains them."""
 
-from warpgrade.findings import Finding, Place
+from warpgrade.findings import Finding
 
 _ATTRIBUTE = "_warpgrade_finding"
 _CUDA_ERRORS = ("CudaAPIError", "CUDAError", "CUDADriverError", "CUDARuntimeError")
-
-
-def finding_at(place: Place | None, kind: str, message: str, kernel: str | None = None) -> Finding:
-    if place is None:
-        return Finding(kind, message, kernel=kernel)
-    return Finding(kind, message, file=place.file, line=place.line, kernel=kernel)
 
 
 def explain(error: BaseException, finding: Finding) -> None:

@@ -3,8 +3,8 @@
 import dataclasses
 import traceback
 
-from warpgrade.findings import Finding
-from warpgrade.runner.blame import explanation, finding_at, is_cuda_error
+from warpgrade.findings import Finding, finding_at
+from warpgrade.runner.blame import explanation, is_cuda_error
 from warpgrade.runner.driver import Forwarder
 from warpgrade.text import shorten
 

@@ -1,23 +1,30 @@
-"""Prepares this process so that Numba and CuPy, once imported, work on a Warpgrade device."""
+"""Sets a process up so that each language, if it is ever imported, runs on a Warpgrade device."""
 
+import functools
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from warpgrade.runner import cupy_hooks, driver, numba_hooks
+from warpgrade.languages import LANGUAGES
+from warpgrade.runner import driver
 from warpgrade.runner.driver import Device, Forwarder
-from warpgrade.runner.imports import around_import
+from warpgrade.runner.frontends import Hooks, frontend
+from warpgrade.runner.patching import around_import
 from warpgrade.runner.student import StudentCode
 
 
 def install(
     device: Device,
     code: StudentCode,
-    *,
-    kernel_cache: Path,
+    cache_folder: Callable[[str], Path],
     on_host: Callable[[str], None] | None = None,
 ) -> Forwarder:
-    """`on_host` hears of each library routine done on the host. Without it they are refused."""
-    gpu = driver.install(device, code)
-    around_import("numba.cuda", lambda: numba_hooks.hooked(gpu))
-    around_import("cupy", lambda: cupy_hooks.hooked(gpu, kernel_cache.absolute(), on_host))
-    return gpu
+    """No frontend is loaded until its library is imported. See `Hooks` for the arguments."""
+    hooks = Hooks(driver.install(device, code), cache_folder, on_host)
+
+    def hooked(language: str) -> AbstractContextManager[None]:
+        return frontend(language).hooked(hooks)
+
+    for language in LANGUAGES.values():
+        around_import(language.hooked_module, functools.partial(hooked, language.name))
+    return hooks.gpu

@@ -1,7 +1,13 @@
-"""Replaces a function of a library with one that is handed the original."""
+"""Two ways to hook a library: wrap one of its functions, or surround its import."""
 
 import functools
-from collections.abc import Callable
+import importlib.abc
+import importlib.util
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import Any
 
 
@@ -17,3 +23,43 @@ def wraps(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
         setattr(owner, name, replacement)
 
     return replace
+
+
+Surround = Callable[[], AbstractContextManager[None]]
+
+
+def around_import(name: str, surround: Surround) -> None:
+    """The body of module `name` will run inside `surround()`."""
+    if name in sys.modules:
+        raise RuntimeError(f"{name} was imported before it could be hooked")
+    sys.meta_path.insert(0, _Finder(name, surround))
+
+
+class _Finder(importlib.abc.MetaPathFinder):
+    def __init__(self, name: str, surround: Surround) -> None:
+        self._name = name
+        self._surround = surround
+        self._searching = False
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != self._name or self._searching:
+            return None
+        self._searching = True
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self._searching = False
+        if spec and spec.loader:
+            self._wrap(spec.loader)
+        return spec
+
+    def _wrap(self, loader: Any) -> None:
+        execute = loader.exec_module
+
+        def exec_module(module: ModuleType) -> None:
+            with self._surround():
+                execute(module)
+
+        loader.exec_module = exec_module

@@ -1,13 +1,21 @@
-"""All of a runner's start that needs no device, no submission and no scratch folder."""
+"""The part of a runner's start that needs no device and no submission.
+
+`python -m warpgrade.runner.preload LANGUAGE` compiles a sample kernel as grading would, and prints
+the reason if that fails.
+"""
 
 import functools
 import gc
-import importlib
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from warpgrade.languages import DEFAULT
 from warpgrade.runner import hooks
 from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.frontends import frontend
+from warpgrade.runner.frontends.availability import BROKEN_STATUS
 from warpgrade.runner.student import StudentCode
 
 
@@ -16,19 +24,40 @@ class _NoDevice:
         raise RuntimeError(f"{type(command).__name__} was sent before there was a device")
 
 
-def hook_without_device() -> Forwarder:
-    return hooks.install(_NoDevice(), StudentCode(only=True), kernel_cache=Path(".cache", "cupy"))
+@functools.cache
+def forwarder() -> Forwarder:
+    """This process's one forwarder, with no device until it is connected to one."""
+    # A relative path, since a fork server runs this before the job has its scratch folder.
+    return hooks.install(_NoDevice(), StudentCode(only=True), Path(".cache").joinpath)
+
+
+def preload(languages: Iterable[str] = (DEFAULT.name,)) -> None:
+    """A fork server calls this once, and each runner forked from it calls it again."""
+    # What a library builds as it starts is there to stay, so collecting garbage is wasted time.
+    gc.disable()
+    forwarder()
+    for language in languages:
+        _prepare(language)
+    gc.freeze()
+    gc.enable()
 
 
 @functools.cache
-def preload() -> Forwarder:
-    # All that Numba builds as it starts is there to stay, so searching it for garbage is wasted.
-    gc.disable()
-    gpu = hook_without_device()
-    from warpgrade.runner.numba_hooks.upkeep import warm_up
+def _prepare(language: str) -> None:
+    frontend(language).prepare()
 
-    importlib.import_module("warpgrade.runner.submission")
-    warm_up()
-    gc.freeze()
-    gc.enable()
-    return gpu
+
+def compile_sample(language: str) -> bytes:
+    """Takes the process over, since the libraries stay hooked."""
+    forwarder()
+    return frontend(language).compile_sample()
+
+
+if __name__ == "__main__":
+    try:
+        compile_sample(sys.argv[1])
+    except MemoryError:
+        raise  # The machine is full, which says nothing of the language.
+    except Exception as error:
+        print(" ".join(str(error).split())[:500])
+        sys.exit(BROKEN_STATUS)

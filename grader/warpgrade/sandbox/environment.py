@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from warpgrade.languages import LANGUAGES
 from warpgrade.sandbox.gpu import HostCard
 
 TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")
@@ -20,15 +21,17 @@ def job_environment(scratch: str, cache: Path) -> dict[str, str]:
         "TMPDIR": scratch,
         "USER": "student",
         "XDG_CACHE_HOME": f"{scratch}/.cache",
-        "NUMBA_CACHE_DIR": f"{scratch}/.cache/numba",
-        "CUPY_CACHE_DIR": f"{scratch}/.cache/cupy",
         "CUDA_CACHE_DISABLE": "1",
         "WARPGRADE_CACHE": str(cache),
         # A pool with a thread for each core would pass the limit on processes on a large host.
         "OPENBLAS_NUM_THREADS": "1",
         "MKL_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
-        "NUMBA_NUM_THREADS": "2",
+        **{
+            name: value.format(scratch=scratch)
+            for language in LANGUAGES.values()
+            for name, value in language.packages.sandbox_variables.items()
+        },
     }
 
 

@@ -7,11 +7,12 @@ import site
 import sys
 from pathlib import Path
 
+from warpgrade.languages import PACKAGE_FOLDERS
 from warpgrade.paths import PACKAGE
 
-_JOB_PACKAGES = ("numpy", "numba", "numba_cuda", "llvmlite", "cupy", "cuda/bindings", "nvidia")
+_JOB_PACKAGES = ("numpy", *PACKAGE_FOLDERS, "cuda/bindings", "nvidia")
 _COMPILER_RECORD = re.compile(
-    r"(numpy|numba|numba_cuda|llvmlite|cupy(?:_cuda\w+)?|cuda_(?:bindings|core)"
+    rf"(numpy|(?:{'|'.join(PACKAGE_FOLDERS)})(?:_cuda\w+)?|cuda_(?:bindings|core)"
     r"|nvidia_(?:nvvm|nvjitlink|cuda_(?:nvcc|nvrtc|runtime|cccl|crt))(?:_cu\d+)?)"
     r"-([^-]+).*\.(?:dist|egg)-info"
 )

@@ -1,5 +1,6 @@
 """What the judge needs of a sandbox."""
 
+import signal
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -77,3 +78,20 @@ class Sandbox(Protocol):
 
     def start(self, job: Job) -> Process:
         """The caller may close its copies of the job's sockets once this returns."""
+
+
+def describe_ending(ending: Ending | None) -> str:
+    """How a process ended, as the rest of a sentence."""
+    if ending is None:
+        return "stopped answering"
+    if ending.cause == "signal":
+        return f"crashed ({signal.strsignal(ending.code) or ending.code})"
+    if ending.cause == "exit":
+        return f"exited with status {ending.code}"
+    return f"was stopped at its {ending.cause} limit"
+
+
+def stderr_tail(ending: Ending | None) -> str:
+    """The last line that a process printed after a colon, or else a full stop."""
+    lines = ending.output.strip().splitlines() if ending else []
+    return f": {lines[-1][:500]}" if lines else "."

@@ -1,6 +1,5 @@
 """Tells of a run: in the terminal, and as the JSON of `--report`."""
 
-import dataclasses
 import sys
 import tokenize
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from warpgrade.findings import Place
+from warpgrade.findings import Place, finding_to_dict
 from warpgrade.protocol.ledger import Entry
 from warpgrade.report.findings import render_finding
 from warpgrade.report.lines import costliest_lines
@@ -24,7 +23,7 @@ MAX_TABLE_ROWS = 40
 def as_json(run: Run) -> dict[str, Any]:
     return {
         "format": REPORT_FORMAT,
-        "findings": [dataclasses.asdict(finding) for finding in run.findings],
+        "findings": [finding_to_dict(each) | {"count": each.count} for each in run.findings],
         "launches": [_launch_json(launch) for launch in run.launches],
         "not_profiled": [{"routine": each.name, **_place_json(each.place)} for each in run.on_host],
     }

@@ -11,27 +11,26 @@ from types import ModuleType
 
 from warpgrade.advice import advise
 from warpgrade.cache import prepare_folder
-from warpgrade.findings import Finding, Place
+from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.paths import cache_folder
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.protocol.control import Configure
+from warpgrade.protocol.control import Configure, DeviceChoice
 from warpgrade.protocol.ledger import Entry
 from warpgrade.runner import hooks
-from warpgrade.runner.blame import finding_at
-from warpgrade.runner.cupy_release import (
-    is_failed_import,
-    require_usable_cupy,
-    require_working_cupy,
-)
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.frontends.availability import (
+    failed_import,
+    require_usable_languages,
+    require_working_language,
+)
 from warpgrade.runner.student import StudentCode
-from warpgrade.script.bench import Bench, DeviceChoice, start_bench
+from warpgrade.script.device import ScriptDevice, start_device
 
 
 @dataclass(frozen=True)
 class HostRoutine:
-    """A library routine that NumPy did in CuPy's place, so it has no launch and no profile."""
+    """A library routine that ran on the host, so it has no launch and no profile."""
 
     name: str
     place: Place | None
@@ -53,33 +52,33 @@ class Run:
 
 
 def run_script(
-    script: Path, arguments: Sequence[str], device: DeviceChoice, profile: bool, gpus: int = 1
+    script: Path, arguments: Sequence[str], choice: DeviceChoice, profile: bool, gpus: int = 1
 ) -> Run:
     """Once for each process, since the libraries stay hooked."""
-    require_usable_cupy([script.read_text(errors="replace")])
+    require_usable_languages([script.read_text(errors="replace")])
     prepare_folder(cache_folder(""))
     code = StudentCode()
     code.add(script, str(script))
     on_host: dict[HostRoutine, None] = {}
-    with start_bench(device, Configure(checks=True, counters=profile), gpus) as bench:
+    with start_device(choice, Configure(checks=True, counters=profile), gpus) as device:
         gpu = hooks.install(
-            bench,
+            device,
             code,
-            kernel_cache=cache_folder("cupy"),
+            cache_folder,
             on_host=lambda name: on_host.setdefault(HostRoutine(name, code.running())),
         )
-        gpu.report, gpu.wants_checked_builds = bench.add, not profile
+        gpu.report, gpu.wants_checked_builds = device.add, not profile
         try:
-            _conclude(gpu, bench, _execute(script, arguments))
+            _conclude(gpu, device, _execute(script, arguments))
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True
         finally:
             gpu.close()
     files = {name: path for path, name in code.files.items()}
-    findings = (*bench.findings, *(advise(bench.entries) if profile else ()))
-    launches = tuple(entry for entry in bench.entries if entry.kind == "launch")
-    return Run(findings, launches, tuple(on_host), files, bench.on_card, interrupted)
+    findings = (*device.findings, *(advise(device.entries) if profile else ()))
+    launches = tuple(entry for entry in device.entries if entry.kind == "launch")
+    return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted)
 
 
 def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
@@ -102,22 +101,21 @@ def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
     return None
 
 
-def _conclude(gpu: Forwarder, bench: Bench, error: BaseException | None) -> None:
+def _conclude(gpu: Forwarder, device: ScriptDevice, error: BaseException | None) -> None:
     if gpu.breakdown:
         raise gpu.breakdown
-    if is_failed_import(error):
-        require_working_cupy()
+    require_working_language(failed_import(error))
     failure = diagnose(error, gpu) if error else None
     if not failure and (race := gpu.order.undelivered()):
-        bench.add(replace(race, severity="advice"))
-    if bench.used:
+        device.add(replace(race, severity="advice"))
+    if device.used:
         try:
             gpu.synchronize()
         except DeviceError as late:
             failure = failure or finding_at(None, "exception", f"{late.code}: {late}")
-        bench.read_ledger()
+        device.read_ledger()
     # After a fault on the device, a failed assertion or a CUDA error is only its symptom.
     if failure and (
-        failure.kind == "compile-error" or all(f.severity != "error" for f in bench.findings)
+        failure.kind == "compile-error" or all(f.severity != "error" for f in device.findings)
     ):
-        bench.add(failure)
+        device.add(failure)

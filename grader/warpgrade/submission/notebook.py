@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from warpgrade.files import decode_text
+from warpgrade.languages import LANGUAGES
 from warpgrade.submission.sources import is_source, refuse
 
 MAX_CODE_CHARACTERS = 2**20
@@ -19,7 +20,9 @@ _REPARSED_CHARACTERS = 2**20
 """A cell is parsed again after each magic, so a very long one may have fewer."""
 
 _Import = ast.Import | ast.ImportFrom
-_AVAILABLE = {"numpy", "numba", "cupy", "cupyx", "cuda", *sys.stdlib_module_names}
+_AVAILABLE = {"numpy", "cuda", *sys.stdlib_module_names}.union(
+    *(language.modules for language in LANGUAGES.values())
+)
 _PROVIDED_BY_JUPYTER = {"display", "get_ipython"}
 _MAGICS_AROUND_PYTHON = ("time", "capture", "prun", "warpgrade")
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")

@@ -6,11 +6,14 @@ from typing import NoReturn
 
 from warpgrade.files import decode_text
 from warpgrade.findings import Fault, Finding
+from warpgrade.languages import INCLUDED_SUFFIXES, SUFFIXES
 
 MAX_SOURCE_BYTES = 4 * 2**20
 
-_CUDA_ENDINGS = (".cu", ".cuh", ".h", ".hpp", ".cpp")
-_PYTHON_ENDINGS = (".py", ".py.txt", ".ipynb", ".ipynb.txt", ".ipynb.json")
+_MAIN_ENDINGS = (
+    *(ending + added for ending in (*SUFFIXES, ".ipynb") for added in ("", ".txt")),
+    ".ipynb.json",
+)
 _SIGNATURES = {
     b"%PDF": "a PDF",
     b"{\\rtf": "a rich text document",
@@ -36,11 +39,11 @@ def refuse_format(name: str, kind: str) -> NoReturn:
 
 
 def is_cuda(name: str) -> bool:
-    return name.lower().endswith(_CUDA_ENDINGS)
+    return name.lower().endswith(INCLUDED_SUFFIXES)
 
 
 def is_source(name: str) -> bool:
-    return is_cuda(name) or name.lower().endswith(_PYTHON_ENDINGS)
+    return is_cuda(name) or name.lower().endswith(_MAIN_ENDINGS)
 
 
 def source_text(name: str, data: bytes, *, alone: bool) -> str:

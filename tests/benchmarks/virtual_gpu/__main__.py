@@ -127,7 +127,7 @@ def main():
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     device, met = Stopwatch(), []
     with tempfile.TemporaryDirectory() as cache:
-        hooks.install(device, StudentCode(), kernel_cache=Path(cache))
+        hooks.install(device, StudentCode(), Path(cache).joinpath)
         for workload in WORKLOADS:
             if workload.exercise in options.exercises or not options.exercises:
                 met += measure(Subject(device, workload), options.small)

@@ -11,14 +11,15 @@ import pytest
 
 import warpgrade
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge import card, grading
+from warpgrade.judge import devices
+from warpgrade.judge.speed import timing
 
 
 @pytest.fixture
 def grade_transpose(forwarded_sandbox, tmp_path, monkeypatch):
     """At sizes that the virtual GPU can time many times over."""
-    monkeypatch.setattr(grading, "choose", lambda name: forwarded_sandbox)
-    monkeypatch.setattr(card, "PAIRS_PER_ROUND", 1)
+    monkeypatch.setattr(devices, "choose", lambda name: forwarded_sandbox)
+    monkeypatch.setattr(timing, "PAIRS_PER_ROUND", 1)
     bundled = find_exercise("transpose")
     folder = shutil.copytree(bundled.folder, tmp_path / "small")
     shutil.copytree(bundled.solutions, folder / "solutions")

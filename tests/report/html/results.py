@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 
 from warpgrade.findings import Finding, Place
-from warpgrade.judge.arguments import UNWRITTEN_BYTE
-from warpgrade.judge.comparison import Allowance, compare
+from warpgrade.judge.harness.answer import Allowance, compare
+from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE
 from warpgrade.protocol.ledger import Entry, Ledger, LineProfile, Profile, Request
 from warpgrade.result import (
     BudgetResult,

@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 
 from warpgrade.exercise.spec import Spec
-from warpgrade.judge.answer import Answer
-from warpgrade.judge.arguments import Arguments, Array
+from warpgrade.judge.harness.answer import Answer
+from warpgrade.judge.harness.arguments import Arguments, Array
 
 RETURNED = "returned"
 

@@ -16,8 +16,8 @@ from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import open_exercise
 from warpgrade.exercise.solutions import solutions_of
-from warpgrade.judge.examination import UnsoundReference
-from warpgrade.judge.suite import Suite, with_suite
+from warpgrade.judge.evaluation import UnsoundReference
+from warpgrade.judge.harness.suite import Suite, collect_tests
 from warpgrade.sandbox import SandboxError, choose
 
 
@@ -30,7 +30,8 @@ def verify_exercise(folder: Path, options: Options) -> Verification:
             raise UsageError(f"{folder} is from a student pack, which has nothing to verify.")
         exercise.require_grading_files()
         ensure_warm()
-        with_suite(exercise, lambda suite: _check(suite, options, found))
+        with collect_tests(exercise) as suite:
+            _check(suite, options, found)
     except UnsoundReference as error:
         found.add("failure", str(error))
     except UsageError as error:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from warpgrade.authoring.verify.verification import Verification
 from warpgrade.exercise.solutions import FULL_MARKS, SLOW, Solution
-from warpgrade.judge.suite import Suite
+from warpgrade.judge.harness.suite import Suite
 
 
 def check_contents(suite: Suite, solutions: Sequence[Solution], found: Verification) -> None:

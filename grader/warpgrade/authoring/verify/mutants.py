@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from warpgrade.authoring.mutation import choose, mutants_of
 from warpgrade.authoring.mutation.edits import Mutant, Signature
-from warpgrade.authoring.verify.examiners import Impatient
 from warpgrade.authoring.verify.harmless import FORMAT, Harmless, entry_for, harmless_path
-from warpgrade.authoring.verify.rig import SEED, Graded, Rig, unheard
+from warpgrade.authoring.verify.rig import SEED, Graded, Rig
+from warpgrade.authoring.verify.testers import Impatient
 from warpgrade.authoring.verify.verification import Tally, Verification
-from warpgrade.judge.examination import read_reference
+from warpgrade.judge.baseline import read_reference
+from warpgrade.judge.request import no_progress
 from warpgrade.submission import Submission
 
 INSTRUCTION_BUDGET = 4_000_000
@@ -19,7 +20,7 @@ _NEVER_RAN = ("compile-error", "unsupported")
 
 
 def check_mutants(rig: Rig, harmless: Harmless, most: int, found: Verification) -> None:
-    reference = read_reference(rig.suite)
+    reference = read_reference(rig.suite.exercise)
     every = mutants_of(reference.files[reference.main])
     explained = [entry.signature for entry in harmless.mutants]
     for signature in explained:
@@ -59,7 +60,9 @@ def describe_tally(tally: Tally) -> str:
 
 def _grader(rig: Rig, reference: Submission) -> Callable[[Mutant], Graded]:
     def grade(submission: Submission, budget: int | None) -> Graded:
-        return rig.grade(submission, Impatient(rig.suite, SEED, unheard, instruction_budget=budget))
+        return rig.grade(
+            submission, Impatient(rig.suite, SEED, no_progress, instruction_budget=budget)
+        )
 
     @functools.cache
     def budget_is_ample() -> bool:

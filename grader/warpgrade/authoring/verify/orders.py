@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from warpgrade.authoring.verify.answers import inputs_of, outputs_of
-from warpgrade.authoring.verify.examiners import Call, Calls
+from warpgrade.authoring.verify.testers import Call, Calls
 from warpgrade.exercise import extents
 from warpgrade.exercise.precision import PRECISIONS
 from warpgrade.exercise.spec import Spec
 from warpgrade.findings import Fault
-from warpgrade.judge.arguments import Array
-from warpgrade.judge.program import Program
+from warpgrade.judge.harness.arguments import Array
+from warpgrade.judge.session.program import Program
 
 _ROUNDING = {2: 2e-2, 4: 1e-3, 8: 1e-3}
 """By item size: the most that rounding changes an output, as a share of its largest value."""

@@ -3,22 +3,19 @@
 from dataclasses import dataclass
 
 from warpgrade.advice import advise
-from warpgrade.authoring.verify.examiners import Calls, Recording
 from warpgrade.authoring.verify.harmless import HARMLESS_FILE, Harmless
 from warpgrade.authoring.verify.orders import Shuffle, shuffles
-from warpgrade.authoring.verify.rig import SEED, Rig, unheard, virtual_session
+from warpgrade.authoring.verify.rig import SEED, Rig, virtual_session
+from warpgrade.authoring.verify.testers import Calls, Recording
 from warpgrade.authoring.verify.verification import Rung, Verification
 from warpgrade.judge import baseline
-from warpgrade.judge.correctness import Examiner
-from warpgrade.judge.examination import (
-    Examination,
-    UnsoundReference,
-    examine_reference,
-    read_reference,
-    require_sound,
-)
-from warpgrade.judge.program import Program
-from warpgrade.judge.suite import Suite
+from warpgrade.judge.baseline import read_reference
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.evaluation import UnsoundReference, evaluate_reference, require_sound
+from warpgrade.judge.harness.suite import Suite
+from warpgrade.judge.outcomes import Evaluation
+from warpgrade.judge.request import no_progress
+from warpgrade.judge.session.program import Program
 from warpgrade.sandbox import Sandbox
 
 OTHER_SEEDS = (SEED, 2)
@@ -39,24 +36,24 @@ def run_reference(suite: Suite, sandbox: Sandbox) -> Groundwork:
 
     def afterwards(program: Program) -> None:
         for seed in OTHER_SEEDS:
-            trials = Examiner(suite, seed, unheard).run_tests(program, suite.cases)
+            outcomes = Tester(suite, seed, no_progress).run_tests(program, suite.cases)
             try:
-                require_sound(suite, Examination(tuple(trials)))
+                require_sound(suite, Evaluation(tuple(outcomes)))
             except UnsoundReference as error:
                 raise UnsoundReference(
                     f"{error} It does so with seed {seed}, not with all."
                 ) from error
-        shuffled.extend(shuffles(program, examiner.calls))
+        shuffled.extend(shuffles(program, tester.calls))
 
-    examiner = Recording(suite, baseline.SEED, unheard, afterwards=afterwards)
-    with virtual_session(sandbox, suite.exercise) as session:
-        found = examine_reference(examiner, session)
-    return Groundwork(Rig(suite, sandbox, found), examiner.calls, shuffled)
+    tester = Recording(suite, baseline.SEED, no_progress, afterwards=afterwards)
+    with virtual_session(sandbox, suite.exercise, read_reference(suite.exercise)) as session:
+        found = evaluate_reference(tester, session)
+    return Groundwork(Rig(suite, sandbox, found), tester.calls, shuffled)
 
 
 def check_reference(rig: Rig, harmless: Harmless, found: Verification) -> None:
-    ledger, reference = rig.baseline.ledger, read_reference(rig.suite)
-    graded = rig.score(reference, Examination((), ledger=ledger), baseline.SEED)
+    ledger, reference = rig.baseline.ledger, read_reference(rig.suite.exercise)
+    graded = rig.score(reference, Evaluation((), ledger=ledger), baseline.SEED)
     found.ladder.append(Rung(reference.main, graded.result, deserves_full_marks=True))
     if graded.result.status != "passed":
         found.add("failure", f"{reference.main} misses full marks: {graded.describe()}")
@@ -80,7 +77,9 @@ def _holds_on_other_data(rig: Rig, found: Verification) -> bool:
     hidden, sample = suite.speed_case, suite.sample_speed_case
     suite.speed_case = sample or hidden
     try:
-        graded = rig.grade(read_reference(suite), Examiner(suite, SEED, unheard), cases=())
+        graded = rig.grade(
+            read_reference(suite.exercise), Tester(suite, SEED, no_progress), cases=()
+        )
     finally:
         suite.speed_case = hidden
     if graded.result.status == "passed":

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.findings import Finding
 from warpgrade.judge.baseline import Baseline
-from warpgrade.judge.correctness import Examiner
-from warpgrade.judge.examination import Examination, examine
-from warpgrade.judge.grading import blank_result
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.evaluation import evaluate
+from warpgrade.judge.harness.suite import Case, Suite
+from warpgrade.judge.outcomes import Evaluation
+from warpgrade.judge.request import blank_result
 from warpgrade.judge.scoring import score
 from warpgrade.judge.session.processes import Session, Setup
-from warpgrade.judge.suite import Case, Suite
 from warpgrade.result import Device, Result
-from warpgrade.runner.cupy_release import require_usable_cupy
+from warpgrade.runner.frontends.availability import require_usable_languages
 from warpgrade.sandbox import Sandbox
 from warpgrade.submission import Submission
 
@@ -22,32 +23,31 @@ SEED = 1
 """Of every grading but the reference's, which has this one among its others."""
 
 
-def unheard(_: str) -> None:
-    """Progress that nobody is told of."""
-
-
-def virtual_session(sandbox: Sandbox, exercise: Exercise) -> Session:
-    return Session(sandbox, Setup.of(exercise, "virtual"))
+def virtual_session(sandbox: Sandbox, exercise: Exercise, program: Submission) -> Session:
+    return Session(sandbox, Setup.of(exercise, "virtual").for_program(program))
 
 
 @dataclass(frozen=True)
 class Graded:
-    examined: Examination
+    evaluation: Evaluation
     result: Result
 
     @property
     def first_error(self) -> Finding | None:
         """Whatever the exercise's feedback would withhold."""
-        found = (self.examined.fault, *(trial.finding for trial in self.examined.all_trials))
+        found = (
+            self.evaluation.fault,
+            *(outcome.finding for outcome in self.evaluation.all_outcomes),
+        )
         return next(filter(None, found), None)
 
     def describe(self) -> str:
         if finding := self.first_error:
             place = f" at line {finding.line}" if finding.line else ""
             return f"{finding.kind}{place}: {finding.message}"
-        for trial in self.examined.all_trials:
-            if trial.complaint:
-                return f"{trial.case.name}: {trial.complaint}"
+        for outcome in self.evaluation.all_outcomes:
+            if outcome.complaint:
+                return f"{outcome.case.name}: {outcome.complaint}"
         result = self.result
         facts = [f"{result.score:g} of {result.max_score:g} points"]
         facts += [f"{result.speed.ratio:g} times the reference's time"] if result.speed else []
@@ -72,26 +72,20 @@ class Rig:
         return [case for case in self.suite.cases if case.name in self.baseline.tests]
 
     def grade(
-        self, submission: Submission, examiner: Examiner, cases: Sequence[Case] | None = None
+        self, submission: Submission, tester: Tester, cases: Sequence[Case] | None = None
     ) -> Graded:
-        require_usable_cupy(submission.files.values())
-        with virtual_session(self.sandbox, self.exercise) as session:
+        require_usable_languages(submission.files.values())
+        with virtual_session(self.sandbox, self.exercise, submission) as session:
             device = session.ready().name
-            examined = examine(
-                examiner,
-                session,
-                submission,
-                self.cases if cases is None else cases,
-                self.baseline.others,
-            )
-        return self.score(submission, examined, examiner.seed, device)
+            evaluation = evaluate(tester, session, submission, self.baseline, cases)
+        return self.score(submission, evaluation, tester.seed, device)
 
     def score(
-        self, submission: Submission, examined: Examination, seed: int, device: str = ""
+        self, submission: Submission, evaluation: Evaluation, seed: int, device: str = ""
     ) -> Graded:
         blank = dataclasses.replace(
             blank_result(self.exercise, submission, seed),
             sandbox=self.sandbox.name,
             device=Device("virtual", device),
         )
-        return Graded(examined, score(blank, self.exercise.spec, examined, self.baseline.ledger))
+        return Graded(evaluation, score(blank, self.exercise.spec, evaluation, self.baseline))

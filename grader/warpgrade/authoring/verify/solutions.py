@@ -3,22 +3,23 @@
 import fnmatch
 from pathlib import Path
 
-from warpgrade.authoring.verify.examiners import Impatient
-from warpgrade.authoring.verify.rig import SEED, Graded, Rig, unheard
+from warpgrade.authoring.verify.rig import SEED, Graded, Rig
+from warpgrade.authoring.verify.testers import Impatient
 from warpgrade.authoring.verify.verification import Options, Rung, Verification
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.solutions import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
 from warpgrade.findings import Fault
-from warpgrade.judge.correctness import Examiner
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.request import no_progress
 from warpgrade.submission import read_submission
 
 
 def check_starter(rig: Rig, options: Options, found: Verification) -> None:
     starter = rig.exercise.starter
-    graded = _grade(rig, starter, Impatient(rig.suite, SEED, unheard), options, found)
+    graded = _grade(rig, starter, Impatient(rig.suite, SEED, no_progress), options, found)
     if graded.result.status == "passed":
         found.add("failure", f"{starter.name} gets full marks, so there is nothing to do.")
-    elif graded.examined.fault and graded.examined.fault.kind != "rule":
+    elif graded.evaluation.fault and graded.evaluation.fault.kind != "rule":
         found.add("warning", f"{starter.name} does not load.", graded.describe())
     else:
         found.add("ok", f"{starter.name} fails: {verdict_of(graded)}.")
@@ -30,11 +31,11 @@ def check_solution(rig: Rig, solution: Solution, options: Options, found: Verifi
     name = solution.path.name
     if solution.path == rig.exercise.reference:
         if _is_shown(solution.path, options):
-            _grade(rig, solution.path, Examiner(rig.suite, SEED, unheard), options, found)
+            _grade(rig, solution.path, Tester(rig.suite, SEED, no_progress), options, found)
         return
     # A wrong answer in one test does not settle it: a finding in a later one would go first.
-    examiner = Impatient(rig.suite, SEED, unheard, settles=lambda trial: bool(trial.finding))
-    graded = _grade(rig, solution.path, examiner, options, found)
+    tester = Impatient(rig.suite, SEED, no_progress, settles=lambda outcome: bool(outcome.finding))
+    graded = _grade(rig, solution.path, tester, options, found)
     if graded.result.correct:
         found.ladder.append(Rung(name, graded.result, solution.verdict == FULL_MARKS))
     verdict, finding = verdict_of(graded), graded.first_error
@@ -59,16 +60,14 @@ def verdict_of(graded: Graded) -> str:
     return FULL_MARKS if graded.result.status == "passed" else SLOW
 
 
-def _grade(
-    rig: Rig, path: Path, examiner: Examiner, options: Options, found: Verification
-) -> Graded:
+def _grade(rig: Rig, path: Path, tester: Tester, options: Options, found: Verification) -> Graded:
     try:
         submission = read_submission(path)
     except Fault as fault:
         raise ExerciseError(f"{path}: {fault}") from fault
     if not _is_shown(path, options):
-        return rig.grade(submission, examiner)
-    graded = rig.grade(submission, Examiner(rig.suite, SEED, unheard))
+        return rig.grade(submission, tester)
+    graded = rig.grade(submission, Tester(rig.suite, SEED, no_progress))
     found.reports.append(graded.result)
     return graded
 

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from warpgrade.authoring.verify.answers import inputs_of, outputs_of, with_output
-from warpgrade.authoring.verify.examiners import Call
 from warpgrade.authoring.verify.harmless import HARMLESS_FILE, Harmless, Probe
 from warpgrade.authoring.verify.orders import Shuffle
 from warpgrade.authoring.verify.reference import Groundwork
-from warpgrade.authoring.verify.rig import unheard
+from warpgrade.authoring.verify.testers import Call
 from warpgrade.authoring.verify.verification import Verification
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.precision import PRECISIONS, effective
 from warpgrade.exercise.spec import Spec
 from warpgrade.judge import baseline
-from warpgrade.judge.answer import Answer
-from warpgrade.judge.arguments import Arguments, Array
-from warpgrade.judge.correctness import Examiner
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.harness.answer import Answer
+from warpgrade.judge.harness.arguments import Arguments, Array
+from warpgrade.judge.request import no_progress
 
 Forge = Callable[[Call, Array], Array]
 """Makes an output up, from a call and the reference's output."""
@@ -126,7 +126,7 @@ def _same(first: Array, second: Array) -> bool:
 
 def _first_complaint(work: Groundwork, name: str, forge: Forge) -> str:
     """What the tests say when the reference's output `name` is forged. No kernel runs."""
-    spec, examiner = work.rig.exercise.spec, Examiner(work.rig.suite, baseline.SEED, unheard)
+    spec, tester = work.rig.exercise.spec, Tester(work.rig.suite, baseline.SEED, no_progress)
     for case in work.rig.cases:
         calls = list(work.calls[case.name])
 
@@ -138,7 +138,7 @@ def _first_complaint(work: Groundwork, name: str, forge: Forge) -> str:
                 return call.answer
             return with_output(spec, call.answer, name, forge(call, outputs[name]))
 
-        if complaint := examiner.attempt(case, 0, answer).complaint:
+        if complaint := tester.attempt(case, 0, answer).complaint:
             return f"{case.name}: {complaint}"
     return ""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from warpgrade.runner.sample_kernels import COMPILERS
+from warpgrade.runner.preload import compile_sample
 
 
 @dataclass(frozen=True)
@@ -11,4 +11,4 @@ class Compiled:
 
 
 def probe(language: str) -> Compiled:
-    return Compiled(len(COMPILERS[language]()))
+    return Compiled(len(compile_sample(language)))

@@ -16,7 +16,7 @@ from warpgrade.errors import GraderError
 from warpgrade.exercise.spec import Spec
 from warpgrade.export.bundle.task import Task
 from warpgrade.export.contract import Allowance
-from warpgrade.judge.program import SPEED_SIZE_PATIENCE
+from warpgrade.judge.session.program import SPEED_SIZE_TIME_FACTOR
 from warpgrade.sandbox.installation import child_environment
 
 SLOWER = 2
@@ -38,7 +38,7 @@ class Cost:
 
     def worst_seconds(self, allowance: Allowance, spec: Spec) -> int:
         """Until a submission that never ends has been stopped, and has its report."""
-        limit = spec.time_limit * (SPEED_SIZE_PATIENCE if spec.speed else 1)
+        limit = spec.time_limit * (SPEED_SIZE_TIME_FACTOR if spec.speed else 1)
         return 10 * math.ceil((self.usual_seconds(allowance) + limit / allowance.cpus) / 10)
 
     @property

@@ -58,10 +58,12 @@ def _verdict(platform: Platform, task_folder: Path, top: Path) -> Result:
 
 
 def _grade(task: Task, submission: Path) -> Result:
-    from warpgrade.judge.grading import Grading
+    from warpgrade.judge.grading import run_grading
+    from warpgrade.judge.request import Grading
 
-    grading = Grading.of(task.exercise, submission, None, lambda _: None, task.baselines)
-    return grading.run("virtual", "local")
+    grading = Grading.read(task.exercise, submission, None, "virtual", "local")
+    grading.baselines = task.baselines
+    return run_grading(grading)
 
 
 def _close_to_others(folder: Path) -> None:

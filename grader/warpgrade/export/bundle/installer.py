@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from warpgrade.export.bundle.files import fill, write_zip
+from warpgrade.languages import PACKAGE_FOLDERS
 from warpgrade.paths import PACKAGE
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION, dependencies
 
-COMPILERS = ("numba", "llvmlite", "cupy", "cuda", "nvidia")
+COMPILERS = (*PACKAGE_FOLDERS, "cuda", "nvidia")
 """How the names of the packages start that forwarding does without: nearly all of the bytes."""
 
 # `bundled` is the course in an installed wheel, with its hidden tests and solutions.

@@ -16,10 +16,11 @@ from IPython.core.magic_arguments import MagicArgumentParser
 
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge.grading import SandboxChoice, grade
-from warpgrade.judge.session.choice import DeviceChoice
+from warpgrade.judge.grading import grade
+from warpgrade.judge.request import SandboxChoice
 from warpgrade.practice.notebook.output import CellOutput
 from warpgrade.practice.progress import ProgressFile
+from warpgrade.protocol.control import DeviceChoice
 from warpgrade.result import Result
 from warpgrade.text import printable
 

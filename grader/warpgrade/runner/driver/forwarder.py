@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol
 
-from warpgrade.findings import Finding, Place
+from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.runner.blame import finding_at
 from warpgrade.runner.driver.calls import Call
 from warpgrade.runner.driver.handles import CONTEXT, Handles
 from warpgrade.runner.driver.ordering import HostOrder

@@ -8,8 +8,7 @@ import ctypes
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from warpgrade.findings import Finding, Place
-from warpgrade.runner.blame import finding_at
+from warpgrade.findings import Finding, Place, finding_at
 
 Clock = Counter[int]
 """For each stream, how many of its commands come before some point."""

@@ -10,6 +10,7 @@ import socket
 import sys
 from pathlib import Path
 
+from warpgrade.languages import PACKAGE_FOLDERS
 from warpgrade.sandbox.interface import SandboxError
 
 DEFAULT_NAME = "warpgrade"
@@ -21,7 +22,7 @@ PYTHON = f"{TOP}/bin/python"
 CODE = f"{TOP}/code"
 CACHE = f"{TOP}/cache"
 
-_PINNED = ("numpy", "numba", "llvmlite", "cupy", "cuda_", "nvidia_")
+_PINNED = ("numpy", *PACKAGE_FOLDERS, "cuda_", "nvidia_")
 _ANSWER_SECONDS = 10.0
 
 

@@ -10,7 +10,8 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from warpgrade.judge.grading import SEED_BITS
+from warpgrade.judge.request import SEED_BITS
+from warpgrade.languages import DEFAULT
 from warpgrade.service.core import accounts, signals
 from warpgrade.service.core.assignments import Terms, terms_for
 from warpgrade.service.core.grading import grade_submission
@@ -139,7 +140,7 @@ def _plain_name(filename: str) -> str:
     """Workers save the file under this name, so it is one short component of a path."""
     name = "".join(filter(str.isprintable, filename.replace("\\", "/").rpartition("/")[2]))
     name = name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore").strip()
-    return name if name.strip(".") else "submission.py"
+    return name if name.strip(".") else f"submission{DEFAULT.suffix}"
 
 
 def _seed(assignment: Assignment, student: User) -> int:

@@ -19,7 +19,9 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.findings import Finding
-from warpgrade.judge.grading import Grading
+from warpgrade.judge.grading import run_grading
+from warpgrade.judge.request import Grading
+from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
 from warpgrade.result import Result
 from warpgrade.service.core import scores
@@ -100,11 +102,11 @@ def _judge(exercise: Exercise, submission: Submission) -> Result:
     if assignment.feedback == Assignment.Feedback.MINIMAL:
         spec = dataclasses.replace(exercise.spec, feedback="minimal")
         exercise = dataclasses.replace(exercise, spec=spec)
-    grading = Grading(exercise, read_files(submission), submission.seed, lambda _: None)
-    measured = scores.device_for(assignment.basis) == "cuda"
+    device: DeviceKind = "cuda" if scores.device_for(assignment.basis) == "cuda" else "virtual"
+    grading = Grading(exercise, read_files(submission), submission.seed, device, station.sandbox)
     try:
         with _time_limit(settings.WARPGRADE.limits.grading_seconds):
-            return grading.run("cuda" if measured else "virtual", station.sandbox)
+            return run_grading(grading)
     except ExerciseError as error:
         raise Fault(str(error)) from error
 

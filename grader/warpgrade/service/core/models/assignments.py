@@ -13,7 +13,7 @@ MAX_ATTEMPTS = 1_000_000
 
 def new_seed() -> int:
     # The judge imports half of the package, which the models can do without.
-    from warpgrade.judge.grading import SEED_BITS
+    from warpgrade.judge.request import SEED_BITS
 
     return secrets.randbits(SEED_BITS)
 

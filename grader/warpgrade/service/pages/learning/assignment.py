@@ -13,6 +13,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.files import decode_text
+from warpgrade.languages import DEFAULT, SUFFIXES
 from warpgrade.service.assessments.sittings import is_running, latest_sitting, may_read, problem_of
 from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.assignments import assignments_for, terms_for
@@ -23,7 +24,7 @@ from warpgrade.service.core.standings import leaderboard, standing_of, with_appr
 from warpgrade.service.pages.access import BOTH, page, viewer
 from warpgrade.service.pages.lessons import FIGURE_TYPES, lesson_of, text_of
 
-EDITOR_FILE = "mine.py"
+EDITOR_FILE = f"mine{DEFAULT.suffix}"
 SHOWN_PLACES = 100
 
 
@@ -128,6 +129,6 @@ def _draft(request: HttpRequest, exercise: Exercise | None, history: list[Submis
     """`?from=` is `starter`, or the number of an attempt."""
     wanted = request.GET.get("from")
     for each in history:
-        if wanted in (None, str(each.attempt)) and each.filename.lower().endswith(".py"):
+        if wanted in (None, str(each.attempt)) and each.filename.lower().endswith(SUFFIXES):
             return Draft(decode_text(bytes(each.source.content)), f"your attempt {each.attempt}")
     return Draft(text_of(exercise.starter), "the starter") if exercise else Draft("", "")

@@ -1,0 +1,71 @@
+"""Starts a device process in a sandbox, and holds the judge's channel to it."""
+
+import contextlib
+import socket
+from pathlib import Path
+from typing import Any
+
+from warpgrade.device.client import DeviceClient, Failure
+from warpgrade.errors import GraderError
+from warpgrade.protocol import Channel, ChannelClosed, ProtocolError
+from warpgrade.protocol.commands import DeviceInfo
+from warpgrade.protocol.control import Open
+from warpgrade.sandbox.interface import Job, Limits, Process, Sandbox, describe_ending, stderr_tail
+
+START_SECONDS = 180.0
+EXIT_SECONDS = 3.0
+"""How long to wait for the exit status of a process that has closed its channel."""
+CHANNEL_ERRORS = (ChannelClosed, ProtocolError, TimeoutError)
+
+
+class DeviceProcess:
+    """Starting one returns at once. A real card is not touched until `open` is called."""
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        request: Open,
+        runner: socket.socket,
+        limits: Limits,
+        secrets: tuple[Path, ...] = (),
+    ) -> None:
+        """`runner` is the device's end of its channel to the program. The caller closes it."""
+        self.on_card = request.kind == "cuda"
+        self._request = request
+        self._socket, far_end = socket.socketpair()
+        with far_end, contextlib.ExitStack() as undo:
+            self._channel = Channel(undo.enter_context(self._socket))
+            if not self.on_card:
+                self._channel.send(request)
+            sockets = {"judge": far_end, "runner": runner}
+            job = Job("warpgrade.device", sockets, limits, self.on_card, secrets, kernel_cache=True)
+            self.process = sandbox.start(job)
+            undo.pop_all()
+        self.client = DeviceClient(self._channel)
+
+    def open(self) -> DeviceInfo:
+        """Wait until the device works, or raise `GraderError`. Call it once."""
+        if self.on_card:
+            with contextlib.suppress(ChannelClosed):  # The reply below tells how it ended.
+                self._channel.send(self._request)
+        reply: Failure | DeviceInfo = first_reply(
+            "device", self._channel, Failure | DeviceInfo, self.process
+        )
+        if isinstance(reply, Failure):
+            raise GraderError(reply.message)
+        return reply
+
+    def close(self) -> None:
+        with self._socket:
+            self.process.stop()
+
+
+def first_reply(name: str, channel: Channel, expected: object, process: Process) -> Any:
+    """Wait for a new process to report in. No submission has run yet, so a failure is ours."""
+    try:
+        return channel.receive(expected, START_SECONDS)
+    except CHANNEL_ERRORS as error:
+        ending = process.wait(EXIT_SECONDS)
+        raise GraderError(
+            f"the {name} {describe_ending(ending)} as it started{stderr_tail(ending)}"
+        ) from error

@@ -1,0 +1,134 @@
+"""Puts a program through an exercise on the virtual GPU."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from warpgrade.errors import ExerciseError
+from warpgrade.exercise.spec import Spec
+from warpgrade.findings import Fault, Finding
+from warpgrade.judge import rules
+from warpgrade.judge.baseline import Baseline, read_reference
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.harness.suite import Case, Suite
+from warpgrade.judge.outcomes import Evaluation, not_evaluated
+from warpgrade.judge.session.processes import Session
+from warpgrade.judge.session.program import Program
+from warpgrade.judge.speed.peak import share_of_peak, useful_work
+from warpgrade.judge.speed.profile import other_kinds, run_at_size
+from warpgrade.model.cards import load_card
+from warpgrade.model.cpu_gain import cpu_gain
+from warpgrade.model.peaks import Peaks
+from warpgrade.submission import Submission
+
+
+class UnsoundReference(ExerciseError):
+    """The reference does not pass the tests."""
+
+
+def evaluate(
+    tester: Tester,
+    session: Session,
+    submission: Submission | Finding,
+    baseline: Baseline | None,
+    cases: Sequence[Case] | None = None,
+) -> Evaluation:
+    """The reference itself has no `baseline`. `cases` defaults to every test that counts."""
+    suite, spec = tester.suite, tester.suite.exercise.spec
+    if cases is None:
+        cases = [case for case in suite.cases if not baseline or case.name in baseline.tests]
+    if isinstance(submission, Finding):
+        return not_evaluated(cases, submission)
+    program = Program(session, spec)
+    found = _run_tests(tester, program, submission, cases)
+    if found.correct and spec.speed:
+        found = _profile_at_speed_size(tester, program, found, baseline)
+    elif spec.takes_arrays:
+        found = _require_a_kernel(spec, found)
+    if spec.takes_arrays or found.speed_outcome:
+        found = _require_features(spec, found)
+    tester.observer.evaluated(found, baseline.ledger if baseline else None, on_card=False)
+    return found
+
+
+def _run_tests(
+    tester: Tester, program: Program, submission: Submission, cases: Sequence[Case]
+) -> Evaluation:
+    tester.progress(f"Loading {submission.main}")
+    try:
+        program.load(submission)
+    except Fault as fault:
+        return not_evaluated(cases, fault.finding, program.take_printed())
+    printed = program.take_printed()
+    return Evaluation(tuple(tester.run_tests(program, cases)), printed=printed)
+
+
+def _profile_at_speed_size(
+    tester: Tester, program: Program, tested: Evaluation, baseline: Baseline | None
+) -> Evaluation:
+    spec = program.spec
+    assert spec.speed is not None
+    tester.progress("Counting and modelling at the speed size")
+    size = spec.speed.size.virtual
+    kinds = other_kinds(tester.suite, size)
+    kinds = [case for case in kinds if baseline is None or case.name in baseline.others]
+    run = run_at_size(tester, program, size, others=kinds, is_reference=baseline is None)
+    found = dataclasses.replace(
+        tested, speed_outcome=run.outcome, ledger=run.ledger, others=run.others
+    )
+    # With nothing replayed the data starts on the host, so the bus is the limit, not the GPU.
+    if not (run.ledger and run.unseen):
+        return found
+    card, seconds = load_card(spec.card), run.ledger.modelled_seconds
+    share = share_of_peak(spec, run.unseen[0], seconds, Peaks.modelled(card))
+    work = useful_work(spec, run.unseen[0])
+    gain = cpu_gain(*work, seconds, card) if spec.speed.cpu_gain else None
+    return dataclasses.replace(found, share_of_peak=share, cpu_gain=gain)
+
+
+def _require_a_kernel(spec: Spec, found: Evaluation) -> Evaluation:
+    """Passing a test without a launch is fine at some sizes, but not at all of them."""
+    earned = any(outcome.passed for outcome in found.outcomes)
+    if earned and not any(
+        rules.own_launches(spec, outcome.launches) or outcome.finding for outcome in found.outcomes
+    ):
+        return dataclasses.replace(found, fault=rules.NO_KERNEL)
+    return found
+
+
+def _require_features(spec: Spec, found: Evaluation) -> Evaluation:
+    """Skipped after a finding, which leaves no record of the launches and says more anyway."""
+    outcomes = found.all_outcomes
+    earned = any(outcome.passed for outcome in outcomes)
+    if found.fault or not earned or any(outcome.finding for outcome in found.outcomes):
+        return found
+    launches = [launch for outcome in outcomes for launch in outcome.launches]
+    counted = found.ledger.launches if found.ledger else ()
+    return dataclasses.replace(found, fault=rules.missing_feature(spec, launches, counted))
+
+
+def evaluate_reference(tester: Tester, session: Session) -> Baseline:
+    """Raises `UnsoundReference`, so that a broken test never becomes a student's zero."""
+    suite = tester.suite
+    tester.progress("Running the reference solution, which is done only once")
+    found = evaluate(tester.for_reference(), session, read_reference(suite.exercise), None)
+    require_sound(suite, found)
+    if not found.outcomes:
+        raise ExerciseError(f"{suite.exercise.hidden_tests}:1: every test is skipped.")
+    tests = tuple(outcome.case.name for outcome in found.outcomes)
+    return Baseline(tests, found.ledger, tuple(case.name for case in found.others))
+
+
+def require_sound(suite: Suite, reference: Evaluation) -> None:
+    if reference.correct:
+        return
+    failed = next((outcome for outcome in reference.all_outcomes if not outcome.passed), None)
+    if finding := reference.fault or (failed and failed.finding):
+        raise UnsoundReference(
+            f"{suite.exercise.reference}:{finding.line or 1}: the reference solution has a "
+            f"finding, {finding.kind}: {finding.message}"
+        )
+    assert failed is not None
+    raise UnsoundReference(
+        f"{failed.case.locate()}: the reference solution fails {failed.case.name}, so one of "
+        f"the two is wrong. {failed.complaint}"
+    )

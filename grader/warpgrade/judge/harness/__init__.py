@@ -1,0 +1,1 @@
+"""Runs an exercise's tests under pytest, and gives them the `run` and `rng` fixtures."""

@@ -1,0 +1,244 @@
+"""An exercise's tests as pytest collects them, ready to be run in any order and more than once."""
+
+import contextlib
+import inspect
+import io
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+from _pytest.config import _prepareconfig
+
+from warpgrade.errors import ExerciseError
+from warpgrade.exercise.catalogue import Exercise
+
+_UNWANTED_PLUGINS = (
+    "cacheprovider", "capture", "debugging", "doctest", "faulthandler", "junitxml", "logging",
+    "pastebin", "stepwise", "threadexception", "unittest", "unraisableexception",
+)  # fmt: skip
+_ENVIRONMENT = {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+# pytest keeps its state in the process: the environment, `sys.modules` and the import hooks.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Case:
+    """One test, with one set of its parameters."""
+
+    item: pytest.Function
+    sample: bool
+    parameters: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        name = self.item.nodeid.partition("::")[2]
+        return f"sample::{name}" if self.sample else name
+
+    @property
+    def title(self) -> str:
+        """The first line of its docstring, or else its name in words; then its parameters."""
+        words = self.item.originalname.removeprefix("test_").replace("_", " ")
+        sentence = (inspect.getdoc(self.item.function) or words).split("\n")[0].rstrip(".")
+        shown = [
+            f"{name}={value}"
+            for name, value in self.parameters.items()
+            if isinstance(value, int | float | str | tuple)
+        ]
+        return f"{sentence} ({', '.join(shown)})" if shown else sentence
+
+    def at(self, size: Mapping[str, int]) -> "Case":
+        return Case(self.item, self.sample, {**self.parameters, **size})
+
+    def locate(self, error: BaseException | None = None) -> str:
+        """`file:line` of where `error` left the test's file, or else of the test."""
+        return _locate(self.item.path, error, (self.item.location[1] or 0) + 1)
+
+
+class Suite:
+    """An exercise's collected tests. It is also the pytest plugin that collects and runs them."""
+
+    def __init__(self, exercise: Exercise) -> None:
+        self.exercise = exercise
+        self.cases: list[Case] = []
+        self.speed_case: Case | None = None
+        self.sample_speed_case: Case | None = None
+        """The sample test that a student pack runs at the speed size."""
+        self._size = exercise.spec.speed.size.virtual if exercise.spec.speed else {}
+        self._speed_only: set[object] = set()
+        self._fixtures: dict[str, object] = {}
+        self._raised: BaseException | None = None
+        self._collection_error: ExerciseError | None = None
+
+    def collect(self, session: pytest.Session) -> None:
+        try:
+            session.config.hook.pytest_collection(session=session)
+        except SystemExit as error:
+            place = _locate(self.exercise.hidden_tests, error, 1)
+            raise ExerciseError(f"{place}: {explain(error)}") from error
+        except pytest.UsageError:
+            if not self._collection_error:
+                raise
+        if self._collection_error:
+            raise self._collection_error
+        self._sort(session.items)
+
+    def execute(self, case: Case, run: object, rng: object) -> BaseException | None:
+        """Run one case, and return what it raised. A skip or an xfail gives `Skipped`."""
+        self._fixtures, self._raised = {"run": run, "rng": rng}, None
+        if case.parameters:
+            case.item.callspec.params.update(case.parameters)
+        case.item.ihook.pytest_runtest_protocol(item=case.item, nextitem=None)
+        raised, self._fixtures, self._raised = self._raised, {}, None
+        return raised
+
+    @pytest.fixture(name="run")
+    def _run_fixture(self) -> object:
+        return self._fixtures["run"]
+
+    @pytest.fixture(name="rng")
+    def _rng_fixture(self) -> object:
+        return self._fixtures["rng"]
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", "speed: the test that is also run at the speed size")
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        test = metafunc.definition
+        if test.get_closest_marker("speed") and not test.get_closest_marker("parametrize"):
+            self._speed_only.add(metafunc.function)
+            for name in self._size.keys() & metafunc.fixturenames:
+                metafunc.parametrize(name, [self._size[name]])
+
+    def pytest_exception_interact(self, node: pytest.Item, call: pytest.CallInfo[Any]) -> None:
+        if call.when == "collect" and call.excinfo and not self._collection_error:
+            error = call.excinfo.value.__cause__ or call.excinfo.value
+            place = _locate(node.path, error, 1)
+            self._collection_error = ExerciseError(f"{place}: {explain(error)}")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.excinfo and not self._raised:
+            self._raised = pytest.skip.Exception() if report.skipped else call.excinfo.value
+        return report
+
+    def _sort(self, items: list[pytest.Item]) -> None:
+        cases = [
+            Case(item, item.path == self.exercise.sample_tests, _parameters(item))
+            for item in items
+            if isinstance(item, pytest.Function)
+        ]
+        self.cases = [case for case in cases if case.item.function not in self._speed_only]
+        packed = self.exercise.samples_only
+        file = self.exercise.sample_tests if packed else self.exercise.hidden_tests
+        if not any(case.sample == packed for case in self.cases):
+            raise ExerciseError(
+                f'{file}:1: there are no tests. The name of each must start with "test_".'
+            )
+        if self.exercise.spec.speed:
+            self.sample_speed_case = self._sized([case for case in cases if case.sample])
+            own = [case for case in cases if case.sample == packed]
+            self.speed_case = self._choose_speed_case(own, file)
+
+    def _sized(self, cases: list[Case]) -> Case | None:
+        fits = (it for it in _marked(cases) or cases if self._size.keys() <= it.parameters.keys())
+        return next(fits, None)
+
+    def _choose_speed_case(self, cases: list[Case], file: Path) -> Case:
+        if case := self._sized(cases):
+            return case
+        place = marked[0].locate() if (marked := _marked(cases)) else f"{file}:1"
+        raise ExerciseError(
+            f"{place}: to be run at the speed size, a test needs the parameters "
+            f"that the spec names there: {', '.join(self._size)}."
+        )
+
+
+@contextlib.contextmanager
+def collect_tests(exercise: Exercise) -> Iterator[Suite]:
+    """Collect an exercise's tests, ignoring any pytest configuration of the user's."""
+    suite = Suite(exercise)
+    # What a sample test prints is shown, so samples run before any hidden input is seen.
+    files = [path for path in (exercise.sample_tests, exercise.hidden_tests) if path.is_file()]
+    options = [
+        *("-c", os.devnull, "--rootdir", str(exercise.folder), "--noconftest"),
+        *("--confcutdir", str(exercise.folder), "--import-mode=importlib", "--strict-markers"),
+        *("--tb=no", "-W", "ignore", *(f"-pno:{name}" for name in _UNWANTED_PLUGINS)),
+    ]
+    arguments = [*options, *map(str, files)]
+    with _ONE_AT_A_TIME, _isolated(exercise.folder), _pytest_session(arguments, suite) as session:
+        suite.collect(session)
+        yield suite
+
+
+@contextlib.contextmanager
+def _pytest_session(arguments: list[str], plugin: Suite) -> Iterator[pytest.Session]:
+    """What `pytest.main` does around its loop over the tests. Only this uses pytest's internals."""
+    config = _prepareconfig(arguments, [plugin])
+    try:
+        session = pytest.Session.from_config(config)
+        config._do_configure()
+        config.hook.pytest_sessionstart(session=session)
+        try:
+            yield session
+        finally:
+            os.chdir(session.startpath)
+            config.hook.pytest_sessionfinish(session=session, exitstatus=pytest.ExitCode.OK)
+    finally:
+        config._ensure_unconfigure()
+
+
+def explain(error: BaseException) -> str:
+    """Describe an error of a test's own code in one line."""
+    if isinstance(error, ExerciseError):
+        return str(error)
+    if isinstance(error, pytest.FixtureLookupError):
+        return f'there is no fixture or parameter "{error.argname}".'
+    detail = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"{type(error).__name__}: {detail}"
+
+
+@contextlib.contextmanager
+def _isolated(folder: Path) -> Iterator[None]:
+    """Let tests import the files beside them, and leave the process and the folder unchanged."""
+    environment = {name: os.environ.get(name) for name in (*_ENVIRONMENT, "PYTEST_CURRENT_TEST")}
+    modules, path, bytecode = set(sys.modules), list(sys.path), sys.dont_write_bytecode
+    os.environ.update(_ENVIRONMENT)
+    sys.path.append(str(folder))
+    sys.dont_write_bytecode = True
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = path, bytecode
+        for name in sys.modules.keys() - modules:
+            if Path(getattr(sys.modules[name], "__file__", None) or "/").is_relative_to(folder):
+                del sys.modules[name]
+        for name, value in environment.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+
+def _marked(cases: list[Case]) -> list[Case]:
+    return [case for case in cases if case.item.get_closest_marker("speed")]
+
+
+def _parameters(item: pytest.Function) -> dict[str, Any]:
+    return dict(item.callspec.params) if hasattr(item, "callspec") else {}
+
+
+def _locate(file: Path, error: BaseException | None, default: int) -> str:
+    frames = traceback.extract_tb(error.__traceback__) if error else []
+    lines = [frame.lineno for frame in frames if frame.filename == str(file)]
+    if isinstance(error, SyntaxError) and error.filename == str(file):
+        lines.append(error.lineno)
+    return f"{file}:{lines[-1] if lines else default}"

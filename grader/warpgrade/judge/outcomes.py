@@ -1,0 +1,84 @@
+"""What a grading has found out about a submission, before it is scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from warpgrade.findings import Finding
+from warpgrade.model.cpu_gain import CpuGain
+from warpgrade.protocol.ledger import Entry, Ledger
+from warpgrade.result import Mismatch, PeakShare
+
+if TYPE_CHECKING:  # The harness imports NumPy and pytest, which a grading puts off.
+    from warpgrade.judge.harness.answer import Answer
+    from warpgrade.judge.harness.arguments import Arguments
+    from warpgrade.judge.harness.suite import Case
+
+
+@dataclass(frozen=True)
+class TestOutcome:
+    """How a submission did on one test. The inputs are not kept, since they may be large."""
+
+    case: "Case"
+    complaint: str = ""
+    """The message of the test's failed assertion."""
+    mismatch: Mismatch | None = None
+    finding: Finding | None = None
+    fatal: bool = False
+    """Whether the tests after this one are skipped."""
+    skipped: bool = False
+    advice: tuple[Finding, ...] = ()
+    kernels: frozenset[str] = frozenset()
+    """Digests of the kernels that were launched."""
+    printed: str = ""
+    launches: tuple[Entry, ...] = field(default=(), repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.complaint or self.finding or self.skipped)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    outcomes: tuple[TestOutcome, ...]
+    """The tests that share the correctness points."""
+    speed_outcome: TestOutcome | None = None
+    ledger: Ledger | None = None
+    """What the virtual GPU did at the speed size."""
+    measured_ratios: tuple[float, ...] = ()
+    """Times on a card over the reference's. The first one scores."""
+    fault: Finding | None = None
+    """An error that belongs to no test, such as a file that does not load."""
+    printed: str = ""
+    """What the submission printed while it was imported."""
+    others: tuple["Case", ...] = ()
+    """Tests whose kind of data was also replayed at the speed size, with right answers."""
+    share_of_peak: PeakShare = field(default_factory=PeakShare)
+    """Measured if the ratio is, and otherwise modelled."""
+    cpu_gain: CpuGain | None = None
+
+    @property
+    def all_outcomes(self) -> tuple[TestOutcome, ...]:
+        return (*self.outcomes, self.speed_outcome) if self.speed_outcome else self.outcomes
+
+    @property
+    def correct(self) -> bool:
+        return not self.fault and all(outcome.passed for outcome in self.all_outcomes)
+
+
+def not_evaluated(cases: Sequence["Case"], fault: Finding, printed: str = "") -> Evaluation:
+    outcomes = tuple(TestOutcome(case, skipped=True) for case in cases)
+    return Evaluation(outcomes, fault=fault, printed=printed)
+
+
+class Observer:
+    """Subclass this to see more of a grading than its result holds. The reference is not shown."""
+
+    timings = 1
+    """How many times the ratio is measured on a card. The first one scores."""
+
+    def answered(self, test: str, call: "Arguments", answer: "Answer", *, on_card: bool) -> None:
+        """Called for each call of `solve` in a test. Both devices get the same arguments."""
+
+    def evaluated(self, found: Evaluation, reference: Ledger | None, *, on_card: bool) -> None:
+        """Called after each device's turn. `reference` is given only for the virtual GPU."""

@@ -1,0 +1,174 @@
+"""Talks to a session that runs a submission, and decides whose fault it is when that fails."""
+
+import contextlib
+import dataclasses
+import signal
+from typing import NoReturn
+
+from warpgrade.device.backend import DEVICE_FAULT_STATUS
+from warpgrade.device.process import CHANNEL_ERRORS, EXIT_SECONDS
+from warpgrade.errors import GraderError
+from warpgrade.findings import ERROR_KINDS, Fault, Finding, Place
+from warpgrade.judge.session.processes import RUNNER_LIMITS, Session
+from warpgrade.judge.session.stopwatch import Stopwatch
+from warpgrade.protocol import ChannelClosed, ProtocolError
+from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.control import ReadLedger
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.runner import Call, Load, Outcome, Overtime
+from warpgrade.sandbox.interface import Ending, Limits, describe_ending, stderr_tail
+from warpgrade.sandbox.watched import REPORT_SECONDS
+
+# An idle device answers within milliseconds; one that takes this long is inside a kernel.
+_IDLE_SECONDS = 2.0
+# After its time limit, the runner has this long to say which line was running.
+_GRACE_SECONDS = 0.5
+
+GARBLED = Finding(
+    "rule", "Your program sent the grader something that is not an answer to its question."
+)
+_TOO_MUCH = Finding(
+    "exception", "Your program made more launches and copies in one call than can be accounted for."
+)
+
+
+class Connection:
+    def __init__(self, session: Session, seconds: float) -> None:
+        self._session = session
+        self.seconds = seconds
+        """The time allowed for one exchange."""
+
+    def device(self, command: Command[Reply]) -> Reply:
+        try:
+            return self._session.device.execute(command, self._allow(self.seconds))
+        except DeviceError as error:
+            self._fail(Finding("exception", f"Your program left the device unusable: {error}"))
+        except TimeoutError:
+            self._fail_device(overtime(self.seconds, in_kernel=True))
+        except ProtocolError:
+            self._fail_device(_TOO_MUCH)
+        except ChannelClosed:
+            self._device_ended()
+
+    def runner(self, request: Load | Call) -> Outcome:
+        process, deadline = self._session.runner_process, self._allow(self.seconds)
+        try:
+            self._session.runner.send(request, deadline)
+            reply: Outcome | Overtime = self._session.runner.receive(Outcome | Overtime, deadline)
+        except TimeoutError:
+            reply = Overtime(self._running_line())
+        except ProtocolError:
+            self._fail(GARBLED)
+        except ChannelClosed:
+            ending = process.wait(EXIT_SECONDS) or process.stop()
+            killed = ending.code in (signal.SIGKILL, signal.SIGTERM)
+            self._session.runner_killed = ending.cause == "signal" and killed
+            self._fail(runner_ended(ending, RUNNER_LIMITS))
+        if isinstance(reply, Overtime):
+            self._fail(overtime(self.seconds, reply.place, in_kernel=False))
+        return reply
+
+    def end_runner(self) -> None:
+        self._session.runner_process.stop()
+
+    def _allow(self, seconds: float) -> Stopwatch:
+        return Stopwatch((self._session.runner_process, self._session.device_process), seconds)
+
+    def _running_line(self) -> Place | None:
+        process = self._session.runner_process
+        process.alarm()
+        with contextlib.suppress(*CHANNEL_ERRORS):
+            said: Overtime = self._session.runner.receive(
+                Overtime, Stopwatch([process], _GRACE_SECONDS)
+            )
+            return said.place
+        return None
+
+    def _fail(self, symptom: Finding) -> NoReturn:
+        """End the submission's run, with the cause that the device saw or else with `symptom`."""
+        try:
+            ledger = self._session.device.execute(ReadLedger(), self._allow(_IDLE_SECONDS))
+        except TimeoutError:
+            hang = overtime(self.seconds, in_kernel=True)
+            hang = dataclasses.replace(hang, file=symptom.file, line=symptom.line)
+            self._fail_device(hang if symptom.kind == "hang" else symptom)
+        except (DeviceError, ProtocolError):
+            self._fail_device(symptom)
+        except ChannelClosed:
+            self._device_ended()
+        self._fail_device(first_error(ledger) or symptom)
+
+    def _device_ended(self) -> NoReturn:
+        # A device closes its channel only by exiting, so its supervisor will report.
+        ending = self._session.device_process.wait(REPORT_SECONDS)
+        if ending:
+            raise_if_machines_fault(ending)
+        self._fail_device(device_ended(ending, self._session.device_limits))
+
+    def _fail_device(self, finding: Finding) -> NoReturn:
+        self._session.close()
+        if self._session.setup.request.kind == "cuda":
+            # The fault is the submission's only if the card still works afterwards.
+            with Session(self._session.sandbox, self._session.setup) as fresh:
+                fresh.open_device()
+        raise Fault(finding, fatal=True)
+
+
+def first_error(ledger: Ledger, outcome: Outcome | None = None) -> Finding | None:
+    """The first error that the device saw, or else the runner's, which is often a symptom."""
+    for finding in (*ledger.findings, *(outcome.findings if outcome else ())):
+        if finding.severity == "error":
+            return finding if finding.kind in ERROR_KINDS else GARBLED
+    return None
+
+
+_SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+def raise_if_machines_fault(ending: Ending) -> None:
+    """A submission can crash the device process, but cannot signal it or set its status."""
+    if ending.cause == "signal" and ending.code in _SIGNALS_FROM_OUTSIDE:
+        raise GraderError(f"the device {describe_ending(ending)}, on a signal from outside.")
+    if ending.cause == "exit" and ending.code == DEVICE_FAULT_STATUS:
+        raise GraderError(stderr_tail(ending).removeprefix(": "))
+
+
+def overtime(seconds: float, place: Place | None = None, *, in_kernel: bool) -> Finding:
+    where = "A kernel was still running" if in_kernel else "Your Python code was still running"
+    return Finding(
+        "hang",
+        f"{where} after {seconds:g} seconds, so it was stopped. "
+        "Look for a loop whose condition never becomes false.",
+        file=place.file if place else None,
+        line=place.line if place else None,
+    )
+
+
+def runner_ended(ending: Ending, limits: Limits) -> Finding:
+    if ending.cause == "stopped":
+        return Finding("exception", "Your program closed its connection to the grader.")
+    if ending.cause == "time":
+        return overtime(limits.seconds, in_kernel=False)
+    reasons = {
+        "memory": f"used more than the {limits.memory_bytes >> 20:,} MiB of host memory allowed",
+        "processes": f"started more than the {limits.processes} threads and processes allowed",
+        "output": f"printed more than the {limits.output_bytes >> 10:,} KiB allowed",
+        "disk": f"wrote more than the {limits.scratch_bytes >> 20:,} MiB of files allowed",
+    }
+    if ending.cause in reasons:
+        return Finding("exception", f"Your program {reasons[ending.cause]}, so it was stopped.")
+    return Finding("exception", f"Your program {describe_ending(ending)} before it had finished.")
+
+
+def device_ended(ending: Ending | None, limits: Limits) -> Finding:
+    if ending and ending.cause == "time":
+        return overtime(limits.seconds, in_kernel=True)
+    if ending and ending.cause == "memory":
+        return Finding(
+            "exception", "Your program used more device memory than the grader has for it."
+        )
+    return Finding(
+        "unsupported",
+        f"The device {describe_ending(ending)} while it ran your program{stderr_tail(ending)}\n"
+        "If your program is ordinary CUDA, this is a bug in Warpgrade: tell your instructor.",
+    )

@@ -1,0 +1,197 @@
+"""A submission loaded on a session. The judge writes its inputs and reads its outputs itself."""
+
+import dataclasses
+import json
+import typing
+from typing import Any
+
+import numpy as np
+
+from warpgrade.exercise.spec import Dtype, Spec
+from warpgrade.findings import Fault, Finding
+from warpgrade.judge import rules
+from warpgrade.judge.harness.answer import NOT_REPLAYED, Answer
+from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE, Arguments, Layout
+from warpgrade.judge.session import host_arrays
+from warpgrade.judge.session.connection import GARBLED, Connection, first_error
+from warpgrade.judge.session.processes import MAX_RUNNER_REPLY_BYTES, Session
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol import control
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
+from warpgrade.runner.frontends.availability import require_working_language
+from warpgrade.submission import Submission
+
+SPEED_SIZE_TIME_FACTOR = 3
+"""A call at the speed size gets this many times the spec's time limit."""
+
+
+class Program:
+    """Every method may raise `Fault`."""
+
+    def __init__(self, session: Session, spec: Spec) -> None:
+        self.on_card = session.ready().kind == "cuda"
+        self.spec = spec
+        self.instruction_budget = control.Configure.instruction_budget
+        self._connection = Connection(session, spec.time_limit)
+        self._addresses: dict[str, int] = {}
+        self._printed: list[str] = []
+        self.host_work: Finding | None = None
+        """With host arrays, the finding to report if the latest recording replays wrongly."""
+        self.tested_kernels: set[str] = set()
+        """Digests of the kernels that have run in a test, and so in their checked build."""
+
+    def load(self, submission: Submission) -> None:
+        self.configure(checks=True, counters=False)
+        files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
+        outcome = self._ask(Load(files, submission.main, tuple(self.spec.arguments)))
+        # Top-level code runs on import. It is not graded, but an exception there is fatal.
+        ledger = self._connection.device(control.ReadLedger())
+        if first_error(Ledger(), outcome):
+            raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
+
+    def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
+        self._connection.seconds = self.spec.time_limit * (
+            SPEED_SIZE_TIME_FACTOR if at_speed_size else 1
+        )
+        self._connection.device(
+            control.Configure(checks and self.spec.checks, counters, self.instruction_budget)
+        )
+
+    def call(self, arguments: Arguments) -> Answer:
+        outcome = self._ask(self._place(arguments))
+        return self._answer(arguments, outcome)
+
+    def record(self, arguments: Arguments, *, keep_runner: bool) -> Answer:
+        call = self._place(arguments)
+        self._connection.device(control.StartRecording(bool(self.spec.host_arrays)))
+        outcome = self._ask(call)
+        self._connection.device(control.StopRecording(keep_runner))
+        if not keep_runner:
+            self._connection.end_runner()
+        answer = self._answer(arguments, outcome)
+        if self.spec.host_arrays:
+            untraced = self._connection.device(host_arrays.trace(self.spec, arguments, answer))
+            self.host_work = host_arrays.work_on_host(self.spec, untraced)
+        return answer
+
+    def replay(self, arguments: Arguments, *, plain: bool = False) -> Answer:
+        """Repeat what the device recorded, on the contents of these arguments."""
+        replay = control.Replay(
+            self._uploads(arguments), host_arrays.inputs(self.spec, arguments), plain
+        )
+        outcome = host_arrays.outcome(self.spec, arguments, self._connection.device(replay))
+        answer = self._answer(arguments, outcome)
+        return dataclasses.replace(answer, _returned=NOT_REPLAYED) if self.spec.returns else answer
+
+    def time(self, arguments: Arguments | None) -> float:
+        """Time a replay in seconds. With no arguments, the previous replay's are used."""
+        return self._connection.device(
+            control.TimeReplay(self._uploads(arguments) if arguments else ())
+        )
+
+    def take_printed(self) -> str:
+        printed, self._printed = "".join(self._printed), []
+        return printed
+
+    def _ask(self, request: Load | Call) -> Outcome:
+        # Between calls the device ignores the runner, so its threads cannot affect a replay.
+        self._connection.device(control.Attend(runner=True))
+        outcome = self._connection.runner(request)
+        self._connection.device(control.Attend(runner=False))
+        require_working_language(outcome.failed_import)
+        self._printed.append(outcome.printed)
+        return outcome
+
+    def _uploads(self, arguments: Arguments) -> tuple[cmd.Upload, ...]:
+        contents = (each for each in arguments.contents.items() if each[0] in self._addresses)
+        return tuple(cmd.Upload(self._addresses[name], data) for name, data in contents if data)
+
+    def _place(self, arguments: Arguments) -> Call:
+        while self._addresses:
+            self._connection.device(cmd.Free(self._addresses.popitem()[1]))
+        return Call(
+            tuple(
+                arguments.scalars.get(name) or self._place_array(name, arguments)
+                for name in self.spec.arguments
+            )
+        )
+
+    def _place_array(self, name: str, arguments: Arguments) -> DeviceArray | HostArray:
+        declared, layout = self.spec.arguments[name], arguments.layouts[name]
+        data = arguments.contents.get(name)
+        blank = b"\0" if declared.role == "zeroed" else UNWRITTEN_BYTE
+        if not declared.on_device:
+            data = blank * layout.nbytes if data is None else data
+            return HostArray(data, layout.dtype, layout.shape, declared.memory == "pinned")
+        address = self._connection.device(cmd.Allocate(max(layout.nbytes, 1)))
+        self._addresses[name] = address
+        if data:
+            self._connection.device(cmd.Upload(address, data))
+        elif layout.nbytes and (declared.role == "zeroed" or self.on_card):
+            # On the virtual GPU, new memory holds this byte already and must stay unwritten.
+            self._connection.device(cmd.Fill(address, blank, layout.nbytes))
+        return DeviceArray(address, layout.dtype, layout.shape)
+
+    def _answer(self, arguments: Arguments, outcome: Outcome) -> Answer:
+        if first_error(Ledger(), outcome):
+            raise Fault(
+                first_error(self._connection.device(control.ReadLedger()), outcome) or GARBLED
+            )
+        self._connection.device(cmd.Synchronize())
+        contents = self._host_contents(arguments, outcome)
+        for name, address in self._addresses.items():
+            contents[name] = self._download(address, arguments.layouts[name])
+        returned = self._returned(outcome.returned)
+        # Read last, since it is the download that reveals an output from unwritten memory.
+        ledger = self._connection.device(control.ReadLedger())
+        if finding := first_error(ledger):
+            raise Fault(finding)
+        if finding := rules.library_routine(self.spec, ledger):
+            raise Fault(finding)
+        outputs = {name: arguments.layouts[name].view(contents[name]) for name in self.spec.outputs}
+        for name, given in arguments.contents.items():
+            if name not in outputs and contents[name] != given:
+                raise Fault(_changed_input(name, arguments.layouts[name], given, contents[name]))
+        return Answer(self.spec, arguments, outputs, returned, ledger)
+
+    def _download(self, address: int, layout: Layout) -> bytes:
+        return (
+            self._connection.device(cmd.Download(address, layout.nbytes)) if layout.nbytes else b""
+        )
+
+    def _host_contents(self, arguments: Arguments, outcome: Outcome) -> dict[str, bytes]:
+        names = [name for name in arguments.layouts if name not in self._addresses]
+        sizes = [arguments.layouts[name].nbytes for name in names]
+        if sizes != [len(array.data) for array in outcome.host_arrays]:
+            raise Fault(GARBLED)
+        return {name: array.data for name, array in zip(names, outcome.host_arrays, strict=True)}
+
+    def _returned(self, value: DeviceArray | HostArray | Scalar | None) -> Any:
+        if value is None or not self.spec.returns:
+            return value
+        try:
+            if value.dtype not in (None, *typing.get_args(Dtype)):
+                raise Fault(Finding("exception", f"solve cannot return a {value.dtype:.40} value."))
+            if isinstance(value, Scalar):
+                plain = json.loads(value.json)
+                return plain if value.dtype is None else np.dtype(value.dtype).type(plain)
+            layout = Layout(value.dtype, value.shape)
+            if not 0 <= layout.nbytes <= MAX_RUNNER_REPLY_BYTES:
+                raise Fault(Finding("exception", "solve returned an array that is too large."))
+            if isinstance(value, HostArray):
+                return layout.view(value.data)
+            return layout.view(self._download(value.address, layout))
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise Fault(GARBLED) from error
+
+
+def _changed_input(name: str, layout: Layout, given: bytes, found: bytes) -> Finding:
+    byte = int((np.frombuffer(given, np.uint8) != np.frombuffer(found, np.uint8)).argmax())
+    index = np.unravel_index(byte // np.dtype(layout.dtype).itemsize, layout.shape)
+    return Finding(
+        "rule",
+        f"solve changed its input: {name}[{', '.join(map(str, index))}] was "
+        f"{layout.view(given)[index]!s} and is now {layout.view(found)[index]!s}. "
+        "Inputs must be left as they are; keep working values in memory of your own.",
+    )

@@ -1,0 +1,203 @@
+"""The run at the speed size: recorded on one input, then replayed and judged on others."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from warpgrade.advice import advise
+from warpgrade.errors import ExerciseError
+from warpgrade.judge import rules
+from warpgrade.judge.correctness import Tester, conclude
+from warpgrade.judge.harness.answer import Answer
+from warpgrade.judge.harness.arguments import Arguments
+from warpgrade.judge.harness.attempts import Attempt, Perform
+from warpgrade.judge.harness.suite import Case, Suite
+from warpgrade.judge.outcomes import TestOutcome
+from warpgrade.judge.session.program import Program
+from warpgrade.protocol.ledger import Ledger
+
+# The correctness tests use draws 0 and 1.
+_RECORDED_DRAW = 2
+
+
+@dataclass(frozen=True)
+class SpeedRun:
+    outcome: TestOutcome
+    ledger: Ledger | None = None
+    """The ledger that is scored, if the answer was right."""
+    unseen: tuple[Arguments, ...] = ()
+    """Inputs on which the recording has been replayed, and was right."""
+    others: tuple[Case, ...] = ()
+    """Tests whose kind of data it was also replayed on, with right answers."""
+
+
+def run_at_size(
+    tester: Tester,
+    program: Program,
+    size: Mapping[str, int],
+    replays: int = 1,
+    others: Sequence[Case] = (),
+    *,
+    is_reference: bool = False,
+) -> SpeedRun:
+    """Profile a program at `size`. This ends its runner, if the exercise is replayed.
+
+    A submission must pass all of `others`. The reference finds out which are valid at this size.
+    """
+    assert tester.suite.speed_case is not None
+    case = tester.suite.speed_case.at(size)
+    if program.spec.is_replayed:
+        made, unseen = _record_and_replay(tester, program, case, replays)
+    else:
+        call = _configured(program, program.call, checked=True)
+        made, unseen = _attempt_once(tester, case, _RECORDED_DRAW, call), ()
+    if made.passed and not rules.own_launches(program.spec, made.ledgers[0].launches):
+        made = dataclasses.replace(made, finding=rules.NO_KERNEL)
+    if made.passed and unseen:
+        other_data = OtherData(tester, program, size, unseen[0])
+        if is_reference:
+            others = other_data.passed_by_reference(others)
+        else:
+            made = _check_new_kernels(tester, program, made)
+            made = (made.passed and other_data.first_failure(others)) or made
+    outcome = conclude(made, program.take_printed())
+    if not made.passed:
+        return SpeedRun(outcome)
+    advice = (*advise(made.ledgers[0].entries), *outcome.advice)
+    return SpeedRun(
+        dataclasses.replace(outcome, advice=advice),
+        made.ledgers[0],
+        unseen,
+        tuple(others) if unseen else (),
+    )
+
+
+def _check_new_kernels(tester: Tester, program: Program, timed: Attempt) -> Attempt:
+    """Check kernels that no test ran: profiling uses the plain build, which can hide faults."""
+    launched = {launch.digest for launch in timed.ledgers[0].launches}
+    if program.on_card or not program.spec.checks or launched <= program.tested_kernels:
+        return timed
+
+    def replay(arguments: Arguments) -> Answer:
+        program.configure(checks=True, counters=False, at_speed_size=True)
+        return program.replay(arguments)
+
+    checked = _attempt_once(tester, timed.case, _RECORDED_DRAW + 1, replay)
+    return timed if checked.passed else checked
+
+
+def _record_and_replay(
+    tester: Tester, program: Program, case: Case, replays: int
+) -> tuple[Attempt, tuple[Arguments, ...]]:
+    def record(arguments: Arguments) -> Answer:
+        return program.record(arguments, keep_runner=False)
+
+    def replay(arguments: Arguments) -> Answer:
+        if not arguments.can_replace(recorded.calls[0]):
+            raise ExerciseError("at the speed size, shapes and scalars must not vary between runs.")
+        return program.replay(arguments)
+
+    # The replay runs the same commands with every detector on, so the recording needs none.
+    bare = _configured(program, record, checked=False)
+    checked = _configured(program, replay, checked=True)
+    recorded = _attempt_once(tester, case, _RECORDED_DRAW, bare)
+    if recorded.finding:
+        return recorded, ()
+    unseen: list[Arguments] = []
+    for number in range(1, replays + 1):
+        replayed = _attempt_once(tester, case, _RECORDED_DRAW + number, checked)
+        if replayed.finding:
+            return replayed, ()
+        if recorded.complaint:
+            return recorded, ()
+        if replayed.complaint and not (program.host_work or rules.way_to_host(recorded.ledgers)):
+            return replayed, ()
+        if replayed.complaint:
+            finding = rules.wrong_on_replay(recorded.ledgers, replayed.complaint, program.host_work)
+            return dataclasses.replace(recorded, finding=finding), ()
+        unseen += replayed.calls
+    return replayed, tuple(unseen)
+
+
+def _configured(program: Program, perform: Perform, *, checked: bool) -> Perform:
+    def configure_first(arguments: Arguments) -> Answer:
+        program.configure(checks=checked, counters=checked, at_speed_size=True)
+        return perform(arguments)
+
+    return configure_first
+
+
+def _attempt_once(tester: Tester, case: Case, draw: int, perform: Perform) -> Attempt:
+    turns = [perform]
+
+    def once(arguments: Arguments) -> Answer:
+        if not turns:
+            raise ExerciseError("the test that is run at the speed size must call run() once.")
+        return turns.pop()(arguments)
+
+    made = tester.attempt(case, draw, once)
+    if made.waived:
+        raise ExerciseError(f"{case.locate()}: the test for the speed size must not be skipped.")
+    return made
+
+
+MAX_KINDS = 2
+_MAX_TRIED = 4
+_OTHER_DATA_DRAW = 9
+
+
+def other_kinds(suite: Suite, size: Mapping[str, int]) -> list[Case]:
+    """A test for each kind of data that could be drawn at the speed size, besides the timed one."""
+
+    def kind(case: Case) -> tuple[object, str]:
+        return case.item.function, repr(case.at(size).parameters)
+
+    timed = suite.speed_case
+    assert timed is not None
+    kinds = {kind(timed): timed}
+    for case in suite.cases:
+        if not case.sample and size.keys() <= case.parameters.keys():
+            kinds.setdefault(kind(case), case)
+    others = list(kinds.values())[1:]
+    return sorted(others, key=lambda case: case.item.function is timed.item.function)[:_MAX_TRIED]
+
+
+class OtherData:
+    """Replays the latest recording, made on `recorded`, on other tests' kinds of data.
+
+    A kernel could take a shortcut that holds only for the timed test's data, such as 8-bit counters
+    where values are spread evenly.
+    """
+
+    def __init__(
+        self, tester: Tester, program: Program, size: Mapping[str, int], recorded: Arguments
+    ) -> None:
+        self._examiner, self._program = tester, program
+        self._size, self._recorded = size, recorded
+
+    def passed_by_reference(self, cases: Sequence[Case]) -> tuple[Case, ...]:
+        """The first few `cases` that pass. A test need not hold at a size not meant for it."""
+        passed: list[Case] = []
+        for case in cases:
+            made = self._replay(case)
+            if made and made.passed:
+                passed.append(case)
+            if len(passed) == MAX_KINDS or (made and made.fatal):
+                break
+        return tuple(passed)
+
+    def first_failure(self, cases: Sequence[Case]) -> Attempt | None:
+        return next((made for made in map(self._replay, cases) if made and not made.passed), None)
+
+    def _replay(self, case: Case) -> Attempt | None:
+        def replay(arguments: Arguments) -> Answer:
+            if not arguments.can_replace(self._recorded):
+                raise ExerciseError("its shapes or scalars are not those of the recording.")
+            self._program.configure(checks=False, counters=False, at_speed_size=True)
+            return self._program.replay(arguments)
+
+        try:
+            made = self._examiner.attempt(case.at(self._size), _OTHER_DATA_DRAW, replay)
+        except ExerciseError:
+            return None
+        return None if made.waived else made

@@ -1,0 +1,27 @@
+"""The languages that kernels may be written in: one data file each, registered here."""
+
+from warpgrade.languages.cupy import CUPY
+from warpgrade.languages.numba import NUMBA
+from warpgrade.languages.schema import CUDA_CPP_WORDS, Language, Words
+
+__all__ = ["CUDA_CPP", "DEFAULT", "INCLUDED_SUFFIXES", "LANGUAGES", "SUFFIXES", "Language", "Words"]
+
+LANGUAGES = {language.name: language for language in (NUMBA, CUPY)}
+DEFAULT = NUMBA
+"""Of starters and references, and of a submission that imports no language's modules."""
+CUDA_CPP = "cuda-c++"
+"""The ledger's name for the language of a kernel that none of `LANGUAGES` generated."""
+
+SUFFIXES = tuple({language.suffix: None for language in LANGUAGES.values()})
+INCLUDED_SUFFIXES = tuple(
+    suffix for language in LANGUAGES.values() for suffix in language.included_suffixes
+)
+PACKAGE_FOLDERS = tuple(
+    folder for language in LANGUAGES.values() for folder in language.packages.folders
+)
+
+
+def words_for(kernel: str) -> Words:
+    """The words of the language that a kernel is written in, going by its symbol."""
+    matches = (each.words for each in LANGUAGES.values() if each.symbols.generated.match(kernel))
+    return next(matches, CUDA_CPP_WORDS)

@@ -1,0 +1,30 @@
+"""Kernels written in Python, and compiled by numba-cuda."""
+
+import re
+
+from warpgrade.languages.schema import Language, Packages, Symbols, Words
+
+NUMBA = Language(
+    name="numba",
+    title="Numba",
+    suffix=".py",
+    modules=("numba",),
+    hooked_module="numba.cuda",
+    packages=Packages(
+        distributions=("numba", "numba-cuda", "llvmlite", "numpy"),
+        folders=("numba", "numba_cuda", "llvmlite"),
+        variable_prefix="NUMBA_",
+        sandbox_variables={"NUMBA_CACHE_DIR": "{scratch}/.cache/numba", "NUMBA_NUM_THREADS": "2"},
+    ),
+    symbols=Symbols(
+        # Numba mangles a version tag into every name.
+        generated=re.compile(r"_ZN.*B\d{1,2}v\d+B\d"),
+        routine=re.compile(r"_ZN\w*?5numba4cuda7kernels"),
+        housekeeping=re.compile(r"_ZN\w*?5numba4cuda7cudadrv11devicearray"),
+        array_header_words=5,
+    ),
+    words=Words("cuda.atomic.add", "cuda.syncthreads()", "cuda.syncwarp()", "cuda.threadfence()"),
+    origin="written in Numba",
+    decorators={"ufunc": ("@vectorize", "__vectorized_"), "gufunc": ("@guvectorize", "__gufunc_")},
+    sample_solution="reference.py",
+)

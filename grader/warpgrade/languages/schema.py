@@ -1,0 +1,79 @@
+"""What the rest of Warpgrade needs to know about a language. Each language fills in one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Words:
+    """How a language spells the things that a message may tell a student to write."""
+
+    atomic_add: str
+    barrier: str
+    warp_barrier: str
+    fence: str
+
+
+CUDA_CPP_WORDS = Words("atomicAdd", "__syncthreads()", "__syncwarp()", "__threadfence()")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Symbols:
+    """How the device recognises a language's kernels in PTX. Patterns match a kernel's name."""
+
+    generated: re.Pattern[str]
+    """Kernels that this language's compiler wrote, as opposed to a student's CUDA C++."""
+    routine: re.Pattern[str]
+    """The library's own kernels that compute, such as a sum."""
+    housekeeping: re.Pattern[str]
+    """The library's own kernels that only copy or fill."""
+    array_header_words: int
+    """How many 8-byte words of an array argument come before its extents and strides."""
+    arrays_are_structs: bool = False
+    """Whether an array is one struct parameter, rather than one parameter for each word."""
+    generated_marker: bytes | None = None
+    """Text in a module's PTX which shows that its kernels with struct parameters are generated."""
+    routine_marker: bytes | None = None
+    """Likewise, for routines."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packages:
+    """What must be installed for a language, besides NumPy and CUDA's toolkit."""
+
+    distributions: tuple[str, ...]
+    """As pip names them. `{cuda}` stands for CUDA's major version."""
+    folders: tuple[str, ...]
+    """Their folders in site-packages. Each distribution's name starts with one of these."""
+    variable_prefix: str
+    """Of the environment variables that change what it compiles."""
+    sandbox_variables: Mapping[str, str] = field(default_factory=dict)
+    """Set for every sandboxed job. `{scratch}` stands for the job's scratch folder."""
+    oldest_release: tuple[int, int] | None = None
+    """If set, a program that needs an older release is refused as the machine's fault."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    name: str
+    """Also the name of its folder in `runner/frontends`, and its value of `ARRAYS`."""
+    title: str
+    suffix: str
+    """Of the file that defines the entry point."""
+    included_suffixes: tuple[str, ...] = ()
+    """Of other source files that a submission may bring along."""
+    entry_point: str = "solve"
+    modules: tuple[str, ...]
+    """A program that imports one of these uses the language."""
+    hooked_module: str
+    """The frontend's hooks are installed when this module is imported."""
+    packages: Packages
+    symbols: Symbols
+    words: Words
+    origin: str
+    """Completes "the kernel is ..." for a kernel that `symbols.generated` matches."""
+    decorators: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By a spec's `requires` feature: the decorator, and the prefix of the kernels it makes."""
+    sample_solution: str
+    """A bundled solution of vector-add, with which `doctor` proves the language."""

@@ -1,0 +1,131 @@
+"""Which languages a program uses, and whether this machine can run them.
+
+A host may bring its own library, too old or broken. That is not the program's fault, so it is a
+`GraderError`. A program's own claim that a library is broken is never believed.
+"""
+
+import ast
+import functools
+import re
+import subprocess
+import sys
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from warpgrade.errors import GraderError
+from warpgrade.languages import DEFAULT, LANGUAGES, Language
+from warpgrade.sandbox.installation import child_environment
+
+BROKEN_STATUS = 3
+"""The exit status of a trial compilation in a language that does not work."""
+
+_MAX_PARSED_CHARACTERS = 2**18
+"""A longer file would keep the judge busy. Its languages are loaded when it imports them."""
+_IMPORTERS = ("import_module", "__import__")
+_ADVICE = "Run `warpgrade doctor` to see what to do."
+
+
+def languages_to_prepare(files: Mapping[str, str], main: str) -> tuple[str, ...]:
+    """The frontends that a runner should load before it gets these files.
+
+    Having a language loaded can decide which arrays `solve` gets. So any but the default is named
+    only if the main file imports it, which decides the same.
+    """
+    source = files.get(main, "")
+    others = [it for it in LANGUAGES.values() if it is not DEFAULT and _mentions([source], it)]
+    parsed = others and len(source) <= _MAX_PARSED_CHARACTERS
+    imported = imported_modules(_parse(source)) if parsed else set()
+    chosen = [language.name for language in others if imported.intersection(language.modules)]
+    if not chosen or _mentions(files.values(), DEFAULT):
+        chosen.append(DEFAULT.name)
+    return tuple(chosen)
+
+
+def imported_modules(tree: ast.Module) -> set[str]:
+    """The top-level modules that a file's import statements name, at any depth."""
+    modules: list[str] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            modules += (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            modules.append(node.module or "")
+    return {module.partition(".")[0] for module in modules}
+
+
+def require_usable_languages(sources: Collection[str]) -> None:
+    """Called before a program runs, since it might catch the failed import and carry on."""
+    for language in LANGUAGES.values():
+        reason = unusable_release(language)
+        if reason and any(_uses(source, language) for source in sources):
+            raise GraderError(f"{reason} {_ADVICE}")
+
+
+def failed_import(error: BaseException | None) -> str | None:
+    """The language that could not be imported, if that is what `error` says."""
+    if not isinstance(error, ImportError) or error.name in sys.modules:
+        return None
+    return next((it.name for it in LANGUAGES.values() if error.name in it.modules), None)
+
+
+def require_working_language(name: str | None) -> None:
+    """After a program has failed to import a language, try it in a process with no program."""
+    if name in LANGUAGES:
+        _try_language(name)
+
+
+@functools.cache
+def _try_language(name: str) -> None:
+    if reason := unusable_release(LANGUAGES[name]):
+        raise GraderError(f"{reason} {_ADVICE}")
+    command = [sys.executable, "-P", "-m", "warpgrade.runner.preload", name]
+    trial = subprocess.run(command, capture_output=True, check=False, env=child_environment())
+    # No other ending counts, since a program could cause one by using up the machine's memory.
+    if trial.returncode == BROKEN_STATUS:
+        title, said = LANGUAGES[name].title, trial.stdout.decode(errors="replace").strip()
+        raise GraderError(f"{title} does not work on this machine: {said.rstrip('.')}. {_ADVICE}")
+
+
+def unusable_release(language: Language) -> str | None:
+    """Why the installed release is too old, if it is. The library is not imported."""
+    if (oldest := language.packages.oldest_release) is None:
+        return None
+    spec = find_spec(language.modules[0])
+    stamp = Path(spec.origin).with_name("_version.py") if spec and spec.origin else None
+    found = re.search(r"(\d+)\.(\d+)", stamp.read_text()) if stamp and stamp.exists() else None
+    if found and (int(found[1]), int(found[2])) >= oldest:
+        return None
+    installed = f"{found[0]} is installed" if found else "is not installed"
+    needed = f"{oldest[0]}.{oldest[1]} or later"
+    return f"{language.title} {installed}, and programs that use it need {needed}."
+
+
+def _mentions(sources: Iterable[str], language: Language) -> bool:
+    return any(module in source for source in sources for module in language.modules)
+
+
+def _uses(source: str, language: Language) -> bool:
+    tree = _parse(source)
+    values = (_module_named(node) for node in ast.walk(tree))
+    named = {str(it.value).partition(".")[0] for it in values if isinstance(it, ast.Constant)}
+    return not (imported_modules(tree) | named).isdisjoint(language.modules)
+
+
+def _module_named(node: ast.AST) -> ast.expr | None:
+    """The value in `ARRAYS = value`, `import_module(value)` or `__import__(value)`."""
+    match node:
+        case ast.Assign([ast.Name("ARRAYS")]) | ast.AnnAssign(ast.Name("ARRAYS")):
+            return node.value
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]) if name in _IMPORTERS:
+            return first
+    return None
+
+
+def _parse(source: str) -> ast.Module:
+    """A file that Python cannot read imports nothing. The runner reports its error."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])

@@ -1,0 +1,85 @@
+"""Makes CuPy compile CUDA C++ to PTX whose lines count in the student's own files."""
+
+import dataclasses
+import functools
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from cupy._core import core
+from cupy.cuda import compiler
+
+from warpgrade.findings import finding_at
+from warpgrade.runner.blame import explain
+from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.driver.forwarder import Build
+from warpgrade.runner.frontends.cupy.literals import literals_of
+from warpgrade.runner.frontends.cupy.signatures import Signatures
+from warpgrade.runner.frontends.cupy.source_lines import with_line_directives
+from warpgrade.runner.patching import wraps
+from warpgrade.runner.student import StudentCode
+
+_OWN_KERNEL = re.compile(r"__global__\s+void\s+cupy_")
+_LINE_OPTIONS = ("-lineinfo", "--generate-line-info", "-G", "--device-debug")
+_BUILT_INTO_NVRTC = re.compile(r"#include *<c?(stdio|stdlib|math|assert)(\.h)?>")
+_ERROR = re.compile(r"^(.*?)\((\d+)\): (?:catastrophic )?error[^:\n]*: (.*)", re.MULTILINE)
+_MENTION = re.compile(r"^(.*?)\((\d+)\): |at line (\d+) of (.+)$", re.MULTILINE)
+_HINTS = {
+    "is undefined": "Declare it before this line, or check its spelling.",
+    'expected a ";"': "Look at the end of the statement before it too.",
+    "cannot open source file": "Kernels are compiled by NVRTC, which has only CUDA's own headers.",
+}
+
+
+def install(gpu: Forwarder) -> None:
+    @wraps(compiler, "_compile_module_with_cache")
+    def compile_module(original: Any, source: str, options: Any = (), **settings: Any) -> Any:
+        signatures = Signatures(source, gpu.device_memory)
+        # Separate compilation, nvcc and Jitify all need parts of a toolkit, or a real driver.
+        options = compiler._remove_rdc_option(options)
+        had_c_library = settings.get("backend") == "nvcc" or settings.get("jitify")
+        settings.update(backend="nvrtc", jitify=False)
+        if not _OWN_KERNEL.search(source):
+            near = gpu.code.running()
+            source = with_line_directives(source, literals_of(gpu.code, near))
+            options = tuple(option for option in options if option not in _LINE_OPTIONS)
+            options += ("--generate-line-info", *_extra_includes())
+        if had_c_library:
+            source = _BUILT_INTO_NVRTC.sub("", source)
+        try:
+            with gpu.building(Build(caption=signatures)):
+                return original(source, options, **settings)
+        except compiler.CompileException as error:
+            _blame(gpu.code, error)
+            raise
+
+
+def compile_to_ptx(source: str, capability: tuple[int, int]) -> bytes:
+    """With the headers that a `RawKernel` gets, but with no device to load it on."""
+    options = core.add_runtime_include_dirs(core.add_cupy_include_dirs(_extra_includes()))
+    arch = f"{capability[0]}{capability[1]}"
+    return bytes(compiler.compile_using_nvrtc(source, options, arch, cache_in_memory=True)[0])
+
+
+@functools.cache
+def _extra_includes() -> tuple[str, ...]:
+    """`mma.h` includes `crt/mma.h`, which CUDA 12 keeps in a wheel that CuPy does not search."""
+    wheels = find_spec("nvidia")
+    roots = (wheels.submodule_search_locations if wheels else None) or ()
+    folders = (Path(root, "cuda_nvcc", "include") for root in roots)
+    return tuple(f"-I{folder}" for folder in folders if folder.is_dir())
+
+
+def _blame(code: StudentCode, error: Exception) -> None:
+    """Only the first error: the rest often follow from it."""
+    log = str(error)
+    first = _ERROR.search(log)
+    reason = first[3].strip() if first else log.strip().partition("\n")[0]
+    hint = next((hint for sign, hint in _HINTS.items() if sign in reason), "")
+    finding = finding_at(None, "compile-error", f"CUDA C++: {reason}. {hint}".strip())
+    for match in _MENTION.finditer(log, first.start() if first else 0):
+        if place := code.place(match[1] or match[4] or "", int(match[2] or match[3])):
+            finding = dataclasses.replace(finding, file=place.file, line=place.line)
+            break
+    explain(error, finding)

@@ -1,0 +1,106 @@
+"""Holds the arguments of a raw launch to the kernel's signature, which CuPy leaves to the user.
+
+With too few arguments CUDA reads past the end of the list, and with the wrong type it reads the
+bits as they are.
+"""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import cupy
+import numpy as np
+
+from warpgrade.findings import finding_at
+from warpgrade.runner.blame import explain
+from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.driver.handles import Kernel
+from warpgrade.runner.frontends.cupy.signatures import Signatures
+
+_DTYPES = {"float": "float32", "double": "float64", "int": "int32", "long long": "int64"}
+_DECLARATION = re.compile(
+    r"(?:const\s+)?(float|double|int|long long)\b\s*(?:const\s*)?(\*?)[\w\s]*?(\w+)"
+)
+
+
+def install(gpu: Forwarder) -> None:
+    class RawKernel(cupy.RawKernel):  # type: ignore[misc]
+        def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
+            _check(gpu, self, args)
+            super().__call__(grid, block, args, **options)
+
+    class ModuleKernel:
+        """A module makes its kernels in compiled code, so they cannot be of the class above."""
+
+        def __init__(self, kernel: Any) -> None:
+            vars(self)["_kernel"] = kernel
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(self._kernel, name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            setattr(self._kernel, name, value)
+
+        def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
+            _check(gpu, self._kernel, args)
+            self._kernel(grid, block, args, **options)
+
+    class RawModule(cupy.RawModule):  # type: ignore[misc]
+        def get_function(self, name: str) -> ModuleKernel:
+            return ModuleKernel(super().get_function(name))
+
+    cupy.RawKernel, cupy.RawModule = RawKernel, RawModule
+
+
+def _check(gpu: Forwarder, raw: Any, values: Sequence[Any]) -> None:
+    if not isinstance(values, tuple):
+        return
+    kernel = gpu.handles.get(raw.kernel.ptr, Kernel)
+    signatures = kernel.owner.build.caption
+    title, declared = "", list[str]()
+    if isinstance(signatures, Signatures):
+        title, declared = signatures.declaration(kernel.name)
+    title = title or kernel.name
+
+    def reject(message: str) -> NoReturn:
+        error = TypeError(message)
+        explain(error, finding_at(gpu.code.running(), "invalid-launch", message, title))
+        raise error
+
+    needed = len(kernel.owner.module.kernels[kernel.name])
+    if len(values) < needed:
+        reject(f"{title} takes {needed} arguments, but the launch gives it {len(values)}.")
+    for text, value in zip(declared, values, strict=False):
+        if not (match := _DECLARATION.fullmatch(text.strip())):
+            continue
+        c_type, is_pointer, name, dtype = *match.groups(), np.dtype(_DTYPES[match[1]])
+        if not is_pointer and _is_garbled(value, dtype):
+            reject(
+                f"{name} is declared {c_type}, but the launch passes {value} as "
+                f"{np.asarray(value).dtype}, and CuPy does not convert it. Pass np.{dtype}(...)."
+            )
+        if is_pointer and isinstance(value, cupy.ndarray) and _is_mistyped(value.dtype, dtype):
+            message = (
+                f"{name} is declared {c_type}*, but the array holds {value.dtype}, so the kernel "
+                f"reads its bytes as other numbers. Make the array with dtype=cp.{dtype}."
+            )
+            finding = finding_at(gpu.code.running(), "invalid-launch", message, title)
+            gpu.report(dataclasses.replace(finding, severity="advice"))
+
+
+def _is_garbled(value: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether the kernel would see another number. A small Python int does fit a C int."""
+    if not isinstance(value, int | float | np.integer | np.floating) or isinstance(value, bool):
+        return False
+    given = np.asarray(value)
+    if given.dtype.kind in "iu" and dtype.kind == "i":
+        return given.itemsize < dtype.itemsize
+    return given.dtype != dtype and (bool(given != 0) or given.itemsize < dtype.itemsize)
+
+
+def _is_mistyped(held: np.dtype[Any], declared: np.dtype[Any]) -> bool:
+    """Bytes, and complex numbers as pairs, are viewed as other types on purpose."""
+    if held.kind not in "iuf" or held.itemsize == 1:
+        return False
+    return held.itemsize != declared.itemsize or (held.kind == "f") != (declared.kind == "f")

@@ -1,0 +1,105 @@
+"""Loads a Python submission, and checks its `solve`. Every language hosted in Python uses it."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+from warpgrade.findings import Finding
+from warpgrade.languages import DEFAULT, LANGUAGES
+from warpgrade.protocol.runner import Load
+from warpgrade.runner.blame import explain
+from warpgrade.runner.frontends import Program
+from warpgrade.runner.frontends.availability import imported_modules
+from warpgrade.runner.student import StudentCode
+
+
+def load(request: Load, code: StudentCode) -> Program:
+    for name, content in request.files.items():
+        path = Path(name).absolute()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        code.add(path, name)
+    path = Path(request.main).absolute()
+    tree = ast.parse(request.files[request.main], str(path))
+    module = ModuleType(_module_name(path.stem))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    sys.argv = [request.main]
+    # Last, so that a file called random.py cannot take the place of the standard library's.
+    sys.path.extend(dict.fromkeys(map(str, (path.parent, Path.cwd()))))
+    exec(compile(tree, str(path), "exec"), vars(module))
+    return Program(_find_solve(module, tree, request), _language(module, tree, request.main))
+
+
+def _module_name(stem: str) -> str:
+    """The file's own where it is free, so that a helper module can import the main one."""
+    taken = not stem.isidentifier() or stem in sys.modules or find_spec(stem)
+    return "submission" if taken else stem
+
+
+def _reject(file: str, line: int | None, message: str) -> NoReturn:
+    error = ValueError(message)
+    explain(error, Finding("exception", message, file=file, line=line))
+    raise error
+
+
+def _line_of(name: str, tree: ast.Module) -> int | None:
+    """Where the file last defines or assigns `name`, at any depth."""
+    lines = [
+        node.lineno
+        for node in ast.walk(tree)
+        if (isinstance(node, ast.FunctionDef) and node.name == name)
+        or (isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store))
+    ]
+    return max(lines, default=None)
+
+
+def _find_solve(module: ModuleType, tree: ast.Module, request: Load) -> Callable[..., Any]:
+    name = DEFAULT.entry_point
+    wanted = f"{name}({', '.join(request.parameters)})"
+    solve, line = vars(module).get(name), _line_of(name, tree)
+    if not callable(solve):
+        _reject(request.main, line, f"The file must define {wanted}.{_near_miss(module, line)}")
+    if hasattr(solve, "py_func") and hasattr(solve, "forall"):
+        message = (
+            f"{wanted} must be an ordinary Python function that launches your kernel, not the "
+            "kernel itself. Give the kernel another name."
+        )
+        _reject(request.main, line, message)
+    signature = inspect.signature(solve)
+    try:
+        signature.bind(*request.parameters)
+    except TypeError:
+        given = ", ".join(signature.parameters)
+        _reject(request.main, line, f"The exercise calls {wanted}, but this is {name}({given}).")
+    names = tuple(signature.parameters)[: len(request.parameters)]
+    if names != request.parameters and sorted(names) == sorted(request.parameters):
+        message = f"The exercise calls {wanted}, but here the order is {', '.join(names)}."
+        _reject(request.main, line, message)
+    return solve  # type: ignore[no-any-return]
+
+
+def _near_miss(module: ModuleType, line: int | None) -> str:
+    if line:
+        return " It has to be a function at the top level, outside any class, function or `if`."
+    alike = (name for name in vars(module) if name.lower().startswith("sol"))
+    return next((f" Did you mean {name} to be it?" for name in alike), "")
+
+
+def _language(module: ModuleType, tree: ast.Module, file: str) -> str:
+    """Whose arrays `solve` gets: as `ARRAYS` says, or else by what the submission imports."""
+    imported = imported_modules(tree)
+    if imported.isdisjoint(DEFAULT.modules):
+        imported |= sys.modules.keys()  # A helper module's imports count too.
+    others = (it for it in LANGUAGES.values() if it is not DEFAULT)
+    used = next((it for it in others if imported.intersection(it.modules)), DEFAULT)
+    chosen = vars(module).get("ARRAYS", used.name)
+    if not isinstance(chosen, str) or chosen not in LANGUAGES:
+        choices = " or ".join(f'"{name}"' for name in LANGUAGES)
+        _reject(file, _line_of("ARRAYS", tree), f"ARRAYS must be {choices}.")
+    return LANGUAGES[chosen].name
