@@ -1,4 +1,4 @@
-"""Sound kernels for the fuzzers to start from. Each takes two pointers."""
+"""Correct kernels for the fuzzers to start from. Each takes two pointers."""
 
 import functools
 

@@ -1,4 +1,4 @@
-"""Damaged PTX is refused or runs inside the device's memory. It may raise only `DeviceError`."""
+"""Damages PTX at random. It must raise `DeviceError`, or run inside the device's memory."""
 
 import functools
 import random
@@ -84,7 +84,7 @@ def _characters(rng, text):
 
 
 def _repeat(rng, text):
-    """Finds what takes quadratic time, or recurses without a limit."""
+    """Repeat a piece of the text, to find code that takes quadratic time or recurses deeply."""
     place = rng.randrange(len(text))
     piece = rng.choice([text[place : place + rng.randint(1, 9)], f"{rng.choice(_all_lines())}\n"])
     return text[:place] + piece * (rng.choice([2_000, 50_000]) // len(piece)) + text[place:]

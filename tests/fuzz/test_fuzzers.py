@@ -1,4 +1,4 @@
-"""The first seeds of each fuzzer, and proof that a fuzzer would notice what it is there to find."""
+"""Runs each fuzzer's first seeds, and checks that crashes, hangs and exceptions are reported."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ REPORTS_FAILURES = """
 import ctypes
 from tests.fuzz import campaign, spec
 from tests.fuzz.fences import fenced_buffers
-from warpgrade.device.virtual import memory
+from warpgrade.device.virtual.runtime import memory
 
 def overrun():
     with fenced_buffers(1):

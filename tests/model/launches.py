@@ -20,7 +20,7 @@ def source_of(body, attribute="", header=""):
 def profile_of(
     body, grid=1, block=32, *, n=0, size=2**16, card="a100", attribute="", header="", **options
 ):
-    """The kernel has float arrays x and y and an int array c, all zeros, and the int n."""
+    """Profile a kernel of float arrays x and y and an int array c, all zeros, and the int n."""
     bench = Bench()
     bench.backend = VirtualBackend(card)
     bench.execute = bench.backend.execute

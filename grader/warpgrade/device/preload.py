@@ -1,10 +1,10 @@
-"""What a template does once for all the virtual GPUs that are forked from it."""
+"""Loads the virtual GPU and its common instructions once, for every device that is forked after."""
 
 import importlib
 
 from warpgrade.device.assembler import assemble
-from warpgrade.device.virtual.instructions.common import common_units
-from warpgrade.device.virtual.jit.library import library
+from warpgrade.device.virtual.instructions.registry import common_units
+from warpgrade.device.virtual.jit.units import library
 
 _EMPTY_KERNEL = b".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }"
 

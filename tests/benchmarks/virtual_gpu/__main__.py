@@ -103,7 +103,7 @@ def measure(subject, small):
 
 
 def shadow_bytes_per_byte(device, elements):
-    """The worst case: all of an array read and written by a profiled kernel on a stream."""
+    """Measure the worst case: a profiled kernel on a stream reads and writes a whole array."""
     from numba import cuda
 
     @cuda.jit

@@ -1,4 +1,4 @@
-"""Seconds for a workload in Numba's simulator and in Oclgrind."""
+"""Times a workload in Numba's simulator and in Oclgrind."""
 
 import os
 import resource
@@ -20,7 +20,7 @@ def simulator_seconds(workload, size):
 
 
 def oclgrind_seconds(workload, size):
-    """With its race and uninitialised checks; less a run of one group, for the compiling."""
+    """Time it with its race and uninitialised checks. Subtract a one-group run, for compiling."""
     grid, group = workload.launch(size)
     lines = [
         f"<size={array.nbytes} {'float' if array.dtype.kind == 'f' else 'int'}> "

@@ -1,4 +1,4 @@
-"""The four problems: their data, a plain compiled loop for each, and their OpenCL twins."""
+"""The four problems: their data, a plain compiled loop for each, and an OpenCL version."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ import numpy as np
 class Workload:
     exercise: str
     arguments: Callable
-    """From a size, the arrays for `solve`; the last is the output."""
+    """Makes the arrays for `solve` from a size. The last one is the output."""
     loop: Callable
     opencl: str
     """The reference's algorithm, as a kernel `k` of the same arrays and the size."""
     launch: Callable
-    """From a size, OpenCL's global and local sizes."""
+    """Gives OpenCL's global and local sizes for a size."""
     size: int
     rival_size: int
-    """Small enough for the simulator and Oclgrind. The virtual GPU meets them at this size."""
+    """A size small enough for the simulator and Oclgrind, at which they are compared."""
     power: int = 1
     """The work grows as this power of the size."""
 

@@ -74,7 +74,7 @@ class Bench:
         return self.execute(cmd.LoadModule(source, student_files={"/kernel.cu": "kernel.cu"}))
 
     def launch(self, source, grid, block, *arguments, **options):
-        """Run the only kernel of `source`; gives what it printed."""
+        """Run the only kernel of `source`, and return what it printed."""
         module = source if isinstance(source, cmd.Module) else self.load(source)
         ((kernel, layout),) = module.kernels.items()
         packed = b""

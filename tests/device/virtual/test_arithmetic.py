@@ -33,7 +33,7 @@ def number(bits, kind):
 
 
 def rounded(value, kind, mode="rn"):
-    """The float of this format next to an exact value, in the given direction."""
+    """Round an exact value to a float of this format, in the given direction."""
     if value == 0 or (isinstance(value, float) and not math.isfinite(value)):
         return float(value)
     fraction, exponent_bits = FORMATS[kind]
@@ -81,7 +81,7 @@ def edges(kind):
 
 
 def samples(kinds, rng):
-    """Half are edges with edges; the rest are random, of any size and of sizes near each other."""
+    """A column of bits for each type: half edge cases, and half random of any or similar size."""
     columns = []
     for kind in kinds:
         bits, known = width(kind), edges(kind)
@@ -244,7 +244,7 @@ def bit_cases():
 
 
 def ieee(function, kind, mode):
-    """Exact, then rounded once. Doubles already get infinities, NaN and the zeros' signs right."""
+    """Compute exactly and round once. Doubles give infinities, NaN and signed zeros correctly."""
 
     def model(*values):
         with np.errstate(all="ignore"):

@@ -12,7 +12,7 @@ BLOCKS, STAGES = 2, 4
 
 
 def expression(rng, depth):
-    """Valid as both C on `unsigned` and Python on NumPy's `uint32`."""
+    """A random expression, valid both as C on `unsigned` and as Python on NumPy's `uint32`."""
     if depth == 0:
         return str(rng.choice(["v", "t", "v", f"(t + {rng.integers(1, 999)})"]))
     left, right = expression(rng, depth - 1), expression(rng, depth - 1)
@@ -56,7 +56,7 @@ def statement(rng, depth):
 class Kernel:
     threads: int
     parts: list
-    """Source, with a barrier at every odd place."""
+    """Pieces of source. Those at odd indices are barriers."""
     expected: np.ndarray
 
 

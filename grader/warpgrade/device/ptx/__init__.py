@@ -1,4 +1,4 @@
-"""PTX text, read into a tree. The text is untrusted: anything amiss raises `PtxError`."""
+"""Parses PTX text into a tree. The text is untrusted: anything malformed raises `PtxError`."""
 
 from warpgrade.device.ptx.parser import parse
 from warpgrade.device.ptx.syntax import Function, Module, PtxError, Variable

@@ -1,4 +1,4 @@
-"""The parts of a PTX module."""
+"""The syntax tree of a PTX module."""
 
 from dataclasses import dataclass, field
 
@@ -10,6 +10,9 @@ TYPE_BYTES = {
     **{"b128": 16, "pred": 1},
 }
 
+INDEX_OPCODE = "@index"
+"""The opcode of an index mark. Its operands are the array's name, then each index and extent."""
+
 
 class PtxError(Exception):
     """The text is not PTX that Warpgrade can read."""
@@ -18,7 +21,7 @@ class PtxError(Exception):
 @dataclass(frozen=True, slots=True)
 class Register:
     name: str
-    """Unique in the module, whatever scope declared it."""
+    """A name that is unique in the module, whatever scope declared it."""
     type: str
 
 
@@ -31,7 +34,7 @@ class Negated:
 class Literal:
     value: int | float
     width: int = 0
-    """32 or 64 where `value` is the bits of a float, as in `0f3F800000`."""
+    """32 or 64 if `value` holds the bits of a float, as in `0f3F800000`, and otherwise 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,7 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """`{a, b}`, `(a, b)` or `a|b`."""
+    """A list of operands: `{a, b}`, `(a, b)` or `a|b`."""
 
     items: tuple["Operand", ...]
 
@@ -58,7 +61,7 @@ class Group:
 Operand = Register | Negated | Literal | Symbol | Address | Group
 
 Location = tuple[tuple[int, int], ...]
-"""File number and line, then those of each call it was inlined at, innermost first."""
+"""An instruction's file number and line, then those of each inlined call, innermost first."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ class Tokens:
         self._position = 0
 
     def peek(self) -> str:
-        """The next token; empty at the end."""
+        """The next token, or "" at the end."""
         return self._tokens[self._position]
 
     def take(self) -> str:
@@ -41,6 +41,7 @@ class Tokens:
         return token
 
     def skip(self, token: str) -> bool:
+        """Take the next token if it is `token`, and return whether it was."""
         found = self._tokens[self._position] == token
         self._position += found
         return found
@@ -54,7 +55,7 @@ class Tokens:
             pass
 
     def listed(self, item: Callable[[], Item], closing: str) -> tuple[Item, ...]:
-        """Items between commas, up to and including `closing`."""
+        """Parse items separated by commas, up to and including `closing`."""
         items: list[Item] = []
         while not self.skip(closing):
             if items:

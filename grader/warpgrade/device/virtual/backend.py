@@ -1,6 +1,5 @@
 """The virtual GPU behind the device's interface."""
 
-import contextlib
 import dataclasses
 import itertools
 from collections.abc import Callable, Sequence
@@ -10,16 +9,14 @@ import numpy as np
 
 from warpgrade.device.assembler import require_linker
 from warpgrade.device.backend import Cost
-from warpgrade.device.virtual.detectors import lifetime, ownership
-from warpgrade.device.virtual.detectors.log import Log
-from warpgrade.device.virtual.detectors.shadows.footprint import READ, WRITTEN
-from warpgrade.device.virtual.detectors.streams import Streams, Touch, take_footprint
-from warpgrade.device.virtual.detectors.unwritten import Unwritten
-from warpgrade.device.virtual.launching import Launcher
+from warpgrade.device.virtual.compiler.modules import LoadedModule
+from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
+from warpgrade.device.virtual.launch import Launcher
 from warpgrade.device.virtual.machine.state import Machine
-from warpgrade.device.virtual.memory import Allocation, Bytes, Memory
-from warpgrade.device.virtual.modules import LoadedModule
-from warpgrade.device.virtual.run import Chip
+from warpgrade.device.virtual.profile.collect import collect
+from warpgrade.device.virtual.runtime.log import FindingLog
+from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, Memory, MemoryRange
+from warpgrade.device.virtual.runtime.run import Gpu
 from warpgrade.findings import Finding
 from warpgrade.model import transfers
 from warpgrade.model.cards import Card, load_card
@@ -29,7 +26,7 @@ from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.protocol.control import Configure
 
 MEMORY_BYTES = 2**30
-"""What the virtual GPU has. The shadows of that much can take several times as much of the host."""
+"""The virtual GPU's memory. Its shadows can take several times as much of the host's memory."""
 
 
 class VirtualBackend:
@@ -37,15 +34,13 @@ class VirtualBackend:
         require_linker()
         self._devices, self._last_device = devices, 0
         self._card = load_card(card) if isinstance(card, str) else card
-        self._memory, self._log = Memory(MEMORY_BYTES), Log()
-        self._unwritten = Unwritten(self._log)
+        self._memory, self._log = Memory(MEMORY_BYTES), FindingLog()
         self._machine = Machine()
         self._machine.tracing = devices > 1
-        self._launcher = Launcher(
-            Chip(self._card, self._memory, self._machine, self._log, self._unwritten)
-        )
         self._timeline = Timeline(devices)
-        self._streams = Streams(self._timeline, self._log)
+        gpu = Gpu(self._card, self._memory, self._machine, self._log, self._timeline, devices)
+        self._detectors = [detector(gpu) for detector in DETECTOR_CLASSES]
+        self._launcher = Launcher(gpu, self._detectors)
         self._settings, self._cost = Configure(), Cost()
         self._modules: dict[int, LoadedModule] = {}
         self._handles = itertools.count(1)
@@ -87,15 +82,15 @@ class VirtualBackend:
         return self._log.take()
 
     def save(self, address: int, size: int) -> tuple[Bytes, Bytes]:
-        allocation = self._whole(address)
+        allocation = self._allocation_at(address)
         return allocation.data.copy(), allocation.taint.copy()
 
     def restore(self, address: int, saved: tuple[Bytes, Bytes]) -> None:
-        self._whole(address).write(0, *saved)
+        self._allocation_at(address).write(0, *saved)
         self._launcher.flush_caches()
 
     def poison(self, address: int, size: int) -> None:
-        self._whole(address).poison()
+        self._allocation_at(address).poison()
 
     def time(self, commands: Sequence[Command[Any]]) -> float:
         settings = self._settings
@@ -111,7 +106,7 @@ class VirtualBackend:
     def _describe(self, command: cmd.Describe) -> cmd.DeviceInfo:
         free = MEMORY_BYTES - self._memory.used
         name = f"Virtual {self._card.name} ({self._card.sms} SMs)"
-        # Programs are compiled for the instructions that it runs, whichever card's speed it models.
+        # Report compute capability 8.0, which is what it runs, whichever card's speed it models.
         attributes = self._card.attributes()
         return cmd.DeviceInfo(
             "virtual", name, (8, 0), MEMORY_BYTES, free, attributes, self._devices
@@ -122,36 +117,43 @@ class VirtualBackend:
         allocation.device, allocation.origin = command.device, command.origin
         return allocation.start
 
-    def _whole(self, address: int) -> Allocation:
+    def _allocation_at(self, address: int) -> Allocation:
         allocation = self._memory.nearest(address)
         if allocation is None or allocation.start != address:
             raise DeviceError("CUDA_ERROR_INVALID_VALUE", f"nothing is allocated at {address:#x}")
         return allocation
 
     def _free(self, command: cmd.Free) -> None:
-        allocation = self._whole(command.address)
-        self._streams.forget(allocation)
+        allocation = self._allocation_at(command.address)
+        for detector in self._detectors:
+            detector.on_free(allocation)
         self._memory.free(allocation, command.origin)
 
-    def _range(self, command: Command[Any], address: int, size: int) -> tuple[Allocation, int]:
-        return lifetime.resolve(self._memory, self._log, address, size, command.origin)
+    def _range(
+        self, command: cmd.Transfer, address: int, size: int, is_written: bool
+    ) -> MemoryRange:
+        """The bytes that a copy or a fill uses. The bounds detector raises if they do not exist."""
+        for detector in self._detectors:
+            detector.before_transfer(address, size, command.origin)
+        allocation = self._memory.nearest(address)
+        assert allocation
+        return MemoryRange(allocation, address - allocation.start, size, is_written)
 
     def _enqueue(
         self,
         command: cmd.Transfer | cmd.Launch,
         engine: Engine,
         seconds: float,
-        touches: Sequence[Touch],
-        what: str = "a copy",
+        *ranges: MemoryRange,
     ) -> None:
+        """Put work that has been done on the modelled timeline. A copy's source comes first."""
         own = self._timeline.device_of(command.stream)
-        ends = () if isinstance(command, cmd.Launch) else touches
-        homes = [own if end.allocation.device is None else end.allocation.device for end in ends]
+        homes = [own if end.allocation.device is None else end.allocation.device for end in ranges]
         source, device = (homes[0], homes[-1]) if homes else (own, own)
         start, clock = self._timeline.enqueue(command.stream, engine, seconds, device)
         self._cost = Cost(start, clock.seconds, None, device, source)
-        for touch in touches if self._settings.checks else ():
-            self._streams.check(touch, command.stream, clock, command.origin, what)
+        for detector in self._detectors if self._settings.checks else ():
+            detector.on_enqueue(command, clock, ranges)
         # The host waits for a copy to or from pageable memory, even an asynchronous one.
         if isinstance(command, cmd.Upload | cmd.Download):
             if command.blocking:
@@ -160,48 +162,36 @@ class VirtualBackend:
                 self._timeline.hold_host(clock.seconds)
 
     def _upload(self, command: cmd.Upload) -> None:
-        size = len(command.data)
-        allocation, offset = self._range(command, command.address, size)
-        allocation.write(offset, np.frombuffer(command.data, np.uint8))
-        seconds = transfers.across_bus(self._card, size, command.pinned)
-        self._enqueue(
-            command, "upload", seconds, [Touch.of_range(allocation, WRITTEN, offset, size)]
-        )
+        target = self._range(command, command.address, len(command.data), is_written=True)
+        target.write(np.frombuffer(command.data, np.uint8))
+        seconds = transfers.across_bus(self._card, target.size, command.pinned)
+        self._enqueue(command, "upload", seconds, target)
 
     def _download(self, command: cmd.Download) -> bytes:
-        size = command.size
-        allocation, offset = self._range(command, command.address, size)
-        seconds = transfers.across_bus(self._card, size, command.pinned)
-        self._enqueue(
-            command, "download", seconds, [Touch.of_range(allocation, READ, offset, size)]
-        )
-        if self._settings.checks and allocation.region.dirty:
-            self._unwritten.downloaded(allocation.taint[offset : offset + size])
-        return allocation.data[offset : offset + size].tobytes()
+        source = self._range(command, command.address, command.size, is_written=False)
+        seconds = transfers.across_bus(self._card, source.size, command.pinned)
+        self._enqueue(command, "download", seconds, source)
+        return source.data.tobytes()
 
     def _copy(self, command: cmd.Copy) -> None:
         size = command.size
-        source, start = self._range(command, command.source, size)
-        target, offset = self._range(command, command.target, size)
-        target.write(offset, source.data[start : start + size], source.taint[start : start + size])
-        touches = (
-            Touch.of_range(source, READ, start, size),
-            Touch.of_range(target, WRITTEN, offset, size),
-        )
-        if {source.device, target.device} >= {0, 1}:
+        source = self._range(command, command.source, size, is_written=False)
+        target = self._range(command, command.target, size, is_written=True)
+        target.write(source.data, source.taint)
+        if {source.allocation.device, target.allocation.device} >= {0, 1}:
             seconds = transfers.across_bus(self._card, size, pinned=True)
-            self._enqueue(command, "upload", seconds, touches)
+            self._enqueue(command, "upload", seconds, source, target)
         else:
-            self._enqueue(command, "compute", transfers.on_device(self._card, 2 * size), touches)
+            seconds = transfers.on_device(self._card, 2 * size)
+            self._enqueue(command, "compute", seconds, source, target)
 
     def _fill(self, command: cmd.Fill) -> None:
         if len(command.pattern) not in (1, 2, 4):
             raise DeviceError("CUDA_ERROR_INVALID_VALUE", "a fill's pattern has 1, 2 or 4 bytes")
         size = len(command.pattern) * command.count
-        allocation, offset = self._range(command, command.address, size)
-        allocation.write(offset, np.frombuffer(command.pattern * command.count, np.uint8))
-        touch = Touch.of_range(allocation, WRITTEN, offset, size)
-        self._enqueue(command, "compute", transfers.on_device(self._card, size), [touch], "a fill")
+        target = self._range(command, command.address, size, is_written=True)
+        target.write(np.frombuffer(command.pattern * command.count, np.uint8))
+        self._enqueue(command, "compute", transfers.on_device(self._card, size), target)
 
     def _load(self, command: cmd.LoadModule) -> cmd.Module:
         handle = next(self._handles)
@@ -220,25 +210,26 @@ class VirtualBackend:
         del self._modules[command.module]
 
     def _launch(self, command: cmd.Launch) -> str:
+        run = None
         try:
-            with self._on_its_device(command):
-                done = self._launcher.launch(self._module(command.module), command, self._settings)
+            for detector in self._detectors:
+                detector.before_launch(command)
+            self._switch_to(command.device)
+            module = self._module(command.module)
+            run = self._launcher.launch(module, command, self._settings)
         finally:
-            live = self._memory.live.values() if self._machine.tracing else ()
-            touches = [t for each in live if each.region.touched for t in take_footprint(each)]
-        seconds = done.profile.modelled_seconds if done.profile else 0.0
-        self._enqueue(command, "compute", seconds, touches, f"the kernel {done.title}")
-        self._cost = dataclasses.replace(self._cost, profile=done.profile)
-        return done.printed
+            for detector in self._detectors:
+                detector.after_launch(command, succeeded=run is not None)
+        profile = collect(run, module.resources(command.kernel)) if run.settings.counters else None
+        self._enqueue(command, "compute", profile.modelled_seconds if profile else 0.0)
+        self._cost = dataclasses.replace(self._cost, profile=profile)
+        return "".join(run.printed)
 
-    def _on_its_device(self, launch: cmd.Launch) -> contextlib.AbstractContextManager[None]:
-        if self._devices == 1:
-            return contextlib.nullcontext()
-        ownership.vet(self._memory, self._log, launch, self._timeline.device_of(launch.stream))
-        if launch.device != self._last_device:  # One model of the caches serves both.
+    def _switch_to(self, device: int) -> None:
+        """Devices share one model of the caches, so it is flushed when the device changes."""
+        if self._devices > 1 and device != self._last_device:
             self._launcher.flush_caches()
-        self._last_device = launch.device
-        return ownership.foreign_memory_hidden(self._memory, launch)
+        self._last_device = device
 
     def _create_stream(self, command: cmd.CreateStream) -> None:
         self._timeline.create(command.stream, command.blocking, command.device)

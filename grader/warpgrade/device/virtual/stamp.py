@@ -1,4 +1,4 @@
-"""Where this version of the virtual GPU keeps its compiled instructions."""
+"""The cache folder for compiled instructions, named by a hash of the virtual GPU's source."""
 
 import functools
 import hashlib

@@ -16,20 +16,26 @@ _STALE_SECONDS = 24 * 3600
 
 
 def ensure_warm() -> None:
-    """Fill the cache, or repair it. With nowhere to keep a cache, it does nothing."""
+    """Fill or repair the cache. Do nothing if there is no writable place for one."""
     if not _is_warm() and prepare_folder(cache_path()):
         command = [sys.executable, "-P", "-m", __name__]
         subprocess.run(command, capture_output=True, check=False, env=child_environment())
 
 
 def forgo_warming() -> None:
-    """For a machine that grades once: its device compiles only the instructions that it meets."""
+    """Mark the cache as warm without filling it, for a machine that grades only once.
+
+    Its device then compiles only the instructions that it meets.
+    """
     if not _is_warm():
         write_entry(_index(), b"")
 
 
 def _index() -> Path:
-    """Lists the warm entries. Nodes of a cluster share a home, so each processor has its own."""
+    """The file that lists the warm entries.
+
+    Its name depends on the processor, since the nodes of a cluster share one home folder.
+    """
     features = b""
     with contextlib.suppress(OSError), Path("/proc/cpuinfo").open("rb") as lines:
         features = next((line for line in lines if line.startswith((b"flags", b"Features"))), b"")
@@ -43,8 +49,8 @@ def _is_warm() -> bool:
 
 
 def _warm() -> None:
-    from warpgrade.device.virtual.instructions.common import common_units
-    from warpgrade.device.virtual.jit.library import library
+    from warpgrade.device.virtual.instructions.registry import common_units
+    from warpgrade.device.virtual.jit.units import library
 
     for unit in common_units():
         library().load(unit)

@@ -1,1 +1,1 @@
-"""One file for each kind of fault. `shadows/` holds the compiled halves of those that need one."""
+"""One file for each detector. `base` has their interface, and `registry` lists them."""

@@ -1,28 +1,47 @@
-"""Barriers that not all live threads reach, and warp operations with the wrong mask."""
+"""Barriers that not all live threads reach, and warp operations with the wrong mask.
+
+The scheduler notices these as it runs, and calls Python with an event.
+"""
 
 import ctypes
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
-from warpgrade.device.virtual.detectors.shadows.cells import order_lanes
-from warpgrade.device.virtual.instructions.barriers import sync_warp
-from warpgrade.device.virtual.jit.library import library
-from warpgrade.device.virtual.machine.state import Warp
-from warpgrade.device.virtual.names import dialect
-from warpgrade.device.virtual.scene import Scene, lanes_of
+from warpgrade.device.virtual.detectors.base import Detector, EventHandler
+from warpgrade.device.virtual.detectors.races import order_lanes
+from warpgrade.device.virtual.jit.units import library
+from warpgrade.device.virtual.machine.state import Event, Status, Warp, lanes_of
+from warpgrade.device.virtual.runtime.names import dialect
+from warpgrade.device.virtual.runtime.run import Run, WarpContext
+from warpgrade.device.virtual.runtime.slots import BlockSlot
 from warpgrade.findings import Place
 from warpgrade.protocol.commands import DeviceError
 
-if TYPE_CHECKING:
-    from warpgrade.device.virtual.run import Run
-
-KIND = "barrier-divergence"
+_KIND = "barrier-divergence"
 
 _ORDER_LANES = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64)
 
 
-def split_barrier(scene: Scene, *_: int) -> None:
-    """The compiler may copy a barrier as it unrolls a loop, so they are told apart by line."""
-    run, block = scene.run, scene.block
+class BarrierDivergence(Detector):
+    def event_handlers(self) -> Mapping[Event, EventHandler]:
+        return {
+            Event.SPLIT_BARRIER: _split_barrier,
+            Event.OUTSIDE_MASK: _outside_mask,
+            Event.STUCK_WARP: _stuck_warp,
+        }
+
+    def on_pause(self, run: Run, slot: BlockSlot, status: int) -> None:
+        if status == Status.AT_GRID_BARRIER and not run.launch.cooperative:
+            message = "This kernel synchronises the whole grid, so its launch must be cooperative."
+            run.report("invalid-launch", run.launch.origin, message)
+            raise DeviceError("CUDA_ERROR_LAUNCH_FAILED", message)
+
+
+def _split_barrier(context: WarpContext, *_: int) -> None:
+    """Report threads that wait at different barriers.
+
+    The compiler may copy a barrier as it unrolls a loop, so barriers are compared by source line.
+    """
+    run, block = context.run, context.block
     waiting: dict[Place | None, int] = {}
     for index in range(block.warp_count):
         warp = Warp.from_address(block.warps + index * block.warp_bytes)
@@ -36,7 +55,7 @@ def split_barrier(scene: Scene, *_: int) -> None:
     )
     first, second = (run.thread_name(thread, block.index) for thread in (one, another))
     run.report(
-        KIND,
+        _KIND,
         place,
         f"{first.capitalize()} waits at this barrier while {second} waits at another. Every live "
         f"thread of a block must reach the same one: move {dialect(run.launch.kernel).barrier} out "
@@ -47,41 +66,48 @@ def split_barrier(scene: Scene, *_: int) -> None:
     )
 
 
-def outside_mask(scene: Scene, lanes: int, *_: int) -> None:
-    tally, lane = scene.run.program.tallies[scene.index], lanes_of(lanes)[0]
-    if not tally.raced:
-        tally.raced = 1
-        mask = int(scene.row(scene.step.arguments[-1])[lane])
-        scene.run.report(
-            KIND,
-            scene.place,
-            f"{scene.thread(lane).capitalize()} runs this warp operation, but its mask "
+def _outside_mask(context: WarpContext, lanes: int, *_: int) -> None:
+    tally, lane = context.run.program.tallies[context.index], lanes_of(lanes)[0]
+    if not tally.reported:
+        tally.reported = 1
+        mask = int(context.row(context.step.arguments[-1])[lane])
+        context.run.report(
+            _KIND,
+            context.place,
+            f"{context.thread(lane).capitalize()} runs this warp operation, but its mask "
             f"{mask:#010x} leaves out its own lane, {lane}. The mask must name every lane that "
             "runs it: 0xffffffff for a whole warp.",
         )
 
 
-def stuck_warp(scene: Scene, *_: int) -> None:
-    """No lane of the warp can go on. Lanes at different `syncwarp`s may still be meeting."""
-    run, warp = scene.run, scene.warp
-    scenes = {
-        lane: Scene(run, ctypes.addressof(warp), warp.pcs[lane]) for lane in lanes_of(warp.waiting)
+def _stuck_warp(context: WarpContext, *_: int) -> None:
+    """Handle a warp in which no lane can run.
+
+    Lanes that wait for each other at different `syncwarp`s are correct, and are released. Anything
+    else is reported.
+    """
+    run, warp = context.run, context.warp
+    contexts = {
+        lane: WarpContext(run, ctypes.addressof(warp), warp.pcs[lane])
+        for lane in lanes_of(warp.waiting)
     }
     masks = {
         lane: int(each.row(each.step.arguments[-1])[lane]) & warp.live
-        for lane, each in scenes.items()
+        for lane, each in contexts.items()
     }
 
     def absent(lane: int) -> list[int]:
-        opcode = scenes[lane].step.opcode
+        opcode = contexts[lane].step.opcode
         return [
-            m for m in lanes_of(masks[lane]) if m not in scenes or scenes[m].step.opcode != opcode
+            m
+            for m in lanes_of(masks[lane])
+            if m not in contexts or contexts[m].step.opcode != opcode
         ]
 
-    for lane, each in scenes.items():
+    for lane, each in contexts.items():
         if absent(lane):
             continue
-        if each.step.handler is not sync_warp:
+        if not each.step.is_warp_barrier:
             each.refuse(f"{each.step.opcode} between lanes in different branches")
         group = masks[lane] | 1 << lane
         _ORDER_LANES(library().address(order_lanes))(ctypes.addressof(warp), group)
@@ -89,10 +115,10 @@ def stuck_warp(scene: Scene, *_: int) -> None:
             warp.pcs[member] += 1
         warp.waiting, warp.parked = warp.waiting & ~group, warp.parked | group
         return
-    lane, each = next(iter(scenes.items()))
+    lane, each = next(iter(contexts.items()))
     missing = absent(lane)[0]
     run.report(
-        KIND,
+        _KIND,
         each.place,
         f"{each.thread(lane).capitalize()} waits here for lane {missing}, which its mask names but "
         "which took another branch and is waiting elsewhere. Move the operation out of the branch, "
@@ -101,10 +127,3 @@ def stuck_warp(scene: Scene, *_: int) -> None:
         other_note=f"lane {missing} waits here",
     )
     warp.live, warp.waiting = warp.live & ~warp.waiting, 0
-
-
-def check_cooperative(run: "Run") -> None:
-    if not run.launch.cooperative:
-        message = "This kernel synchronises the whole grid, so its launch must be cooperative."
-        run.report("invalid-launch", run.launch.origin, message)
-        raise DeviceError("CUDA_ERROR_LAUNCH_FAILED", message)

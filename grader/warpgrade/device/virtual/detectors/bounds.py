@@ -1,21 +1,30 @@
-"""Accesses outside an array, on any axis and in any memory."""
+"""Accesses outside an array, to freed memory, or at an address that their size does not divide.
 
+`machine.access.locate` tests every address, whatever the settings, since that keeps a kernel inside
+the device's memory. A checked build also has *index marks*, which give the index and extent of each
+axis, and `index_handler` tests those.
+"""
+
+import functools
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
-from warpgrade.device.virtual.detectors import alignment, lifetime, ownership
-from warpgrade.device.virtual.detectors.shadows.cells import Kind
+from warpgrade.device.virtual.detectors.base import Detector, EventHandler
+from warpgrade.device.virtual.detectors.ownership import foreign_pointer
+from warpgrade.device.virtual.ir.steps import Constant
+from warpgrade.device.virtual.jit.flow import when
+from warpgrade.device.virtual.jit.units import Unit
+from warpgrade.device.virtual.jit.values import U32, U64, constant, first_lane, popcount
 from warpgrade.device.virtual.machine import addresses
-from warpgrade.device.virtual.machine.state import Space
-from warpgrade.device.virtual.names import shape_text, subscript
-from warpgrade.device.virtual.program.steps import Constant
-from warpgrade.device.virtual.scene import Scene
+from warpgrade.device.virtual.machine.frame import Frame, handler
+from warpgrade.device.virtual.machine.state import AccessKind, Event, Space
+from warpgrade.device.virtual.runtime.memory import Memory
+from warpgrade.device.virtual.runtime.names import shape_text, subscript
+from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
 
-if TYPE_CHECKING:
-    from warpgrade.device.virtual.run import Run
-
-KIND = "out-of-bounds"
+_OUT_OF_BOUNDS, _MISALIGNED = "out-of-bounds", "misaligned"
 
 _DYNAMIC_SIZE = (
     "The launch gives the size of dynamic shared memory in bytes, not elements: raise it, or check "
@@ -23,94 +32,163 @@ _DYNAMIC_SIZE = (
 )
 
 
-def _repair(index: int, limit: str) -> str:
+class Bounds(Detector):
+    def event_handlers(self) -> Mapping[Event, EventHandler]:
+        return {Event.BAD_ADDRESS: self._bad_address, Event.BAD_INDEX: self._bad_index}
+
+    def before_run(self, run: Run) -> None:
+        self._reported: set[object] = set()
+        """The threads and arrays that have been reported in this run."""
+
+    def after_run(self, run: Run) -> None:
+        """Count the repeats. Compiled code calls Python only for an instruction's first fault."""
+        if not run.log:
+            return
+        faults: Counter[tuple[Place | None, str, bool]] = Counter()
+        for step, tally in zip(run.program.steps, run.program.tallies, strict=True):
+            name = step.indexing.name if step.indexing else ""
+            faults[run.place_of(step), name, step.access is None] += tally.faults
+        for (place, *_), count in reversed((+faults).most_common()):
+            for kind in (_OUT_OF_BOUNDS, _MISALIGNED):
+                run.log.set_count(kind, place, count)
+
+    def before_transfer(self, address: int, size: int, place: Place | None) -> None:
+        memory = self.gpu.memory
+        allocation = memory.nearest(address)
+        if allocation is None:
+            message = _use_after_free(memory, address, "This copy uses") or (
+                f"This copy uses address {address:#x}, which is in no device array."
+            )
+        elif size >= 0 and 0 <= address - allocation.start <= allocation.size - size:
+            return
+        else:
+            message = (
+                f"This copy takes {size:,} bytes from byte {address - allocation.start:,} of "
+                f"{allocation.name or 'a device array'}, which has {allocation.size:,}. "
+                "Check its size, which is in bytes."
+            )
+        self.gpu.log.report(_OUT_OF_BOUNDS, place, message)
+        raise DeviceError("CUDA_ERROR_INVALID_VALUE", message)
+
+    def _bad_index(self, context: WarpContext, lane: int, *_: int) -> None:
+        values = [int(context.row(row).view("i8")[lane]) for row in context.step.arguments]
+        shape = values[1::2]
+        # Numba has already added the extent to a negative index.
+        index = [i - n if i < 0 else i for i, n in zip(values[::2], shape, strict=True)]
+        axis = next(axis for axis, i in enumerate(index) if not 0 <= i < shape[axis])
+        name = (context.step.indexing and context.step.indexing.name) or "array"
+        if not self._is_first_report(context, lane, name):
+            return
+        thread, element = context.thread(lane), subscript(name, index)
+        limit = f"{name}.shape[{axis}]"
+        where = f": index {index[axis]:,} is outside axis {axis}" if len(shape) > 1 else ""
+        context.run.report(
+            _OUT_OF_BOUNDS,
+            context.place,
+            f"{thread.capitalize()} uses {element}, but {name} has {shape_text(shape)}{where}. "
+            + (_DYNAMIC_SIZE if _is_dynamic(context) else _advice(index[axis], limit)),
+            note=f"{element} by {thread}",
+        )
+
+    def _bad_address(self, context: WarpContext, lane: int, address: int, *_: int) -> None:
+        run, access, slot = context.run, context.step.access, addresses.slot_of(address)
+        assert access
+        region, array = run.memory.regions[slot], context.array_at(address)
+        thread = context.thread(lane)
+        action = f"{thread.capitalize()} {'reads' if access.kind < AccessKind.ATOMIC else 'writes'}"
+        offset = address - region.start
+        if slot == addresses.STACK_SLOT and not access.counted:
+            context.crash("ran out of stack: its recursion goes too deep, or never stops")
+        if array is None:
+            message = _use_after_free(run.memory, address, action) or (
+                f"{action} address {address:#x}, which is in no device array. Check that each "
+                "pointer is a device array, and that the launch's arguments match the kernel's "
+                "parameters."
+            )
+        elif foreign := foreign_pointer(run.memory, run.launch, address, action):
+            message = foreign
+        elif 0 <= offset <= region.size - access.width and offset % access.width:
+            _report_misaligned(context, action, address)
+            return
+        elif 0 <= offset <= region.size - access.width and region.space == Space.CONSTANT:
+            message = f"{action} {array.element(address)}, but constant memory cannot be written."
+        elif slot == addresses.DYNAMIC_SHARED_SLOT:
+            element = array.element(address)
+            message = f"{action} {element}, beyond its {region.size:,} bytes. {_DYNAMIC_SIZE}"
+        else:
+            # A vector access may begin inside the array and end outside it.
+            address = max(address, region.start + region.size) if offset >= 0 else address
+            holder = "that" if " " in array.name else array.name
+            elements = (region.start + region.size - array.start) // array.itemsize
+            message = (
+                f"{action} {array.element(address)}, but {holder} has {shape_text(array.shape)}. "
+                + _advice((address - array.start) // array.itemsize, f"{elements:,}")
+            )
+        if self._is_first_report(context, lane, array.name if array else ""):
+            note = f"{context.element_at(address)} by {thread}"
+            run.report(_OUT_OF_BOUNDS, context.place, message, note=note)
+
+    def _is_first_report(self, context: WarpContext, lane: int, array: str) -> bool:
+        """Report each thread and array once: one missing guard can overrun on many lines."""
+        keys = {(context.block.index, context.warp.first_thread + lane), array}
+        fresh = self._reported.isdisjoint(keys)
+        self._reported.update(keys)
+        return fresh
+
+
+def _advice(index: int, limit: str) -> str:
     if index < 0:
         return "Check that the index cannot go below 0 at the edge of the data."
     return f"Guard the access so that it runs only when the index is less than {limit}."
 
 
-def _is_dynamic(scene: Scene) -> bool:
+def _is_dynamic(context: WarpContext) -> bool:
     """Whether an index mark guards a shared array whose size the launch gave."""
-    mark, steps = scene.step.indexing, scene.run.program.steps[scene.index :]
+    mark, steps = context.step.indexing, context.run.program.steps[context.index :]
     access = next((step.access for step in steps if step.access and step.indexing is mark), None)
     sized_late = mark is not None and not all(isinstance(row, Constant) for row in mark.extents)
     in_shared = access is not None and access.space == "shared"
-    return sized_late and in_shared and bool(scene.run.program.storage.dynamic_name)
+    return sized_late and in_shared and bool(context.run.program.storage.dynamic_name)
 
 
-def _is_news(scene: Scene, lane: int, array: str) -> bool:
-    """One missing guard lets a thread overrun on several lines, and is still one mistake."""
-    culprits = {(scene.block.index, scene.warp.first_thread + lane), array}
-    fresh = scene.run.overruns.isdisjoint(culprits)
-    scene.run.overruns.update(culprits)
-    return fresh
-
-
-def bad_index(scene: Scene, lane: int, *_: int) -> None:
-    values = [int(scene.row(row).view("i8")[lane]) for row in scene.step.arguments]
-    shape = values[1::2]
-    # Numba has already added the extent to a negative index.
-    index = [i - n if i < 0 else i for i, n in zip(values[::2], shape, strict=True)]
-    axis = next(axis for axis, i in enumerate(index) if not 0 <= i < shape[axis])
-    name = (scene.step.indexing and scene.step.indexing.name) or "array"
-    if not _is_news(scene, lane, name):
-        return
-    thread, element = scene.thread(lane), subscript(name, index)
-    where = f": index {index[axis]:,} is outside axis {axis}" if len(shape) > 1 else ""
-    scene.run.report(
-        KIND,
-        scene.place,
-        f"{thread.capitalize()} uses {element}, but {name} has {shape_text(shape)}{where}. "
-        + (_DYNAMIC_SIZE if _is_dynamic(scene) else _repair(index[axis], f"{name}.shape[{axis}]")),
-        note=f"{element} by {thread}",
+def _use_after_free(memory: Memory, address: int, action: str) -> str | None:
+    """The message for an address in freed memory, or None for any other address."""
+    freed = memory.freed.get(addresses.slot_of(address))
+    if freed is None:
+        return None
+    where = f" at line {freed.place.line}" if freed.place else ""
+    return (
+        f"{action} {freed.name or 'a device array'} after it was freed{where}. A pointer does not "
+        "keep an array alive: hold on to the array itself for as long as it is used."
     )
 
 
-def bad_address(scene: Scene, lane: int, address: int, *_: int) -> None:
-    run, access, slot = scene.run, scene.step.access, addresses.slot_of(address)
-    assert access
-    region, array, thread = run.memory.regions[slot], scene.array_at(address), scene.thread(lane)
-    action = f"{thread.capitalize()} {'reads' if access.kind < Kind.ATOMIC else 'writes'}"
-    offset = address - region.start
-    if slot == addresses.STACK_SLOT and not access.counted:
-        scene.crash("ran out of stack: its recursion goes too deep, or never stops")
-    if array is None:
-        message = lifetime.stale_pointer(run.memory, address, action) or (
-            f"{action} address {address:#x}, which is in no device array. Check that each pointer "
-            "is a device array, and that the launch's arguments match the kernel's parameters."
-        )
-    elif foreign := ownership.foreign_pointer(run.memory, run.launch, address, action):
-        message = foreign
-    elif 0 <= offset <= region.size - access.width and offset % access.width:
-        alignment.misaligned(scene, action, address)
-        return
-    elif 0 <= offset <= region.size - access.width and region.space == Space.CONSTANT:
-        message = f"{action} {array.element(address)}, but constant memory cannot be written."
-    elif slot == addresses.DYNAMIC_SHARED_SLOT:
-        message = (
-            f"{action} {array.element(address)}, beyond its {region.size:,} bytes. {_DYNAMIC_SIZE}"
-        )
-    else:
-        # A vector access may begin inside the array and end outside it.
-        address = max(address, region.start + region.size) if offset >= 0 else address
-        holder = "that" if " " in array.name else array.name
-        elements = (region.start + region.size - array.start) // array.itemsize
-        message = (
-            f"{action} {array.element(address)}, but {holder} has {shape_text(array.shape)}. "
-            + _repair((address - array.start) // array.itemsize, f"{elements:,}")
-        )
-    if _is_news(scene, lane, array.name if array else ""):
-        run.report(KIND, scene.place, message, note=f"{scene.element_at(address)} by {thread}")
+def _report_misaligned(context: WarpContext, action: str, address: int) -> None:
+    assert context.step.access
+    width = context.step.access.width
+    context.run.report(
+        _MISALIGNED,
+        context.place,
+        f"{action} {width} bytes at once from {context.element_at(address)}, whose address is "
+        f"{address % width} past a multiple of {width}. Use wide accesses only from addresses that "
+        f"are multiples of {width}, and take the elements before and after one at a time.",
+        note=f"{width} bytes at {context.element_at(address)}",
+    )
 
 
-def count_repeats(run: "Run") -> None:
-    """Compiled code calls Python for the first fault of an instruction, and counts the rest."""
-    if not run.log:
-        return
-    faults: Counter[tuple[Place | None, str, bool]] = Counter()
-    for step, tally in zip(run.program.steps, run.program.tallies, strict=True):
-        name = step.indexing.name if step.indexing else ""
-        faults[run.place_of(step), name, step.access is None] += tally.faults
-    for (place, *_), count in reversed((+faults).most_common()):
-        for kind in (KIND, alignment.KIND):
-            run.log.set_count(kind, place, count)
+@functools.cache
+def index_handler(axes: int) -> Unit:
+    """The handler of an index mark. Its operands are the index and extent of each axis."""
+
+    def body(frame: Frame) -> None:
+        outside = constant(0, U32)
+        for axis in range(axes):
+            outside |= (frame.read(2 * axis, U64) >= frame.read(2 * axis + 1, U64)).mask()
+        outside &= frame.warp.mask
+        with when(outside, rarely=True):
+            tally = frame.instruction.tally
+            with when(tally.faults == 0):
+                frame.call_host(Event.BAD_INDEX, first_lane(outside))
+            tally.faults += popcount(outside)
+
+    return handler(f"ptx.index.{axes}", body)

@@ -1,35 +1,55 @@
-"""Races between streams: work on the same bytes with no event or synchronisation between."""
+"""Races between streams: work on the same bytes with no event or synchronisation in between.
+
+Once a program has more than one stream, each launch marks the bytes that it uses in a *footprint*.
+Each word has 16 bits there: four, one for each byte, for each way of using it.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warpgrade.device.virtual.detectors.log import Log
-from warpgrade.device.virtual.detectors.shadows import footprint
-from warpgrade.device.virtual.memory import Allocation
+from warpgrade.device.virtual.detectors.base import Detector
+from warpgrade.device.virtual.detectors.races import bytes_in_word
+from warpgrade.device.virtual.jit.flow import count, each_lane, when
+from warpgrade.device.virtual.jit.memory import Array, Struct
+from warpgrade.device.virtual.jit.values import U16, U32, Value, maximum
+from warpgrade.device.virtual.machine.access import Request
+from warpgrade.device.virtual.machine.frame import Frame, subroutine
+from warpgrade.device.virtual.machine.state import Region
+from warpgrade.device.virtual.runtime.memory import Allocation, MemoryRange
+from warpgrade.device.virtual.runtime.names import kernel_title
+from warpgrade.device.virtual.runtime.run import Gpu
 from warpgrade.findings import Place
-from warpgrade.model.timeline import Clock, Timeline
+from warpgrade.model.timeline import Clock
+from warpgrade.protocol.commands import Fill, Launch, Transfer
 
-_VERBS = {footprint.READ: "read", footprint.WRITTEN: "written", footprint.UPDATED: "updated"}
+READ, WRITTEN, UPDATED = 0, 4, 8
+"""The shift of a word's four marks for loads, for stores and for atomics."""
+
+_VERBS = {READ: "read", WRITTEN: "written", UPDATED: "updated"}
 
 
 @dataclass(frozen=True)
-class Touch:
+class ByteAccess:
+    """The bytes of one allocation that a copy or a launch used in one way."""
+
     allocation: Allocation
     how: int
-    """As in a footprint."""
+    """`READ`, `WRITTEN` or `UPDATED`."""
     edges: NDArray[np.intp]
-    """Offsets at which its runs of bytes start and end, in turn."""
+    """The offsets at which its ranges of bytes start and end, alternately."""
 
     @classmethod
-    def of_range(cls, allocation: Allocation, how: int, offset: int, size: int) -> "Touch":
-        return cls(allocation, how, np.array([offset, offset + size] if size else [], np.intp))
+    def of(cls, used: MemoryRange) -> "ByteAccess":
+        edges = [used.offset, used.offset + used.size] if used.size else []
+        return cls(used.allocation, WRITTEN if used.is_written else READ, np.array(edges, np.intp))
 
-    def first_shared(self, other: "Touch") -> int | None:
-        if self.how == other.how != footprint.WRITTEN:
+    def first_conflict(self, other: "ByteAccess") -> int | None:
+        """The offset of a byte on which the two accesses conflict, if there is one."""
+        if self.how == other.how != WRITTEN:
             return None
         for one, two in ((self, other), (other, self)):
             starts = one.edges[::2]
@@ -39,7 +59,75 @@ class Touch:
         return None
 
 
-def take_footprint(allocation: Allocation) -> Iterator[Touch]:
+@dataclass(frozen=True)
+class _PendingAccess:
+    access: ByteAccess
+    stream: int
+    tick: int
+    place: Place | None
+    what: str
+
+
+class StreamRaces(Detector):
+    def __init__(self, gpu: Gpu) -> None:
+        super().__init__(gpu)
+        self._pending: dict[int, dict[tuple[int, int, bytes], _PendingAccess]] = defaultdict(dict)
+        """For each allocation's address, the accesses that the host has not waited for."""
+        self._launch_accesses: list[ByteAccess] = []
+
+    def after_launch(self, launch: Launch, succeeded: bool) -> None:
+        live = self.gpu.memory.live.values() if self.gpu.machine.tracing else ()
+        accesses = [a for each in live if each.region.touched for a in _take_footprint(each)]
+        self._launch_accesses = accesses if succeeded else []
+
+    def on_enqueue(
+        self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
+    ) -> None:
+        if isinstance(command, Launch):
+            accesses, self._launch_accesses = self._launch_accesses, []
+            what = f"the kernel {kernel_title(command)}"
+        else:
+            accesses = [ByteAccess.of(each) for each in ranges]
+            what = "a fill" if isinstance(command, Fill) else "a copy"
+        for access in accesses:
+            tick = clock.ticks[command.stream]
+            self._check(_PendingAccess(access, command.stream, tick, command.origin, what), clock)
+
+    def on_free(self, allocation: Allocation) -> None:
+        self._pending.pop(allocation.start, None)
+
+    def _check(self, work: _PendingAccess, clock: Clock) -> None:
+        """`clock` says how much of each stream's work comes before this work."""
+        access = work.access
+        pending = self._pending[access.allocation.start]
+        for key, earlier in list(pending.items()):
+            if self.gpu.timeline.host.ticks.get(earlier.stream, 0) >= earlier.tick:
+                del pending[key]
+            elif clock.ticks.get(earlier.stream, 0) < earlier.tick:
+                offset = access.first_conflict(earlier.access)
+                if offset is not None:
+                    self._report(earlier, work, offset)
+        pending[work.stream, access.how, access.edges.tobytes()] = work
+
+    def _report(self, earlier: _PendingAccess, later: _PendingAccess, offset: int) -> None:
+        first, second = (
+            f"{_VERBS[work.access.how]} by {work.what} on " + _stream_name(work.stream)
+            for work in (earlier, later)
+        )
+        self.gpu.log.report(
+            "race",
+            later.place,
+            f"Byte {offset:,} of {later.access.allocation.name or 'a device array'} is {first} and "
+            f"{second}, and streams run in any order. Put both on one stream, or record an event "
+            "after the first and make the second stream wait for it.",
+            earlier.place,
+            note=second,
+            other_note=first,
+        )
+
+
+def _take_footprint(allocation: Allocation) -> Iterator[ByteAccess]:
+    """Yield the accesses that an allocation's footprint records, and clear it."""
     marks = allocation.footprint
     words = np.flatnonzero(marks)
     first = int(words[0]) if words.size else 0
@@ -49,17 +137,8 @@ def take_footprint(allocation: Allocation) -> Iterator[Touch]:
         if nibbles.any():
             bits = np.unpackbits(nibbles[:, None], axis=1, count=4, bitorder="little").ravel()
             edges = np.flatnonzero(np.diff(bits, prepend=np.uint8(0), append=np.uint8(0)))
-            yield Touch(allocation, how, edges + 4 * first)
+            yield ByteAccess(allocation, how, edges + 4 * first)
     used[:], allocation.region.touched = 0, 0
-
-
-@dataclass(frozen=True)
-class _Work:
-    touch: Touch
-    stream: int
-    tick: int
-    place: Place | None
-    what: str
 
 
 def _stream_name(stream: int) -> str:
@@ -68,41 +147,20 @@ def _stream_name(stream: int) -> str:
     return f"the default stream of device {-stream}" if stream else "the default stream"
 
 
-class Streams:
-    def __init__(self, timeline: Timeline, log: Log) -> None:
-        self._timeline, self._log = timeline, log
-        self._pending: dict[int, dict[tuple[int, int, bytes], _Work]] = defaultdict(dict)
+def mark_access(
+    frame: Frame, machine: Struct, request: Request, is_global: Value, how: int
+) -> None:
+    """Emit code that marks a request in its allocation's footprint, if footprints are kept."""
+    with when(is_global & (machine.tracing != 0), rarely=True):
+        frame.call(_mark_footprint, request.region.address, request.mask, how)
 
-    def forget(self, allocation: Allocation) -> None:
-        self._pending.pop(allocation.start, None)
 
-    def check(
-        self, touch: Touch, stream: int, clock: Clock, place: Place | None, what: str
-    ) -> None:
-        """`clock` holds what this work comes after."""
-        pending = self._pending[touch.allocation.start]
-        work = _Work(touch, stream, clock.ticks[stream], place, what)
-        for key, earlier in list(pending.items()):
-            if self._timeline.host.ticks.get(earlier.stream, 0) >= earlier.tick:
-                del pending[key]
-            elif clock.ticks.get(earlier.stream, 0) < earlier.tick:
-                offset = touch.first_shared(earlier.touch)
-                if offset is not None:
-                    self._report(earlier, work, offset)
-        pending[stream, touch.how, touch.edges.tobytes()] = work
-
-    def _report(self, earlier: _Work, later: _Work, offset: int) -> None:
-        first, second = (
-            f"{_VERBS[work.touch.how]} by {work.what} on " + _stream_name(work.stream)
-            for work in (earlier, later)
-        )
-        self._log.report(
-            "race",
-            later.place,
-            f"Byte {offset:,} of {later.touch.allocation.name or 'a device array'} is {first} and "
-            f"{second}, and streams run in any order. Put both on one stream, or record an event "
-            "after the first and make the second stream wait for it.",
-            earlier.place,
-            note=second,
-            other_note=first,
-        )
+@subroutine(3)
+def _mark_footprint(frame: Frame, region_address: Value, mask: Value, shift: Value) -> None:
+    region, width = Struct(Region, region_address), frame.instruction.width.to(U32)
+    marks = Array(region.footprint, U16)
+    region.touched = 1
+    for lane in each_lane(mask.to(U32)):
+        offset = frame.machine.offsets[lane]
+        for word in count(maximum(width / 4, 1)):
+            marks[offset / 4 + word] |= bytes_in_word(offset, width) << shift

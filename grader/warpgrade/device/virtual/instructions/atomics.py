@@ -1,26 +1,39 @@
-"""Atomic updates. The lanes of a warp take their turns from the lowest up."""
+"""Atomic updates. The lanes of a warp apply theirs one at a time, from the lowest up."""
 
 import functools
 import operator
 from collections.abc import Callable
 
 from warpgrade.device.ptx.syntax import Instruction
-from warpgrade.device.virtual.detectors.shadows import footprint
-from warpgrade.device.virtual.detectors.shadows.cells import Kind
-from warpgrade.device.virtual.detectors.shadows.taint import Rule, taint_memory, taint_results
+from warpgrade.device.virtual.detectors import streams
+from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
 from warpgrade.device.virtual.instructions.floating import on_halves
-from warpgrade.device.virtual.instructions.loads import SPACES, address_type, take_scope
+from warpgrade.device.virtual.instructions.memory import (
+    SPACES,
+    access_cost,
+    address_type,
+    observe,
+    take_scope,
+)
 from warpgrade.device.virtual.instructions.table import FLOATS, HALVES, Opcode, lane_type, lowering
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.steps import Access, Constant, Step, TaintRule, Unsupported
 from warpgrade.device.virtual.jit.flow import each_lane, when
-from warpgrade.device.virtual.jit.maths import maximum, minimum
 from warpgrade.device.virtual.jit.memory import Variable, load, store
 from warpgrade.device.virtual.jit.units import Unit
-from warpgrade.device.virtual.jit.values import BOOL, Type, Value, constant, select
-from warpgrade.device.virtual.machine.access import fetch, locate
+from warpgrade.device.virtual.jit.values import (
+    BOOL,
+    Type,
+    Value,
+    constant,
+    maximum,
+    minimum,
+    select,
+)
+from warpgrade.device.virtual.machine.access import load_elements, locate
 from warpgrade.device.virtual.machine.frame import Frame, handler
-from warpgrade.device.virtual.machine.observers import observe
-from warpgrade.device.virtual.program.builder import Builder
-from warpgrade.device.virtual.program.steps import Access, Unsupported
+from warpgrade.device.virtual.machine.state import AccessKind
+from warpgrade.model.memory import Update
 
 _UPDATES: dict[str, Callable[..., Value]] = {
     "add": operator.add,
@@ -46,10 +59,10 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
 
     def body(frame: Frame) -> None:
         for request in locate(frame, _ADDRESS, address, kind.size, writes=True):
-            observe(frame, request, footprint.UPDATED, strong=True)
+            observe(frame, request, streams.UPDATED, strong=True)
             region, mask = request.region, request.mask
             with when(region.dirty):
-                (taint,) = fetch([request.taint], request.offsets, raw)
+                (taint,) = load_elements([request.taint], request.offsets, raw)
                 with when((taint != 0).mask(), rarely=True):
                     frame.call(taint_results, region.address, mask)
             changed, data, shadow = Variable(constant(0, BOOL)), request.data, request.taint
@@ -70,7 +83,7 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
     return handler(f"ptx.atom.{name}.{type_name}.{address}", body)
 
 
-@lowering("atom red")
+@lowering("atom red", cost=access_cost)
 def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     name, order = op.need(*_UPDATES), op.take("relaxed", "acquire", "release", "acq_rel")
     space, kind = op.take(*SPACES).partition(":")[0], op.type
@@ -87,7 +100,7 @@ def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     if len(values) != 1 + (name == "cas"):
         raise ValueError
     access = Access(
-        Kind.ATOMIC,
+        AccessKind.ATOMIC,
         space,
         lane_type(kind).size,
         releases=order in ("release", "acq_rel"),
@@ -95,4 +108,14 @@ def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     )
     result = out.result(target, kind) if target else out.temporary(kind)
     unit = atomic_handler(name, kind, address_type(row))
-    out.emit(unit, [result], [row, *values], immediate=offset, access=access, rule=Rule.ADDRESS)
+    out.emit(
+        unit, [result], [row, *values], immediate=offset, access=access, rule=TaintRule.ADDRESS
+    )
+
+
+def shared_update(step: Step) -> Update:
+    """How a card does an atomic in shared memory. Its banks can only add 32-bit integers."""
+    name, kind = step.opcode.split(".")[-2:]
+    if "f" in kind or (kind.endswith("64") and name not in ("cas", "exch")):
+        return "loop"
+    return "increment" if name == "add" and step.arguments[1:] == [Constant(1)] else "native"

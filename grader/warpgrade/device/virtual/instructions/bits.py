@@ -2,23 +2,36 @@
 
 import operator
 
-from warpgrade.device.virtual.detectors.shadows.taint import Rule
 from warpgrade.device.virtual.instructions.table import (
     BITS,
     INTEGERS,
     Formula,
     Opcode,
     formula,
+    integer_cost,
     uniform,
 )
-from warpgrade.device.virtual.jit.maths import intrinsic, leading_zeros, minimum, population
-from warpgrade.device.virtual.jit.values import S32, U32, U64, Type, Value, constant, select
+from warpgrade.device.virtual.ir.costs import FUSED_INTEGER
+from warpgrade.device.virtual.ir.steps import TaintRule
+from warpgrade.device.virtual.jit.values import (
+    S32,
+    U32,
+    U64,
+    Type,
+    Value,
+    constant,
+    intrinsic,
+    leading_zeros,
+    minimum,
+    popcount,
+    select,
+)
 
 _WORDS = ("s32", "u32", "s64", "u64")
 
 
 def _left(value: Value, count: Value) -> Value:
-    """PTX shifts everything out where C and LLVM leave large counts undefined."""
+    """Shift left. A count of the width or more gives 0 in PTX, but is undefined in LLVM."""
     bits = value.type.bits
     return select(count >= bits, 0, value << (count & bits - 1).to(value.type))
 
@@ -33,23 +46,23 @@ def _low_ones(count: Value, kind: Type) -> Value:
     return ~_left(constant(-1, kind), count)
 
 
-@formula("and or xor", (*BITS, "pred"))
+@formula("and or xor", (*BITS, "pred"), cost=integer_cost)
 def logic(op: Opcode) -> Formula:
-    rule = Rule[op.name.upper()] if op.type == "pred" and op.name != "xor" else Rule.MIX
+    rule = TaintRule[op.name.upper()] if op.type == "pred" and op.name != "xor" else TaintRule.MIX
     return Formula((op.type,), (op.type,) * 2, getattr(operator, f"__{op.name}__"), rule)
 
 
-@formula("not", (*BITS, "pred"))
+@formula("not", (*BITS, "pred"), cost=integer_cost)
 def complement(op: Opcode) -> Formula:
     return uniform(op, 1, operator.invert)
 
 
-@formula("cnot", BITS)
+@formula("cnot", BITS, cost=integer_cost)
 def logical_not(op: Opcode) -> Formula:
     return uniform(op, 1, lambda a: a == 0)
 
 
-@formula("lop3", ("b32",))
+@formula("lop3", ("b32",), cost=integer_cost)
 def truth_table(op: Opcode) -> Formula:
     def compute(a: Value, b: Value, c: Value, table: Value) -> Value:
         result = constant(0, a.type)
@@ -61,12 +74,13 @@ def truth_table(op: Opcode) -> Formula:
     return uniform(op, 4, compute)
 
 
-@formula("shl shr", (*BITS, *INTEGERS))
+@formula("shl", (*BITS, *INTEGERS), cost=FUSED_INTEGER)
+@formula("shr", (*BITS, *INTEGERS), cost=integer_cost)
 def shift(op: Opcode) -> Formula:
     return Formula((op.type,), (op.type, "u32"), _left if op.name == "shl" else _right)
 
 
-@formula("shf", ("b32",))
+@formula("shf", ("b32",), cost=integer_cost)
 def funnel_shift(op: Opcode) -> Formula:
     leftwards, clamps = op.need("l", "r") == "l", op.need("clamp", "wrap") == "clamp"
 
@@ -77,17 +91,17 @@ def funnel_shift(op: Opcode) -> Formula:
     return uniform(op, 3, compute)
 
 
-@formula("popc clz", ("b32", "b64"))
+@formula("popc clz", ("b32", "b64"), cost=integer_cost)
 def count_bits(op: Opcode) -> Formula:
-    return Formula(("u32",), (op.type,), population if op.name == "popc" else leading_zeros)
+    return Formula(("u32",), (op.type,), popcount if op.name == "popc" else leading_zeros)
 
 
-@formula("brev", ("b32", "b64"))
+@formula("brev", ("b32", "b64"), cost=integer_cost)
 def reverse_bits(op: Opcode) -> Formula:
     return uniform(op, 1, lambda a: intrinsic("bitreverse", a))
 
 
-@formula("bfind", _WORDS)
+@formula("bfind", _WORDS, cost=integer_cost)
 def find_highest_bit(op: Opcode) -> Formula:
     as_shift = op.take("shiftamt")
 
@@ -99,7 +113,7 @@ def find_highest_bit(op: Opcode) -> Formula:
     return Formula(("u32",), (op.type,), compute)
 
 
-@formula("bfe", _WORDS)
+@formula("bfe", _WORDS, cost=integer_cost)
 def extract_field(op: Opcode) -> Formula:
     def compute(a: Value, position: Value, length: Value) -> Value:
         position, length = position & 255, length & 255
@@ -110,7 +124,7 @@ def extract_field(op: Opcode) -> Formula:
     return Formula((op.type,), (op.type, "u32", "u32"), compute)
 
 
-@formula("bfi", ("b32", "b64"))
+@formula("bfi", ("b32", "b64"), cost=integer_cost)
 def insert_field(op: Opcode) -> Formula:
     def compute(field: Value, into: Value, position: Value, length: Value) -> Value:
         replaced = _left(_low_ones(length & 255, into.type), position & 255)
@@ -119,13 +133,13 @@ def insert_field(op: Opcode) -> Formula:
     return Formula((op.type,), (op.type, op.type, "u32", "u32"), compute)
 
 
-@formula("fns", ("b32",))
+@formula("fns", ("b32",), cost=integer_cost)
 def find_nth_set_bit(op: Opcode) -> Formula:
     def compute(mask: Value, base: Value, offset: Value) -> Value:
         offset, found = offset.to(S32), constant(-1, mask.type)
         for bit in range(32):
-            upwards = population(mask & (2 ** (bit + 1) - 1) & ~_low_ones(base, mask.type))
-            downwards = population(mask & -(2**bit) & _low_ones(base + 1, mask.type))
+            upwards = popcount(mask & (2 ** (bit + 1) - 1) & ~_low_ones(base, mask.type))
+            downwards = popcount(mask & -(2**bit) & _low_ones(base + 1, mask.type))
             hit = select(offset > 0, upwards == offset, downwards == -offset)
             hit = select(offset == 0, base == bit, hit) & (mask >> bit & 1 != 0)
             found = select(hit, bit, found)
@@ -134,7 +148,7 @@ def find_nth_set_bit(op: Opcode) -> Formula:
     return uniform(op, 3, compute)
 
 
-@formula("prmt", ("b32",))
+@formula("prmt", ("b32",), cost=integer_cost)
 def permute_bytes(op: Opcode) -> Formula:
     def compute(a: Value, b: Value, selectors: Value) -> Value:
         both, result = b.to(U64) << 32 | a, constant(0, a.type)

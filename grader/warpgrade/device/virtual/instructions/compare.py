@@ -3,8 +3,6 @@
 import operator
 from collections.abc import Callable
 
-from warpgrade.device.virtual.detectors.shadows.taint import Rule
-from warpgrade.device.virtual.instructions import formats
 from warpgrade.device.virtual.instructions.table import (
     BITS,
     FLOATS,
@@ -12,10 +10,14 @@ from warpgrade.device.virtual.instructions.table import (
     INTEGERS,
     Formula,
     Opcode,
+    cost_by_type,
     formula,
+    integer_cost,
     lane_type,
 )
-from warpgrade.device.virtual.jit.values import Value, constant, select, truths
+from warpgrade.device.virtual.ir.steps import TaintRule
+from warpgrade.device.virtual.jit import formats
+from warpgrade.device.virtual.jit.values import Value, constant, mask_to_bools, select
 
 Test = Callable[[Value, Value], Value]
 
@@ -42,7 +44,7 @@ _ONE = {"f16": 0x3C00, "bf16": 0x3F80, "f32": 1.0}
 
 
 def _comparison(op: Opcode) -> tuple[tuple[str, ...], Callable[..., tuple[Value, ...]]]:
-    """The arguments' types, and what gives a mask for each number packed in them."""
+    """The arguments' types, and a function that gives one mask for each number that they pack."""
     is_float = op.type in (*FLOATS, *HALVES)
     tests = _FLOAT_TESTS if is_float else _INTEGER_TESTS
     test, joiner, flushes = tests[op.need(*tests)], op.take("and", "or", "xor"), op.take("ftz")
@@ -59,31 +61,35 @@ def _comparison(op: Opcode) -> tuple[tuple[str, ...], Callable[..., tuple[Value,
     return (op.type, op.type, *(["pred"] if joiner else [])), compute
 
 
-@formula("setp", _COMPARABLE)
+@formula("setp", _COMPARABLE, cost=cost_by_type)
 def set_predicate(op: Opcode) -> Formula:
     return Formula(("pred",) * len(formats.parts(op.type)[1]), *_comparison(op))
 
 
-@formula("set", _COMPARABLE)
+@formula("set", _COMPARABLE, cost=cost_by_type)
 def set_value(op: Opcode) -> Formula:
     result, (arguments, compare) = op.types[0], _comparison(op)
     kind = lane_type(result)
     true = _ONE.get(formats.parts(result)[0], 0xFFFF if op.type.endswith("x2") else -1)
 
     def compute(*values: Value) -> Value:
-        low, *high = (select(truths(mask), constant(true, kind), 0) for mask in compare(*values))
+        low, *high = (
+            select(mask_to_bools(mask), constant(true, kind), 0) for mask in compare(*values)
+        )
         return low | high[0] << 16 if high else low
 
     return Formula((result,), arguments, compute)
 
 
-@formula("selp", (*BITS, *INTEGERS, *FLOATS))
+@formula("selp", (*BITS, *INTEGERS, *FLOATS), cost=integer_cost)
 def select_by_predicate(op: Opcode) -> Formula:
     arguments = op.type, op.type, "pred"
-    return Formula((op.type,), arguments, lambda a, b, p: select(truths(p), a, b), Rule.SELECT)
+    return Formula(
+        (op.type,), arguments, lambda a, b, p: select(mask_to_bools(p), a, b), TaintRule.SELECT
+    )
 
 
-@formula("slct", ("s32", "f32"))
+@formula("slct", ("s32", "f32"), cost=cost_by_type)
 def select_by_sign(op: Opcode) -> Formula:
     kind = op.types[0]
     return Formula((kind,), (kind, kind, op.type), lambda a, b, c: select(c >= 0, a, b))

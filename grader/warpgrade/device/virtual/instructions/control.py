@@ -1,19 +1,61 @@
-"""Branches, calls, and the ways a thread ends."""
+"""Branches, calls, the ways a thread ends, special registers, and the runtime's functions."""
 
-from warpgrade.device.ptx.syntax import Instruction, Negated
-from warpgrade.device.virtual.instructions.table import Opcode, lowering
-from warpgrade.device.virtual.program.builder import Builder
-from warpgrade.device.virtual.program.calls import call_parts
-from warpgrade.device.virtual.program.steps import BasicBlock, Unsupported
+import re
+import struct
+from collections.abc import Callable, Sequence
+
+from warpgrade.device.ptx.syntax import (
+    Address,
+    Group,
+    Instruction,
+    Negated,
+    Operand,
+    Symbol,
+    aligned,
+)
+from warpgrade.device.virtual.instructions.sync import block_barrier
+from warpgrade.device.virtual.instructions.table import Opcode, cost_by_type, lowering
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.costs import CONTROL
+from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Unsupported
+from warpgrade.device.virtual.jit.values import U32, U64, first_lane, minimum
+from warpgrade.device.virtual.machine.frame import Frame, fixed_handler
+from warpgrade.device.virtual.machine.state import WARP
+from warpgrade.device.virtual.runtime.run import WarpContext
+
+_FIXED = {
+    *(f"%{name}.{axis}" for name in ("tid", "ntid", "ctaid", "nctaid") for axis in "xyz"),
+    *(f"%lanemask_{order}" for order in ("eq", "lt", "le", "gt", "ge")),
+    *("%laneid", "%warpid", "%nwarpid", "%nsmid", "%envreg1", "%envreg2"),
+    *("%dynamic_smem_size", "%total_smem_size"),
+}
+_CLOCKS = ("%clock", "%clock64", "%globaltimer", "%globaltimer_lo")
+_LONGEST_SLEEP_NANOSECONDS = 10**6
+
+_SPECIFIER = re.compile(
+    r"%([-+ #0]{0,5})(\*|\d{0,3})(?:\.(\*|\d{0,3}))?(hh|h|ll|l|z|j|t)?([diuoxXcspfFeEgGaA%])"
+)
+_WIDEST_FIELD = 999
+
+Operands = Sequence[Operand]
 
 
-@lowering("bra")
+def call_parts(instruction: Instruction) -> tuple[Operand, Group, Group] | None:
+    """Split a call into its target, results and arguments. Return None for anything else."""
+    operands = list(instruction.operands)
+    if instruction.opcode.partition(".")[0] != "call" or not operands:
+        return None
+    results = operands.pop(0) if isinstance(operands[0], Group) else Group(())
+    target, arguments, *_ = *operands, Group(()), Group(())
+    if isinstance(results, Group) and isinstance(arguments, Group):
+        return target, results, arguments
+    return None
+
+
+@lowering("bra", cost=CONTROL)
 def branch(out: Builder, op: Opcode, instruction: Instruction) -> None:
-    target, onward, guard = (
-        out.scope.label(instruction.operands[0]),
-        BasicBlock(),
-        instruction.guard,
-    )
+    target, onward = out.scope.label(instruction.operands[0]), BasicBlock()
+    guard = instruction.guard
     if guard is None:
         out.end_block(target)
     elif isinstance(guard, Negated):
@@ -22,7 +64,7 @@ def branch(out: Builder, op: Opcode, instruction: Instruction) -> None:
         out.end_block(target, onward, condition=guard)
 
 
-@lowering("call")
+@lowering("call", cost=CONTROL)
 def call(out: Builder, op: Opcode, instruction: Instruction) -> None:
     parts = call_parts(instruction)
     if parts is None:
@@ -30,23 +72,151 @@ def call(out: Builder, op: Opcode, instruction: Instruction) -> None:
     out.scope.call(*parts)
 
 
-@lowering("ret")
+@lowering("ret", cost=CONTROL)
 def leave_function(out: Builder, op: Opcode, instruction: Instruction) -> None:
     out.scope.leave()
 
 
-@lowering("exit")
+@lowering("exit", cost=CONTROL)
 def leave_kernel(out: Builder, op: Opcode, instruction: Instruction) -> None:
     out.end_block()
 
 
-@lowering("trap brkpt")
+@lowering("trap", cost=CONTROL)
+@lowering("brkpt", cost=cost_by_type)
 def trap(out: Builder, op: Opcode, instruction: Instruction) -> None:
-    out.perform(lambda scene: scene.crash(f"stopped the kernel with the instruction {op.name}"))
+    what = f"stopped the kernel with the instruction {op.name}"
+    out.run_in_python(lambda context: context.crash(what))
     out.end_block()
 
 
 def refuse(out: Builder, what: str) -> None:
-    """What the virtual GPU cannot run is refused when a thread gets there, and not before."""
-    out.forget_unfinished()
-    out.perform(lambda scene: scene.refuse(what))
+    """Emit a step that fails the launch as unsupported, but only if a thread reaches it."""
+    out.discard_deferred()
+    out.run_in_python(lambda context: context.refuse(what))
+
+
+@fixed_handler
+def read_clock(frame: Frame) -> None:
+    """Count one tick, or nanosecond, for each instruction: repeatable, but no measure of speed."""
+    machine = frame.machine
+    frame.write(0, (machine.granted - machine.fuel + machine.slept).to(U64), frame.warp.mask)
+
+
+@fixed_handler
+def read_block_number(frame: Frame) -> None:
+    frame.write(0, frame.warp.block.index.to(U32), frame.warp.mask)
+
+
+@fixed_handler
+def sleep(frame: Frame) -> None:
+    wanted = frame.lanes(0, U32)[first_lane(frame.warp.mask)]
+    frame.machine.slept += minimum(wanted, _LONGEST_SLEEP_NANOSECONDS)
+
+
+@lowering("nanosleep", cost=CONTROL)
+def nanosleep(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    out.emit(sleep, [], [out.argument(instruction.operands[0], "u32")])
+
+
+def special_register(out: Builder, name: str) -> Row:
+    if name in _FIXED:
+        return Special(name)
+    if name == "WARP_SZ":
+        return Constant(WARP)
+    if name in _CLOCKS:
+        out.emit(read_clock, [now := out.temporary("u64")], [])
+        return now
+    if name == "%smid":
+        out.emit(read_block_number, [number := out.temporary("u32")], [])
+        return out.computed("rem.u32", "u32", number, Special("%nsmid"))
+    raise Unsupported(f"the name {name}")
+
+
+def _address(operand: Operand) -> Address:
+    if not isinstance(operand, Symbol):
+        raise Unsupported("these operands")
+    return Address(operand)
+
+
+def _parameter(out: Builder, operand: Operand) -> Row:
+    return out.computed("ld.param.u64", "u64", _address(operand))
+
+
+def _set_results(out: Builder, results: Operands, kind: str, value: int) -> None:
+    for result in results:
+        out.assemble(f"st.param.{kind}", _address(result), value)
+
+
+def _formatted(context: WarpContext, lane: int, template: str, buffer: int) -> str:
+    end = 0
+
+    def take(code: str) -> int | float:
+        nonlocal end
+        size = struct.calcsize(code)
+        end = aligned(end, size) + size
+        value: int | float = struct.unpack(
+            code, context.read_bytes(lane, buffer + end - size, size)
+        )[0]
+        return value
+
+    def field(text: str) -> str:
+        return str(max(min(take("i"), _WIDEST_FIELD), -_WIDEST_FIELD)) if text == "*" else text
+
+    def convert(match: re.Match[str]) -> str:
+        flags, width, precision, length, code = match.groups()
+        if code == "%":
+            return "%"
+        style = f"%{flags}{field(width)}"
+        style += "" if precision is None else f".{field(precision).lstrip('-')}"
+        if code in "fFeEgG":
+            return f"{style}{code}" % take("d")
+        if code in "aA":
+            return f"{style}s" % float(take("d")).hex()
+        if code in "sp":
+            address = int(take("Q"))
+            return f"{style}s" % (context.read_text(lane, address) if code == "s" else hex(address))
+        if code == "c":
+            return f"{style}s" % chr(int(take("i")) % 256)
+        size = "i" if length in (None, "h", "hh") else "q"
+        return f"{style}{code}" % take(size if code in "di" else size.upper())
+
+    return _SPECIFIER.sub(convert, template)
+
+
+def _print(out: Builder, results: Operands, arguments: Operands) -> None:
+    template, buffer = (_parameter(out, argument) for argument in arguments)
+
+    def action(context: WarpContext) -> None:
+        for lane in context.lanes() if context.run.may_print else ():
+            text = context.read_text(lane, int(context.row(template)[lane]))
+            context.run.print(_formatted(context, lane, text, int(context.row(buffer)[lane])))
+
+    out.run_in_python(action, arguments=[template, buffer])
+    _set_results(out, results, "b32", 0)
+
+
+def _fail_assertion(out: Builder, results: Operands, arguments: Operands) -> None:
+    message = _parameter(out, arguments[0])
+
+    def action(context: WarpContext) -> None:
+        lane = context.lanes()[0]
+        context.crash(
+            f"failed assert({context.read_text(lane, int(context.row(message)[lane]))[:200]})"
+        )
+
+    out.run_in_python(action, arguments=[message])
+
+
+def _sync_grid(out: Builder, results: Operands, arguments: Operands) -> None:
+    block_barrier(out, across_grid=True)
+    _set_results(out, results, "b32", 0)
+
+
+BUILTINS: dict[str, Callable[[Builder, Operands, Operands], None]] = {
+    "vprintf": _print,
+    "__assertfail": _fail_assertion,
+    "cudaCGGetIntrinsicHandle": lambda out, results, _: _set_results(out, results, "b64", 1),
+    "cudaCGSynchronize": _sync_grid,
+}
+"""The functions that a card's runtime supplies: printing, assertions and the grid's barrier."""

@@ -7,20 +7,38 @@ inside the error that PTX allows them but not bit for bit what a card gives.
 import operator
 from collections.abc import Callable
 
-from warpgrade.device.virtual.instructions import formats
 from warpgrade.device.virtual.instructions.table import (
     FLOATS,
     HALVES,
+    CostRule,
     Formula,
     Opcode,
+    cost_by_type,
     formula,
     uniform,
 )
-from warpgrade.device.virtual.jit.maths import intrinsic
-from warpgrade.device.virtual.jit.values import F64, U32, Value, constant, select
+from warpgrade.device.virtual.ir.costs import Cost
+from warpgrade.device.virtual.jit import formats
+from warpgrade.device.virtual.jit.values import F64, U32, Value, constant, intrinsic, select
 
-_EVERY = (*FLOATS, *HALVES)
+_ALL_FLOATS = (*FLOATS, *HALVES)
 _FUNCTIONS = {"sin": "sin", "cos": "cos", "lg2": "log2", "ex2": "exp2", "tanh": "tanh"}
+
+_APPROXIMATE = Cost.of("special", cycles=22, special=1, float32=1)
+# An exact quotient or root is an approximate one, refined by several more instructions.
+_REFINED = Cost.of("special", cycles=50, other=2, special=1, float32=5, integer=1)
+_REFINED_FLOAT64 = Cost.of("float64", cycles=110, other=2, special=1, float64=8, integer=4)
+
+
+def _with_flops(flops: int, cost: Callable[[Opcode], Cost] = cost_by_type) -> CostRule:
+    """Add FLOPs to a cost. They count twice for a type that packs two numbers."""
+    return lambda op: cost(op).with_flops(flops * (2 if op.text.endswith("x2") else 1))
+
+
+def _quotient_cost(op: Opcode) -> Cost:
+    if op.is_wide:
+        return _REFINED_FLOAT64
+    return _APPROXIMATE if op.take("approx", "full") else _REFINED
 
 
 def on_halves(name: str, compute: Callable[..., Value], *packed: Value) -> Value:
@@ -56,23 +74,23 @@ def _reciprocal(value: Value) -> Value:
     return constant(1.0, value.type) / value
 
 
-@formula("add sub mul", _EVERY)
+@formula("add sub mul", _ALL_FLOATS, cost=_with_flops(1))
 def basic(op: Opcode) -> Formula:
     return _arithmetic(op, 2, getattr(operator, op.name))
 
 
-@formula("fma mad", _EVERY)
+@formula("fma mad", _ALL_FLOATS, cost=_with_flops(2))
 def fused(op: Opcode) -> Formula:
     if op.type in HALVES:
         return _arithmetic(op, 3, formats.fused_for_halves)
     return _arithmetic(op, 3, lambda a, b, c: intrinsic("fma", a, b, c))
 
 
-@formula("div", FLOATS)
+@formula("div", FLOATS, cost=_with_flops(1, _quotient_cost))
 def divide(op: Opcode) -> Formula:
     if op.take("approx", "full") != "approx":
         return _arithmetic(op, 2, operator.truediv)
-    # It multiplies by a reciprocal, which is zero for the very largest divisors.
+    # A card multiplies by the reciprocal, which is zero for the very largest divisors.
     return _arithmetic(
         op,
         2,
@@ -80,7 +98,7 @@ def divide(op: Opcode) -> Formula:
     )
 
 
-@formula("rcp sqrt rsqrt", FLOATS)
+@formula("rcp sqrt rsqrt", FLOATS, cost=_with_flops(1, _quotient_cost))
 def root_or_reciprocal(op: Opcode) -> Formula:
     op.take("approx")
 
@@ -92,29 +110,29 @@ def root_or_reciprocal(op: Opcode) -> Formula:
     return _arithmetic(op, 1, compute)
 
 
-@formula(" ".join(_FUNCTIONS), ("f32", *HALVES))
+@formula(" ".join(_FUNCTIONS), ("f32", *HALVES), cost=_with_flops(1, lambda op: _APPROXIMATE))
 def transcendental(op: Opcode) -> Formula:
     op.need("approx")
     return _arithmetic(op, 1, lambda a: intrinsic(_FUNCTIONS[op.name], a))
 
 
-@formula("neg abs", _EVERY)
+@formula("neg abs", _ALL_FLOATS, cost=cost_by_type)
 def sign(op: Opcode) -> Formula:
     return _arithmetic(op, 1, operator.neg if op.name == "neg" else formats.magnitude)
 
 
-@formula("min max", _EVERY)
+@formula("min max", _ALL_FLOATS, cost=cost_by_type)
 def extreme(op: Opcode) -> Formula:
     name = f"{op.name}imum" if op.take("NaN") else f"{op.name}imumnum"
     return _arithmetic(op, 2, lambda a, b: intrinsic(name, a, b))
 
 
-@formula("copysign", FLOATS)
+@formula("copysign", FLOATS, cost=cost_by_type)
 def copy_sign(op: Opcode) -> Formula:
     return uniform(op, 2, lambda a, b: formats.with_sign_of(b, a))
 
 
-@formula("testp", FLOATS)
+@formula("testp", FLOATS, cost=cost_by_type)
 def classify(op: Opcode) -> Formula:
     smallest, infinity = 2.0 ** formats.FORMATS[op.type].lowest_exponent, float("inf")
     tests: dict[str, Callable[[Value], Value]] = {

@@ -10,16 +10,35 @@ from warpgrade.device.virtual.instructions.table import (
     Formula,
     Opcode,
     apply_formula,
+    cost_by_type,
     formula,
+    integer_cost,
     lane_type,
     lowering,
     uniform,
 )
-from warpgrade.device.virtual.jit.maths import intrinsic, maximum, minimum
-from warpgrade.device.virtual.jit.values import F64, S64, U32, Type, Value, select
-from warpgrade.device.virtual.program.builder import Builder
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.costs import INTEGER, Cost
+from warpgrade.device.virtual.jit.values import (
+    F64,
+    S64,
+    U32,
+    Type,
+    Value,
+    intrinsic,
+    maximum,
+    minimum,
+    select,
+)
 
 _CARRY = Register("~carry", "u32")
+
+# Multiplications, and the carries of 64-bit additions, run on the float32 pipe.
+_MULTIPLY = Cost.of("integer", cycles=4, float32=1)
+_WIDE_MULTIPLY = Cost.of("integer", cycles=10, float32=3)
+_WIDE_ADD = Cost.of("integer", cycles=6, integer=1, float32=0.5)
+_DIVIDE = Cost.of("integer", cycles=120, integer=10, float32=7, special=3)
+_WIDE_DIVIDE = Cost.of("integer", cycles=300, integer=34, float32=38, special=3)
 
 
 def _widened(value: Value) -> Value:
@@ -33,14 +52,14 @@ def _product(part: str, a: Value, b: Value) -> Value:
     return whole if part == "wide" else (whole >> a.type.bits).to(a.type)
 
 
-@formula("add sub", INTEGERS)
+@formula("add sub", INTEGERS, cost=lambda op: _WIDE_ADD if op.is_wide else INTEGER)
 def add(op: Opcode) -> Formula:
     if op.take("sat"):
         return uniform(op, 2, lambda a, b: intrinsic(f"s{op.name}.sat", a, b))
     return uniform(op, 2, getattr(operator, op.name))
 
 
-@formula("mul mad", INTEGERS)
+@formula("mul mad", INTEGERS, cost=lambda op: _WIDE_MULTIPLY if op.is_wide else _MULTIPLY)
 def multiply(op: Opcode) -> Formula:
     part, kind = op.need("lo", "hi", "wide"), op.type
     result = f"{kind[0]}{2 * int(kind[1:])}" if part == "wide" else kind
@@ -49,7 +68,7 @@ def multiply(op: Opcode) -> Formula:
     return Formula((result,), (kind, kind, result), lambda a, b, c: _product(part, a, b) + c)
 
 
-@formula("mul24 mad24", ("s32", "u32"))
+@formula("mul24 mad24", ("s32", "u32"), cost=integer_cost)
 def multiply_24_bits(op: Opcode) -> Formula:
     shift = 16 if op.need("lo", "hi") == "hi" else 0
 
@@ -59,9 +78,9 @@ def multiply_24_bits(op: Opcode) -> Formula:
     return uniform(op, 2 if op.name == "mul24" else 3, compute)
 
 
-@formula("div rem", INTEGERS)
+@formula("div rem", INTEGERS, cost=lambda op: _WIDE_DIVIDE if op.is_wide else _DIVIDE)
 def divide(op: Opcode) -> Formula:
-    """PTX leaves division by zero to the machine. Here it gives all ones, and no trap."""
+    """PTX does not define division by zero. Here it gives all ones, and does not trap."""
 
     def compute(a: Value, b: Value) -> Value:
         negates = (b == -1) & (op.type in SIGNED)
@@ -74,27 +93,27 @@ def divide(op: Opcode) -> Formula:
     return uniform(op, 2, compute)
 
 
-@formula("min max", INTEGERS)
+@formula("min max", INTEGERS, cost=integer_cost)
 def extreme(op: Opcode) -> Formula:
     return uniform(op, 2, minimum if op.name == "min" else maximum)
 
 
-@formula("neg", SIGNED)
+@formula("neg", SIGNED, cost=integer_cost)
 def negate(op: Opcode) -> Formula:
     return uniform(op, 1, operator.neg)
 
 
-@formula("abs", SIGNED)
+@formula("abs", SIGNED, cost=integer_cost)
 def magnitude(op: Opcode) -> Formula:
     return uniform(op, 1, lambda a: maximum(a, -a))
 
 
-@formula("sad", INTEGERS)
+@formula("sad", INTEGERS, cost=integer_cost)
 def sum_of_differences(op: Opcode) -> Formula:
     return uniform(op, 3, lambda a, b, c: c + maximum(a, b) - minimum(a, b))
 
 
-@formula("dp4a dp2a", ("s32", "u32"))
+@formula("dp4a dp2a", ("s32", "u32"), cost=cost_by_type)
 def dot_product(op: Opcode) -> Formula:
     terms = int(op.name[2])
     skipped = 2 if terms == 2 and op.need("lo", "hi") == "hi" else 0
@@ -110,7 +129,7 @@ def dot_product(op: Opcode) -> Formula:
     return Formula(("u32",), (op.types[0], op.types[1], "u32"), compute)
 
 
-@formula("carrying", ("s32", "u32", "s64", "u64"))
+@formula("carrying", ("s32", "u32", "s64", "u64"), cost=integer_cost)
 def carrying(op: Opcode) -> Formula:
     """Addition, subtraction or multiply-add, with a carry in and a carry out."""
     name = op.need("add", "sub", "mad")
@@ -130,8 +149,9 @@ def carrying(op: Opcode) -> Formula:
     return Formula((op.type, "u32"), (*(op.type,) * (3 if part else 2), "u32"), compute)
 
 
-@lowering("add sub mad addc subc madc")
+@lowering("add sub mad addc subc madc", cost=integer_cost)
 def maybe_carrying(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    """Use the internal `carrying` formula if there is a carry, and otherwise the plain one."""
     carry_in, carry_out = op.name.endswith("c"), op.take("cc")
     if not carry_in and not carry_out:
         apply_formula(out, op.text, instruction.operands)

@@ -1,21 +1,29 @@
-"""The table of instructions, and the two ways to enter one.
+"""The table of instructions, and the two decorators that add to it.
 
 A `formula` computes each lane's results from that lane's arguments, and is all that most
-instructions need. A `lowering` does anything else, by emitting steps of its own.
+instructions need. A `lowering` does anything else, by emitting steps of its own. Both must declare
+what the instruction costs on a card.
 """
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Group, Instruction, Operand
-from warpgrade.device.virtual.detectors.shadows.taint import Rule
-from warpgrade.device.virtual.jit.maths import rounding
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.costs import (
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    FUSED_INTEGER,
+    INTEGER,
+    WIDE_INTEGER,
+    Cost,
+)
+from warpgrade.device.virtual.ir.steps import TaintRule, Unsupported
 from warpgrade.device.virtual.jit.units import Unit
-from warpgrade.device.virtual.jit.values import BOOL, Type, Value
+from warpgrade.device.virtual.jit.values import BOOL, Type, Value, rounding
 from warpgrade.device.virtual.machine.frame import Frame, handler
-from warpgrade.device.virtual.program.builder import Builder
-from warpgrade.device.virtual.program.steps import Unsupported
 
 SIGNED = ("s16", "s32", "s64")
 INTEGERS = (*SIGNED, "u16", "u32", "u64")
@@ -25,7 +33,7 @@ FLOATS = ("f32", "f64")
 
 
 def lane_type(name: str) -> Type:
-    """How a lane holds a PTX type. Half-precision numbers are held as their bits."""
+    """The type in which a lane holds a PTX type. Half-precision numbers are held as raw bits."""
     if name == "pred":
         return BOOL
     if name == "b128":
@@ -46,8 +54,16 @@ class Opcode:
     def type(self) -> str:
         return self.types[-1]
 
+    @property
+    def is_wide(self) -> bool:
+        return any(kind.endswith("64") for kind in self.types)
+
+    @property
+    def formula_key(self) -> tuple[str, str]:
+        return self.name, self.type if self.types else ""
+
     def take(self, *options: str) -> str:
-        """The first modifier among `options`, or an empty string."""
+        """Remove and return the first modifier that is among `options`, or an empty string."""
         for word in self._modifiers:
             if word in options:
                 self._modifiers.remove(word)
@@ -55,12 +71,13 @@ class Opcode:
         return ""
 
     def need(self, *options: str) -> str:
+        """Like `take`, but the opcode is unsupported if it has none of `options`."""
         if word := self.take(*options):
             return word
         raise Unsupported
 
     def ignore(self, *prefixes: str) -> None:
-        """Hints that change no result."""
+        """Remove the modifiers with these prefixes, which are hints that change no result."""
         self._modifiers = [word for word in self._modifiers if not word.startswith(prefixes)]
 
     def finish(self) -> None:
@@ -70,29 +87,35 @@ class Opcode:
 
 @dataclass(frozen=True)
 class Formula:
+    """The PTX types of an instruction's results and arguments, and how to compute the results."""
+
     results: tuple[str, ...]
     arguments: tuple[str, ...]
     compute: Callable[..., Value | tuple[Value, ...]]
-    """Takes and gives vectors of those PTX types; a predicate is a mask."""
-    rule: Rule = Rule.MIX
+    """Emits code from vectors of the arguments to vectors of the results. A predicate is a mask."""
+    rule: TaintRule = TaintRule.MIX
     rounding: str = "rn"
 
 
-Recipe = Callable[[Opcode], Formula]
+FormulaFactory = Callable[[Opcode], Formula]
 Lowering = Callable[[Builder, Opcode, Instruction], None]
+CostRule = Cost | Callable[[Opcode], Cost]
+"""A cost, or a function that works it out. The function must accept unsupported opcodes too."""
 
-_FORMULAS: dict[tuple[str, str], Recipe] = {}
-_LOWERINGS: dict[str, Lowering] = {}
+_FORMULAS: dict[tuple[str, str], tuple[FormulaFactory, CostRule]] = {}
+_LOWERINGS: dict[str, tuple[Lowering, CostRule]] = {}
 
 
-def formula(names: str, types: Iterable[str]) -> Callable[[Recipe], Recipe]:
-    """Enter a recipe for the opcodes with one of these names that end in one of these types."""
+def formula(
+    names: str, types: Iterable[str], *, cost: CostRule
+) -> Callable[[FormulaFactory], FormulaFactory]:
+    """Declare the opcodes that have one of `names` and end in one of `types`, and their cost."""
 
-    def enter(recipe: Recipe) -> Recipe:
-        _FORMULAS.update({(name, kind): recipe for name in names.split() for kind in types})
-        return recipe
+    def register(factory: FormulaFactory) -> FormulaFactory:
+        _FORMULAS.update({(n, kind): (factory, cost) for n in names.split() for kind in types})
+        return factory
 
-    return enter
+    return register
 
 
 def uniform(op: Opcode, arity: int, compute: Callable[..., Value]) -> Formula:
@@ -100,12 +123,46 @@ def uniform(op: Opcode, arity: int, compute: Callable[..., Value]) -> Formula:
     return Formula((op.type,), (op.type,) * arity, compute)
 
 
-def lowering(names: str) -> Callable[[Lowering], Lowering]:
-    def enter(function: Lowering) -> Lowering:
-        _LOWERINGS.update(dict.fromkeys(names.split(), function))
+def lowering(names: str, *, cost: CostRule) -> Callable[[Lowering], Lowering]:
+    """Declare the opcodes that have one of `names`, and their cost. It overrides any formula."""
+
+    def register(function: Lowering) -> Lowering:
+        _LOWERINGS.update(dict.fromkeys(names.split(), (function, cost)))
         return function
 
-    return enter
+    return register
+
+
+def integer_cost(op: Opcode) -> Cost:
+    """The cost of one simple operation on the integer pipe."""
+    if "pred" in op.types:
+        return FUSED_INTEGER
+    return WIDE_INTEGER if op.is_wide else INTEGER
+
+
+def cost_by_type(op: Opcode) -> Cost:
+    """The cost of one simple operation on the pipe for the opcode's type. It counts no FLOPs."""
+    if "f64" in op.types:
+        return FLOAT64
+    if any(kind in HALVES for kind in op.types):
+        return FLOAT16
+    return FLOAT32 if "f32" in op.types else integer_cost(op)
+
+
+@functools.lru_cache(maxsize=4096)
+def cost_of(text: str) -> Cost:
+    """The declared cost of an opcode. If it has both a formula and a lowering, the formula's.
+
+    An opcode that is not in the table fails the launch when a thread runs it. It still needs a
+    cost, since it counts as issued where a predicate skips it.
+    """
+    op = Opcode(text)
+    _, rule = _FORMULAS.get(op.formula_key) or _LOWERINGS.get(op.name) or (None, cost_by_type)
+    cost = rule if isinstance(rule, Cost) else rule(op)
+    if cost.kind == "float64" and "f64" in op.types:
+        in_float32 = cost.in_float32 or cost_of(text.replace(".f64", ".f32"))
+        return replace(cost, in_float32=in_float32, widens=text.endswith(".f64.f32"))
+    return cost
 
 
 def flatten(operands: Iterable[Operand]) -> list[Operand]:
@@ -115,37 +172,38 @@ def flatten(operands: Iterable[Operand]) -> list[Operand]:
 @functools.lru_cache(maxsize=4096)
 def compiled_formula(text: str) -> tuple[Formula, Unit]:
     op = Opcode(text)
-    recipe = _FORMULAS.get((op.name, op.type if op.types else ""))
-    if recipe is None:
+    if op.formula_key not in _FORMULAS:
         raise Unsupported
-    made = recipe(op)
+    factory, _ = _FORMULAS[op.formula_key]
+    built = factory(op)
     op.finish()
-    kinds = [lane_type(name) for name in (*made.results, *made.arguments)]
+    kinds = [lane_type(name) for name in (*built.results, *built.arguments)]
 
     def body(frame: Frame) -> None:
-        mask, first = frame.warp.mask, len(made.results)
-        with rounding(made.rounding):
-            values = made.compute(*(frame.read(i, kinds[i]) for i in range(first, len(kinds))))
+        mask, first = frame.warp.mask, len(built.results)
+        with rounding(built.rounding):
+            values = built.compute(*(frame.read(i, kinds[i]) for i in range(first, len(kinds))))
             for index, value in enumerate(values if isinstance(values, tuple) else (values,)):
                 if kinds[index] == BOOL:
                     frame.write_predicate(index, value, mask)
                 else:
                     frame.write(index, value.to(kinds[index]), mask)
 
-    return made, handler(f"ptx.{text}", body)
+    return built, handler(f"ptx.{text}", body)
 
 
 def apply_formula(out: Builder, text: str, operands: Iterable[Operand]) -> None:
-    made, unit = compiled_formula(text)
-    flat, first = flatten(operands), len(made.results)
-    arguments = [out.argument(*pair) for pair in zip(flat[first:], made.arguments, strict=True)]
-    results = [out.result(*pair) for pair in zip(flat[:first], made.results, strict=True)]
-    out.emit(unit, results, arguments, rule=made.rule, is_copy=text.startswith("mov."))
+    built, unit = compiled_formula(text)
+    flat, first = flatten(operands), len(built.results)
+    arguments = [out.argument(*pair) for pair in zip(flat[first:], built.arguments, strict=True)]
+    results = [out.result(*pair) for pair in zip(flat[:first], built.results, strict=True)]
+    out.emit(unit, results, arguments, rule=built.rule, is_copy=text.startswith("mov."))
 
 
 def lower_instruction(out: Builder, instruction: Instruction) -> None:
     text = instruction.opcode
-    if special := _LOWERINGS.get(text.partition(".")[0]):
-        special(out, Opcode(text), instruction)
+    if entry := _LOWERINGS.get(text.partition(".")[0]):
+        lower, _ = entry
+        lower(out, Opcode(text), instruction)
     else:
         apply_formula(out, text, instruction.operands)

@@ -1,26 +1,26 @@
 """Tensor cores, through `wmma`.
 
-PTX does not say which lane holds which element of a fragment, so the layout here is its own. Loads
-and stores become ordinary ones, and are checked and counted as such. They and the product order
-the warp's memory accesses as `__syncwarp` does.
+PTX does not say which lane holds which element of a fragment, so the layout here is the virtual
+GPU's own. Loads and stores become ordinary ones, and are checked and counted as such. They and the
+product order the warp's memory accesses as `__syncwarp` does.
 """
 
 import functools
+import math
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Address, Group, Instruction, Operand
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lowering
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.costs import MEMORY, Cost
+from warpgrade.device.virtual.ir.steps import Row, Special, Unsupported
 from warpgrade.device.virtual.machine.state import ALL_LANES, WARP
-from warpgrade.device.virtual.program.builder import Builder
-from warpgrade.device.virtual.program.steps import Row, Special, Unsupported
-
-if TYPE_CHECKING:
-    from warpgrade.device.virtual.scene import Scene
+from warpgrade.device.virtual.runtime.run import WarpContext
 
 _SHAPES = ("m16n16k16", "m8n32k16", "m32n8k16", "m16n16k8")
 _DTYPES = {
@@ -37,7 +37,7 @@ _VECTORS = {1: "", 2: ".v2", 4: ".v4"}
 
 @dataclass(frozen=True)
 class Fragment:
-    """A matrix, cut into pieces of up to 16 bytes of a line that the lanes take in turn."""
+    """A matrix of `lines` rows or columns, dealt to the lanes in pieces of up to 16 bytes."""
 
     lines: int
     length: int
@@ -64,7 +64,7 @@ class Fragment:
         return np.asarray(piece % self.lines * self.line_words + column)
 
     def matrix(self, rows: NDArray[Any]) -> NDArray[Any]:
-        """The lines of words that the registers hold."""
+        """Assemble the registers' words into the matrix, one line for each row of the result."""
         flat = np.empty(self.words.size, rows.dtype)
         flat[self.words] = rows[: self.registers]
         return flat.reshape(self.lines, self.line_words)
@@ -157,32 +157,40 @@ def _multiply(out: Builder, op: Opcode, operands: tuple[Operand, ...]) -> None:
     def product(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         return left.T if layouts[0] == "col" else left, right.T if layouts[1] == "col" else right
 
-    def origins(scene: "Scene", fragment: Fragment, rows: list[Row]) -> NDArray[Any]:
-        words = fragment.matrix(np.array([scene.origins(row) for row in rows]))
+    def origins(context: WarpContext, fragment: Fragment, rows: list[Row]) -> NDArray[Any]:
+        words = fragment.matrix(np.array([context.origins(row) for row in rows]))
         return words.repeat(4 // TYPE_BYTES[fragment.type], axis=1)
 
-    def action(scene: "Scene") -> None:
+    def action(context: WarpContext) -> None:
         # Linking may have put constants in place of registers, as for an accumulator of zeros.
-        given = iter(scene.step.arguments)
+        given = iter(context.step.arguments)
         a_rows, b_rows, c_rows = ([next(given) for _ in range(f.registers)] for f in (a, b, c))
-        left, right = product(a.numbers(scene.rows(a_rows)), b.numbers(scene.rows(b_rows)))
+        left, right = product(a.numbers(context.rows(a_rows)), b.numbers(context.rows(b_rows)))
         with np.errstate(all="ignore"):
-            total = np.einsum("ik,kj->ij", left, right) + c.numbers(scene.rows(c_rows))
+            total = np.einsum("ik,kj->ij", left, right) + c.numbers(context.rows(c_rows))
             result = (total.astype(np.int64) if d.type == "s32" else total).astype(_DTYPES[d.type])
-        if scene.warp.tainted:
-            left, right = product(origins(scene, a, a_rows), origins(scene, b, b_rows))
-            spoilt = np.maximum.outer(left.max(axis=1), right.max(axis=0))
-            spoilt = np.maximum(spoilt, origins(scene, c, c_rows)).reshape(d.words.size, -1)
-            for row, lanes in zip(d_rows, spoilt.max(axis=1)[d.words], strict=True):
-                scene.set_origins(row, lanes)
+        if context.warp.tainted:
+            left, right = product(origins(context, a, a_rows), origins(context, b, b_rows))
+            tainted = np.maximum.outer(left.max(axis=1), right.max(axis=0))
+            tainted = np.maximum(tainted, origins(context, c, c_rows)).reshape(d.words.size, -1)
+            for row, lanes in zip(d_rows, tainted.max(axis=1)[d.words], strict=True):
+                context.set_origins(row, lanes)
         for row, words in zip(d_rows, result.ravel().view(np.uint32)[d.words], strict=True):
-            scene.row(row)[:] = words
+            context.row(row)[:] = words
 
     _sync(out)
-    out.perform(action, d_rows, [*a_rows, *b_rows, *c_rows])
+    out.run_in_python(action, d_rows, [*a_rows, *b_rows, *c_rows])
 
 
-@lowering("wmma")
+def _cost(op: Opcode) -> Cost:
+    if not op.take("mma"):
+        return MEMORY
+    shape = re.search(r"m(\d{1,3})n(\d{1,3})k(\d{1,3})", op.text)
+    multiply_adds = math.prod(map(int, shape.groups())) if shape else 0
+    return Cost.of("tensor", cycles=32, tensor=1).with_flops(2 * multiply_adds // WARP)
+
+
+@lowering("wmma", cost=_cost)
 def warp_matrix(out: Builder, op: Opcode, instruction: Instruction) -> None:
     verb = op.need("load", "store", "mma")
     op.ignore("sync", "aligned")

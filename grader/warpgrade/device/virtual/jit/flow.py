@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from warpgrade.device.virtual.jit.emitter import current
-from warpgrade.device.virtual.jit.maths import first_lane
 from warpgrade.device.virtual.jit.memory import Variable, pointer
-from warpgrade.device.virtual.jit.values import U32, U64, Operand, Value, constant, typed
+from warpgrade.device.virtual.jit.values import (
+    U32,
+    U64,
+    Operand,
+    Value,
+    constant,
+    current,
+    first_lane,
+    typed,
+)
 
 
 @contextmanager
 def when(condition: Value, rarely: bool = False) -> Iterator[None]:
-    """Run the body if `condition`, a truth or an integer, is not zero."""
+    """Emit a branch that runs the body if `condition`, a boolean or an integer, is not zero."""
     emitter = current()
     body, after = emitter.name(), emitter.name()
     weights = ', !prof !{!"branch_weights", i32 1, i32 2000}' if rarely else ""
@@ -23,6 +30,8 @@ def when(condition: Value, rarely: bool = False) -> Iterator[None]:
 
 
 class Loop:
+    """The loop that is being emitted: `stop` is its `break`, and `again` its `continue`."""
+
     def __init__(self) -> None:
         self.top, self.after = current().name(), current().name()
 
@@ -49,7 +58,7 @@ def repeat() -> Iterator[Loop]:
 
 @contextmanager
 def once() -> Iterator[Loop]:
-    """A body that can be left early with `stop`: a chain of cases."""
+    """Emit a body that runs once and can be left early with `stop`, as for a chain of cases."""
     with repeat() as section:
         yield section
         section.stop()
@@ -76,7 +85,7 @@ def each_lane(mask: Value) -> Iterator[Value]:
 
 
 def each_distinct(values: Value, mask: Value) -> Iterator[tuple[Value, Value]]:
-    """Emits a loop over the different values in the lanes of `mask`, each with its lanes."""
+    """Emit a loop over the distinct values in the lanes of `mask`. Yields each with its lanes."""
     left = Variable(mask)
     with repeat() as loop:
         bits = left.value
@@ -87,8 +96,8 @@ def each_distinct(values: Value, mask: Value) -> Iterator[tuple[Value, Value]]:
         yield value, lanes
 
 
-def give(result: Operand = 0) -> None:
-    """Return. Every emitted function takes and returns 64-bit integers."""
+def return_(result: Operand = 0) -> None:
+    """Emit a return. Every emitted function takes and returns 64-bit integers."""
     current().leave(f"ret {typed(result, U64)}")
 
 
@@ -102,5 +111,5 @@ def call_at(function: Value, *arguments: Operand) -> Value:
 
 
 def jump_to(function: Value, *arguments: Operand) -> None:
-    """Go on in a function with this one's signature, without growing the stack."""
-    give(Value(current().compute("musttail " + _indirect(function, arguments)), U64))
+    """Emit a tail call, which does not grow the stack, to a function with this one's signature."""
+    return_(Value(current().compute("musttail " + _indirect(function, arguments)), U64))

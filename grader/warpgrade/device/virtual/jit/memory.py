@@ -3,7 +3,6 @@
 import ctypes
 from typing import Any
 
-from warpgrade.device.virtual.jit.emitter import current
 from warpgrade.device.virtual.jit.values import (
     BOOL,
     S32,
@@ -17,7 +16,8 @@ from warpgrade.device.virtual.jit.values import (
     call_named,
     computed,
     constant,
-    truths,
+    current,
+    mask_to_bools,
     typed,
 )
 
@@ -43,13 +43,13 @@ def store(address: Value, value: Value) -> None:
 
 
 def store_lanes(address: Value, values: Value, mask: Value) -> None:
-    """Store the lanes of `mask` side by side, and touch nothing in the others' places."""
+    """Store the lanes in `mask` at consecutive addresses, and skip the bytes of the others."""
     name = f"llvm.masked.store.{values.type.suffix}.p0"
-    call_named(name, None, values, pointer(address), truths(mask, values.type.lanes))
+    call_named(name, None, values, pointer(address), mask_to_bools(mask, values.type.lanes))
 
 
 def gather(base: Value, offsets: Value, element: Type) -> Value:
-    """One element for each lane. Every lane's offset must be valid, and below 2 GiB."""
+    """Load one element for each lane. Every lane's offset must be valid, and below 2 GiB."""
     lanes = offsets.type.lanes
     places = current().compute(f"getelementptr i8, {pointer(base)}, {offsets}")
     kind = element.times(lanes)
@@ -64,7 +64,7 @@ def fill(address: Value, byte: Operand, size: Operand) -> None:
 
 
 def scratch(size: int) -> Value:
-    """The address of bytes on the stack."""
+    """Reserve bytes on the stack, and return their address."""
     emitter = current()
     slot = f"%{emitter.name()}"
     emitter.slots.append(f"{slot} = alloca [{size} x i8], align 64")
@@ -91,6 +91,8 @@ class Variable:
 
 
 class Array:
+    """Elements at an address. Indexing emits a load or a store."""
+
     def __init__(self, address: Value, element: Type, length: int = 0) -> None:
         self.address = address
         self._element = element
@@ -115,7 +117,7 @@ class Array:
         store(self.address, typed(values, self._element.times(self._length)))
 
 
-class Record:
+class Struct:
     """A ctypes structure at an address. Reading a field emits a load, setting one a store."""
 
     address: Value
@@ -124,10 +126,10 @@ class Record:
     def __init__(self, layout: type[ctypes.Structure], address: Value) -> None:
         self.__dict__.update(_layout=layout, address=address)
 
-    def neighbour(self, distance: Value | int) -> "Record":
-        """The structure so many places on in an array of them."""
+    def offset_by(self, distance: Value | int) -> "Struct":
+        """The structure that lies `distance` elements further on in an array of them."""
         step = typed(distance, S64) * ctypes.sizeof(self._layout)
-        return Record(self._layout, self.address + step)
+        return Struct(self._layout, self.address + step)
 
     def _field(self, name: str) -> tuple[Value, Any]:
         return self.address + getattr(self._layout, name).offset, dict(self._layout._fields_)[name]
@@ -137,7 +139,7 @@ class Record:
         if issubclass(kind, ctypes.Array):
             return Array(address, _FIELD_TYPES[kind._type_], kind._length_)
         if issubclass(kind, ctypes._Pointer):
-            return Record(kind._type_, load(address, U64))
+            return Struct(kind._type_, load(address, U64))
         return load(address, _FIELD_TYPES[kind])
 
     def __setattr__(self, name: str, value: Operand) -> None:

@@ -1,34 +1,85 @@
-"""Scalars and vectors of the emitted code, with Python's operators. Addresses are `U64`."""
+"""Scalars and vectors of the emitted code, with Python's operators and LLVM's intrinsics.
+
+Addresses are plain `U64` values.
+"""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
-from warpgrade.device.virtual.jit.emitter import current
+
+class Emitter:
+    """Collects the text of the LLVM function that is being emitted."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.slots: list[str] = []
+        self.declarations: dict[str, str] = {}
+        self.callees: set[str] = set()
+        self._names = 0
+
+    def name(self) -> str:
+        self._names += 1
+        return f"v{self._names}"
+
+    def compute(self, expression: str) -> str:
+        reference = f"%{self.name()}"
+        self.lines.append(f"{reference} = {expression}")
+        return reference
+
+    def start(self, label: str) -> None:
+        self.lines.append(f"{label}:")
+
+    def leave(self, terminator: str) -> None:
+        """End the block. Whatever is emitted next, up to the next label, is unreachable."""
+        self.lines.append(terminator)
+        self.start(self.name())
+
+
+_current: ContextVar[Emitter] = ContextVar("emitter")
+
+
+def current() -> Emitter:
+    return _current.get()
+
+
+@contextmanager
+def emitting() -> Iterator[Emitter]:
+    token = _current.set(Emitter())
+    try:
+        yield _current.get()
+    finally:
+        _current.reset(token)
 
 
 @dataclass(frozen=True)
 class Type:
+    """The type of a scalar or a vector."""
+
     kind: str
     """`s` for signed, `u` for unsigned or `f` for floating point."""
     bits: int
     lanes: int = 0
-    """0 for a scalar."""
+    """The length of a vector, or 0 for a scalar."""
 
     def __str__(self) -> str:
         element = {32: "float", 64: "double"}[self.bits] if self.kind == "f" else f"i{self.bits}"
         return f"<{self.lanes} x {element}>" if self.lanes else element
 
     def times(self, lanes: int) -> "Type":
+        """A vector of `lanes` such elements; with 0, the element itself."""
         return replace(self, lanes=lanes)
 
     @property
     def size(self) -> int:
-        """Bytes of one element."""
+        """The size of one element, in bytes."""
         return self.bits // 8
 
     @property
     def suffix(self) -> str:
+        """The type as it is spelt in the name of an LLVM intrinsic."""
         element = f"{'f' if self.kind == 'f' else 'i'}{self.bits}"
         return f"v{self.lanes}{element}" if self.lanes else element
 
@@ -39,6 +90,8 @@ F32, F64 = Type("f", 32), Type("f", 64)
 
 
 class Value:
+    """A value of the emitted code. Each operator emits an instruction."""
+
     def __init__(self, reference: str, kind: Type) -> None:
         self.reference = reference
         self.type = kind
@@ -47,7 +100,7 @@ class Value:
         return f"{self.type} {self.reference}"
 
     def __bool__(self) -> bool:
-        raise TypeError("an emitted value has no truth while emitting; use when()")
+        raise TypeError("an emitted value has no truth value while emitting; use when()")
 
     def _binary(self, other: "Operand", signed: str, unsigned: str, floating: str) -> "Value":
         a, b = unify(self, other)
@@ -65,7 +118,7 @@ class Value:
         return self._binary(other, "mul", "mul", "fmul")
 
     def __truediv__(self, other: "Operand") -> "Value":
-        """Integers divide towards zero."""
+        """Integer division rounds towards zero."""
         return self._binary(other, "sdiv", "udiv", "fdiv")
 
     def __mod__(self, other: "Operand") -> "Value":
@@ -116,7 +169,7 @@ class Value:
         return computed(f"extractelement {self}, {typed(lane, U32)}", self.type.times(0))
 
     def to(self, element: Type) -> "Value":
-        """Convert each lane's number. Floats saturate on their way to integers."""
+        """Convert each lane to another type. Conversion from float to integer saturates."""
         source, target = self.type, element.times(self.type.lanes)
         if source.kind == "f" and target.kind != "f":
             name = f"llvm.fpto{target.kind}i.sat.{target.suffix}.{source.suffix}"
@@ -132,7 +185,7 @@ class Value:
         return computed(f"{cast} {self} to {target}", target)
 
     def truncated(self, element: Type) -> "Value":
-        """Floats that are known to fit, as signed integers."""
+        """Convert floats to signed integers, without saturating. They must be in range."""
         target = element.times(self.type.lanes)
         return computed(f"fptosi {self} to {target}", target)
 
@@ -142,19 +195,19 @@ class Value:
         return computed(f"bitcast {self} to {target}", target)
 
     def mask(self) -> "Value":
-        """A vector of truths as one bit for each lane."""
+        """Pack a vector of booleans into an integer, with one bit for each lane."""
         bits = Type("u", self.type.lanes)
         return computed(f"bitcast {self} to {bits}", bits).to(U32)
 
-    def spread(self, lanes: int) -> "Value":
-        """A scalar in every lane."""
+    def broadcast(self, lanes: int) -> "Value":
+        """Copy a scalar into every lane of a vector."""
         if self.type.lanes == lanes:
             return self
         one = self.type.times(1)
-        return computed(f"insertelement {one} poison, {self}, i32 0", one).picked([0] * lanes)
+        return computed(f"insertelement {one} poison, {self}, i32 0", one).shuffled([0] * lanes)
 
-    def picked(self, lanes: Sequence[int], then: "Value | None" = None) -> "Value":
-        """The given lanes of this vector, followed by `then`."""
+    def shuffled(self, lanes: Sequence[int], then: "Value | None" = None) -> "Value":
+        """A vector of the given lanes. Numbers past this vector's end select from `then`."""
         second = self if then is None else then
         text = f"shufflevector {self}, {second}, {vector(lanes, U32)}"
         return computed(text, self.type.times(len(lanes)))
@@ -183,14 +236,14 @@ def vector(numbers: Sequence[int], element: Type) -> Value:
 
 
 def typed(operand: Operand, kind: Type) -> Value:
-    """`operand` converted to `kind`, and spread if that is a vector."""
+    """Convert `operand` to `kind`, and broadcast it if `kind` is a vector."""
     if isinstance(operand, Value):
-        return operand.to(kind).spread(kind.lanes or operand.type.lanes)
+        return operand.to(kind).broadcast(kind.lanes or operand.type.lanes)
     return constant(operand, kind)
 
 
 def unify(a: Operand, b: Operand) -> tuple[Value, Value]:
-    """Both in the wider of their types; the left one's where they are as wide."""
+    """Convert both operands to the wider of their types, or to the left one's on a tie."""
     types = [operand.type for operand in (a, b) if isinstance(operand, Value)]
     widest = max(types, key=lambda kind: kind.bits).times(max(kind.lanes for kind in types))
     return typed(a, widest), typed(b, widest)
@@ -199,12 +252,12 @@ def unify(a: Operand, b: Operand) -> tuple[Value, Value]:
 def select(condition: Value, yes: Operand, no: Operand) -> Value:
     a, b = unify(yes, no)
     lanes = max(condition.type.lanes, a.type.lanes)
-    a, b = a.spread(lanes), b.spread(lanes)
+    a, b = a.broadcast(lanes), b.broadcast(lanes)
     return computed(f"select {condition}, {a}, {b}", a.type)
 
 
-def truths(mask: Value, lanes: int = 32) -> Value:
-    """One bit for each lane as a vector of truths."""
+def mask_to_bools(mask: Value, lanes: int = 32) -> Value:
+    """Unpack an integer with one bit for each lane into a vector of booleans."""
     return computed(
         f"bitcast {mask.to(Type('u', lanes))} to {BOOL.times(lanes)}", BOOL.times(lanes)
     )
@@ -223,3 +276,68 @@ def call_named(name: str, result: Type | None, *arguments: Value | str) -> Value
         emitter.lines.append(text)
         return constant(0, BOOL)
     return computed(text, result)
+
+
+_ROUNDING_MODES = {"rz": 0, "rn": 1, "rp": 2, "rm": 3}
+
+
+def intrinsic(name: str, first: Value, *others: Value) -> Value:
+    return call_named(f"llvm.{name}.{first.type.suffix}", first.type, first, *others)
+
+
+def minimum(a: Operand, b: Operand) -> Value:
+    """The smaller of two integers."""
+    a, b = unify(a, b)
+    return intrinsic(f"{a.type.kind}min", a, b)
+
+
+def maximum(a: Operand, b: Operand) -> Value:
+    """The larger of two integers."""
+    a, b = unify(a, b)
+    return intrinsic(f"{a.type.kind}max", a, b)
+
+
+def popcount(bits: Value) -> Value:
+    return intrinsic("ctpop", bits)
+
+
+def leading_zeros(bits: Value) -> Value:
+    return intrinsic("ctlz", bits, constant(0, BOOL))
+
+
+def first_lane(mask: Value) -> Value:
+    """The number of the lowest set bit."""
+    return intrinsic("cttz", mask, constant(0, BOOL))
+
+
+def lane_bit(lane: Value) -> Value:
+    return constant(1, U32) << lane.to(U32)
+
+
+def has_lane(mask: Value, lane: Value) -> Value:
+    return (mask >> lane.to(U32)) & 1 != 0
+
+
+def reduce(operation: str, values: Value) -> Value:
+    """Combine a vector's lanes by `add`, `and`, `or`, `xor`, `smin`, `smax`, `umin` or `umax`."""
+    name = f"llvm.vector.reduce.{operation}.{values.type.suffix}"
+    return call_named(name, values.type.times(0), values)
+
+
+@contextmanager
+def rounding(mode: str) -> Iterator[None]:
+    """Set the processor's rounding mode for the body, which must load its inputs and store its
+    results itself."""
+    if mode != "rn":
+        _set_rounding(mode)
+    yield
+    if mode != "rn":
+        _set_rounding("rn")
+
+
+def _set_rounding(mode: str) -> None:
+    # LLVM would otherwise move loads and stores, and the arithmetic with them, across the switch.
+    fence = 'call void asm sideeffect "", "~{memory}"()'
+    current().lines.append(fence)
+    call_named("llvm.set.rounding", None, constant(_ROUNDING_MODES[mode], U32))
+    current().lines.append(fence)

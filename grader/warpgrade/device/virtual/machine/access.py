@@ -1,43 +1,38 @@
-"""From a warp's addresses to bytes of the host. Nothing reaches memory except through `locate`."""
+"""Translates a warp's addresses to host memory. Every access goes through `locate`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.jit.flow import each_lane, once, repeat, when
-from warpgrade.device.virtual.jit.maths import first_lane, maximum, population
-from warpgrade.device.virtual.jit.memory import (
-    Record,
-    Variable,
-    gather,
-    load,
-    store,
-    store_lanes,
-)
+from warpgrade.device.virtual.jit.memory import Struct, Variable, gather, load, store, store_lanes
 from warpgrade.device.virtual.jit.values import (
     U32,
     U64,
     Type,
     Value,
     constant,
+    first_lane,
+    mask_to_bools,
+    maximum,
+    popcount,
     select,
-    truths,
     vector,
 )
 from warpgrade.device.virtual.machine.addresses import emit_slot_of
 from warpgrade.device.virtual.machine.frame import Frame, lane_numbers, subroutine
 from warpgrade.device.virtual.machine.state import WARP, Event, Space
 
-SLACK_BYTES = 128
-"""Spare at every buffer's end, since a load may read up to 16 elements where it keeps one."""
-
 _HALF = WARP // 2
 
 
 @dataclass(frozen=True)
 class Request:
-    """Lanes whose addresses are sound and in one region. Idle lanes repeat the first's offset."""
+    """The lanes of one access whose addresses are valid and lie in the same region.
 
-    region: Record
+    In `offsets`, inactive lanes repeat the offset of the first active lane.
+    """
+
+    region: Struct
     data: Value
     taint: Value
     offsets: Value
@@ -45,15 +40,15 @@ class Request:
 
 
 @subroutine(2)
-def _reject(frame: Frame, lanes: Value, address: Value) -> None:
+def _report_bad_address(frame: Frame, lanes: Value, address: Value) -> None:
     tally = frame.instruction.tally
     with when(tally.faults == 0):
-        frame.tell_host(Event.BAD_ADDRESS, first_lane(lanes), address)
-    tally.faults += population(lanes)
+        frame.call_host(Event.BAD_ADDRESS, first_lane(lanes), address)
+    tally.faults += popcount(lanes)
 
 
 def locate(frame: Frame, operand: int, kind: Type, width: int, writes: bool) -> Iterator[Request]:
-    """Emits a loop over the regions that the active lanes address; nearly always there is one.
+    """Emit a loop over the regions that the active lanes address. There is nearly always just one.
 
     Lanes that are out of bounds or misaligned are reported and left out.
     """
@@ -63,24 +58,24 @@ def locate(frame: Frame, operand: int, kind: Type, width: int, writes: bool) -> 
         lanes, row = left.value, frame.lanes(operand, kind)
         addresses = row.lanes + displacement
         slot = emit_slot_of(row[first_lane(lanes)] + displacement)
-        region = frame.machine.regions.neighbour(slot)
+        region = frame.machine.regions.offset_by(slot)
         limit = maximum(region.size - (width - 1), 0).to(kind)
         if writes:
             limit = select(region.space == Space.CONSTANT, 0, limit)
         offsets = addresses - region.start.to(kind)
-        sound = Variable(((offsets < limit) & (offsets & (width - 1) == 0)).mask() & lanes)
+        valid = Variable(((offsets < limit) & (offsets & (width - 1) == 0)).mask() & lanes)
         left.value = 0
-        with when(sound.value != lanes, rarely=True):
+        with when(valid.value != lanes, rarely=True):
             here = (emit_slot_of(addresses) == slot).mask() & lanes
-            faulty = here & ~sound.value
+            faulty = here & ~valid.value
             with when(faulty):
-                frame.call(_reject, faulty, row[first_lane(faulty)] + displacement)
+                frame.call(_report_bad_address, faulty, row[first_lane(faulty)] + displacement)
             left.value = lanes & ~here
-            sound.value &= here
-        mask = sound.value
+            valid.value &= here
+        mask = valid.value
         with when(mask):
             first = (row[first_lane(mask)] + displacement - region.start.to(kind)).to(U32)
-            near = select(truths(mask), offsets.to(U32), first)
+            near = select(mask_to_bools(mask), offsets.to(U32), first)
             near += lane_numbers() * region.lane_stride
             frame.machine.offsets.lanes = near
             base = frame.warp.bases[region.space]
@@ -88,19 +83,20 @@ def locate(frame: Frame, operand: int, kind: Type, width: int, writes: bool) -> 
         loop.stop_if(left.value == 0)
 
 
-def fetch(bases: list[Value], offsets: Value, element: Type) -> list[Value]:
-    """One element for each lane from each of `bases`.
+def load_elements(bases: list[Value], offsets: Value, element: Type) -> list[Value]:
+    """Load one element for each lane from each of `bases`.
 
-    A gather is slow, and each half of a warp nearly always reads one address or a run of them.
+    A gather is slow, so it is the last resort: each half of a warp nearly always reads one address,
+    or consecutive ones.
     """
     halves = [
-        _fetch_half(bases, offsets.picked(range(first, first + _HALF)), element)
+        _load_half(bases, offsets.shuffled(range(first, first + _HALF)), element)
         for first in (0, _HALF)
     ]
-    return [low.picked(range(WARP), then=high) for low, high in zip(*halves, strict=True)]
+    return [low.shuffled(range(WARP), then=high) for low, high in zip(*halves, strict=True)]
 
 
-def _fetch_half(bases: list[Value], offsets: Value, element: Type) -> list[Value]:
+def _load_half(bases: list[Value], offsets: Value, element: Type) -> list[Value]:
     kind, first = element.times(_HALF), offsets[0]
     results = [Variable(constant(0, kind)) for _ in bases]
     steps = vector(range(0, _HALF * element.size, element.size), U32)
@@ -118,7 +114,7 @@ def _fetch_half(bases: list[Value], offsets: Value, element: Type) -> list[Value
     return [result.value for result in results]
 
 
-def deposit(frame: Frame, request: Request, places: list[tuple[Value, Value]]) -> None:
+def store_elements(frame: Frame, request: Request, places: list[tuple[Value, Value]]) -> None:
     """For each base and vector, store the request's lanes at their offsets from the base."""
     size, lane = places[0][1].type.size, first_lane(request.mask)
     start = frame.machine.offsets[lane] - lane * size

@@ -2,7 +2,8 @@
 
 Every allocation and variable lies alone in the middle of a slot far wider than itself. So a shift
 finds an address's region, an overrun never lands in a neighbour, and a stale pointer finds nothing.
-Shared and local variables have slots below 2 GiB, where generic and specific addresses are equal.
+Shared and local variables have *near* slots, below 2 GiB, where generic and specific addresses are
+equal. Allocations have *far* slots.
 """
 
 from warpgrade.device.virtual.jit.values import U64, Value, select
@@ -16,10 +17,10 @@ SHARED_SLOTS = range(DYNAMIC_SHARED_SLOT, STACK_SLOT)
 LOCAL_SLOTS = range(STACK_SLOT, 512)
 
 MAX_ALLOCATION_BYTES = 2**31 - 2**12
-"""Offsets within a region are signed 32-bit numbers."""
+"""Just under 2 GiB, because offsets within a region are signed 32-bit numbers."""
 
 _FAR_BASE = 1 << 52
-"""Above any address of the host, so that the two are never confused."""
+"""Device addresses start above every host address, so that the two are never confused."""
 
 
 def start_of(slot: int) -> int:
@@ -35,6 +36,7 @@ def slot_of(address: int) -> int:
 
 
 def emit_slot_of(address: Value) -> Value:
+    """`slot_of`, in emitted code."""
     near = (address >> NEAR_BITS).to(U64)
     if address.type.bits == 32:
         return near

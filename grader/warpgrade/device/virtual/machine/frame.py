@@ -1,10 +1,10 @@
-"""What a handler sees while it is emitted: one warp at one instruction."""
+"""How handlers are written: a `Frame` gives emitted code its warp, instruction and operands."""
 
 import functools
 from collections.abc import Callable
 
 from warpgrade.device.virtual.jit.flow import call_at, jump_to, once, when
-from warpgrade.device.virtual.jit.memory import Array, Record, load, store
+from warpgrade.device.virtual.jit.memory import Array, Struct, load, store
 from warpgrade.device.virtual.jit.units import Unit, shared
 from warpgrade.device.virtual.jit.values import (
     BOOL,
@@ -12,8 +12,8 @@ from warpgrade.device.virtual.jit.values import (
     Operand,
     Type,
     Value,
+    mask_to_bools,
     select,
-    truths,
     vector,
 )
 from warpgrade.device.virtual.machine.state import ALL_LANES, WARP, Event, Instruction, Warp
@@ -24,18 +24,20 @@ def lane_numbers() -> Value:
 
 
 def stored_as(kind: Type) -> Type:
-    """A row has 32 or 64 bits for each lane; a predicate's row is one mask."""
+    """The type in which a row holds `kind`: 32 or 64 bits a lane. A predicate's row is one mask."""
     return kind if kind.bits >= 32 else Type(kind.kind, 32)
 
 
 class Frame:
+    """One warp at one instruction. Operands are numbered from 0, results first."""
+
     def __init__(self, warp: Value, instruction: Value) -> None:
-        self.warp = Record(Warp, warp)
-        self.instruction = Record(Instruction, instruction)
+        self.warp = Struct(Warp, warp)
+        self.instruction = Struct(Instruction, instruction)
 
     @property
-    def machine(self) -> Record:
-        machine: Record = self.warp.machine
+    def machine(self) -> Struct:
+        machine: Struct = self.warp.machine
         return machine
 
     def row(self, operand: Value | int) -> Value:
@@ -48,16 +50,16 @@ class Frame:
         return load(self.row(operand), stored_as(kind).times(WARP)).to(kind)
 
     def lanes(self, operand: Value | int, kind: Type) -> Array:
-        """An operand's row, for taking it a lane at a time."""
+        """An operand's row as an array, for access to single lanes."""
         return Array(self.row(operand), stored_as(kind), WARP)
 
     def write(self, operand: int, values: Value, mask: Value) -> None:
-        row, values = self.row(operand), values.to(stored_as(values.type)).spread(WARP)
+        row, values = self.row(operand), values.to(stored_as(values.type)).broadcast(WARP)
         with once() as cases:
             with when(mask == ALL_LANES):
                 store(row, values)
                 cases.stop()
-            store(row, select(truths(mask), values, load(row, values.type)))
+            store(row, select(mask_to_bools(mask), values, load(row, values.type)))
 
     def write_predicate(self, operand: int, bits: Value, mask: Value) -> None:
         row = self.row(operand)
@@ -66,42 +68,44 @@ class Frame:
     def call(self, unit: Unit, *arguments: Operand) -> Value:
         return unit(self.warp.address, self.instruction.address, *arguments)
 
-    def tell_host(self, event: Event, *details: Operand) -> Value:
+    def call_host(self, event: Event, *details: Operand) -> Value:
+        """Emit a call to the Python handler of `event`, with up to four details."""
         padded = (*details, 0, 0, 0, 0)[:4]
         return call_at(
             self.machine.host, event, self.warp.address, self.instruction.address, *padded
         )
 
-    def hand_over(self, unit: Unit) -> None:
+    def tail_call(self, unit: Unit) -> None:
         jump_to(unit.address(), self.warp.address, self.instruction.address)
 
     def go_to(self, index: Value) -> None:
-        self._dispatch(self.machine.program.neighbour(index))
+        self._dispatch(self.machine.program.offset_by(index))
 
-    def go_on(self) -> None:
-        self._dispatch(self.instruction.neighbour(1))
+    def go_to_next(self) -> None:
+        self._dispatch(self.instruction.offset_by(1))
 
-    def _dispatch(self, target: Record) -> None:
+    def _dispatch(self, target: Struct) -> None:
         jump_to(target.handlers[self.warp.tainted], self.warp.address, target.address)
 
 
 def handler(name: str, body: Callable[[Frame], None]) -> Unit:
-    """A unit that carries out an instruction and, unless `body` has jumped, goes on to the next."""
+    """Make a unit that runs `body` and then, unless `body` has jumped, the next instruction."""
 
     def emit(warp: Value, instruction: Value) -> None:
         frame = Frame(warp, instruction)
         body(frame)
-        frame.go_on()
+        frame.go_to_next()
 
     return Unit(name, 2, emit)
 
 
 def fixed_handler(body: Callable[[Frame], None]) -> Unit:
+    """Decorate a handler that has only one variant."""
     return shared(handler(f"warpgrade.{body.__name__}", body))
 
 
 def subroutine(extra: int = 0) -> Callable[[Callable[..., None]], Unit]:
-    """A unit for `Frame.call`, whose body takes a frame and `extra` more 64-bit values."""
+    """Decorate a unit for `Frame.call`. Its body takes a frame and `extra` more 64-bit values."""
 
     def define(body: Callable[..., None]) -> Unit:
         @functools.wraps(body)

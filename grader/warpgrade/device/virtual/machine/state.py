@@ -1,4 +1,9 @@
-"""The structures that compiled code and Python share."""
+"""The structures that compiled code and Python share.
+
+Each operand has a *row* in its warp: one value for each lane. Each byte of global memory also has
+*shadow* bytes for the detectors: 6 of race cells, 1 of taint and half a byte of footprint. Shadow
+pages that are never touched take no memory.
+"""
 
 import ctypes
 from ctypes import POINTER, c_int64, c_uint8, c_uint32, c_uint64
@@ -8,7 +13,16 @@ WARP = 32
 ALL_LANES = 2**WARP - 1
 MAX_OPERANDS = 10
 NOWHERE = 2**32 - 1
+"""A program counter that is beyond every instruction."""
 ROW_ALIGNMENT = 64
+POISON = 0xFF
+"""The byte that fills memory before it is written: NaN as a float, -1 as an integer."""
+NEVER_WRITTEN = 1
+"""The taint of a byte that nothing has written."""
+CELL_BYTES = 24
+"""The size of a race cell, which holds three access records."""
+SLACK_BYTES = 128
+"""Padding at the end of every buffer, since a load may read 16 elements and keep only one."""
 
 
 class Space(IntEnum):
@@ -18,10 +32,21 @@ class Space(IntEnum):
     LOCAL = 3
 
 
+class AccessKind(IntEnum):
+    """What an access does. The order matters: reads come before `ATOMIC`, and writes after it."""
+
+    READ = 0
+    VOLATILE_READ = 1
+    POLL = 2  # an atomic load, or a load that is meant to see another thread's write
+    ATOMIC = 3
+    WRITE = 4
+    VOLATILE_WRITE = 5
+
+
 class Event(IntEnum):
     """Why compiled code calls Python."""
 
-    PERFORM = 0
+    RUN_ACTION = 0
     BAD_ADDRESS = 1
     BAD_INDEX = 2
     CONFLICT = 3
@@ -31,8 +56,9 @@ class Event(IntEnum):
     OUTSIDE_MASK = 7
     STUCK_WARP = 8
     SPLIT_BARRIER = 9
-    STRONG_ACCESS = 10
+    STRONG_ACCESS = 10  # a volatile or atomic access
     FENCE = 11
+    CHECK_FAILED = 12  # the test of a `LaneCheck` detector
 
 
 class Status(IntEnum):
@@ -66,10 +92,10 @@ class Region(ctypes.Structure):
 
 
 class Tally(ctypes.Structure):
-    """What one instruction has done in one launch."""
+    """The counters of one instruction in one launch."""
 
     _fields_ = [
-        *_fields(c_uint64, "executions lanes divergences faults raced origin used_unwritten"),
+        *_fields(c_uint64, "executions lanes divergences faults reported origin used_unwritten"),
         *_fields(c_uint64, "global_requests sectors fewest_sectors cache_lines"),
         *_fields(c_uint64, "l2_sectors dram_reads dram_writes"),
         *_fields(c_uint64, "shared_requests wavefronts fewest_wavefronts"),
@@ -83,39 +109,44 @@ class Tally(ctypes.Structure):
 
 
 class Instruction(ctypes.Structure):
+    """A step as compiled code reads it."""
+
     _fields_ = [
-        ("handlers", c_uint64 * 2),  # by `Warp.tainted`
+        ("handlers", c_uint64 * 2),  # indexed by `Warp.tainted`
         ("operands", c_uint32 * MAX_OPERANDS),  # offsets of rows from the warp, results first
         ("immediate", c_int64),
         ("tally", POINTER(Tally)),
         ("index", c_uint32),
-        ("targets", c_uint32 * 2),  # of a branch: taken, and not taken
-        ("stamp", c_uint32),  # the site and kind of an access, as in a race cell
-        ("cycles", c_uint32),  # of a basic block: its longest chain, apart from global loads
-        ("load_stages", c_uint32),  # and how many global loads in it wait on one another
+        ("targets", c_uint32 * 2),  # where a branch goes if taken, and if not
+        ("record_bits", c_uint32),  # an access's site and kind, as the race detector records them
+        ("cycles", c_uint32),  # a basic block's longest dependency chain, without global loads
+        ("load_stages", c_uint32),  # the number of global loads that wait on one another in it
         *_fields(c_uint8, "results arguments taint_rule element_bytes width"),
         *_fields(c_uint8, "may_race_in_shared acquires releases counted aggregates"),
     ]
 
 
 class Machine(ctypes.Structure):
+    """The state of the whole virtual GPU."""
+
     _fields_ = [
         ("program", POINTER(Instruction)),
         ("regions", POINTER(Region)),
         ("host", c_uint64),
         ("fuel", c_int64),  # instructions left before Python gets a turn
-        ("granted", c_int64),  # fuel ever given, so that granted - fuel have been run
+        ("granted", c_int64),  # all fuel so far, so `granted - fuel` instructions have run
         ("slept", c_uint64),
-        ("time", c_uint64),  # ticks whenever threads become ordered
-        ("floor", c_uint64),  # accesses to global memory before this time are ordered
-        ("changes", c_uint64),  # writes that a spinning thread could be waiting for
+        ("time", c_uint64),  # a logical clock that ticks whenever threads synchronise
+        ("floor", c_uint64),  # global accesses before this time cannot race with later ones
+        ("changes", c_uint64),  # counts the writes that a spinning thread could be waiting for
         *_fields(c_uint64, "next_block block_count block_starts last_block_start"),
         *_fields(c_uint32, "checking counting tracing launch watch released"),
         *_fields(c_uint32, "entry local_bytes stack_bytes taint_bytes"),
         ("grid", c_uint32 * 3),
         ("block_index_rows", c_uint32 * 3),
-        ("offsets", c_uint32 * WARP),  # of the access in hand, from its region's start
-        # For the time model. Caches count sectors; a clock ticks with each sector brought in.
+        ("offsets", c_uint32 * WARP),  # each lane's offset in the region that is being accessed
+        # For the time model. Cache sizes are in sectors, and a cache's clock ticks for each sector
+        # that it brings in.
         *_fields(c_uint32, "l1_clock l1_sectors l2_clock l2_sectors"),
         *_fields(c_uint32, "l1_cycles l2_cycles dram_cycles"),
         *_fields(c_uint64, "atomic_counts hottest_address"),
@@ -124,12 +155,12 @@ class Machine(ctypes.Structure):
 
 
 class Block(ctypes.Structure):
-    """A place for one resident block, which block after block takes."""
+    """The state of the block that is running in a block slot."""
 
     _fields_ = [
         ("machine", POINTER(Machine)),
         *_fields(c_uint64, "warps warp_bytes shared shared_bytes index"),
-        ("since", c_uint64),  # the time it last began to run
+        ("since", c_uint64),  # the time at which it last started or resumed
         ("barrier_time", c_uint64),
         ("started_at", c_int64),  # the instruction count at its start
         *_fields(c_uint32, "warp_count running fenced python_calls"),
@@ -138,7 +169,10 @@ class Block(ctypes.Structure):
 
 
 class Warp(ctypes.Structure):
-    """Its rows of registers follow it in memory. A live lane is in exactly one of the masks."""
+    """The state of one warp. Its rows follow it in memory.
+
+    Each live lane is in exactly one of `mask`, `parked`, `blocked`, `waiting` and `sleeping`.
+    """
 
     _fields_ = [
         ("machine", POINTER(Machine)),
@@ -154,3 +188,13 @@ class Warp(ctypes.Structure):
         ("bases", c_uint64 * len(Space)),
         ("pcs", c_uint32 * WARP),
     ]
+
+
+class Taint(ctypes.Structure):
+    """Which lanes of a register hold a value from unwritten memory, and where it was read."""
+
+    _fields_ = [("lanes", c_uint32), ("origin", c_uint32)]
+
+
+def lanes_of(mask: int) -> list[int]:
+    return [lane for lane in range(WARP) if mask >> lane & 1]

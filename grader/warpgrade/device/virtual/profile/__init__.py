@@ -1,1 +1,1 @@
-"""Counting what a launch does: exactly, for each instruction, then summed for each source line."""
+"""Profiles a finished launch: exact counters and modelled time for each source line."""

@@ -1,36 +1,36 @@
-"""A finished launch's profile: its counters, its modelled time, and what could be saved."""
+"""Collects a finished launch's profile: its counters, its modelled time and its avoidable costs."""
 
-import dataclasses
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 
-from warpgrade.device.virtual.profile import remedies
-from warpgrade.device.virtual.profile.counting import count_lines, worst_request
-from warpgrade.device.virtual.profile.spreading import too_few_threads
-from warpgrade.device.virtual.profile.work import Work
-from warpgrade.device.virtual.run import Run
+from warpgrade.device.virtual.ir.steps import Access
+from warpgrade.device.virtual.machine.state import WARP, Tally
+from warpgrade.device.virtual.profile.waste import find_waste
+from warpgrade.device.virtual.profile.workload import (
+    Workload,
+    ends_in_branch,
+    static_profile,
+    verb_of,
+    worst_request,
+)
+from warpgrade.device.virtual.runtime.run import Run
 from warpgrade.findings import Place
-from warpgrade.model.cards import WARP
-from warpgrade.model.demand import Demand, times, total, without
+from warpgrade.model.cards import SECTOR_BYTES
+from warpgrade.model.demand import Demand, total
 from warpgrade.model.kernel import busy_seconds, limiter, shares
 from warpgrade.protocol.commands import KernelInfo
 from warpgrade.protocol.counters import COUNTERS, combine
-from warpgrade.protocol.ledger import LineProfile, Profile, Request, Waste
+from warpgrade.protocol.ledger import LineProfile, Profile, Request
+
+_COPIED_FROM_TALLY = (
+    "global_requests", "l2_sectors", "shared_requests", "local_requests", "local_sectors",
+    "constant_requests", "constant_replays", "global_atomics", "shared_atomics", "atomic_conflicts",
+)  # fmt: skip
 
 _ZEROS = {name: 0 for name, counter in COUNTERS.items() if counter.scope == "line"}
-_REMEDIES = (
-    remedies.uncoalesced,
-    remedies.bank_conflicts,
-    remedies.divergence,
-    remedies.contended_atomics,
-    remedies.accidental_float64,
-    remedies.spills,
-    too_few_threads,
-)
 
 
 def collect(run: Run, resources: KernelInfo) -> Profile:
-    work, counted = Work(run, resources), count_lines(run)
+    work, counted = Workload(run, resources), _count_lines(run)
     busy = busy_seconds(work.card, work.grid, work.demand)
     line_shares, worst = _line_shares(work), _worst_requests(work)
     lines = tuple(
@@ -42,11 +42,11 @@ def collect(run: Run, resources: KernelInfo) -> Profile:
         lines,
         work.card.launch_seconds + busy,
         limiter(work.card, work.grid, work.demand),
-        tuple(_wastes(work, busy)),
+        tuple(find_waste(work, busy)),
     )
 
 
-def _launch_counters(work: Work) -> dict[str, float]:
+def _launch_counters(work: Workload) -> dict[str, float]:
     grid, resources = work.grid, work.resources
     return {
         "hottest_atomics": work.run.machine.hottest_address,
@@ -60,7 +60,7 @@ def _launch_counters(work: Work) -> dict[str, float]:
     }
 
 
-def _line_shares(work: Work) -> dict[Place | None, float]:
+def _line_shares(work: Workload) -> dict[Place | None, float]:
     lines: dict[Place | None, list[Demand]] = defaultdict(list)
     for part in work.parts:
         lines[part.place or work.run.launch.origin].append(part.demand)
@@ -68,9 +68,11 @@ def _line_shares(work: Work) -> dict[Place | None, float]:
     return dict(zip(lines, found, strict=True))
 
 
-def _worst_requests(work: Work) -> dict[Place | None, Request]:
+def _worst_requests(work: Workload) -> dict[Place | None, Request]:
     steps, tallies = work.run.program.steps, work.run.program.tallies
-    by_cost = sorted((part.index for part in work.accessing), key=lambda i: tallies[i].worst_cost)
+    by_cost = sorted(
+        (part.index for part in work.memory_parts), key=lambda i: tallies[i].worst_cost
+    )
     worst = {work.run.place_of(steps[index]): index for index in by_cost}
     return {
         place: worst_request(tallies[index], access)
@@ -79,25 +81,42 @@ def _worst_requests(work: Work) -> dict[Place | None, Request]:
     }
 
 
-def _wastes(work: Work, busy: float) -> Iterator[Waste]:
-    """The model is run again without each avoidable cost."""
-    for remedy in (remedy for find in _REMEDIES for remedy in find(work)):
-        mended = without(work.demand, remedy.spared)
-        yield dataclasses.replace(
-            remedy.waste,
-            seconds=max(busy - busy_seconds(work.card, remedy.grid or work.grid, mended), 0),
-            share_at_scale=0 if remedy.grid else _share_at_scale(work, mended),
-        )
+def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
+    """The exact counters of each source line."""
+    program, static, origin = run.program, static_profile(run.program), run.launch.origin
+    lines: dict[Place | None, Counter[str]] = defaultdict(Counter)
+    for block, span in program.spans.items():
+        head = program.tallies[span.start]
+        executions, lanes = head.executions, head.lanes
+        if not executions:
+            continue
+        for piece in static.line_costs[block]:
+            line = lines[piece.place or origin]
+            line["instructions"] += executions * piece.kinds.total()
+            line["thread_instructions"] += lanes * piece.kinds.total()
+            line["flops"] += lanes * piece.flops
+            for kind, count in piece.kinds.items():
+                name = "barriers" if kind == "barrier" else f"{kind}_instructions"
+                line[name] += executions * count
+        for index in static.accesses[block]:
+            step = program.steps[index]
+            assert step.access
+            lines[run.place_of(step)].update(_access_counters(program.tallies[index], step.access))
+        if ends_in_branch(block):
+            split = program.tallies[span[-1]].divergences
+            lines[block.place or origin].update(branches=executions, divergent_branches=split)
+    return lines
 
 
-def _share_at_scale(work: Work, mended: Demand) -> float:
-    grid = work.grid
-    factor = -(-work.card.sms * grid.resident_blocks // grid.blocks)
-    full = dataclasses.replace(
-        grid,
-        blocks=grid.blocks * factor,
-        busiest_share=grid.busiest_share / factor,
-        longest_share=grid.longest_share / factor,
-    )
-    before, after = (busy_seconds(work.card, full, times(d, factor)) for d in (work.demand, mended))
-    return max(1 - after / before, 0)
+def _access_counters(tally: Tally, access: Access) -> dict[str, int]:
+    counters = {name: getattr(tally, name) for name in _COPIED_FROM_TALLY} | {
+        "global_sectors": tally.sectors,
+        "excess_sectors": tally.sectors - tally.fewest_sectors,
+        "dram_bytes": (tally.dram_reads + tally.dram_writes) * SECTOR_BYTES,
+        "shared_wavefronts": tally.wavefronts,
+        "bank_conflicts": tally.wavefronts - tally.fewest_wavefronts,
+    }
+    if (verb := verb_of(access)) != "atomic":
+        counters[f"global_{verb}_requests"] = tally.global_requests
+        counters[f"global_{verb}_sectors"] = tally.sectors
+    return counters

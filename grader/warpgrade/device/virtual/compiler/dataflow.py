@@ -1,0 +1,183 @@
+"""Analyses of a kernel before it runs: they remove needless work, and find polling loops."""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from warpgrade.device.ptx.syntax import Register
+from warpgrade.device.virtual.ir.steps import (
+    Argument,
+    BasicBlock,
+    Constant,
+    Loop,
+    Row,
+    Step,
+    TaintRule,
+    is_wide,
+)
+from warpgrade.device.virtual.machine.scheduling import poll
+from warpgrade.device.virtual.machine.state import AccessKind
+
+
+def _steps(blocks: Iterable[BasicBlock]) -> Iterator[Step]:
+    return (step for block in blocks for step in block.steps)
+
+
+def fold_copies(blocks: list[BasicBlock]) -> None:
+    """Replace each register that only ever holds one constant, argument or special register."""
+    writes = Counter(result for step in _steps(blocks) for result in step.results)
+    fixed: dict[Row, Row] = {}
+    for block in blocks:
+        kept = []
+        for step in block.steps:
+            source = fixed.get(step.arguments[0], step.arguments[0]) if step.is_copy else None
+            if source and not isinstance(source, Register) and writes[step.results[0]] == 1:
+                fixed[step.results[0]] = source
+            else:
+                kept.append(step)
+        block.steps = kept
+    for block in blocks:
+        block.condition = block.condition and fixed.get(block.condition, block.condition)
+        for step in block.steps:
+            step.arguments = [fixed.get(row, row) for row in step.arguments]
+            if step.indexing:
+                step.indexing.extents = [fixed.get(row, row) for row in step.indexing.extents]
+
+
+def drop_repeated_index_checks(blocks: list[BasicBlock]) -> None:
+    """Drop index checks that cannot fail, or that repeat an earlier one as in an unrolled loop."""
+    for block in blocks:
+        checked: set[tuple[Row, Row]] = set()
+        kept = []
+        for step in block.steps:
+            if step.rule == TaintRule.INDICES:
+                axes = set(zip(step.arguments[::2], step.arguments[1::2], strict=True))
+                if all(axis in checked or _always_within(*axis) for axis in axes):
+                    continue
+                checked |= axes
+            elif checked:
+                checked = {axis for axis in checked if not any(r in axis for r in step.results)}
+            kept.append(step)
+        block.steps = kept
+
+
+def _always_within(index: Row, extent: Row) -> bool:
+    return isinstance(index, Constant) and isinstance(extent, Constant) and index.bits < extent.bits
+
+
+class Sources:
+    """Traces values back through arithmetic to loads, ignoring the order of the steps."""
+
+    def __init__(self, blocks: Iterable[BasicBlock]) -> None:
+        self._writers: dict[Row, list[Step]] = defaultdict(list)
+        for step in _steps(blocks):
+            for result in step.results:
+                self._writers[result].append(step)
+
+    def loads_behind(self, rows: Iterable[Row]) -> set[Step]:
+        pending = list(rows)
+        seen, loads = set(pending), set()
+        while pending:
+            for step in self._writers.get(pending.pop(), ()):
+                if step.access:
+                    loads.add(step)
+                else:
+                    pending += (row for row in step.arguments if row not in seen)
+                    seen.update(step.arguments)
+        return loads
+
+
+def _mark_as_poll(step: Step) -> None:
+    if step.access and step.access.kind < AccessKind.POLL:
+        step.access = dataclasses.replace(step.access, kind=AccessKind.POLL)
+
+
+def mark_polling(blocks: list[BasicBlock], loops: list[Loop]) -> None:
+    """Find the loads that are meant to see other threads' writes, and the loops that wait on them.
+
+    These are volatile or atomic reads that decide whether a loop ends, and the plain read that
+    gives a compare-and-swap its first guess.
+    """
+    accesses = [step for step in _steps(blocks) if step.access]
+    strong = {
+        s for s in accesses if s.access and AccessKind.READ < s.access.kind <= AccessKind.ATOMIC
+    }
+    if not strong:
+        return
+    polled_at = set()
+    for loop in loops:
+        inside = set(loop.blocks)
+        exits = [b.condition for b in loop.blocks if b.condition and set(b.successors) - inside]
+        # A lock may be taken in a branch of the loop, which then sets the flag that ends it.
+        conditions = [block.condition for block in loop.blocks if block.condition]
+        sources = Sources(loop.blocks)
+        if sources.loads_behind(conditions) & strong:
+            loop.blocks[0].steps.insert(0, Step(poll, place=loop.blocks[0].place))
+        polled_at |= {(s.opcode, s.place) for s in sources.loads_behind(exits) & strong}
+    for step in strong:
+        if (step.opcode, step.place) in polled_at:  # The compiler may have peeled an iteration.
+            _mark_as_poll(step)
+    guesses = [step.arguments[1] for step in accesses if ".cas" in step.opcode]
+    for step in Sources(blocks).loads_behind(guesses):
+        _mark_as_poll(step)
+
+
+def written_pointers(blocks: list[BasicBlock]) -> set[frozenset[Row]]:
+    """For each write to global memory, the arguments and constants that its address comes from."""
+    roots: dict[Row, frozenset[Row]] = {}
+    nothing: frozenset[Row] = frozenset()
+
+    def roots_of(row: Row) -> frozenset[Row]:
+        if isinstance(row, Argument) or (isinstance(row, Constant) and row.bits >= 2**22):
+            return frozenset([row]) if row.wide else nothing
+        return roots.get(row, nothing)
+
+    arithmetic = [s for s in _steps(blocks) if not s.access and s.results and is_wide(s.results[0])]
+    changed = True
+    while changed:
+        changed = False
+        for step in arithmetic:
+            known = roots.get(step.results[0], nothing)
+            merged = known.union(*map(roots_of, step.arguments))
+            if len(merged) > len(known):
+                roots[step.results[0]], changed = merged, True
+    return {
+        roots_of(step.arguments[0])
+        for step in _steps(blocks)
+        if step.access
+        and step.access.kind >= AccessKind.ATOMIC
+        and step.access.space in ("", "global")
+    }
+
+
+def _reachable(
+    starts: Iterable[BasicBlock], edges: dict[BasicBlock, list[BasicBlock]]
+) -> set[BasicBlock]:
+    reached = set(starts)
+    pending = list(reached)
+    while pending:
+        fresh = [block for block in edges.get(pending.pop(), ()) if block not in reached]
+        reached.update(fresh)
+        pending += fresh
+    return reached
+
+
+def blocks_that_may_race(blocks: list[BasicBlock]) -> set[BasicBlock]:
+    """The basic blocks that may run between the same two barriers as a write to shared memory.
+
+    A shared read anywhere else cannot race, and that is where a tiled kernel spends its time.
+    """
+    onward = {block: block.successors for block in blocks if not block.ends_at_barrier}
+    backward: dict[BasicBlock, list[BasicBlock]] = defaultdict(list)
+    for block, successors in onward.items():
+        for after in successors:
+            backward[after].append(block)
+    writers = [
+        block
+        for block in blocks
+        for step in block.steps
+        if step.access
+        and step.access.kind >= AccessKind.ATOMIC
+        and step.access.space in ("", "shared")
+    ]
+    return _reachable(_reachable(writers, backward), onward)

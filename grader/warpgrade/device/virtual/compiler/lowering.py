@@ -1,0 +1,338 @@
+"""Lowers a kernel, and every function it calls, to basic blocks.
+
+The machine has no call instruction. Each thread has a stack in local memory, with a frame for each
+call. A frame holds a number that says where to return to, the results, the parameters, the local
+variables and, in a recursive function, its registers while it is calling.
+"""
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from warpgrade.device import ptx
+from warpgrade.device.ptx.syntax import (
+    Address,
+    Group,
+    Instruction,
+    Label,
+    Location,
+    Operand,
+    Register,
+    Symbol,
+    Variable,
+    aligned,
+)
+from warpgrade.device.virtual.compiler.layout import lay_out
+from warpgrade.device.virtual.instructions.control import (
+    BUILTINS,
+    call_parts,
+    refuse,
+    special_register,
+)
+from warpgrade.device.virtual.instructions.registry import cost_of, lower_instruction
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.program import Storage
+from warpgrade.device.virtual.ir.steps import (
+    BasicBlock,
+    Constant,
+    Loop,
+    Row,
+    SourceInstruction,
+    Unsupported,
+)
+from warpgrade.device.virtual.machine import addresses
+from warpgrade.findings import Place
+
+RECURSION_STACK_BYTES = 16 * 2**10
+STACK_POINTER = Register("~stack", "u32")
+
+_FRAME_ALIGNMENT = 16
+_MALFORMED = (ValueError, IndexError, KeyError, OverflowError, struct.error)
+"""The exceptions that lowering raises for the wrong number or kind of operands."""
+
+
+@dataclass(frozen=True)
+class Build:
+    """One PTX text of a loaded module: the plain one, or the checked one with index marks."""
+
+    module: ptx.Module
+    addresses: Mapping[str, int]
+    """The addresses of its global and constant variables."""
+    student_files: Mapping[str, str]
+
+    def place(self, location: Location) -> Place | None:
+        for file, line in location:
+            if line and (name := self.student_files.get(self.module.files.get(file, ""))):
+                return Place(name, line)
+        return None
+
+
+@dataclass(frozen=True)
+class Lowered:
+    blocks: list[BasicBlock]
+    """Callees come before their callers, so that a call finishes before its caller resumes."""
+    entry: BasicBlock
+    loops: list[Loop]
+    storage: Storage
+
+
+def function_address(module: ptx.Module, name: str) -> int:
+    """The value of a pointer to the function. It is only a number, and addresses no memory."""
+    return 16 * (1 + list(module.functions).index(name))
+
+
+def _instructions(function: ptx.Function) -> Iterator[Instruction]:
+    return (item for item in function.body if isinstance(item, Instruction))
+
+
+class CallGraph:
+    """The device functions that a kernel can reach."""
+
+    def __init__(self, module: ptx.Module, kernel: ptx.Function) -> None:
+        self._module = module
+        self._pointed_at = self._find_pointers() if module.functions else []
+        self._callees = {name: self._called_by(f) for name, f in module.functions.items()}
+        self.callees_first = self._reachable(self._called_by(kernel))
+        self.address_taken = [name for name in self._pointed_at if name in self.callees_first]
+
+    def is_recursive(self, name: str) -> bool:
+        return name in self._reachable(self._callees.get(name, []))
+
+    def _find_pointers(self) -> list[str]:
+        module = self._module
+        mentions: list[object] = [v for each in module.variables.values() for v in each.initial]
+        for function in (*module.kernels.values(), *module.functions.values()):
+            for instruction in _instructions(function):
+                mentions += instruction.operands if instruction.opcode.startswith("mov") else ()
+        names = {item.name for item in mentions if isinstance(item, Symbol)}
+        return [name for name in module.functions if name in names]
+
+    def _called_by(self, function: ptx.Function) -> list[str]:
+        names: list[str] = []
+        for instruction in _instructions(function):
+            if parts := call_parts(instruction):
+                names += [parts[0].name] if isinstance(parts[0], Symbol) else self._pointed_at
+        return [name for name in dict.fromkeys(names) if name in self._module.functions]
+
+    def _reachable(self, roots: list[str]) -> list[str]:
+        """The functions that `roots` can reach, callees first."""
+        order: list[str] = []
+        seen: set[str] = set()
+        path = [("", iter(roots))]
+        while path:
+            name = next((name for name in path[-1][1] if name not in seen), None)
+            if name is None:
+                order.append(path.pop()[0])
+            else:
+                seen.add(name)
+                path.append((name, iter(self._callees[name])))
+        return order[:-1]
+
+
+def _pack(variables: list[Variable], start: int) -> tuple[list[int], int]:
+    offsets = []
+    for variable in variables:
+        offsets.append(aligned(start, variable.alignment))
+        start = offsets[-1] + variable.size
+    return offsets, start
+
+
+def _registers(operands: tuple[Operand, ...]) -> Iterator[Register]:
+    for operand in operands:
+        if isinstance(operand, Register):
+            yield operand
+        elif isinstance(operand, Group):
+            yield from _registers(operand.items)
+
+
+class _Function:
+    def __init__(self, kernel: "_Kernel", function: ptx.Function) -> None:
+        self.kernel, self.function = kernel, function
+        self.is_kernel = function is kernel.function
+        self.entry, self.exit = BasicBlock(), BasicBlock(returns=True)
+        self.return_points: list[BasicBlock] = []
+        self.labels: dict[str, BasicBlock] = defaultdict(BasicBlock)
+        self.instructions = [item for item in function.body if isinstance(item, Instruction)]
+        self.frame: dict[str, int] = {}
+        self.saved: dict[Register, int] = {}
+        self.frame_bytes = 0 if self.is_kernel else self._plan_frame()
+        self.reach = max([self.frame_bytes, *self._plan_calls()])
+        layout = function.parameter_layout() if self.is_kernel else ()
+        self.arguments = {
+            v.name: p.offset for v, p in zip(function.parameters, layout, strict=False)
+        }
+
+    def _plan_frame(self) -> int:
+        function = self.function
+        named = {variable.name: variable for variable in (*function.results, *function.parameters)}
+        named |= {key: v for key, v in function.variables.items() if v.space == "local"}
+        offsets, end = _pack(list(named.values()), 8)
+        self.frame = dict(zip(named, offsets, strict=True))
+        end = aligned(end, 8)
+        if self.kernel.calls.is_recursive(function.name):
+            written = dict.fromkeys(
+                r for i in self.instructions for r in _registers(i.operands[:1])
+            )
+            self.saved = {register: end + 8 * index for index, register in enumerate(written)}
+        return aligned(end + 8 * len(self.saved), _FRAME_ALIGNMENT)
+
+    def _plan_calls(self) -> Iterator[int]:
+        """Place each call's parameters at the start of the callee's frame. Yield where they end."""
+        variables = self.function.variables
+        for instruction in self.instructions:
+            if parts := call_parts(instruction):
+                named = [item for group in parts[1:] for item in group.items]
+                keys = [i.name for i in named if isinstance(i, Symbol) and i.name in variables]
+                offsets, end = _pack([variables[key] for key in keys], 8)
+                self.frame |= {k: self.frame_bytes + o for k, o in zip(keys, offsets, strict=True)}
+                yield self.frame_bytes + end
+
+    def lower_body(self) -> None:
+        out = self.kernel.builder
+        out.scope, out.block, out.place = self, self.entry, None
+        if self.is_kernel and self.reach:
+            out.assemble("mov.u32", STACK_POINTER, addresses.start_of(addresses.STACK_SLOT))
+        for item in self.function.body:
+            if isinstance(item, Label):
+                out.end_block(self.labels[item.name], then=self.labels[item.name])
+                continue
+            out.opcode, out.cost = item.opcode, cost_of(item.opcode)
+            # The compiler gives line 0 to code that it merged from several lines.
+            if not item.location or item.location[0][1]:
+                out.place = self.kernel.build.place(item.location)
+            out.block.instructions.append(SourceInstruction(out.opcode, out.place, out.cost))
+            self._lower_guarded(item)
+        self.leave()
+
+    def _lower_guarded(self, instruction: Instruction) -> None:
+        out, after = self.kernel.builder, BasicBlock()
+        guarded = instruction.guard is not None and not instruction.opcode.startswith("bra")
+        if instruction.guard and guarded:
+            body = BasicBlock()
+            out.end_block(body, after, condition=out.argument(instruction.guard, "pred"), then=body)
+        try:
+            self.lower(instruction)
+        except Unsupported as error:
+            refuse(out, f"{instruction.opcode} ({error})" if str(error) else instruction.opcode)
+        except _MALFORMED:
+            refuse(out, f"{instruction.opcode} (with these operands)")
+        if guarded:
+            out.end_block(after, then=after)
+
+    def lower(self, instruction: Instruction) -> None:
+        lower_instruction(self.kernel.builder, instruction)
+
+    def symbol(self, symbol: Symbol) -> tuple[Row, int]:
+        name, build = symbol.name, self.kernel.build
+        variable = self.function.variables.get(name) or build.module.variables.get(name)
+        if name in self.frame:
+            return STACK_POINTER, self.frame[name] + symbol.offset
+        if name in self.arguments:
+            address = addresses.start_of(addresses.PARAMETER_SLOT) + self.arguments[name]
+        elif name in build.addresses:
+            address = build.addresses[name]
+        elif variable and variable.space in ("shared", "local"):
+            address = self.kernel.storage.address(name, variable)
+        elif name in build.module.functions:
+            address = function_address(build.module, name)
+        else:
+            return special_register(self.kernel.builder, name), symbol.offset
+        return Constant(address, wide=address >= 2**32), symbol.offset
+
+    def argument_offset(self, operand: Operand) -> int | None:
+        base = operand.base if isinstance(operand, Address) else None
+        if (
+            isinstance(operand, Address)
+            and isinstance(base, Symbol)
+            and base.name in self.arguments
+        ):
+            return self.arguments[base.name] + operand.offset
+        return None
+
+    def label(self, operand: Operand) -> BasicBlock:
+        if not isinstance(operand, Symbol) or ":" not in operand.name:
+            raise Unsupported("a label that is not there")
+        return self.labels[operand.name]
+
+    def call(self, target: Operand, results: Group, arguments: Group) -> None:
+        out, functions = self.kernel.builder, self.kernel.functions
+        if isinstance(target, Symbol) and target.name in functions:
+            self._enter(functions[target.name])
+        elif isinstance(target, Symbol) and target.name in BUILTINS:
+            BUILTINS[target.name](out, results.items, arguments.items)
+        elif isinstance(target, Symbol):
+            raise Unsupported(f"the function {target.name}")
+        else:
+            after = BasicBlock()
+            for name in self.kernel.calls.address_taken:
+                address, match = function_address(self.kernel.build.module, name), BasicBlock()
+                other = out.computed("setp.ne.u64", "pred", target, address)
+                out.end_block(following := BasicBlock(), match, condition=other)
+                self._enter(functions[name])
+                out.end_block(after, then=following)
+            refuse(out, "a call through a pointer that is no function's")
+            out.end_block(after, then=after)
+
+    def _enter(self, callee: "_Function") -> None:
+        out, resume = self.kernel.builder, BasicBlock()
+        self._move_registers(save=True)
+        out.assemble("add.u32", STACK_POINTER, STACK_POINTER, self.frame_bytes)
+        out.assemble("st.param.u32", Address(STACK_POINTER), len(callee.return_points))
+        callee.return_points.append(resume)
+        out.block.resumes_at = resume
+        out.end_block(callee.entry, then=resume)
+        out.assemble("sub.u32", STACK_POINTER, STACK_POINTER, self.frame_bytes)
+        self._move_registers(save=False)
+
+    def _move_registers(self, save: bool) -> None:
+        out = self.kernel.builder
+        for register, offset in self.saved.items():
+            slot, bits = Address(STACK_POINTER, offset), 64 if "64" in register.type else 32
+            if register.type != "pred":
+                operands = (slot, register) if save else (register, slot)
+                out.assemble(f"{'st' if save else 'ld'}.param.b{bits}", *operands)
+            elif save:
+                out.assemble("st.param.b32", slot, out.computed("selp.b32", "b32", 1, 0, register))
+            else:
+                out.assemble("setp.ne.b32", register, out.computed("ld.param.b32", "b32", slot), 0)
+
+    def leave(self) -> None:
+        self.kernel.builder.end_block(*(() if self.is_kernel else (self.exit,)))
+
+    def lower_return(self) -> None:
+        out = self.kernel.builder
+        out.scope, out.block, out.place = self, self.exit, None
+        number = out.computed("ld.param.u32", "u32", Address(STACK_POINTER))
+        for index, point in enumerate(self.return_points):
+            here = out.computed("setp.eq.u32", "pred", number, index)
+            out.end_block(point, BasicBlock(returns=True), condition=here)
+
+
+class _Kernel:
+    def __init__(self, build: Build, function: ptx.Function) -> None:
+        self.build, self.function = build, function
+        self.storage = Storage()
+        self.calls = CallGraph(build.module, function)
+        self.main = _Function(self, function)
+        self.builder = Builder(self.main)
+        self.functions = {
+            name: _Function(self, build.module.functions[name]) for name in self.calls.callees_first
+        }
+
+
+def lower(build: Build, function: ptx.Function) -> Lowered:
+    kernel = _Kernel(build, function)
+    everything = [*kernel.functions.values(), kernel.main]
+    for each in everything:
+        each.lower_body()
+    for each in kernel.functions.values():
+        each.lower_return()
+    recursive = any(map(kernel.calls.is_recursive, kernel.functions))
+    kernel.storage.stack_bytes = aligned(
+        sum(each.reach for each in everything) + RECURSION_STACK_BYTES * recursive, _FRAME_ALIGNMENT
+    )
+    layouts = [lay_out(each.entry) for each in everything]
+    blocks = [block for order, _ in layouts for block in order]
+    loops = [loop for _, found in layouts for loop in found]
+    return Lowered(blocks, kernel.main.entry, loops, kernel.storage)

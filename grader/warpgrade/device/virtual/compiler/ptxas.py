@@ -1,0 +1,144 @@
+"""Predicts what NVIDIA's assembler makes of a kernel, as far as the time model needs it.
+
+These functions change no result. They find the accesses that the assembler would merge, and how
+long each basic block takes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Step
+from warpgrade.device.virtual.machine.state import AccessKind
+from warpgrade.model.memory import SHARED_CYCLES
+
+_WIDEST_BITS = 4
+"""Log2 of the widest access, which is 16 bytes."""
+
+_BRANCH_CYCLES, _BARRIER_CYCLES = 8, 30
+_ISSUE_CYCLES = 2
+"""Cycles to issue one instruction of a warp, since most pipes of a scheduler have 16 lanes."""
+
+
+def longest_chain(block: BasicBlock) -> tuple[int, int]:
+    """How long one warp alone takes over a basic block: cycles, and stages of global loads.
+
+    Both are measured along the longest chain of dependent steps. Loads that do not depend on one
+    another are in flight together, and make one stage. A load that follows a store might read what
+    was stored, so it cannot start before the store.
+    """
+    ready: dict[Row, tuple[float, int]] = {}
+    longest, stages, stored_at = 0.0, 0, 0
+    for step in block.steps:
+        inputs = [ready.get(row, (0, 0)) for row in step.arguments]
+        cycles = max((cycles for cycles, _ in inputs), default=0)
+        loads = max((loads for _, loads in inputs), default=0)
+        if step.access is None or not step.access.counted or step.access.space == "const":
+            cycles += step.cost.cycles
+        elif step.access.space == "shared":
+            cycles += SHARED_CYCLES
+        elif step.access.kind <= AccessKind.ATOMIC:
+            loads = max(loads, 0 if ".nc" in step.opcode else stored_at) + 1
+        elif step.access.space != "local":
+            stored_at = max(stored_at, loads)
+        ready.update(dict.fromkeys(step.results, (cycles, loads)))
+        if step.access is None or step.access.kind != AccessKind.ATOMIC:  # Few wait for an atomic.
+            longest, stages = max(longest, cycles), max(stages, loads)
+    issued = sum(each.cost.demand["issue"] for each in block.instructions)
+    ending = _BARRIER_CYCLES if block.ends_at_barrier else _BRANCH_CYCLES * bool(block.condition)
+    return round(max(longest, issued * _ISSUE_CYCLES)) + ending, stages
+
+
+def uniform_atomics(blocks: list[BasicBlock]) -> set[Step]:
+    """The atomics whose address is the same in all lanes. The assembler sums these over a warp."""
+    steps = [step for block in blocks for step in block.steps]
+    atomics = {step for step in steps if step.access and step.access.aggregates}
+    readers: dict[Row, list[Step]] = defaultdict(list)
+    varying: set[Row] = set()
+    for step in steps if atomics else ():
+        for row in step.arguments:
+            readers[row].append(step)
+        if step.access and (step.access.kind == AccessKind.ATOMIC or step.access.space == "local"):
+            varying.update(step.results)
+    varying.update(
+        row
+        for row in readers
+        if isinstance(row, Special) and row.name.startswith(("%tid", "%lane"))
+    )
+    pending = list(varying)
+    while pending:
+        fresh = {row for step in readers[pending.pop()] for row in step.results} - varying
+        varying |= fresh
+        pending += fresh
+    return {step for step in atomics if step.arguments[0] not in varying}
+
+
+def merged_accesses(blocks: list[BasicBlock]) -> dict[Step, tuple[Step, ...]]:
+    """Map each shared load or store that the assembler merges into a wide one to its group."""
+    runs = [(row, run) for block in blocks for row, run in _shared_runs(block) if len(run) > 1]
+    zeros = _low_zeros(blocks) if runs else {}
+    groups: dict[Step, tuple[Step, ...]] = {}
+    for address, run in runs:
+        for size in (16, 8):
+            pieces: dict[int, dict[int, Step]] = defaultdict(dict)
+            for step in run if 2 ** _zeros_of(address, zeros) >= size else ():
+                if step not in groups:
+                    pieces[step.immediate // size][step.immediate] = step
+            for piece in pieces.values():
+                group = tuple(piece.values())
+                if len(group) > 1 and sum(s.access.width for s in group if s.access) == size:
+                    groups.update(dict.fromkeys(group, group))
+    return groups
+
+
+def _shared_runs(block: BasicBlock) -> Iterator[tuple[Row, list[Step]]]:
+    """Yield runs of shared accesses of one kind and base register, with no other kind between."""
+    runs: dict[Row, list[Step]] = {}
+    kind = None
+    for step in block.steps:
+        if step.access and step.access.space == "shared":
+            if step.access.kind != kind:
+                yield from runs.items()
+                runs, kind = {}, step.access.kind
+            if kind in (AccessKind.READ, AccessKind.WRITE):
+                runs.setdefault(step.arguments[0], []).append(step)
+        yield from ((row, runs.pop(row)) for row in step.results if row in runs)
+    yield from runs.items()
+
+
+def _zeros_of(row: Row, zeros: Mapping[Row, int]) -> int:
+    if isinstance(row, Constant):
+        bits = row.bits | 1 << _WIDEST_BITS
+        return (bits & -bits).bit_length() - 1
+    return zeros.get(row, 0)
+
+
+def _low_zeros(blocks: list[BasicBlock]) -> dict[Row, int]:
+    """How many of each register's lowest bits are always zero."""
+    steps = [step for block in blocks for step in block.steps if step.results]
+    zeros: dict[Row, int] = {row: _WIDEST_BITS for step in steps for row in step.results}
+    changed = True
+    while changed:
+        changed = False
+        for step in steps:
+            known = _zeros_after(step, [_zeros_of(row, zeros) for row in step.arguments])
+            for row in step.results:
+                if known < zeros[row]:
+                    zeros[row], changed = known, True
+    return zeros
+
+
+def _zeros_after(step: Step, given: list[int]) -> int:
+    if step.access or step.cost.kind not in ("integer", "move") or ".hi" in step.opcode:
+        return 0
+    match step.opcode.partition(".")[0], given:
+        case "mov" | "cvt" | "cvta" | "neg", [only]:
+            return only
+        case "add" | "sub" | "or" | "xor" | "min" | "max" | "selp", [left, right, *_]:
+            return min(left, right)
+        case "and", [left, right]:
+            return max(left, right)
+        case "mul" | "mad", [left, right, *added]:
+            return min([left + right, *added])
+        case "shl", [left, _]:
+            return left + (by.bits if isinstance(by := step.arguments[1], Constant) else 0)
+    return 0

@@ -1,0 +1,241 @@
+"""Use of memory that was never written, reported once it reaches an output, address or branch.
+
+Such values are followed by their *taint*. A byte of memory has a byte of taint: 0 if it is good,
+`NEVER_WRITTEN`, or the number of its *origin*, which is the read that first met the unwritten
+memory. A register has a mask of tainted lanes and one origin. A warp pays for this only once it has
+loaded something tainted: from then on `propagate` runs before each of its instructions.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from warpgrade.device.virtual.detectors.base import Detector, EventHandler
+from warpgrade.device.virtual.ir.steps import TaintRule
+from warpgrade.device.virtual.jit.flow import count, each_lane, jump_to, when
+from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill
+from warpgrade.device.virtual.jit.values import (
+    BOOL,
+    U8,
+    U32,
+    Value,
+    constant,
+    first_lane,
+    has_lane,
+    lane_bit,
+    maximum,
+    select,
+)
+from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine.frame import Frame, subroutine
+from warpgrade.device.virtual.machine.state import (
+    NEVER_WRITTEN,
+    ROW_ALIGNMENT,
+    Event,
+    Region,
+    Taint,
+)
+from warpgrade.device.virtual.runtime.memory import MemoryRange
+from warpgrade.device.virtual.runtime.names import kernel_title
+from warpgrade.device.virtual.runtime.run import Gpu, WarpContext
+from warpgrade.findings import Place
+from warpgrade.model.timeline import Clock
+from warpgrade.protocol.commands import Download, Launch, Transfer
+
+_NUMBERS = range(NEVER_WRITTEN + 1, 256)
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """A read of garbage, with the parts of the message to show if its value is used."""
+
+    kind: str
+    place: Place | None
+    kernel: str
+    what: str
+    advice: str
+
+
+class Uninitialized(Detector):
+    def __init__(self, gpu: Gpu) -> None:
+        super().__init__(gpu)
+        self._origins: dict[int, _Origin] = {}
+        self._numbers: dict[tuple[Place | None, str], int] = {}
+
+    def event_handlers(self) -> Mapping[Event, EventHandler]:
+        return {
+            Event.READ_UNWRITTEN: self._read_unwritten,
+            Event.READ_IDLE_LANE: self._read_idle_lane,
+            Event.USED_UNWRITTEN: self._used,
+        }
+
+    def after_launch(self, launch: Launch, succeeded: bool) -> None:
+        """Forget a faulty kernel's origins: a race or a lost write explains what it read."""
+        if succeeded and self.gpu.log:
+            kernel = kernel_title(launch)
+            self._origins = {n: each for n, each in self._origins.items() if each.kernel != kernel}
+
+    def on_enqueue(
+        self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
+    ) -> None:
+        """Downloading unwritten bytes is harmless, but downloading results made of them is not."""
+        if isinstance(command, Download) and ranges[0].allocation.region.dirty:
+            number = int(ranges[0].taint.max(initial=0))
+            if number > NEVER_WRITTEN and not self.gpu.log:
+                self._report(number, "ends up in the output", None)
+
+    def _read_unwritten(
+        self, context: WarpContext, lane: int, start: int, offset: int, *_: int
+    ) -> int:
+        region = context.run.memory.regions[addresses.slot_of(start)]
+        element = context.element_at(start + offset - lane * region.lane_stride)
+        advice = (
+            "Shared and local arrays start with garbage: write each element that will be read, "
+            "at the edges too."
+            if start < 2**32
+            else "A new device array holds garbage: fill it first, or build the value in a local "
+            "variable and store it once."
+        )
+        what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
+        return self._number(
+            _Origin("uninitialized", context.place, context.run.title, what, advice)
+        )
+
+    def _read_idle_lane(self, context: WarpContext, lane: int, source: int, *_: int) -> int:
+        what = (
+            f"{context.thread(lane).capitalize()} shuffles a value from lane {source}, which is "
+            "not taking part and gives garbage"
+        )
+        advice = (
+            "Let the whole warp run the shuffle, with a neutral value in the spare lanes, and name "
+            "all of them in the mask."
+        )
+        return self._number(
+            _Origin("barrier-divergence", context.place, context.run.title, what, advice)
+        )
+
+    def _used(self, context: WarpContext, lane: int, number: int, *_: int) -> None:
+        use = (
+            "is used as an index"
+            if context.step.access or context.step.indexing
+            else "decides a branch"
+        )
+        self._report(number, use, context.place)
+
+    def _number(self, origin: _Origin) -> int:
+        key = origin.place, origin.kernel
+        number = self._numbers.setdefault(key, _NUMBERS[len(self._numbers) % len(_NUMBERS)])
+        self._origins[number] = origin
+        return number
+
+    def _report(self, number: int, use: str, place: Place | None) -> None:
+        if origin := self._origins.get(number):
+            other = place if place != origin.place else None
+            self.gpu.log.report(
+                origin.kind,
+                origin.place,
+                f"{origin.what}, and the value {use}. {origin.advice}",
+                other,
+                kernel=origin.kernel,
+                other_note=f"the value {use}" if other else "",
+            )
+
+
+# The rest of this file emits compiled code, for instructions to call.
+
+
+def taint_of(frame: Frame, operand: Value | int) -> Struct:
+    row = frame.instruction.operands[operand] / ROW_ALIGNMENT
+    return Struct(Taint, frame.warp.taints).offset_by(row)
+
+
+def set_taint(taint: Struct, lanes: Value, origin: Value, mask: Value) -> None:
+    taint.lanes = (taint.lanes & ~mask) | lanes
+    with when(lanes):
+        taint.origin = origin
+
+
+@subroutine()
+def propagate(frame: Frame) -> None:
+    """Pass taint from an instruction's arguments to its results, then run the instruction."""
+    instruction, mask = frame.instruction, frame.warp.mask
+    rule, first = instruction.taint_rule, instruction.results.to(U32)
+    lanes, origin = Variable(constant(0, U32)), Variable(constant(0, U32))
+    for argument in count(select(rule == TaintRule.ADDRESS, 1, instruction.arguments)):
+        taint = taint_of(frame, first + argument)
+        with when(taint.lanes & mask):
+            lanes.value |= taint.lanes & mask
+            origin.value = taint.origin
+    with when(lanes.value):
+        a, b = taint_of(frame, first).lanes, taint_of(frame, first + 1).lanes
+        with when(rule == TaintRule.SELECT):
+            chosen = frame.read(3, BOOL)
+            lanes.value &= (a & chosen) | (b & ~chosen) | taint_of(frame, 3).lanes
+        with when(rule == TaintRule.AND):
+            lanes.value &= (a | frame.read(1, BOOL)) & (b | frame.read(2, BOOL))
+        with when(rule == TaintRule.OR):
+            lanes.value &= (a | ~frame.read(1, BOOL)) & (b | ~frame.read(2, BOOL))
+        with when((rule == TaintRule.ADDRESS) | (rule == TaintRule.INDICES)):
+            with when(instruction.tally.used_unwritten == 0):
+                frame.call_host(Event.USED_UNWRITTEN, first_lane(lanes.value), origin.value)
+            instruction.tally.used_unwritten = 1
+            lanes.value = 0
+    with when(rule != TaintRule.OWN):
+        for result in count(first):
+            set_taint(taint_of(frame, result), lanes.value, origin.value, mask)
+    jump_to(instruction.handlers[0], frame.warp.address, instruction.address)
+
+
+def _bytes_of(frame: Frame, region: Struct, lane: Value, element: Value) -> Array:
+    start = frame.warp.bases[region.space] + region.taint + frame.machine.offsets[lane]
+    return Array(start + element * frame.instruction.element_bytes, U8)
+
+
+@subroutine(2)
+def taint_results(frame: Frame, region_address: Value, mask: Value) -> None:
+    """Taint the lanes of a load's results that read tainted bytes."""
+    region, instruction = Struct(Region, region_address), frame.instruction
+    frame.warp.tainted = 1
+    for element in count(instruction.results):
+        for lane in each_lane(mask.to(U32)):
+            shadow, worst = _bytes_of(frame, region, lane, element), Variable(constant(0, U32))
+            for byte in count(instruction.element_bytes):
+                worst.value = maximum(worst.value, shadow[byte])
+            with when(worst.value == NEVER_WRITTEN):
+                with when(instruction.tally.origin == 0):
+                    offset = frame.machine.offsets[lane] + element * instruction.element_bytes
+                    origin = frame.call_host(Event.READ_UNWRITTEN, lane, region.start, offset)
+                    instruction.tally.origin = origin
+                worst.value = instruction.tally.origin
+            with when(worst.value):
+                set_taint(taint_of(frame, element), lane_bit(lane), worst.value, lane_bit(lane))
+
+
+@subroutine(4)
+def taint_memory(
+    frame: Frame, region_address: Value, mask: Value, operand: Value, element: Value
+) -> None:
+    """Taint the bytes that a store wrote from the tainted lanes of an operand."""
+    region, taint = Struct(Region, region_address), taint_of(frame, operand)
+    for lane in each_lane(mask.to(U32) & taint.lanes):
+        region.dirty = 1
+        shadow = _bytes_of(frame, region, lane, element)
+        fill(shadow.address, taint.origin, frame.instruction.element_bytes)
+
+
+@subroutine(2)
+def taint_shuffled(frame: Frame, sources: Value, idle: Value) -> None:
+    """Move taint as a shuffle moves values. Lanes in `idle` read an inactive lane: taint them."""
+    tally, mask, idle = frame.instruction.tally, frame.warp.mask, idle.to(U32)
+    given, lanes = taint_of(frame, 2), Variable(idle)
+    origin = Variable(given.origin)
+    for lane in each_lane(mask):
+        with when(has_lane(given.lanes, Array(sources, U32)[lane])):
+            lanes.value |= lane_bit(lane)
+    with when(idle):
+        with when(tally.origin == 0):
+            lane = first_lane(idle)
+            tally.origin = frame.call_host(Event.READ_IDLE_LANE, lane, Array(sources, U32)[lane])
+        origin.value = tally.origin
+        frame.warp.tainted = 1
+    set_taint(taint_of(frame, 0), lanes.value, origin.value, mask)
+    set_taint(taint_of(frame, 1), constant(0, U32), origin.value, mask)

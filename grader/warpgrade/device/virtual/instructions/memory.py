@@ -1,0 +1,312 @@
+"""Loads and stores in every state space, asynchronous copies, and index marks."""
+
+import functools
+from dataclasses import dataclass
+
+from warpgrade.device.ptx.syntax import (
+    INDEX_OPCODE,
+    Address,
+    Group,
+    Instruction,
+    Literal,
+    Operand,
+    Register,
+    Symbol,
+)
+from warpgrade.device.virtual.detectors import races, streams
+from warpgrade.device.virtual.detectors.bounds import index_handler
+from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
+from warpgrade.device.virtual.instructions.table import Opcode, flatten, lane_type, lowering
+from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.costs import FREE, MEMORY, Cost
+from warpgrade.device.virtual.ir.steps import (
+    Access,
+    Argument,
+    BasicBlock,
+    Indexing,
+    Row,
+    TaintRule,
+    Unsupported,
+    is_wide,
+)
+from warpgrade.device.virtual.jit.flow import once, when
+from warpgrade.device.virtual.jit.memory import Struct, load
+from warpgrade.device.virtual.jit.units import Unit, shared
+from warpgrade.device.virtual.jit.values import S64, U32, U64, Type, Value, constant, select, vector
+from warpgrade.device.virtual.machine.access import Request, load_elements, locate, store_elements
+from warpgrade.device.virtual.machine.addresses import emit_slot_of
+from warpgrade.device.virtual.machine.counters import (
+    BANK_BYTES,
+    banks_of_run,
+    count_one_pass,
+    count_request,
+)
+from warpgrade.device.virtual.machine.frame import Frame, handler
+from warpgrade.device.virtual.machine.state import ALL_LANES, MAX_OPERANDS, WARP, AccessKind, Space
+
+SPACES = ("global", "shared", "shared::cta", "local", "const", "param", "param::func")
+_CACHE_HINTS = ("ca", "cg", "cs", "cv", "lu", "wb", "wt", "nc", "L1::", "L2::1", "L2::2", "L2::6")
+_VECTORS = {4: "", 8: ".v2", 16: ".v4"}
+_HALF = WARP // 2
+
+
+def access_cost(op: Opcode) -> Cost:
+    """A card passes parameters in registers and constants, so accesses to them are free."""
+    return FREE if op.take("param") else MEMORY
+
+
+def observe(frame: Frame, request: Request, how: int, strong: bool) -> None:
+    """Emit the counting and the checks that see a request before it is served.
+
+    `how` is `READ`, `WRITTEN` or `UPDATED` of `streams`. A `strong` access is volatile or atomic.
+    """
+    machine, region = frame.machine, request.region
+    with when(machine.counting & frame.instruction.counted):
+        frame.call(count_request, region.address, request.mask)
+    with when(machine.checking):
+        is_global = region.space == Space.GLOBAL
+        races.check_access(frame, machine, request, is_global, writes=how != streams.READ)
+        streams.mark_access(frame, machine, request, is_global, how)
+        if strong:
+            races.note_strong_access(frame, machine, request)
+
+
+def address_type(row: Row) -> Type:
+    return U64 if is_wide(row) else U32
+
+
+def _name(verb: str, element: Type, elements: int, address: Type, strong: bool) -> str:
+    return f"ptx.{verb}.{element.kind}{element.bits}x{elements}.{address}{'.strong' * strong}"
+
+
+@functools.cache
+def load_handler(element: Type, elements: int, address: Type, strong: bool) -> Unit:
+    def body(frame: Frame) -> None:
+        for request in locate(frame, elements, address, element.size * elements, writes=False):
+            observe(frame, request, streams.READ, strong)
+            places = [request.data + index * element.size for index in range(elements)]
+            shadows = [request.taint + index * element.size for index in range(elements)]
+            with once() as cases:
+                with when(request.region.dirty == 0):
+                    for index, values in enumerate(load_elements(places, request.offsets, element)):
+                        frame.write(index, values, request.mask)
+                    cases.stop()
+                fetched = load_elements(places + shadows, request.offsets, element)
+                for index, values in enumerate(fetched[:elements]):
+                    frame.write(index, values, request.mask)
+                taint = functools.reduce(lambda a, b: a | b, fetched[elements:])
+                with when((taint != 0).mask(), rarely=True):
+                    frame.call(taint_results, request.region.address, request.mask)
+
+    general = handler(_name("load", element, elements, address, strong), body)
+    if elements > 1 or strong or element.bits < 32:
+        return general
+    return _with_fast_path(general, element, address)
+
+
+def _with_fast_path(general: Unit, element: Type, address: Type) -> Unit:
+    """Put the fast path in a unit of its own, where the general path's calls cost no registers."""
+
+    def body(frame: Frame) -> None:
+        _try_fast_load(frame, element, address)
+        frame.tail_call(general)
+
+    shared(general)
+    return handler(f"{general.name}.fast", body)
+
+
+@dataclass(frozen=True)
+class _Half:
+    """What half a warp reads: one element at `offset`, or 16 consecutive ones if `is_run`."""
+
+    offset: Value
+    is_run: Value
+
+    def read(self, base: Value, element: Type) -> Value:
+        # Both forms are loaded and one is kept. Every buffer has padding for the longer one.
+        start = base + self.offset
+        return select(self.is_run, load(start, element.times(_HALF)), load(start, element))
+
+
+def _is_checked(frame: Frame, region: Struct) -> Value:
+    """Whether the race or stream detector must see this load."""
+    machine = frame.machine
+    in_global = (region.watched >= machine.watch) | (machine.tracing != 0)
+    in_shared = frame.instruction.may_race_in_shared != 0
+    checking: Value = machine.checking != 0
+    return select(region.space == Space.SHARED, in_shared, in_global) & checking
+
+
+def _try_fast_load(frame: Frame, element: Type, address: Type) -> None:
+    """Serve the commonest load and jump to the next instruction, or else fall through.
+
+    In that load the whole warp is active, and each half reads one element or consecutive ones. Two
+    addresses are then enough to check its bounds, read it and count its banks. Any other load, and
+    any that a detector or the cache model must see, takes the general path.
+    """
+    row, displacement = frame.lanes(1, address), frame.instruction.immediate.to(address)
+    steps = vector(range(0, _HALF * element.size, element.size), address)
+    with once() as attempt:
+        attempt.stop_if(frame.warp.mask != ALL_LANES)
+        region = frame.machine.regions.offset_by(emit_slot_of(row[0] + displacement))
+        attempt.stop_if((region.space == Space.LOCAL) | _is_checked(frame, region))
+        halves = []
+        for first in (0, _HALF):
+            is_run = row[first] != row[first + 1]
+            lanes = load(row.at(first), address.times(_HALF))
+            offset = (row[first] + displacement - region.start.to(address)).to(S64)
+            last = offset + select(is_run, steps[_HALF - 1], 0).to(S64) + element.size
+            attempt.stop_if((offset < 0) | (offset > region.size) | (last > region.size))
+            attempt.stop_if(offset & (element.size - 1) != 0)
+            attempt.stop_if((lanes - row[first] != select(is_run, steps, 0)).mask() != 0)
+            halves.append(_Half(offset, is_run))
+        base = frame.warp.bases[region.space]
+        with when(region.dirty):
+            low, high = (half.read(base + region.taint, element) for half in halves)
+            attempt.stop_if((low | high != 0).mask() != 0)
+        with when(frame.machine.counting & frame.instruction.counted):
+            if element.size != BANK_BYTES:
+                attempt.stop()
+            banks = [banks_of_run(half.offset, half.is_run) for half in halves]
+            alike = (halves[0].offset == halves[1].offset) | (banks[0] & banks[1] == 0)
+            is_first = frame.instruction.tally.worst_cost == 0
+            attempt.stop_if((region.space != Space.SHARED) | ~alike | is_first)
+            count_one_pass(frame)
+        low, high = (half.read(base + region.data, element) for half in halves)
+        frame.write(0, low.shuffled(range(WARP), then=high), frame.warp.mask)
+        frame.go_to_next()
+
+
+@functools.cache
+def store_handler(element: Type, elements: int, address: Type, strong: bool) -> Unit:
+    def body(frame: Frame) -> None:
+        for request in locate(frame, 0, address, element.size * elements, writes=True):
+            observe(frame, request, streams.WRITTEN, strong)
+            if strong:
+                frame.machine.changes += 1
+            places, good = [], constant(0, element.times(WARP))
+            for index in range(elements):
+                places.append((request.data + index * element.size, frame.read(1 + index, element)))
+                places.append((request.taint + index * element.size, good))
+            store_elements(frame, request, places)
+            with when(frame.warp.tainted, rarely=True):
+                for index in range(elements):
+                    frame.call(taint_memory, request.region.address, request.mask, 1 + index, index)
+
+    return handler(_name("store", element, elements, address, strong), body)
+
+
+def take_scope(op: Opcode) -> str:
+    return op.take("cta", "gpu", "sys")
+
+
+def _access(
+    op: Opcode, plain: AccessKind, volatile: AccessKind, atomic: AccessKind
+) -> tuple[Access, Type]:
+    order = op.take("weak", "volatile", "relaxed", "acquire", "release")
+    take_scope(op)
+    space = op.take(*SPACES).partition(":")[0]
+    elements = int(op.take("v2", "v4")[1:] or 1)
+    op.ignore(*_CACHE_HINTS)
+    op.finish()
+    kind = {"": plain, "weak": plain, "volatile": volatile}.get(order, atomic)
+    held = lane_type(op.type)
+    element = Type("s" if held.kind == "s" and held.bits < 32 else "u", max(held.bits, 8))
+    counted, releases = space != "param", order == "release"
+    return Access(kind, space, element.size, elements, counted, releases), element
+
+
+@lowering("ld ldu", cost=access_cost)
+def lower_load(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    access, element = _access(op, AccessKind.READ, AccessKind.VOLATILE_READ, AccessKind.POLL)
+    *targets, source = flatten(instruction.operands)
+    if len(targets) != access.elements:
+        raise ValueError
+    if (start := out.scope.argument_offset(source)) is not None:
+        for index, target in enumerate(targets):
+            wide = isinstance(target, Register) and is_wide(target)
+            offset, signed = start + index * element.size, op.type[0] == "s"
+            out.assemble(
+                f"mov.b{64 if wide else 32}", target, Argument(offset, element.size, signed, wide)
+            )
+        return
+    row, offset = out.address(source)
+    unit = load_handler(element, access.elements, address_type(row), access.kind != AccessKind.READ)
+    results = [out.result(target, op.type) for target in targets]
+    out.emit(unit, results, [row], immediate=offset, access=access, rule=TaintRule.ADDRESS)
+
+
+@lowering("st", cost=access_cost)
+def lower_store(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    access, element = _access(op, AccessKind.WRITE, AccessKind.VOLATILE_WRITE, AccessKind.ATOMIC)
+    target, *sources = flatten(instruction.operands)
+    if len(sources) != access.elements:
+        raise ValueError
+    row, offset = out.address(target)
+    element, strong = Type("u", element.bits), access.kind != AccessKind.WRITE
+    unit = store_handler(element, access.elements, address_type(row), strong)
+    arguments = [row, *(out.argument(source, op.type) for source in sources)]
+    out.emit(unit, [], arguments, immediate=offset, access=access, rule=TaintRule.ADDRESS)
+
+
+@lowering("prefetch prefetchu", cost=MEMORY)
+def prefetch(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    """Do nothing: a prefetch changes no value, and cannot fault."""
+
+
+def _copy(out: Builder, target: Address, source: Address, size: int) -> None:
+    words = Group(tuple(out.temporary("b32") for _ in range(size // 4)))
+    out.assemble(f"ld.global{_VECTORS[size]}.b32", words, source)
+    out.assemble(f"st.shared{_VECTORS[size]}.b32", target, words)
+
+
+def _copy_part(out: Builder, target: Address, source: Address, size: int, given: Operand) -> None:
+    """Copy the first `given` bytes, and fill the rest with zeros."""
+    whole, done = BasicBlock(), BasicBlock()
+    out.end_block(whole, BasicBlock(), condition=out.computed("setp.ge.u32", "pred", given, size))
+    out.assemble(f"st.shared{_VECTORS[size]}.b32", target, Group((Literal(0),) * (size // 4)))
+    for byte in range(size - 1):
+        out.end_block(
+            done, BasicBlock(), condition=out.computed("setp.le.u32", "pred", given, byte)
+        )
+        value = out.computed("ld.global.u8", "b32", Address(source.base, source.offset + byte))
+        out.assemble("st.shared.u8", Address(target.base, target.offset + byte), value)
+    out.end_block(done, then=whole)
+    _copy(out, target, source, size)
+    out.end_block(done, then=done)
+
+
+@lowering("cp", cost=MEMORY)
+def copy_asynchronously(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    """`cp.async`. The copy is made at once, which is one of the orders that PTX allows."""
+    op.need("async")
+    if op.take("commit_group", "wait_group", "wait_all"):
+        op.finish()
+        return
+    op.need("ca", "cg")
+    op.ignore("shared", "global", "L2::1", "L2::2", "L2::6")
+    op.finish()
+    target, source, size, *rest = instruction.operands
+    if not (
+        isinstance(target, Address) and isinstance(source, Address) and isinstance(size, Literal)
+    ):
+        raise Unsupported("these operands")
+    given = rest[0] if rest else size
+    if isinstance(given, Register) and given.type == "pred":
+        given = out.computed("selp.u32", "u32", 0, size, given)
+    if given == size:
+        _copy(out, target, source, int(size.value))
+    else:
+        _copy_part(out, target, source, int(size.value), given)
+
+
+@lowering(INDEX_OPCODE, cost=FREE)
+def index_mark(out: Builder, op: Opcode, instruction: Instruction) -> None:
+    """Check each axis's index against its extent. Only a checked build has index marks."""
+    name, *axes = instruction.operands
+    rows = [out.argument(operand, "u64") for operand in axes]
+    title = name.name if isinstance(name, Symbol) and name.name != "?" else ""
+    out.indexing = mark = Indexing(title, rows[1::2])
+    for start in range(0, len(rows), MAX_OPERANDS):
+        some = rows[start : start + MAX_OPERANDS]
+        out.emit(index_handler(len(some) // 2), [], some, rule=TaintRule.INDICES, indexing=mark)

@@ -1,0 +1,51 @@
+"""Imports every family of instructions, which fills the table, and lists the common ones."""
+
+import itertools
+from collections.abc import Iterator
+
+from warpgrade.device.virtual.detectors.bounds import index_handler
+from warpgrade.device.virtual.instructions import (  # noqa: F401
+    atomics,
+    bits,
+    compare,
+    control,
+    floating,
+    integer,
+    memory,
+    moves,
+    sync,
+    tensor,
+)
+from warpgrade.device.virtual.instructions.table import compiled_formula, cost_of, lower_instruction
+from warpgrade.device.virtual.jit.units import SHARED_UNITS, Unit
+from warpgrade.device.virtual.jit.values import U32, U64
+
+__all__ = ["common_units", "cost_of", "lower_instruction"]
+
+_COMMON_FORMULAS = {
+    "add sub mul.lo mad.lo neg min max div rem shr selp": "s32 s64",
+    "setp.eq setp.ne setp.lt setp.le setp.gt setp.ge": "s32 s64",
+    "add div rem shr selp mov setp.lt setp.le setp.gt setp.ge": "u32 u64",
+    "and or xor not shl selp mov": "b32 b64",
+    "and or xor not mov": "pred",
+    "mul.wide cvt.s64 cvt.u64 cvt.rn.f32": "s32 u32",
+    "cvt.u32 cvt.rn.f64": "u64 s64",
+    "add sub mul fma.rn div.rn neg abs max min mov selp setp.lt setp.gt": "f32 f64",
+    "cvt.f64 ex2.approx.ftz add.ftz mul.ftz fma.rn.ftz": "f32",
+    "cvt.rn.f32": "f64",
+}
+
+
+def common_units() -> Iterator[Unit]:
+    """The units that most kernels use. Any other is compiled when a kernel first needs it."""
+    yield from list(SHARED_UNITS.values())
+    for names, kinds in _COMMON_FORMULAS.items():
+        for name, kind in itertools.product(names.split(), kinds.split()):
+            yield compiled_formula(f"{name}.{kind}")[1]
+    for address in (U32, U64):
+        for element, elements in ((U32, 1), (U64, 1), (U32, 4)):
+            yield memory.load_handler(element, elements, address, False)
+            yield memory.store_handler(element, elements, address, False)
+        yield from (atomics.atomic_handler("add", kind, address) for kind in ("u32", "f32"))
+    yield from map(index_handler, (1, 2, 3))
+    yield from map(sync.shuffle_handler, ("down", "bfly", "idx", "up"))

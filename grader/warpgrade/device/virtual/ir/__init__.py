@@ -1,0 +1,1 @@
+"""The intermediate representation between PTX and the machine, and what builds it."""

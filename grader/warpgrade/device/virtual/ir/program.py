@@ -1,0 +1,77 @@
+"""A linked kernel, and where its shared and local variables lie."""
+
+import ctypes
+from dataclasses import dataclass, field
+
+from warpgrade.device.ptx.syntax import Variable, aligned
+from warpgrade.device.virtual.ir.steps import BasicBlock, Loop, Row, Step, Unsupported
+from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine.state import Instruction, Space, Tally
+
+MAX_LOCAL_BYTES = 512 * 2**10
+"""The limit on each thread's local memory, as on a card."""
+
+
+@dataclass(frozen=True)
+class VariableSlot:
+    """A shared or local variable, and its slot in the address space."""
+
+    name: str
+    slot: int
+    space: Space
+    size: int
+
+
+@dataclass
+class Storage:
+    """A kernel's shared and local variables."""
+
+    variables: dict[str, VariableSlot] = field(default_factory=dict)
+    stack_bytes: int = 0
+    dynamic_name: str = ""
+
+    def address(self, key: str, variable: Variable) -> int:
+        """A variable's address. It gets a slot on first use, so unused variables cost nothing."""
+        if variable.space == "shared" and variable.extern:
+            self.dynamic_name = variable.name
+            return addresses.start_of(addresses.DYNAMIC_SHARED_SLOT)
+        if key not in self.variables:
+            space, slots = {
+                "shared": (Space.SHARED, addresses.SHARED_SLOTS),
+                "local": (Space.LOCAL, addresses.LOCAL_SLOTS),
+            }[variable.space]
+            slot = slots[1] + len(self.of(space))
+            if slot not in slots:
+                raise Unsupported(f"more than {len(slots) - 1} {variable.space} variables")
+            self.variables[key] = VariableSlot(variable.name, slot, space, variable.size)
+        return addresses.start_of(self.variables[key].slot)
+
+    def of(self, space: Space) -> list[VariableSlot]:
+        return [variable for variable in self.variables.values() if variable.space == space]
+
+    def bytes_of(self, space: Space) -> int:
+        return sum(aligned(variable.size, 4) for variable in self.of(space))
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A kernel that is ready to run. `steps`, `instructions` and `tallies` share their indices."""
+
+    blocks: list[BasicBlock]
+    loops: list[Loop]
+    storage: Storage
+    rows: dict[Row, int]
+    """The offset of each row from the start of a warp."""
+    warp_bytes: int
+    steps: list[Step]
+    instructions: ctypes.Array[Instruction]
+    tallies: ctypes.Array[Tally]
+    spans: dict[BasicBlock, range]
+    """The indices of each basic block's steps."""
+    entry: int
+    written_pointers: set[frozenset[Row]]
+    """For each write to global memory, the arguments and constants that its address comes from."""
+    narrow_shared: bool
+    """Whether any access to shared memory may be narrower than a word."""
+    sites: list[Step] = field(default_factory=list)
+    """An access for each site number that the race detector records."""

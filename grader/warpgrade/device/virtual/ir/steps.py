@@ -1,0 +1,144 @@
+"""A kernel between PTX and the machine: basic blocks of steps, whose operands are rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from warpgrade.device.ptx.syntax import Register
+from warpgrade.device.virtual.ir.costs import INTEGER, Cost
+from warpgrade.device.virtual.jit.units import Unit
+from warpgrade.device.virtual.machine.state import AccessKind
+from warpgrade.findings import Place
+
+
+class Unsupported(Exception):
+    """Raised for something that the virtual GPU cannot run. The message names it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    bits: int
+    wide: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Special:
+    """A special register that stays the same while a thread lives, such as `%tid.x`."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """Some bytes of the kernel's parameters."""
+
+    offset: int
+    size: int
+    signed: bool
+    wide: bool
+
+
+Row = Register | Constant | Special | Argument
+"""An operand. It has one value for each lane, and these lie side by side in the warp's memory."""
+
+BLOCK_INDEX = [Special(f"%ctaid.{axis}") for axis in "xyz"]
+
+
+def is_wide(row: Row) -> bool:
+    if isinstance(row, Register):
+        return row.type.endswith("64")
+    return not isinstance(row, Special) and row.wide
+
+
+class TaintRule(IntEnum):
+    """How taint, which marks values from unwritten memory, passes from arguments to results."""
+
+    MIX = 0
+    OWN = 1  # the handler propagates taint itself
+    ADDRESS = 2  # the first argument is an address or a branch's condition
+    INDICES = 3  # every argument is part of an address
+    SELECT = 4
+    AND = 5  # of predicates: an untainted false gives an untainted result
+    OR = 6
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a step does to memory."""
+
+    kind: AccessKind
+    space: str
+    """The PTX state space, or an empty string for a generic address."""
+    element_bytes: int
+    elements: int = 1
+    counted: bool = True
+    """False for accesses that a card would not make, such as to a call's parameters."""
+    releases: bool = False
+    """Whether the access also acts as a fence."""
+    aggregates: bool = False
+    """Whether the assembler combines the lanes' updates when they all use one address."""
+
+    @property
+    def width(self) -> int:
+        return self.element_bytes * self.elements
+
+
+@dataclass
+class Indexing:
+    """An array's name and extents, from an index mark."""
+
+    name: str
+    extents: list[Row]
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """One instruction of the machine. A PTX instruction becomes any number of steps."""
+
+    handler: Unit
+    results: list[Register] = field(default_factory=list)
+    arguments: list[Row] = field(default_factory=list)
+    """For an access, the address comes first."""
+    immediate: int = 0
+    rule: TaintRule = TaintRule.MIX
+    access: Access | None = None
+    action: Callable[..., None] | None = None
+    """The Python function to call with a `WarpContext`, for a step that is not all compiled."""
+    is_copy: bool = False
+    is_warp_barrier: bool = False
+    indexing: Indexing | None = None
+    opcode: str = ""
+    """The opcode of the PTX instruction that the step is part of. `cost` is its cost."""
+    cost: Cost = INTEGER
+    place: Place | None = None
+
+
+class SourceInstruction(NamedTuple):
+    """One instruction of the PTX text. The profile counts these, and not steps."""
+
+    opcode: str
+    place: Place | None
+    cost: Cost
+
+
+@dataclass(eq=False)
+class BasicBlock:
+    steps: list[Step] = field(default_factory=list)
+    successors: list["BasicBlock"] = field(default_factory=list)
+    """Empty at the kernel's end. With a `condition`: the block if it holds, then if not."""
+    condition: Row | None = None
+    place: Place | None = None
+    """The source line of its last instruction."""
+    instructions: list[SourceInstruction] = field(default_factory=list)
+    resumes_at: "BasicBlock | None" = None
+    """If the block ends in a call, the block to which that call returns."""
+    returns: bool = False
+    """Whether it is part of a function's return, which is a chain of branches to the callers."""
+    ends_at_barrier: bool = False
+
+
+@dataclass(frozen=True)
+class Loop:
+    blocks: tuple[BasicBlock, ...]
+    """The loop's basic blocks, starting with its header."""

@@ -1,0 +1,1 @@
+"""What Python knows of a running kernel. Detectors and instructions both work with these."""

@@ -1,0 +1,141 @@
+"""Global memory: allocations, their shadows, and the table through which kernels find them."""
+
+import contextlib
+import ctypes
+import mmap
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warpgrade.device.ptx.syntax import aligned
+from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine.counters import SECTOR_BYTES, SECTOR_SHADOW_BYTES
+from warpgrade.device.virtual.machine.state import (
+    CELL_BYTES,
+    NEVER_WRITTEN,
+    POISON,
+    SLACK_BYTES,
+    Region,
+    Space,
+)
+from warpgrade.findings import Place
+from warpgrade.protocol.commands import DeviceError
+
+Bytes = NDArray[np.uint8]
+
+_MAP_NORESERVE = 0x4000
+_CACHE_LINE = 64
+_MAPPED_FROM_BYTES = 2**18
+
+
+def zeros(size: int, dense: bool = False) -> Bytes:
+    """Allocate aligned zero bytes that take no memory until they are touched.
+
+    Set `dense` if they will be touched in long runs, so that huge pages are used.
+    """
+    if size < _MAPPED_FROM_BYTES:
+        spare = np.zeros(size + _CACHE_LINE, np.uint8)
+        return spare[-spare.ctypes.data % _CACHE_LINE :][:size]
+    try:
+        pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE)
+    except OSError as error:
+        raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", f"cannot map {size:,} bytes") from error
+    with contextlib.suppress(OSError):  # Only a hint, which not every Linux supports.
+        pages.madvise(mmap.MADV_HUGEPAGE if dense else mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
+
+
+class Allocation:
+    def __init__(self, region: Region, start: int, size: int, space: Space) -> None:
+        self.region, self.start, self.size = region, start, size
+        self.name = ""
+        """The student's name for it, once a launch or a module has given one."""
+        self.device: int | None = None
+        """The device that owns it. None for a module's variable, since a program loads a module
+        once for each device."""
+        self.origin: Place | None = None
+        room = aligned(size + SLACK_BYTES, _CACHE_LINE)
+        sizes = room, room, room // 4 * CELL_BYTES, room // SECTOR_BYTES * SECTOR_SHADOW_BYTES
+        whole = zeros(sum(sizes) + room // 2, dense=True)
+        data, taint, cells, sectors, footprint = np.split(whole, np.cumsum(sizes))
+        self.data, self.taint, self.footprint = data[:size], taint[:size], footprint.view(np.uint16)
+        region.start, region.size, region.space, region.grain = start, size, space, 2
+        region.data, region.taint = data.ctypes.data, taint.ctypes.data
+        region.cells, region.sectors = cells.ctypes.data, sectors.ctypes.data
+        region.footprint, region.watched, region.touched = footprint.ctypes.data, 0, 0
+        self.poison()
+
+    def poison(self) -> None:
+        self.data[:], self.taint[:], self.region.dirty = POISON, NEVER_WRITTEN, 1
+
+    def write(self, offset: int, data: Bytes, taint: Bytes | int = 0) -> None:
+        end = offset + data.size
+        self.data[offset:end], self.taint[offset:end] = data, taint
+        self.region.dirty = bool(np.any(taint) or (data.size < self.size and self.region.dirty))
+
+
+class MemoryRange(NamedTuple):
+    """The bytes of an allocation that a copy or a fill reads or writes."""
+
+    allocation: Allocation
+    offset: int
+    size: int
+    is_written: bool
+
+    @property
+    def data(self) -> Bytes:
+        return self.allocation.data[self.offset : self.offset + self.size]
+
+    @property
+    def taint(self) -> Bytes:
+        return self.allocation.taint[self.offset : self.offset + self.size]
+
+    def write(self, data: Bytes, taint: Bytes | int = 0) -> None:
+        self.allocation.write(self.offset, data, taint)
+
+
+@dataclass(frozen=True)
+class Freed:
+    """What is remembered of a freed allocation, to report a use after free."""
+
+    name: str
+    place: Place | None
+
+
+class Memory:
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.used = capacity, 0
+        self.regions = (Region * addresses.SLOTS).from_buffer(
+            zeros(addresses.SLOTS * ctypes.sizeof(Region)).data
+        )
+        self.live: dict[int, Allocation] = {}
+        self.freed: dict[int, Freed] = {}
+        self._allocated = 0
+
+    def allocate(self, size: int, space: Space = Space.GLOBAL) -> Allocation:
+        free = min(self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES)
+        if not 0 <= size <= free or len(self.live) >= addresses.FAR_SLOTS // 4:
+            message = f"cannot allocate {size:,} bytes: the virtual GPU has {free:,} free"
+            raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
+        # A slot is reused only after all the others, so a stale pointer finds nothing.
+        while (slot := addresses.NEAR_SLOTS + self._allocated % addresses.FAR_SLOTS) in self.live:
+            self._allocated += 1
+        self.live[slot] = Allocation(self.regions[slot], addresses.start_of(slot), size, space)
+        self.freed.pop(slot, None)
+        self._allocated += 1
+        self.used += size
+        return self.live[slot]
+
+    def free(self, allocation: Allocation, place: Place | None) -> None:
+        slot = addresses.slot_of(allocation.start)
+        self.regions[slot] = Region()
+        self.freed[slot] = Freed(allocation.name, place)
+        self.used -= self.live.pop(slot).size
+
+    def nearest(self, address: int) -> Allocation | None:
+        """The allocation in whose slot the address lies, even if it is out of bounds."""
+        allocation = self.live.get(addresses.slot_of(address))
+        near = allocation and abs(address - allocation.start) <= 2 ** (addresses.FAR_BITS - 1)
+        return allocation if near else None
