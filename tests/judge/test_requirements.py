@@ -8,10 +8,11 @@ import pytest
 
 from warpgrade.errors import ExerciseError, GraderError
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.judge import devices as sessions
-from warpgrade.judge import rules
+from warpgrade.judge import devices, rules
+from warpgrade.judge.request import Grading
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Profile
+from warpgrade.submission import Submission
 
 RAW = """
 import cupy as cp
@@ -104,15 +105,17 @@ def test_a_card_that_lacks_a_feature(make_exercise, monkeypatch, feature, capabi
     virtual = DeviceInfo("virtual", "Virtual", (8, 0), 1, 1, {})
     card = dataclasses.replace(virtual, kind="cuda", name="GTX", compute_capability=capability)
 
-    def supply(sandbox, setup):
+    def new_session(sandbox, setup):
         return contextlib.nullcontext(SimpleNamespace(ready=lambda: virtual, close=lambda: None))
 
     def settle(choice):
         exercise = spec_with(make_exercise, feature)
-        return sessions.Sessions(None, exercise, contextlib.ExitStack(), supply).settle(choice)
+        grading = Grading(exercise, Submission({}, ""), 1, choice, new_session=new_session)
+        devices.Sessions(grading, None, contextlib.ExitStack()).choose_device()
+        return grading.result.device
 
-    monkeypatch.setattr(sessions, "card_may_be_present", lambda: True)
-    monkeypatch.setattr(sessions, "describe_card", lambda sandbox, setup: card)
+    monkeypatch.setattr(devices, "card_may_be_present", lambda: True)
+    monkeypatch.setattr(devices, "describe_card", lambda sandbox, setup: card)
     if reason is None:
         assert settle("auto").kind == settle("cuda").kind == "cuda"
         return
