@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from warpgrade.errors import UsageError
 from warpgrade.gradebook import Gradebook, Person
-from warpgrade.gradebook.formulas import as_text
+from warpgrade.gradebook.csv_file import escape_formulas
 
 TITLES = ("vector-add", "Add two vectors")
 
@@ -182,12 +182,12 @@ def test_no_column_is_guessed(fill, book, column, message):
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", 'a;"=1', "a\n=1"])
 def test_names_stay_text(name):
     for separator in ",;\t":
-        for row in csv.reader(io.StringIO(as_text(name)), delimiter=separator):
+        for row in csv.reader(io.StringIO(escape_formulas(name)), delimiter=separator):
             assert not any(cell.strip().startswith(tuple("=+-@")) for cell in row)
 
 
 def test_ordinary_names_are_left_alone():
-    assert as_text("Jean-Luc O'Neil, jl@example.edu") == "Jean-Luc O'Neil, jl@example.edu"
+    assert escape_formulas("Jean-Luc O'Neil, jl@example.edu") == "Jean-Luc O'Neil, jl@example.edu"
 
 
 @pytest.mark.parametrize(

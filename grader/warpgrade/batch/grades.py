@@ -1,13 +1,11 @@
 """`grades.csv`. It holds nothing that differs between two runs with one seed."""
 
-import csv
-import io
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
 
 from warpgrade.batch.download.student import Student
 from warpgrade.batch.terms import Verdict
-from warpgrade.gradebook.formulas import as_text
+from warpgrade.gradebook import write_csv
 from warpgrade.report.cohort.member import problems_in
 from warpgrade.text import printable, shorten
 
@@ -56,14 +54,12 @@ class Grade:
 
 
 def grades_csv(grades: Iterable[Grade]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(field.name for field in fields(Grade))
-    writer.writerows(map(_cell, astuple(grade)) for grade in grades)
-    return text.getvalue().encode()
+    header = [field.name for field in fields(Grade)]
+    rows = [[_cell(value) for value in astuple(grade)] for grade in grades]
+    return write_csv([header, *rows], line_end="\n").encode()
 
 
 def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
-        return as_text(printable(value))
+        return printable(value)
     return "" if value is None else f"{value:f}".rstrip("0").rstrip(".")

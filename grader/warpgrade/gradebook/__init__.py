@@ -1,6 +1,7 @@
-"""Fills scores into an instructor's own export, and leaves every other byte as it was."""
+"""Reads and writes CSV, and fills scores into a gradebook that an instructor exported."""
 
+from warpgrade.gradebook.csv_file import CsvError, read_csv, write_csv
 from warpgrade.gradebook.filling import Filled, Gradebook
 from warpgrade.gradebook.matching import Person, Platform
 
-__all__ = ["Filled", "Gradebook", "Person", "Platform"]
+__all__ = ["CsvError", "Filled", "Gradebook", "Person", "Platform", "read_csv", "write_csv"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from warpgrade.errors import UsageError
+from warpgrade.gradebook.csv_file import Row
 from warpgrade.gradebook.headings import (
     BLACKBOARD_COLUMN,
     CANVAS_ASSIGNMENT,
@@ -14,7 +15,6 @@ from warpgrade.gradebook.headings import (
     words,
 )
 from warpgrade.gradebook.numbers import read_number
-from warpgrade.gradebook.sheet import Row
 from warpgrade.gradebook.table import Table
 
 _MAX_LISTED = 30

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from warpgrade.errors import UsageError
 from warpgrade.gradebook.column import column_for, named_column, points_possible
+from warpgrade.gradebook.csv_file import CsvFile, Row
 from warpgrade.gradebook.headings import folded
 from warpgrade.gradebook.matching import Person, match_people
 from warpgrade.gradebook.numbers import decimal_mark, read_number, write_number
-from warpgrade.gradebook.sheet import Row, Sheet
 from warpgrade.gradebook.table import find_table
 
 MAX_BYTES = 32 * 2**20
@@ -56,7 +56,7 @@ class Gradebook:
             raise UsageError(f"it is larger than the {MAX_BYTES >> 20} MiB allowed.")
         titles = [column] if column else titles
         expected = " ".join([*titles, *(person.name for person in people)]).split()
-        self._sheet = Sheet.of(data, expected)
+        self._sheet = CsvFile.decode(data, expected)
         table = find_table(self._sheet, titles)
         if table is None:
             raise UsageError(

@@ -1,10 +1,5 @@
-"""Keeps text from being run as a formula when a spreadsheet opens a CSV."""
+"""The name under which the service imports `escape_formulas`."""
 
-import re
+from warpgrade.gradebook.csv_file import escape_formulas as as_text
 
-# Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \t\r\n\"]*[-+=@\uff0d\uff0b\uff1d\uff20])")
-
-
-def as_text(cell: str) -> str:
-    return _FORMULA.sub(r"\1'", cell)
+__all__ = ["as_text"]

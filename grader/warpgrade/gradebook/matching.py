@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from warpgrade.gradebook.csv_file import Row
 from warpgrade.gradebook.headings import folded, words
-from warpgrade.gradebook.sheet import Row
 from warpgrade.gradebook.table import Table, participant_number
 
 Platform = Literal["canvas", "moodle", "blackboard", "plain"]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from warpgrade.gradebook.csv_file import SEPARATORS, CsvFile, Row
 from warpgrade.gradebook.headings import (
     CANVAS_ASSIGNMENT,
     Role,
@@ -13,7 +14,6 @@ from warpgrade.gradebook.headings import (
     role_of,
     title_of,
 )
-from warpgrade.gradebook.sheet import SEPARATORS, Row, Sheet
 
 MAX_TITLE_ROWS = 50
 
@@ -53,7 +53,7 @@ def participant_number(cell: str) -> str:
     return match[2] if match else ""
 
 
-def find_table(sheet: Sheet, titles: Collection[str]) -> Table | None:
+def find_table(sheet: CsvFile, titles: Collection[str]) -> Table | None:
     """`titles` are those that the column for the scores may have."""
     wanted = {folded(title) for title in titles} - {""}
     best: tuple[tuple[int, int], str, int] | None = None
