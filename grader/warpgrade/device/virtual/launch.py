@@ -31,12 +31,22 @@ _HOST = ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * 7)
 _RUN_BLOCKS = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)
 
 
+def _run_action(context: WarpContext, *_: int) -> None:
+    assert context.step.action
+    context.step.action(context)
+
+
+def _report_failed_check(context: WarpContext, lane: int, *_: int) -> None:
+    assert context.step.action
+    context.step.action(context, lane)
+
+
 class Launcher:
     def __init__(self, gpu: Gpu, detectors: Sequence[Detector]) -> None:
         self._gpu, self._detectors = gpu, detectors
         self._handlers: dict[Event, EventHandler] = {
-            Event.RUN_ACTION: lambda context, *_: context.step.action(context),
-            Event.CHECK_FAILED: lambda context, lane, *_: context.step.action(context, lane),
+            Event.RUN_ACTION: _run_action,
+            Event.CHECK_FAILED: _report_failed_check,
         }
         for detector in detectors:
             handlers = detector.event_handlers()
