@@ -86,7 +86,7 @@ def divide(zero_at, **settings):
 @pytest.fixture
 def with_detector(monkeypatch, tmp_path):
     def register():
-        monkeypatch.setattr(backend, "DETECTOR_CLASSES", [*DETECTOR_CLASSES, ZeroDivisor])
+        monkeypatch.setattr(backend, "DETECTOR_CLASSES", [ZeroDivisor])
         # The cache is keyed by the package's source, so code from this file must stay out of it.
         monkeypatch.setenv("WARPGRADE_CACHE", str(tmp_path))
 
