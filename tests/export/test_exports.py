@@ -12,11 +12,12 @@ from typer.testing import CliRunner
 
 from tests.export import contracts
 from warpgrade.cli.app import app
-from warpgrade.errors import UsageError
+from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import bundled_exercise, open_exercise
 from warpgrade.export.bundle import exporting, installer
-from warpgrade.export.bundle.cost import Cost
+from warpgrade.export.bundle.cost import Cost, measure
 from warpgrade.export.bundle.hosted import run_job
+from warpgrade.export.bundle.task import Task
 from warpgrade.export.contract import platform_named
 
 ADD = bundled_exercise("vector-add")
@@ -154,6 +155,11 @@ def test_tests_that_need_a_file_outside_their_folder_fail_the_export(tmp_path):
         tests.write("\nimport pathlib\n(pathlib.Path(__file__).parents[1] / 'shared.txt').stat()\n")
     with pytest.raises(UsageError, match=r"(?s)shared\.txt.*That is in the bundle"):
         exporting.export_bundle(platform_named("autolab"), open_exercise(folder), tmp_path / "out")
+
+
+def test_measuring_a_grading_runs_the_bundles_own_command(tmp_path):
+    with pytest.raises(GraderError, match=r"bundle\.json cannot be read"):
+        measure(Task(tmp_path, ADD.id), ADD.reference)
 
 
 def test_a_broken_bundle_gives_no_score_on_any_platform(tmp_path, capsys):

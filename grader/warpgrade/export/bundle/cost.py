@@ -25,6 +25,7 @@ MEMORY_MARGIN = 1.25
 CODE_MIB = 150
 """The pages of Python and the compilers, which a container is charged for too."""
 _SAMPLE_SECONDS = 0.05
+_BUNDLE_MODULE = "warpgrade.platforms.bundle"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Cost:
 
 def measure(task: Task, submission: Path) -> Cost:
     """From a cold start, as on a platform."""
-    command = [sys.executable, "-P", "-m", __package__, "try", task.folder, submission]
+    command = [sys.executable, "-P", "-m", _BUNDLE_MODULE, "try", task.folder, submission]
     with (
         tempfile.TemporaryFile() as said,
         subprocess.Popen(
