@@ -37,7 +37,7 @@ def prepare_folder(folder: Path) -> bool:
 
 
 def _set_aside_obstacle(folder: Path) -> None:
-    """A file in a folder's place is renamed and not deleted, since it may be the user's own."""
+    """Rename a file that is in the folder's place. It may be the user's, so it is kept."""
     top = cache_folder("")
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     is_named_by_user = nearest == top and "WARPGRADE_CACHE" in os.environ

@@ -12,7 +12,7 @@ from warpgrade.paths import PACKAGE
 
 
 def declared(extra: str = "") -> list[Requirement]:
-    """Those for this Python: of Warpgrade itself, or those that `extra` adds."""
+    """Warpgrade's requirements on this Python, or the further ones that `extra` adds."""
     if checkout := _checkout():
         project = tomllib.loads((checkout / "pyproject.toml").read_text("utf-8"))["project"]
         lines = project["optional-dependencies"][extra] if extra else project["dependencies"]

@@ -1,4 +1,4 @@
-"""The two ways to end with no score. A student's mistake is a finding, never an exception."""
+"""The errors that end a grading with no score. A student's mistake is a finding instead."""
 
 
 class UsageError(Exception):

@@ -9,7 +9,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 
 _NO_CACHE = Path(os.devnull, "warpgrade")
-"""Nothing can be read or written here, so everything is made afresh."""
+"""The cache when no folder will do. It cannot be read or written, so nothing is cached."""
 
 
 class NoHome(FileNotFoundError):
@@ -24,14 +24,14 @@ def bundled(folder: str) -> Path:
 
 
 def cache_folder(name: str) -> Path:
-    """A folder, which may not exist yet, for files that can always be made again."""
+    """The cache's folder `name`, which may not exist yet."""
     if chosen := os.environ.get("WARPGRADE_CACHE"):
         return Path(chosen) / name
     return (_cache_at_home() or _temporary_cache()) / name
 
 
 def data_folder() -> Path:
-    """A folder, which may not exist yet, for what cannot be made again. Raises `NoHome`."""
+    """The folder for a user's progress, which may not exist yet. Raises `NoHome`."""
     if chosen := os.environ.get("WARPGRADE_DATA"):
         return Path(chosen)
     if shared := os.environ.get("XDG_DATA_HOME"):
@@ -48,7 +48,7 @@ def _home() -> Path | None:
 
 
 def _cache_at_home() -> Path | None:
-    """The usual place, if the cache is there already or can be made there."""
+    """The usual cache folder, if it exists or can be made."""
     if shared := os.environ.get("XDG_CACHE_HOME"):
         folder = Path(shared, "warpgrade").absolute()
     elif (home := _home()) and _is_folder(home, os.X_OK):
@@ -61,7 +61,7 @@ def _cache_at_home() -> Path | None:
 
 
 def _temporary_cache() -> Path:
-    """The cache holds machine code, so a folder that another user could fill is never taken."""
+    """A private folder in /tmp. The cache holds machine code, so no other user may write it."""
     try:
         folder = Path(tempfile.gettempdir(), f"cache-warpgrade-{os.geteuid()}")
         folder.mkdir(mode=0o700, exist_ok=True)

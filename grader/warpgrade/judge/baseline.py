@@ -32,7 +32,7 @@ class Baseline:
     """The tests that count: all but those that the exercise itself skips."""
     ledger: Ledger | None
     """What the reference did at the speed size."""
-    others: tuple[str, ...] = ()
+    extra_cases: tuple[str, ...] = ()
     """Tests whose kind of data the run at the speed size is replayed on too."""
     approximate: bool = False
     """Whether its times are from a student pack made with another version of the time model."""

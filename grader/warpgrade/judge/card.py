@@ -56,7 +56,7 @@ def _passes(evaluation: Evaluation) -> int:
 
 
 def _require_good_card(tester: Tester, used: Session, virtual: Evaluation) -> None:
-    """Blame a submission that fails only on the card, only if the reference passes there."""
+    """A failure on the card alone counts only if the reference still passes there."""
     used.close()
     if tester.suite.exercise.samples_only:
         return
@@ -90,12 +90,12 @@ def _test_and_time(
     with Session(session.sandbox, session.setup.for_program(solution)) as own:
         # The reference goes first, so that no submission can starve it of memory.
         card = own.ready()
-        reference, run = _record_reference(tester, own, solution, size, virtual.others)
+        reference, run = _record_reference(tester, own, solution, size, virtual.extra_cases)
         if is_exclusive(card):
             reference = timed_beforehand(reference, run.unseen)
             own.close()
         program = Program(session, spec)
-        virtual = dataclasses.replace(virtual, others=run.others)
+        virtual = dataclasses.replace(virtual, extra_cases=run.extra_cases)
         tested = _test(tester, program, submission, virtual)
         if not tested.correct:
             return tested
@@ -122,14 +122,14 @@ def _record_reference(
     session: Session,
     reference: Submission,
     size: Mapping[str, int],
-    others: Sequence[Case],
+    extra_cases: Sequence[Case],
 ) -> tuple[Timer, SpeedRun]:
-    """The returned run's `others` are the tests that the reference passes at this size."""
+    """The returned run's `extra_cases` are the tests that the reference passes at this size."""
     tester.progress("Running the reference solution on the card")
     program = Program(session, tester.suite.exercise.spec)
     try:
         program.load(reference)
-        run = run_at_size(tester, program, size, others=others, is_reference=True)
+        run = run_at_size(tester, program, size, extra_cases=extra_cases, is_reference=True)
         evaluation = Evaluation((run.outcome,))
     except Fault as fault:
         evaluation = Evaluation((), fault=fault.finding)
@@ -153,7 +153,7 @@ def _time(
     peaks: Peaks,
 ) -> Evaluation:
     tester.progress("Timing on the card")
-    run = run_at_size(tester, program, size, ROTATED_INPUTS, tested.others)
+    run = run_at_size(tester, program, size, ROTATED_INPUTS, tested.extra_cases)
     if run.ledger is None:
         return dataclasses.replace(tested, speed_outcome=run.outcome)
     checked = frozenset().union(*(outcome.kernels for outcome in tested.all_outcomes))

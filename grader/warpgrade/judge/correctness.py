@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from warpgrade.judge import baseline, rules
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
-from warpgrade.judge.harness.attempts import Attempt, Draw, Perform, attempt
+from warpgrade.judge.harness.attempts import Attempt, Draw, Perform, run_attempt
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.outcomes import Observer, TestOutcome
 from warpgrade.judge.session import host_arrays
@@ -35,7 +35,7 @@ class Tester:
         )
 
     def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
-        return attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
+        return run_attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
 
     def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
         outcomes: list[TestOutcome] = []
@@ -44,14 +44,14 @@ class Tester:
                 outcomes.append(TestOutcome(case, skipped=True))
                 continue
             self.progress(f"Test {number} of {len(cases)}{' on the card' * program.on_card}")
-            made = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
+            attempt = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
             printed = program.take_printed()
-            replayable = all(_can_replay(program, call) for call in made.calls)
-            if made.passed and replayable and not made.waived:
-                made = self._confirm(program, made)
+            replayable = all(_can_replay(program, call) for call in attempt.calls)
+            if attempt.passed and replayable and not attempt.waived:
+                attempt = self._confirm(program, attempt)
                 program.take_printed()
-            if not made.waived:
-                outcomes.append(conclude(made, printed))
+            if not attempt.waived:
+                outcomes.append(outcome_of(attempt, printed))
                 program.tested_kernels |= outcomes[-1].kernels
         return outcomes
 
@@ -105,16 +105,16 @@ def _frees_early(ledger: Ledger) -> bool:
     return any(entry.kind not in ("allocate", "free") for entry in after_a_free)
 
 
-def conclude(made: Attempt, printed: str = "") -> TestOutcome:
-    findings = [finding for ledger in made.ledgers for finding in ledger.findings]
+def outcome_of(attempt: Attempt, printed: str = "") -> TestOutcome:
+    findings = [finding for ledger in attempt.ledgers for finding in ledger.findings]
     return TestOutcome(
-        made.case,
-        made.complaint,
-        made.mismatch,
-        made.finding,
-        made.fatal,
+        attempt.case,
+        attempt.complaint,
+        attempt.mismatch,
+        attempt.finding,
+        attempt.fatal,
         advice=tuple(finding for finding in findings if finding.severity == "advice"),
-        kernels=frozenset(entry.digest for ledger in made.ledgers for entry in ledger.launches),
+        kernels=frozenset(entry.digest for ledger in attempt.ledgers for entry in ledger.launches),
         printed=printed,
-        launches=tuple(entry for ledger in made.ledgers for entry in ledger.launches),
+        launches=tuple(entry for ledger in attempt.ledgers for entry in ledger.launches),
     )

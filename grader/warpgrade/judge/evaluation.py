@@ -70,10 +70,10 @@ def _profile_at_speed_size(
     tester.progress("Counting and modelling at the speed size")
     size = spec.speed.size.virtual
     kinds = other_kinds(tester.suite, size)
-    kinds = [case for case in kinds if baseline is None or case.name in baseline.others]
-    run = run_at_size(tester, program, size, others=kinds, is_reference=baseline is None)
+    kinds = [case for case in kinds if baseline is None or case.name in baseline.extra_cases]
+    run = run_at_size(tester, program, size, extra_cases=kinds, is_reference=baseline is None)
     found = dataclasses.replace(
-        tested, speed_outcome=run.outcome, ledger=run.ledger, others=run.others
+        tested, speed_outcome=run.outcome, ledger=run.ledger, extra_cases=run.extra_cases
     )
     # With nothing replayed the data starts on the host, so the bus is the limit, not the GPU.
     if not (run.ledger and run.unseen):
@@ -115,7 +115,7 @@ def evaluate_reference(tester: Tester, session: Session) -> Baseline:
     if not found.outcomes:
         raise ExerciseError(f"{suite.exercise.hidden_tests}:1: every test is skipped.")
     tests = tuple(outcome.case.name for outcome in found.outcomes)
-    return Baseline(tests, found.ledger, tuple(case.name for case in found.others))
+    return Baseline(tests, found.ledger, tuple(case.name for case in found.extra_cases))
 
 
 def require_sound(suite: Suite, reference: Evaluation) -> None:

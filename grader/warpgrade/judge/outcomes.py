@@ -51,7 +51,7 @@ class Evaluation:
     """An error that belongs to no test, such as a file that does not load."""
     printed: str = ""
     """What the submission printed while it was imported."""
-    others: tuple["Case", ...] = ()
+    extra_cases: tuple["Case", ...] = ()
     """Tests whose kind of data was also replayed at the speed size, with right answers."""
     share_of_peak: PeakShare = field(default_factory=PeakShare)
     """Measured if the ratio is, and otherwise modelled."""

@@ -91,31 +91,31 @@ class _Run:
         return answer
 
 
-def attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attempt:
+def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attempt:
     run = _Run(suite, perform)
     raised = suite.execute(case, run, draw)
-    made = (case, tuple(run.calls), tuple(run.ledgers))
+    record = (case, tuple(run.calls), tuple(run.ledgers))
     if isinstance(run.error, Fault):
-        return Attempt(*made, finding=run.error.finding, fatal=run.error.fatal)
+        return Attempt(*record, finding=run.error.finding, fatal=run.error.fatal)
     if run.error and not isinstance(run.error, ExerciseError):
         raise run.error
     if isinstance(raised, EndOfReplay | None) and run.calls:
-        return Attempt(*made)
+        return Attempt(*record)
     if raised is None:
         raise ExerciseError(f"{case.locate()}: {case.name} never calls run(), so it tests nothing.")
     if isinstance(raised, pytest.skip.Exception):
-        return Attempt(*made, waived=True)
+        return Attempt(*record, waived=True)
     if isinstance(raised, MemoryError):
         raise GraderError(f"the judge ran out of memory in {case.name}.")
     if isinstance(raised, ExerciseError) or not run.calls:
         raise ExerciseError(f"{case.locate(raised)}: {explain(raised)}") from raised
     if isinstance(raised, WrongAnswer):
-        return Attempt(*made, complaint=str(raised), mismatch=raised.mismatch)
+        return Attempt(*record, complaint=str(raised), mismatch=raised.mismatch)
     # The reference passes these tests, so an error after a call is caused by the answer.
     asserted = isinstance(raised, AssertionError | pytest.fail.Exception)
     located = f"{case.locate(raised)}: {explain(raised)}"
     complaint = _assertion_message(raised) if asserted else located
-    return Attempt(*made, complaint=complaint.removeprefix(f"{suite.exercise.folder}/"))
+    return Attempt(*record, complaint=complaint.removeprefix(f"{suite.exercise.folder}/"))
 
 
 def _assertion_message(failure: BaseException) -> str:

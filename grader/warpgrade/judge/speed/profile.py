@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from warpgrade.advice import advise
 from warpgrade.errors import ExerciseError
 from warpgrade.judge import rules
-from warpgrade.judge.correctness import Tester, conclude
+from warpgrade.judge.correctness import Tester, outcome_of
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.attempts import Attempt, Perform
@@ -27,7 +27,7 @@ class SpeedRun:
     """The ledger that is scored, if the answer was right."""
     unseen: tuple[Arguments, ...] = ()
     """Inputs on which the recording has been replayed, and was right."""
-    others: tuple[Case, ...] = ()
+    extra_cases: tuple[Case, ...] = ()
     """Tests whose kind of data it was also replayed on, with right answers."""
 
 
@@ -36,39 +36,39 @@ def run_at_size(
     program: Program,
     size: Mapping[str, int],
     replays: int = 1,
-    others: Sequence[Case] = (),
+    extra_cases: Sequence[Case] = (),
     *,
     is_reference: bool = False,
 ) -> SpeedRun:
     """Profile a program at `size`. This ends its runner, if the exercise is replayed.
 
-    A submission must pass all of `others`. The reference finds out which are valid at this size.
+    A submission must pass all `extra_cases`. The reference finds out which hold at this size.
     """
     assert tester.suite.speed_case is not None
     case = tester.suite.speed_case.at(size)
     if program.spec.is_replayed:
-        made, unseen = _record_and_replay(tester, program, case, replays)
+        attempt, unseen = _record_and_replay(tester, program, case, replays)
     else:
         call = _configured(program, program.call, checked=True)
-        made, unseen = _attempt_once(tester, case, _RECORDED_DRAW, call), ()
-    if made.passed and not rules.own_launches(program.spec, made.ledgers[0].launches):
-        made = dataclasses.replace(made, finding=rules.NO_KERNEL)
-    if made.passed and unseen:
+        attempt, unseen = _attempt_once(tester, case, _RECORDED_DRAW, call), ()
+    if attempt.passed and not rules.own_launches(program.spec, attempt.ledgers[0].launches):
+        attempt = dataclasses.replace(attempt, finding=rules.NO_KERNEL)
+    if attempt.passed and unseen:
         other_data = OtherData(tester, program, size, unseen[0])
         if is_reference:
-            others = other_data.passed_by_reference(others)
+            extra_cases = other_data.passed_by_reference(extra_cases)
         else:
-            made = _check_new_kernels(tester, program, made)
-            made = (made.passed and other_data.first_failure(others)) or made
-    outcome = conclude(made, program.take_printed())
-    if not made.passed:
+            attempt = _check_new_kernels(tester, program, attempt)
+            attempt = (attempt.passed and other_data.first_failure(extra_cases)) or attempt
+    outcome = outcome_of(attempt, program.take_printed())
+    if not attempt.passed:
         return SpeedRun(outcome)
-    advice = (*advise(made.ledgers[0].entries), *outcome.advice)
+    advice = (*advise(attempt.ledgers[0].entries), *outcome.advice)
     return SpeedRun(
         dataclasses.replace(outcome, advice=advice),
-        made.ledgers[0],
+        attempt.ledgers[0],
         unseen,
-        tuple(others) if unseen else (),
+        tuple(extra_cases) if unseen else (),
     )
 
 
@@ -135,10 +135,10 @@ def _attempt_once(tester: Tester, case: Case, draw: int, perform: Perform) -> At
             raise ExerciseError("the test that is run at the speed size must call run() once.")
         return turns.pop()(arguments)
 
-    made = tester.attempt(case, draw, once)
-    if made.waived:
+    attempt = tester.attempt(case, draw, once)
+    if attempt.waived:
         raise ExerciseError(f"{case.locate()}: the test for the speed size must not be skipped.")
-    return made
+    return attempt
 
 
 MAX_KINDS = 2
@@ -158,8 +158,10 @@ def other_kinds(suite: Suite, size: Mapping[str, int]) -> list[Case]:
     for case in suite.cases:
         if not case.sample and size.keys() <= case.parameters.keys():
             kinds.setdefault(kind(case), case)
-    others = list(kinds.values())[1:]
-    return sorted(others, key=lambda case: case.item.function is timed.item.function)[:_MAX_TRIED]
+    extra_cases = list(kinds.values())[1:]
+    return sorted(extra_cases, key=lambda case: case.item.function is timed.item.function)[
+        :_MAX_TRIED
+    ]
 
 
 class OtherData:
@@ -179,15 +181,18 @@ class OtherData:
         """The first few `cases` that pass. A test need not hold at a size not meant for it."""
         passed: list[Case] = []
         for case in cases:
-            made = self._replay(case)
-            if made and made.passed:
+            attempt = self._replay(case)
+            if attempt and attempt.passed:
                 passed.append(case)
-            if len(passed) == MAX_KINDS or (made and made.fatal):
+            if len(passed) == MAX_KINDS or (attempt and attempt.fatal):
                 break
         return tuple(passed)
 
     def first_failure(self, cases: Sequence[Case]) -> Attempt | None:
-        return next((made for made in map(self._replay, cases) if made and not made.passed), None)
+        return next(
+            (attempt for attempt in map(self._replay, cases) if attempt and not attempt.passed),
+            None,
+        )
 
     def _replay(self, case: Case) -> Attempt | None:
         def replay(arguments: Arguments) -> Answer:
@@ -197,7 +202,7 @@ class OtherData:
             return self._program.replay(arguments)
 
         try:
-            made = self._examiner.attempt(case.at(self._size), _OTHER_DATA_DRAW, replay)
+            attempt = self._examiner.attempt(case.at(self._size), _OTHER_DATA_DRAW, replay)
         except ExerciseError:
             return None
-        return None if made.waived else made
+        return None if attempt.waived else attempt
