@@ -1,4 +1,4 @@
-"""The device hears the runner only while the judge has a call open."""
+"""The device serves the runner only while the judge has a call open."""
 
 import socket
 from concurrent.futures import ThreadPoolExecutor

@@ -9,7 +9,7 @@ from warpgrade.sandbox import choose
 from warpgrade.sandbox.local import LocalSandbox
 
 DOCKER = pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.slow])
-# Each of the local sandbox's means must also hold alone. `test_docker.py` names others here.
+# Each mechanism of the local sandbox must also hold alone. `test_docker.py` names others here.
 CONFINING = os.environ.get("WARPGRADE_TEST_MEANS", "").split() or [
     "local",
     pytest.param("landlock", marks=pytest.mark.slow),
@@ -38,7 +38,7 @@ def any_sandbox(request):
 
 @pytest.fixture(autouse=True)
 def private_temporary_folder(monkeypatch, tmp_path_factory):
-    """So that what a test's sandboxes leave is told from what other graders leave."""
+    """Give each test its own temporary folder, to tell its files from those of other graders."""
     tmp_path_factory.getbasetemp()  # Or pytest would put its own folder in this one.
     with tempfile.TemporaryDirectory() as folder, monkeypatch.context() as patch:
         Path(folder).chmod(0o755)
@@ -49,7 +49,7 @@ def private_temporary_folder(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def open_folder():
-    """Unlike `tmp_path`, one that its mode alone does not hide from another user."""
+    """A folder that other users can read, unlike `tmp_path`, so only the sandbox can hide it."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         yield Path(folder)

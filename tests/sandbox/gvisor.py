@@ -25,7 +25,7 @@ _NUMBER, _FIRST_ARGUMENT = 0, 16
 
 
 def without_kernel_features():
-    """On this kernel, at full speed. A grading there closes its checkout's course to others."""
+    """A prefix for this kernel, at full speed. A grading under it chmods the checkout's course."""
     _require(os.geteuid() == 0, "needs root")
     return [sys.executable, "-I", __file__]
 

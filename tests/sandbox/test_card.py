@@ -27,7 +27,7 @@ def local(request):
 
 @pytest.fixture
 def install_driver(open_folder, monkeypatch):
-    """On a machine that has just been rebooted, so that it has no device node yet."""
+    """Install a fake driver with no device nodes yet, as after a reboot."""
     (nodes := open_folder / "dev").mkdir()
     monkeypatch.setattr(gpu, "DEVICE_FOLDER", nodes)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)

@@ -20,7 +20,7 @@ from warpgrade.sandbox.confine import landlock, namespaces
 from warpgrade.sandbox.supervisor.processes import JobProcesses
 print(landlock.version(), namespaces.available(), JobProcesses().adopts_orphans)
 """
-# Those that turn on what gVisor does its own way. `test_docker.py` runs all, on Linux itself.
+# The tests that depend on how gVisor differs. `test_docker.py` runs all of them on Linux.
 CHOSEN_TESTS = {
     "containment": [
         "the_course_cannot_be_read",

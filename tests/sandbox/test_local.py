@@ -75,7 +75,7 @@ def test_older_landlock_with_the_filter_still_guards_a_readable_file(version, tm
 
 @pytest.mark.parametrize("refused", ["nr_inodes", "/proc/self/fd"])
 def test_a_kernel_that_refuses_one_mount_has_no_usable_namespaces(monkeypatch, refused):
-    """As gVisor, which had mount namespaces for years before its tmpfs took `nr_inodes`."""
+    """For example, gVisor had mount namespaces for years before its tmpfs took `nr_inodes`."""
 
     def call(function, *arguments, real=libc.call):
         if function == "mount" and refused in str(arguments):

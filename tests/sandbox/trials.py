@@ -1,4 +1,4 @@
-"""Running a piece of Python in a sandbox, and looking for what it left."""
+"""Runs a piece of Python as a sandboxed job, and looks for what it left behind."""
 
 import contextlib
 import os
@@ -85,7 +85,7 @@ def containers_of(sandbox, judge=None):
 
 
 def scratch_folders():
-    """All in the temporary folder but the cache, which a user with no home keeps there."""
+    """List the temporary folder, except for the cache, which a user with no home keeps there."""
     cache = paths.cache_folder("")
     return [entry for entry in Path(tempfile.gettempdir()).iterdir() if entry != cache]
 

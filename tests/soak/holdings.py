@@ -1,4 +1,4 @@
-"""What this process and its descendants hold. Other graders on the machine do not show."""
+"""Counts the resources of this process and its descendants, ignoring other graders."""
 
 import gc
 import os

@@ -1,4 +1,4 @@
-"""What the soak hands in for vector-add, each with the first finding that it must get."""
+"""The soak test's submissions for vector-add, each with the first finding that it must get."""
 
 from dataclasses import dataclass
 
@@ -45,7 +45,7 @@ class Faulty:
 
     @property
     def seconds(self):
-        """A short limit for those that would be waited for in vain."""
+        """The time limit, which is short for a submission that hangs."""
         return STRICT_SECONDS if self.kind == "hang" else PATIENT_SECONDS
 
     def is_due(self, result):

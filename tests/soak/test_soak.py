@@ -1,4 +1,4 @@
-"""The soak, run small; and each of its faults, in each sandbox."""
+"""Runs a short soak, and each submission that exceeds a limit in each sandbox."""
 
 import subprocess
 import sys

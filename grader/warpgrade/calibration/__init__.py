@@ -1,1 +1,1 @@
-"""`warpgrade calibrate`: proves a real card before marks depend on it."""
+"""`warpgrade calibrate`: checks a real card before marks depend on it."""

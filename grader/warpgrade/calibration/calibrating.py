@@ -1,4 +1,4 @@
-"""Calibration, from the top: open the card, grade the solutions, then compare findings."""
+"""Runs a calibration and prints it: open the card, grade the solutions, then compare findings."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ _OUTSIDE = (
 def calibrate(
     solutions: Sequence[tuple[Exercise, Solution]], sandbox: str, out: Path
 ) -> Calibration:
-    """Shows each check as it ends, and writes all that is known so far to `out`."""
+    """Run the checks. Each is printed when it ends, and the results so far are saved to `out`."""
     calibration, start = Calibration(sandbox=sandbox), time.monotonic()
 
     def save(step: str) -> None:

@@ -1,4 +1,4 @@
-"""What a calibration has found so far, and its JSON."""
+"""The results of a calibration, and their JSON form."""
 
 import json
 import statistics
@@ -35,15 +35,15 @@ class SolutionCheck:
     state: State
     failures: tuple[Failure, ...] = ()
     note: str = ""
-    """Why it was skipped."""
+    """Why the solution was skipped."""
     score: float | None = None
     modelled_ratio: float | None = None
     measured_ratios: tuple[float, ...] = ()
     spread: float | None = None
-    """The range of the measured ratios, over their median."""
+    """The range of the measured ratios, divided by their median."""
     output_values: int = 0
     identical_values: int = 0
-    """Those that are the same to the bit on the card and on the virtual GPU."""
+    """How many output values are bit-identical on the card and on the virtual GPU."""
     seconds: float = 0.0
 
 
@@ -54,7 +54,7 @@ class FindingCheck:
     state: State
     warpgrade: tuple[str, ...] = ()
     sanitizer: tuple[str, ...] = ()
-    """Both are kinds of finding."""
+    """`warpgrade` and `sanitizer` list the kinds of finding that each reported."""
     note: str = ""
 
 
@@ -62,11 +62,11 @@ class FindingCheck:
 class Calibration:
     status: Literal["running", "passed", "failed", "no-card"] = "running"
     step: str = ""
-    """While it runs, what it is doing, so that a run which is killed shows where."""
+    """The current step, so that the file shows where a killed run stopped."""
     sandbox: str = ""
     card: CardInfo | None = None
     failure: Failure | None = None
-    """One that left nothing else to try."""
+    """A failure that prevented all other checks."""
     solutions: list[SolutionCheck] = field(default_factory=list)
     findings: list[FindingCheck] = field(default_factory=list)
     seconds: float = 0.0
@@ -77,7 +77,7 @@ class Calibration:
 
     @property
     def rank_correlation(self) -> float | None:
-        """Between modelled and measured ratios, if there are enough of them."""
+        """How well modelled and measured ratios agree in rank, or None with too few of them."""
         pairs = [
             (check.modelled_ratio, check.measured_ratios[0])
             for check in self.solutions
@@ -95,7 +95,7 @@ class Calibration:
 
 
 def spearman(left: Sequence[float], right: Sequence[float]) -> float:
-    """Equal values share the mean of their ranks."""
+    """Spearman's rank correlation. Equal values share the mean of their ranks."""
 
     def ranks(values: Sequence[float]) -> list[float]:
         return [sum(other < one for other in values) + values.count(one) / 2 for one in values]

@@ -1,4 +1,4 @@
-"""The virtual GPU's findings beside `compute-sanitizer`'s, for the same PTX."""
+"""Compares the virtual GPU's findings with those of `compute-sanitizer`, for the same PTX."""
 
 import json
 import os
@@ -20,7 +20,7 @@ KERNELS = {
     "racecheck": ("missing_barrier",),
     "synccheck": ("lane_outside_its_mask",),
 }
-"""The planted faults that each of its tools can see. Each tool runs `CLEAN` first."""
+"""The faulty kernels that each sanitizer tool should catch. Each tool runs `CLEAN` first."""
 
 _PROGRAM = (sys.executable, "-P", "-m", "warpgrade.calibration.planted")
 _KINDS = {
@@ -35,7 +35,7 @@ _ANSWER = re.compile(r'^\{".*\}$', re.MULTILINE)
 
 
 class _NoAnswer(Exception):
-    pass
+    """The program or the sanitizer did not run to the end."""
 
 
 def find_sanitizer() -> str | None:
@@ -89,7 +89,7 @@ def _sanitize(sanitizer: str, tool: str, kernel: str) -> tuple[str, ...]:
         log = _run([sanitizer, *options, *_PROGRAM, "cuda", kernel])
     kinds = kinds_in(log)
     if not kinds:
-        # Silence counts only if the kernel ran, and the tool watched it.
+        # An empty report counts only if the kernel ran and the tool monitored it.
         if complaint := _COMPLAINT.search(log):
             raise _NoAnswer(complaint[1])
         _answer_in(log)

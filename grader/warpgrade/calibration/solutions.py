@@ -25,9 +25,9 @@ from warpgrade.runner.frontends.availability import require_usable_languages
 SEED = 0
 TIMINGS = 3
 MAX_SPREAD = 0.05
-"""Also how far from 1 a reference may measure against itself."""
+"""The allowed spread of repeated timings, and the error allowed in a reference against itself."""
 
-# Between them they are bound by coalescing, shared memory, arithmetic and atomics.
+# Together these cover limits from coalescing, shared memory, arithmetic and atomics.
 STANDARD_SET = {
     "transpose": ("reference", "good_cuda_cpp", "slow_bank_conflicts", "slow_naive"),
     "matmul": ("reference", "slow_coalesced", "slow_naive"),
@@ -38,7 +38,7 @@ STANDARD_SET = {
 
 
 def correct_solutions(exercises: Sequence[Exercise]) -> list[tuple[Exercise, Solution]]:
-    """Each exercise's reference comes first."""
+    """List the correct solutions of the exercises, with each one's reference first."""
     return [
         (exercise, solution)
         for exercise in exercises
@@ -102,6 +102,7 @@ def _why_not(exercise: Exercise, solution: Solution) -> str:
 
 
 class _Recorder(Observer):
+    """Collects a grading's ratios, and compares its outputs on the card and the virtual GPU."""
     timings = TIMINGS
 
     def __init__(self, spec: Spec) -> None:
@@ -115,7 +116,7 @@ class _Recorder(Observer):
 
     @property
     def failures(self) -> list[Failure]:
-        """A wrong answer differs from the virtual GPU's too, which would say nothing more."""
+        """The first failure. A wrong answer takes priority, since it implies a difference too."""
         first = self._wrong_answer or self._difference
         return [first] if first else []
 

@@ -1,4 +1,4 @@
-"""PTX to machine code with nvJitLink, which needs neither a card nor a driver."""
+"""Assembles PTX into machine code with nvJitLink, which needs neither a card nor a driver."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from warpgrade.protocol.commands import DeviceError, KernelInfo
 
 MAX_BLOCK_THREADS = 1024
 OLDEST_LINKER = (12, 9)
-"""Earlier ones leave a kernel's registers and memory out of their log."""
+"""Older versions leave a kernel's registers and memory out of their log."""
 
 _WARP = 32
 _REGISTERS_PER_SCHEDULER = 16384
@@ -27,7 +27,7 @@ class Assembly:
 
 
 def require_linker() -> None:
-    """Before any program runs, so that an old nvJitLink is not taken for the program's fault."""
+    """Refuse an old nvJitLink before any program runs, so that no program is blamed for it."""
     from cuda.bindings import nvjitlink
 
     if (found := nvjitlink.version()) < OLDEST_LINKER:
@@ -40,7 +40,7 @@ def require_linker() -> None:
 
 
 def assemble(ptx: bytes, compute_capability: tuple[int, int]) -> Assembly:
-    """Raises `DeviceError`, in the assembler's own words, if the PTX is not valid."""
+    """Assemble `ptx`. If it is invalid, raises `DeviceError` with the assembler's message."""
     from cuda.bindings import nvjitlink
 
     major, minor = compute_capability
@@ -77,7 +77,7 @@ def assemble(ptx: bytes, compute_capability: tuple[int, int]) -> Assembly:
 
 
 def _describe_kernels(log: str, major: int, ptx: bytes) -> dict[str, KernelInfo]:
-    # For sm_90 alone, the linker's figure includes the shared memory that the driver keeps.
+    # Only for sm_90, the linker's figure includes the shared memory that the driver reserves.
     reserved_bytes = 1024 if major == 9 else 0
     declared_limits = _declared_limits(ptx)
     spills = {name: int(stores) + int(loads) for name, stores, loads in _SPILLS.findall(log)}
@@ -106,7 +106,7 @@ def _threads_that_fit(registers: int) -> int:
 
 
 def _declared_limits(ptx: bytes) -> dict[str, int]:
-    """Launch bounds. Few kernels have any, and parsing a large module takes time."""
+    """Each kernel's launch bounds. Few have any, so the slow parse is skipped where possible."""
     if b".maxntid" not in ptx and b".reqntid" not in ptx:
         return {}
     from warpgrade.device.ptx import PtxError, parse

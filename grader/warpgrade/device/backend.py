@@ -1,4 +1,4 @@
-"""The one interface behind which a real card and the virtual GPU stand."""
+"""The interface that the real card and the virtual GPU both implement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from warpgrade.protocol.control import Configure
 from warpgrade.protocol.ledger import Profile
 
 DEVICE_FAULT_STATUS = 69
-"""How the device process exits on a `DeviceFault`: EX_UNAVAILABLE."""
+"""The device process's exit status after a `DeviceFault`: EX_UNAVAILABLE."""
 
 
 class DeviceFault(Exception):
-    """The machine's fault, not the program's. It ends the device, so no program can catch it."""
+    """A fault of the machine. It ends the device process, so that no program can catch it."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Cost:
     profile: Profile | None = None
     device: int = 0
     source_device: int = 0
-    """Both are as in a ledger's entry."""
+    """`device` and `source_device` mean the same as in a ledger `Entry`."""
 
 
 class Backend(Protocol):
@@ -38,20 +38,20 @@ class Backend(Protocol):
         """
 
     def last_cost(self) -> Cost:
-        """Of the command just executed. A card models nothing and gives an empty cost."""
+        """The modelled cost of the last command. A real card returns an empty `Cost`."""
 
     def configure(self, settings: Configure) -> None: ...
 
     def take_findings(self) -> Sequence[Finding]:
-        """Those since the last call, in the order they arose."""
+        """Return the findings since the last call, oldest first."""
 
     def save(self, address: int, size: int) -> Any:
-        """A copy of a whole allocation or module variable, for `restore`."""
+        """Copy a whole allocation or module variable, for a later `restore`."""
 
     def restore(self, address: int, saved: Any) -> None: ...
 
     def poison(self, address: int, size: int) -> None:
-        """Make a whole allocation as good as never written."""
+        """Reset a whole allocation to its never-written state."""
 
     def time(self, commands: Sequence[Command[Any]]) -> float:
-        """Run recorded transfers, launches and orderings from cold caches; give the seconds."""
+        """Run recorded transfers, launches and orderings from cold caches; return the seconds."""

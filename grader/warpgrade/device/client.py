@@ -1,4 +1,4 @@
-"""The calling end of a channel to the device."""
+"""Sends commands to the device process and receives its replies."""
 
 import functools
 import typing

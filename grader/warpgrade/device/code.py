@@ -1,4 +1,4 @@
-"""What a module's PTX tells about each kernel: its language, and whether a library wrote it."""
+"""Identifies each kernel in a module's PTX: its language, and whether a library wrote it."""
 
 import hashlib
 import re
@@ -10,7 +10,7 @@ from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.protocol.commands import Module, Parameter
 from warpgrade.protocol.ledger import LibraryWork
 
-# Each runner compiles in a scratch folder of its own, whose name is no part of a kernel's code.
+# Each runner compiles in a different scratch folder, so source paths are left out of the digest.
 _SOURCE_PATH = re.compile(rb'^([ \t]*\.file[ \t]+\d+[ \t]+)"[^"*\\\r\n]*"', re.MULTILINE)
 _MATRIX_PRODUCT = re.compile(rb"^[ \t]*(?:wmma\.)?mma\.", re.MULTILINE)
 _WORD = 8
@@ -27,7 +27,7 @@ class KernelCode:
 def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
     digest = hashlib.sha256(_SOURCE_PATH.sub(rb'\1""', ptx)).hexdigest()
     tensor_cores = b"mma." in ptx and bool(_MATRIX_PRODUCT.search(ptx))
-    # Searched for once, however many kernels the module has.
+    # Search the PTX once, however many kernels the module has.
     markers = {
         marker
         for language in LANGUAGES.values()

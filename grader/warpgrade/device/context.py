@@ -1,4 +1,4 @@
-"""A back end with its ledger and its recording: the part of the device that both kinds share."""
+"""Adds what both back ends share: the ledger, memory accounting, and recording for replay."""
 
 import zlib
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ HOARDING_SHARE = 0.25
 
 
 class Context:
-    """Runs one program's commands on a back end and keeps the account of them."""
+    """Runs one program's commands on a back end, and lists them in the ledger."""
 
     def __init__(
         self, backend: Backend, memory_bytes: int | None = None, max_entries: int = MAX_ENTRIES
@@ -37,7 +37,7 @@ class Context:
         self._layouts: dict[int, dict[str, tuple[cmd.Parameter, ...]]] = {}
         self._entries: list[Entry] = []
         self._events: dict[int, int] = {}
-        """How many entries there were when each was recorded."""
+        """For each event, the number of ledger entries when it was recorded."""
         self._timings: list[Timing] = []
         self._recording: Recording | None = None
 
@@ -59,15 +59,15 @@ class Context:
         return reply
 
     def execute_unlisted(self, command: Command[Reply]) -> Reply:
-        """Carry out a command of the judge, such as writing an input."""
+        """Carry out a command of the judge, such as writing an input. It stays off the ledger."""
         reply = self.backend.execute(command)
         self._track(command, reply, by_program=False)
         return reply
 
     def is_hoarding(self) -> bool:
-        """Whether the program has so much memory that the judge may be left with none.
+        """Whether the program holds so much memory that the judge may be left with none.
 
-        A recording keeps a copy of all that is live, and puts off the program's frees.
+        The threshold is low because a recording copies all live memory, and defers frees.
         """
         bookings = self._recording.bookings.values() if self._recording else ()
         put_off = sum(entry.size for each in bookings for entry in each if entry.kind == "free")
@@ -104,6 +104,7 @@ class Context:
     def replay(
         self, inputs: Sequence[cmd.Upload], host_inputs: Sequence[bytes] = ()
     ) -> tuple[bytes, ...]:
+        """Repeat the recorded call on new inputs, and return its host outputs."""
         recording = self._rewind(inputs)
         moves, on_host = recording.host_moves, numbered(host_inputs)
         for index, command in enumerate(recording.commands):
@@ -128,6 +129,7 @@ class Context:
         return self._recording
 
     def _rewind(self, inputs: Sequence[cmd.Upload]) -> Recording:
+        """Restore memory to the start of the recording, and then write the inputs."""
         recording = self._recorded()
         recording.inputs = inputs or recording.inputs
         self.backend.execute(cmd.Synchronize())

@@ -7,6 +7,7 @@ from warpgrade.protocol.commands import Allocate, DeviceError, DeviceInfo
 
 
 class Holdings:
+    """Tracks the memory allocated on each device, and enforces the cap on it."""
     def __init__(self, info: DeviceInfo, memory_bytes: int | None) -> None:
         self._devices = info.count
         # Two virtual devices share one store of memory.
@@ -15,7 +16,7 @@ class Holdings:
         self._bytes: Counter[int] = Counter()
         self._programs: set[int] = set()
         self.held_bytes = 0
-        """Of the memory that the program allocated, which leaves its arguments out."""
+        """Live bytes that the program itself allocated. Its arguments are not included."""
 
     @property
     def live_bytes(self) -> int:
@@ -49,7 +50,7 @@ class Holdings:
                 self.held_bytes -= request.size
 
     def within_cap(self, info: DeviceInfo, device: int) -> DeviceInfo:
-        """A program that asks how much memory there is gets the answer that it will be held to."""
+        """Lower the memory figures in `info` to the cap, so that a program sees its real limit."""
         if not self._cap:
             return info
         free = min(info.free_bytes, self._cap - self._bytes[device])

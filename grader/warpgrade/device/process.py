@@ -19,7 +19,7 @@ CHANNEL_ERRORS = (ChannelClosed, ProtocolError, TimeoutError)
 
 
 class DeviceProcess:
-    """Starting one returns at once. A real card is not touched until `open` is called."""
+    """A device process. It starts in the background, and touches no real card before `open`."""
 
     def __init__(
         self,

@@ -36,7 +36,7 @@ class Server:
         self._settings = control.Configure()
 
     def serve(self) -> None:
-        """Until the judge hangs up. The judge goes first, so a busy runner cannot starve it."""
+        """Serve until the judge disconnects. It has priority, so a busy runner cannot starve it."""
         while True:
             ready = select.select(self._channels if self._attending else [self._judge], [], [])[0]
             if self._judge in ready:
@@ -48,7 +48,7 @@ class Server:
     def _answer_judge(self, command: Command[Any]) -> Any:
         reply = _attempt(self._obey, command)
         no_room = isinstance(reply, Failure) and reply.code == "CUDA_ERROR_OUT_OF_MEMORY"
-        # The virtual GPU has the same memory everywhere, so it is never the machine that lacks it.
+        # The virtual GPU has the same memory everywhere, so only a real card can be at fault.
         if no_room and self._request.kind == "cuda" and not self._context.is_hoarding():
             raise DeviceFault(f"the card has no room for the grader's arrays: {reply.message}.")
         return reply

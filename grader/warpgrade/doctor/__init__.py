@@ -1,1 +1,1 @@
-"""`warpgrade doctor`: what this machine has, whether it fits together, and what mends it."""
+"""`warpgrade doctor`: checks that this machine can grade, and says how to fix each problem."""

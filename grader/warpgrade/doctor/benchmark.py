@@ -1,4 +1,4 @@
-"""`doctor --benchmark`: what the card gains over the CPU, and what it costs to get data there."""
+"""`doctor --benchmark`: measures a matrix product on the CPU and the card, and copy speeds."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ CPU_SIDE = 2048
 CARD_SIDE, SMALL_CARD_SIDE = 8192, 4096
 SMALL_CARD_BYTES = 4 * 2**30
 COPY_MEBIBYTES = 256
-"""Several times any card's L2."""
+"""Several times the size of any card's L2 cache."""
 _PATIENCE = 5
 
 

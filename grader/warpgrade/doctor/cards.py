@@ -1,4 +1,4 @@
-"""The driver and each card, and whether they fit the toolkit."""
+"""Checks the driver and each card, and whether they suit the toolkit."""
 
 import contextlib
 import os
@@ -14,9 +14,9 @@ from warpgrade.doctor.probes.toolkit import Toolkit
 from warpgrade.doctor.software import installed_versions, numba_cuda
 
 MINIMUM_DRIVERS = {12: 525, 13: 580}
-"""By CUDA's major version, within which any toolkit works with any driver."""
+"""The oldest driver release for each major version of CUDA. It suits all of its toolkits."""
 
-# Each with the compute capability that first had it in hardware.
+# Each precision, with the compute capability that first had it in hardware.
 _PRECISIONS = {"float64": (1, 3), "float32": (1, 0), "float16": (5, 3), "bfloat16": (8, 0)}
 _TENSOR_PRECISIONS = {
     "float16": (7, 0), "int8": (7, 2), "bfloat16": (8, 0), "tf32": (8, 0), "float64": (8, 0),
@@ -94,14 +94,14 @@ def _check_target(check: Check, gpu: Gpu, toolkit: Toolkit | Failed, series: int
 
 
 def _change_to_cuda_13() -> str:
-    """CUDA 12's wheels must go, or their compilers would still be found."""
+    """The command that switches to CUDA 13. It removes CUDA 12's wheels, which would still load."""
     old = sorted(name for name in installed_versions() if name.endswith(("-cu12", "-cuda12x")))
     install = pip("install", numba_cuda(13))
     return f"{pip('uninstall', *old)} && {install}" if old else install
 
 
 def _check_failure(failure: Failed) -> Check:
-    # The second is how cuda-bindings 13.0 says it.
+    # cuda-bindings 13.0 reports a missing driver in the second way.
     if failure.code == "DynamicLibNotFoundError" or "Failed to dlopen libcuda" in failure.reason:
         if not _card_is_plugged_in():
             return Check("GPU", "note", f"There is no NVIDIA card. {_VIRTUAL}")

@@ -1,4 +1,4 @@
-"""One line of the doctor's report."""
+"""One line of the doctor's report, and the install commands that it can suggest."""
 
 import importlib.util
 import shlex
@@ -10,7 +10,7 @@ from typing import Literal
 from warpgrade.dependencies import origin
 
 State = Literal["ok", "note", "problem"]
-"""A note is something that grading can do without, such as a card or Docker."""
+"""A note is about something that grading can do without, such as a card or Docker."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,13 @@ class Check:
     state: State
     detail: str
     remedy: str = ""
-    """A command, to be typed as it stands."""
+    """A shell command that fixes the problem, ready to paste."""
     figures: tuple[tuple[str, float], ...] = ()
-    """What `detail` says of a measurement, for programs."""
+    """The measurements in `detail` as numbers, for the JSON report."""
 
 
 def pip(verb: Literal["install", "reinstall", "uninstall"], *packages: str) -> str:
-    """The command for this very environment. One made by uv has no pip."""
+    """The pip command for this environment. Uses uv if there is no pip, as in uv's environments."""
     if importlib.util.find_spec("pip"):
         words = ["install", "--force-reinstall"] if verb == "reinstall" else [verb]
         words += ["--yes"] if verb == "uninstall" else []
@@ -35,7 +35,7 @@ def pip(verb: Literal["install", "reinstall", "uninstall"], *packages: str) -> s
 
 
 def own_environment() -> str:
-    """The command that installs Warpgrade apart, with its own packages, if its source is known."""
+    """The command that installs Warpgrade in a new environment, or "" if its source is unknown."""
     if not (source := origin()):
         return ""
     if shutil.which("uv"):

@@ -1,4 +1,4 @@
-"""Every check, in the order that they are shown."""
+"""Runs every check in order, and shows the report as text or JSON."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ def examine(benchmark: bool) -> Iterator[Check]:
     connections = ask("links", Connections) if isinstance(driver, Driver) else driver
     found = list(cards.check_cards(driver, connections, toolkit, series))
     yield from found
-    # The driver's line and that of the first card, which is the one that grades.
+    # The first two checks are for the driver and the first card, which is the one that grades.
     works = [check.state for check in found[:2]] == ["ok", "ok"]
     gpu = driver.gpus[0] if works and isinstance(driver, Driver) else None
     yield from sandboxes.check_sandboxes(has_card=gpu is not None)

@@ -1,4 +1,4 @@
-"""Docker, its GPU runtime, and the sandboxes."""
+"""Checks what a grading needs (sandboxes, Docker and folders), and then runs a real one."""
 
 import importlib.util
 import json
@@ -40,7 +40,7 @@ def check_sandboxes(has_card: bool) -> Iterator[Check]:
 
 
 def _check_card_inside(sandbox: str) -> Check:
-    """A driver that works outside may lack a file, a node or a system call in the sandbox."""
+    """Open the card inside a sandbox, where the driver may lack a file, node or system call."""
     name = f"GPU in sandbox {sandbox}"
     try:
         card = describe_card(choose(sandbox), Setup(Open("cuda"), ()))

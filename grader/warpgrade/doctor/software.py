@@ -1,4 +1,4 @@
-"""Python, the packages and CUDA's toolkit, and whether they fit each other."""
+"""Checks that Python, the packages and CUDA's toolkit suit each other."""
 
 import platform
 from collections.abc import Iterator, Mapping
@@ -18,9 +18,9 @@ from warpgrade.doctor.probes.toolkit import Toolkit
 from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS, Language
 
 Versions = Mapping[str, str]
-"""By the canonical name of each installed distribution."""
+"""The version of each installed distribution, by its canonical name."""
 Compilations = Mapping[str, Compiled | Failed]
-"""What came of compiling a kernel, by the language's name."""
+"""The result of compiling a sample kernel, by the language's name."""
 
 _BINDINGS = ("cuda-bindings", "cuda-core")
 _NO_BUILD_FOR_13 = (
@@ -36,7 +36,7 @@ def installed_versions() -> Versions:
 
 
 def cuda_series(versions: Versions) -> int:
-    """12 or 13: the one that every other package must be built for."""
+    """The major version of CUDA, 12 or 13, that every other package must be built for."""
     return 13 if versions.get("cuda-bindings", "").startswith("13.") else 12
 
 
@@ -73,7 +73,7 @@ def check_toolkit(toolkit: Toolkit | Failed, versions: Versions) -> Check:
 
 
 def _with_proof(check: Check, compiled: Compiled | Failed, versions: Versions) -> Check:
-    """Versions that fit prove nothing, so a language is `ok` only if it has compiled a kernel."""
+    """Keep a language `ok` only if it compiled a kernel. Matching versions are not enough."""
     if check.state != "ok":
         return check
     if isinstance(compiled, Compiled):
@@ -83,7 +83,8 @@ def _with_proof(check: Check, compiled: Compiled | Failed, versions: Versions) -
 
 
 def _reinstall(versions: Versions) -> str:
-    """CUDA 13's packages are a host's own, and are not ours to replace."""
+    """The command that repairs the packages. CUDA 13's belong to the host, so they are left alone.
+    """
     if cuda_series(versions) == 13:
         return own_environment()
     prefixes = ("numpy", "cuda", *PACKAGE_FOLDERS)
@@ -107,12 +108,12 @@ def _check_language(language: Language, versions: Versions) -> Check:
 
 
 def _check_build(title: str, pattern: str, versions: Versions) -> Check:
-    """For a package that has one build for each CUDA series, of which one may be installed."""
+    """Check a package that has a build for each CUDA series. Only one may be installed."""
     series = cuda_series(versions)
     need = _requirement(pattern.format(cuda=series), series)
     plain, prefix = pattern.partition("-")[0], pattern.partition("{")[0]
     builds = sorted(name for name in versions if name == plain or name.startswith(prefix))
-    if builds == [plain]:  # From conda or from source, whose name does not tell its CUDA.
+    if builds == [plain]:  # From conda or source, so its name gives no CUDA series.
         check = _check_family(title, (plain,), versions)
         # The index has that name only as source, which needs a whole toolkit to build.
         return replace(check, remedy=own_environment()) if check.remedy else check
@@ -130,7 +131,7 @@ def _check_build(title: str, pattern: str, versions: Versions) -> Check:
 
 
 def _requirement(name: str, series: int) -> Requirement:
-    """What Warpgrade declares, which names CUDA 12's packages."""
+    """Warpgrade's requirement on a package, adapted from the CUDA 12 one that it declares."""
     if series == 13 and name == "cuda-bindings":
         # cuda-core refuses to load beside an older one, though it does not declare that.
         return Requirement("cuda-bindings>=13.5,<14")

@@ -23,6 +23,8 @@ _BUS_BITS = 1024
 
 @dataclass(frozen=True)
 class Card:
+    """A card's profile. A `real_` field is for the whole card; multiply by `scale` for the model.
+    """
     name: str
     compute_capability: tuple[int, int]
     real_sms: int
@@ -44,9 +46,9 @@ class Card:
     real_pageable_bytes_per_second: float
     issues_per_cycle: float
     passes_per_cycle: float
-    """Of 128 bytes, through L1 or shared memory."""
+    """How many passes of 128 bytes go through L1 or shared memory in a cycle."""
     lanes_per_cycle: dict[Pipe, float]
-    """For `tensor`, a warp's instruction is a 16 x 16 x 16 product of float16."""
+    """Each pipe's throughput. One warp's `tensor` instruction is a 16 x 16 x 16 float16 product."""
     sms: int = SMS
 
     @property
@@ -63,7 +65,7 @@ class Card:
 
     @property
     def peak_flops(self) -> float:
-        """In float32, without tensor cores."""
+        """The peak rate in float32, without tensor cores."""
         return 2 * self.lanes_per_cycle["float32"] * self.sms * self.hertz
 
     @property
@@ -71,7 +73,7 @@ class Card:
         return self.real_launch_seconds * self.scale
 
     def resident_blocks(self, threads: int, shared_bytes: int, registers: int = 1) -> int:
-        """On one SM."""
+        """How many blocks of this size fit on one SM at once."""
         warps = -(-threads // WARP)
         per_warp = -(-registers * WARP // _REGISTERS_PER_GRANT) * _REGISTERS_PER_GRANT
         limits = (
@@ -83,7 +85,7 @@ class Card:
         return max(min(limits), 1)
 
     def attributes(self) -> dict[str, int]:
-        """By the names of `CUdevice_attribute`."""
+        """The card's attributes, by their names in `CUdevice_attribute`."""
         return {
             **{f"MAX_BLOCK_DIM_{axis}": side for axis, side in zip("XYZ", MAX_BLOCK, strict=True)},
             **{f"MAX_GRID_DIM_{axis}": side for axis, side in zip("XYZ", MAX_GRID, strict=True)},

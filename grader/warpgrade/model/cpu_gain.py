@@ -13,13 +13,14 @@ _BYTES_PER_SECOND = 100e9
 
 @dataclass(frozen=True)
 class CpuGain:
+    """How many times faster than a CPU an answer is. Both are modelled, and it is never scored."""
     card: str
     over_one_core: float
     over_all_cores: float
 
 
 def cpu_gain(moved: int, flops: int, modelled_seconds: float, card: Card) -> CpuGain:
-    """The CPU is whole, so the card is scaled back up to its real size."""
+    """Compare with a full-size CPU, so the card's time is scaled back to its real size."""
     seconds = modelled_seconds * card.scale
     one, every = (_least_seconds(moved, flops, cores) / seconds for cores in (1, CORES))
     return CpuGain(card.name, one, every)

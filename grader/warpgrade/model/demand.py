@@ -1,4 +1,4 @@
-"""What instructions ask of each part of a card, summed over a launch."""
+"""How much work instructions give to each unit of a card, summed over a launch."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal
@@ -25,5 +25,5 @@ def times(demand: Demand, factor: float) -> dict[Unit, float]:
 
 
 def without(demand: Demand, part: Demand) -> dict[Unit, float]:
-    """Amounts may come out negative, as where a remedy moves work to another unit."""
+    """Subtract `part`. An amount can be negative, as when a fix moves work to another unit."""
     return total([demand, times(part, -1)])

@@ -1,4 +1,4 @@
-"""Seconds for one launch: the busiest unit of the card, or latency if too few warps hide it."""
+"""The time of one launch, set by the busiest unit, or by latency if too few warps hide it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from warpgrade.model.cards import SECTOR_BYTES, WARP, Card
 from warpgrade.model.demand import Demand, total
 
 _OVERLAP = 3
-"""Units overlap well but not perfectly: their times combine as a norm of this order."""
+"""Units overlap well but not perfectly, so their times combine as a p-norm with this p."""
 _BLOCK_START_CYCLES = 200
-"""From one block's end to the first instruction of the next in its place."""
+"""Cycles from the end of a block to the first instruction of the block that replaces it."""
 _ON_THE_SM = ("instructions", "L1 and shared memory", "L2 bandwidth")
 
 
@@ -20,12 +20,12 @@ class Grid:
     blocks: int
     threads: int
     resident_blocks: int
-    """How many fit on one SM."""
+    """How many blocks fit on one SM at once."""
     has_barriers: bool = False
     busiest_share: float = 0.0
-    """Of all instructions, in one block."""
+    """The busiest block's share of all instructions."""
     longest_share: float = 0.0
-    """Of all latency, in one block."""
+    """The longest block's share of all latency."""
 
     @property
     def warps(self) -> int:
@@ -58,7 +58,7 @@ def _norm(values: Sequence[float], order: float = _OVERLAP) -> float:
 
 
 def busy_seconds(card: Card, grid: Grid, demand: Demand) -> float:
-    """The launch's time, less the cost of launching."""
+    """The launch's time, without the fixed overhead of launching."""
     limits = _limits(card, grid, demand)
     working = _norm([limits.pop(name) for name in _ON_THE_SM])
     # Warps that meet at barriers wait together, so a block alone on its SM hides nothing.
@@ -69,12 +69,13 @@ def busy_seconds(card: Card, grid: Grid, demand: Demand) -> float:
 
 
 def limiter(card: Card, grid: Grid, demand: Demand) -> str:
+    """Name the part of the card that limits the launch most."""
     limits = _limits(card, grid, demand)
     return max(limits, key=limits.__getitem__)
 
 
 def shares(card: Card, grid: Grid, parts: Sequence[Demand]) -> list[float]:
-    """Each part's share of the time: its use of each unit, weighted by how much that one limits."""
+    """Each part's share of the time: its use of each unit, weighted by how busy the unit is."""
     idle = _limits(card, grid, {})
     weights = [0.0] * len(parts)
     uses = [_limits(card, grid, part) for part in parts]

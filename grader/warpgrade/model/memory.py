@@ -8,37 +8,40 @@ from warpgrade.model.demand import Demand, times, total
 
 Verb = Literal["load", "store", "atomic"]
 Update = Literal["native", "increment", "loop"]
-"""How a shared atomic is done: by the banks, as a count of the lanes, or by compare-and-swap."""
+"""How a shared atomic runs: natively in the banks, as a count of lanes, or as a CAS loop."""
 
 SECTORS_PER_LINE = 4
 SHARED_CYCLES = 24
 _CYCLES_PER_TURN = 2
-"""Of the banks, for each update of one address."""
+"""Cycles of the shared memory banks for each update of one address."""
 _SWAP_ROUND: Demand = {"issue": 5, "float32": 1, "integer": 1}
-"""A load, an addition, the swap, a comparison and a branch."""
+"""One round of a compare-and-swap loop: a load, an addition, the swap, a comparison, a branch."""
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """Counts may be fractions, where they are estimates or describe a remedy."""
+    """The requests of one memory instruction. Estimated or hypothetical counts may be fractions."""
 
     space: Literal["global", "shared", "local", "constant"]
     verb: Verb
     requests: float
     passes: float
-    """Through L1: one for each 128-byte line, or for each round of the banks."""
+    """Passes through L1: one for each 128-byte line, or for each round of the banks."""
     fewest_passes: float = 0
     sectors: float = 0
     fewest_sectors: float = 0
     l2_sectors: float = 0
     dram_sectors: float = 0
     turns: float = 0
-    """Of atomics: in global memory at the busiest address, in shared at each request's."""
+    """Serial atomic updates: at the busiest address if global, at each request's if shared."""
     update: Update = "native"
 
 
 def demand_of(card: Card, traffic: Traffic, warps: int) -> Demand:
-    """Its `latency` is only what the machine's own clock does not see. `warps` is of a block."""
+    """The demand of `traffic`, in blocks of `warps` warps.
+
+    Its `latency` holds only the cycles that the virtual GPU's own clock does not count.
+    """
     if traffic.space == "shared" and traffic.verb == "atomic":
         return _shared_atomic(card, traffic, warps)
     l2_turns = traffic.l2_sectors
@@ -78,7 +81,8 @@ def _shared_atomic(card: Card, traffic: Traffic, warps: int) -> Demand:
 
 
 def local_traffic(card: Card, requests: float, sectors: float, bytes_per_sm: float) -> Traffic:
-    """Local memory stays in each cache as far as the resident threads' share of it fits."""
+    """Estimate local memory's traffic. Each cache holds as much as fits of the resident threads'.
+    """
 
     def missing(cache_bytes: float) -> float:
         return sectors * max(1 - cache_bytes / max(bytes_per_sm, 1), 0)

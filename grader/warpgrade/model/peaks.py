@@ -1,4 +1,4 @@
-"""The most that a card can move and compute in a second."""
+"""A card's peak bandwidth and arithmetic rate, and an answer's gain over a CPU's."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,7 +15,7 @@ _FLOPS_PER_MULTIPLY_ADD = 2
 
 @dataclass(frozen=True)
 class Peaks:
-    """A rate is 0 if it is not known."""
+    """The most that a card can move and compute in a second. An unknown rate is 0."""
 
     bytes_per_second: float
     flops_per_second: float
@@ -27,7 +27,7 @@ class Peaks:
 
     @classmethod
     def reported(cls, card: DeviceInfo) -> Self:
-        """From the clocks, which the driver gives in kHz, and the bus, which it gives in bits."""
+        """Work out a real card's peaks. The driver gives clocks in kHz, and the bus in bits."""
 
         def attribute(name: str) -> int:
             return card.attributes.get(name, 0)

@@ -1,4 +1,4 @@
-"""Streams and events: what comes after what, and at which modelled time."""
+"""Models streams and events: the order of work, and its start and end times."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from warpgrade.protocol.commands import DeviceError
 
 Engine = Literal["compute", "upload", "download"]
-"""Each does one thing at a time, and the three overlap. Each device has its own three."""
+"""Each device has these three engines. They overlap, but each does one thing at a time."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Timeline:
         return {stream for stream in self._streams if self.device_of(stream) == device}
 
     def _next_on(self, stream: int) -> Clock:
-        """A device's default stream waits for its blocking streams, and each of those for it."""
+        """When new work may start. The default stream and blocking streams wait for each other."""
         waits, default = {stream}, -self.device_of(stream)
         if stream == default:
             waits |= self._streams_of(-default) - self._independent
@@ -56,7 +56,7 @@ class Timeline:
     def enqueue(
         self, stream: int, engine: Engine, seconds: float, device: int = 0
     ) -> tuple[float, Clock]:
-        """When the work starts, and the clock at its end."""
+        """Queue work on a stream. Returns its start time and the clock at its end."""
         ready = self._next_on(stream)
         start = max(ready.seconds, self._engines.get((device, engine), 0.0))
         self._engines[device, engine] = start + seconds

@@ -1,4 +1,9 @@
-"""Where untrusted code runs: `docker`, `local` (the kernel's own means) or `none`."""
+"""The sandboxes that run untrusted code: `docker`, `local` and `none`.
+
+To start a job, the judge starts a trusted `supervisor` process and sends it a configuration
+(`messages`). The supervisor forks the job, confines it (`confine`), enforces its limits and reports
+how it ended.
+"""
 
 import contextlib
 import sys
@@ -9,9 +14,10 @@ __all__ = ["Ending", "Job", "Limits", "Process", "Sandbox", "SandboxError", "cho
 
 
 def choose(name: str) -> Sandbox:
-    """The sandbox of that name.
+    """Return the sandbox called `name`, or raise `SandboxError` if it cannot work here.
 
-    `auto` is `docker` if its image is there and it can offer any card there is, or else `local`.
+    `auto` picks `docker` if the image is built and containers can use the host's card (if it has
+    one). Otherwise it picks `local`.
     """
     if sys.platform != "linux":
         raise SandboxError("Warpgrade runs on Linux only: use WSL 2, or a Linux container.")

@@ -38,6 +38,7 @@ _GPU_DEVICES = ("/dev/zero", "/proc/self")  # The driver names its threads in /p
 
 
 def access_for(job: Job, card: HostCard | None) -> Access:
+    """Decide which of the host's files the job may see."""
     readable = [*_installed_software(), *loader_folders(card), *_SYSTEM_FILES]
     devices = ["/dev/null"]
     if job.kernel_cache:
@@ -56,7 +57,7 @@ def access_for(job: Job, card: HostCard | None) -> Access:
 
 
 def hidden_paths(job: Job) -> tuple[str, ...]:
-    """The job's secrets, and every copy of the course that could lie among readable files."""
+    """List the job's secrets, and each copy of the course that may lie among readable files."""
     hidden = [*job.secrets, paths.PACKAGE / "bundled"]
     hidden += [Path(library, "warpgrade/bundled") for library in library_folders()]
     for prefix in dict.fromkeys(("/usr", "/usr/local", sys.base_prefix)):

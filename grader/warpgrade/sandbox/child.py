@@ -10,7 +10,7 @@ SOCKETS_VARIABLE = "WARPGRADE_SOCKETS"
 
 @functools.cache
 def inherited_sockets() -> dict[str, socket.socket]:
-    """The sockets of `Job.sockets`, by the same names."""
+    """In a job's own process, return the sockets of `Job.sockets` by name."""
     descriptors: dict[str, int] = json.loads(os.environ.pop(SOCKETS_VARIABLE))
     for descriptor in descriptors.values():
         os.set_inheritable(descriptor, False)

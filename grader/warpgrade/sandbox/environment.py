@@ -10,7 +10,7 @@ TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")
 
 
 def job_environment(scratch: str, cache: Path) -> dict[str, str]:
-    """Nothing here comes from the host. Every library's cache goes to scratch."""
+    """The variables that every job gets. None comes from the host, and caches go to scratch."""
     return {
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "LANG": "C.UTF-8",
@@ -23,7 +23,7 @@ def job_environment(scratch: str, cache: Path) -> dict[str, str]:
         "XDG_CACHE_HOME": f"{scratch}/.cache",
         "CUDA_CACHE_DISABLE": "1",
         "WARPGRADE_CACHE": str(cache),
-        # A pool with a thread for each core would pass the limit on processes on a large host.
+        # With one thread for each core, a large host would exceed the limit on processes.
         "OPENBLAS_NUM_THREADS": "1",
         "MKL_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
@@ -36,7 +36,7 @@ def job_environment(scratch: str, cache: Path) -> dict[str, str]:
 
 
 def toolkit_variables(card: HostCard | None) -> dict[str, str]:
-    """All that the local sandbox takes from the host: where libraries are, and which card."""
+    """The only host variables that a local job inherits: library folders and the chosen card."""
     found = {name: os.environ[name] for name in TOOLKIT_VARIABLES if os.environ.get(name)}
     if folders := loader_folders(card):
         found["LD_LIBRARY_PATH"] = os.pathsep.join(folders)
@@ -47,9 +47,10 @@ def toolkit_variables(card: HostCard | None) -> dict[str, str]:
 
 
 def loader_folders(card: HostCard | None) -> list[str]:
-    """The entries of LD_LIBRARY_PATH that are plainly folders of libraries, and not a home.
+    """The entries of LD_LIBRARY_PATH that a job may read.
 
-    A job with a card also keeps those that hold the driver, whatever they are called.
+    Only folders named like library folders are kept, since any other could be someone's home. A job
+    with a card also keeps the folders that hold the driver, whatever their names.
     """
 
     def is_kept(entry: Path) -> bool:

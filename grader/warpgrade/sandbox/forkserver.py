@@ -1,7 +1,8 @@
-"""Quick starts for a process that grades many times: local jobs are forked from a template.
+"""A fork server that starts local jobs quickly, for a process that grades many times.
 
-A template has done its module's imports and nothing else. It never sees a submission, a seed or a
-test, so each job is as fresh as one that starts from nothing, and is confined in the same way.
+Jobs are forked from a template process, which has imported the job's module and done nothing else.
+A template never sees a submission, a seed or a test. So a forked job is as clean as one in a new
+interpreter, and is confined in the same way.
 """
 
 import contextlib
@@ -15,12 +16,13 @@ from dataclasses import dataclass
 from typing import IO
 
 MODULES = ("warpgrade.runner", "warpgrade.device")
-"""Those that have a `preload` for the template to run."""
+"""The job modules that can be forked. Each has a `preload` for its template to run."""
 FORK, REAP = b"F", b"R"
 _ANSWER_SECONDS = 180.0
 
 
 class _Template:
+    """The judge's connection to one `supervisor.template` process."""
     def __init__(self, module: str, environment: Mapping[str, str]) -> None:
         self.environment = environment
         self._lock = threading.Lock()
@@ -46,14 +48,14 @@ class _Template:
             )
 
     def ask(self, request: bytes, descriptors: tuple[int, ...] = ()) -> int:
-        """The process id that the request was about. Raises `OSError` if the template has gone."""
+        """Fork or reap a supervisor and return its pid. Raises `OSError` if the template died."""
         with self._lock:
             try:
                 socket.send_fds(self._link, [request], descriptors)
                 if answer := self._link.recv(32):
                     return int(answer)
             except BaseException:
-                # An answer that nobody waited for would be taken for the next request's.
+                # An unread answer would be mistaken for the answer to the next request.
                 self.close()
                 raise
         raise ConnectionError("the template has ended")
@@ -66,7 +68,7 @@ class _Template:
 
 @dataclass(frozen=True)
 class ForkedSupervisor:
-    """As much of `Popen` as a sandbox uses. Its id is its own until the `with` block ends."""
+    """The part of `Popen` that a sandbox uses. The pid stays valid until the `with` block ends."""
 
     pid: int
     stderr: IO[bytes]
@@ -106,13 +108,13 @@ class _ForkServer:
 
 
 _server = _ForkServer()
-# A forked child must not talk over its parent's sockets.
+# A forked child starts afresh, so that it never writes to its parent's sockets.
 os.register_at_fork(after_in_child=_server.__init__)  # type: ignore[misc]
 
 
 @contextlib.contextmanager
 def warm_starts() -> Iterator[None]:
-    """For the whole process, and may be nested. Templates start when they are first needed."""
+    """Fork this process's local jobs from templates, which start on first use. May be nested."""
     with _server.lock:
         _server.users += 1
     try:
@@ -127,7 +129,11 @@ def warm_starts() -> Iterator[None]:
 def fork_supervisor(
     module: str, environment: Mapping[str, str], scratch: str, control: int
 ) -> ForkedSupervisor | None:
-    """None if the supervisor must start from nothing, which also reports whatever is wrong."""
+    """Fork a supervisor from the module's template.
+
+    Returns None if there is no usable template. The caller then starts a new interpreter, which
+    also reports whatever broke the template.
+    """
     if not _server.users or module not in MODULES:
         return None
     said, says = os.pipe()

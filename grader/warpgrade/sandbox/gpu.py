@@ -1,4 +1,4 @@
-"""The host's card and driver, as found from outside any sandbox."""
+"""Finds the host's card and driver, from outside any sandbox."""
 
 import json
 import os
@@ -15,7 +15,7 @@ _DRIVER_SECONDS = 60.0
 @dataclass(frozen=True)
 class HostCard:
     name: str
-    """Its UUID, which CUDA, Docker and every grader read alike. Failing that, `chosen_card`."""
+    """The card's UUID, which means the same to CUDA and Docker, or `chosen_card()` if unknown."""
     driver_folders: tuple[str, ...] = ()
     works: bool = False
 
@@ -24,13 +24,13 @@ _identified: dict[tuple[str | None, ...], HostCard] = {}
 
 
 def card_may_be_present() -> bool:
-    """False only when no card can work. `/dev/dxg` is how WSL 2 offers one."""
+    """Return False only if no card can work. WSL 2 offers its card as `/dev/dxg`."""
     if chosen_card() == "-1":
         return False
     if any((DEVICE_FOLDER / node).exists() for node in ("nvidiactl", "dxg")):
         return True
-    # After a reboot there is no node until the driver first runs. A container that was given no
-    # card shows the kernel's module too.
+    # After a reboot, the device nodes appear only once the driver has run. The kernel module alone
+    # proves nothing, since a container with no card shows it too.
     return KERNEL_MODULE.exists() and start_driver().works
 
 
@@ -56,7 +56,7 @@ def start_driver() -> HostCard:
         )
         uuid, folders = json.loads(ran.stdout.strip().rpartition(b"\n")[2])
     except (subprocess.TimeoutExpired, ValueError):
-        # The device process will meet the same fault, and say what it is.
+        # The device process will hit the same fault, and report it.
         return HostCard(chosen_card())
     card = HostCard(uuid or chosen_card(), tuple(folders), works=bool(uuid))
     if card.works:
@@ -65,7 +65,7 @@ def start_driver() -> HostCard:
 
 
 def device_nodes() -> list[Path]:
-    """Every node of the driver. Those for MIG are in folders of their own."""
+    """List the driver's device nodes, including MIG's, which are in subfolders."""
     patterns = ("nvidia*", "nvidia*/*", "dxg")
     return sorted(node for pattern in patterns for node in DEVICE_FOLDER.glob(pattern))
 

@@ -17,14 +17,14 @@ _DRIVER_LIBRARY = re.compile(r"(/.+)/lib(?:cuda|nvidia-|dxcore)[^/]*$", re.MULTI
 
 
 def _first_card(driver: ctypes.CDLL) -> str:
-    """Its name for `CUDA_VISIBLE_DEVICES`, or "" if no card works."""
+    """The first card's name for `CUDA_VISIBLE_DEVICES`, or "" if no card works."""
     device = ctypes.c_int()
     whole, part = ctypes.create_string_buffer(16), ctypes.create_string_buffer(16)
     failed = (
         driver.cuInit(0)
         or driver.cuDeviceGet(ctypes.byref(device), 0)
         or driver.cuDeviceGetUuid(whole, device)
-        # The two differ only for a MIG instance, for which this one gives the instance's own.
+        # For a MIG instance, this gives the instance's UUID. Otherwise it gives the same as above.
         or driver.cuDeviceGetUuid_v2(part, device)
     )
     prefix = "GPU" if whole.raw == part.raw else "MIG"
@@ -32,7 +32,8 @@ def _first_card(driver: ctypes.CDLL) -> str:
 
 
 def _folders(driver: ctypes.CDLL) -> list[str]:
-    """Where the loader found the library, which may be a link, and where its parts really are."""
+    """The folder where the library was found, maybe as a link, and the folders of its real files.
+    """
     origin = ctypes.create_string_buffer(4096)
     ctypes.CDLL(None).dlinfo(ctypes.c_void_p(driver._handle), _RTLD_DI_ORIGIN, origin)
     mapped = _DRIVER_LIBRARY.findall(os.fsdecode(Path("/proc/self/maps").read_bytes()))

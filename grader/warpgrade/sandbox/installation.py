@@ -20,7 +20,10 @@ _COMPILER_RECORD = re.compile(
 
 @functools.cache
 def library_folders() -> tuple[str, ...]:
-    """Only these entries of `sys.path`: any other may be a course's folder or a checkout."""
+    """The entries of `sys.path` that hold installed packages.
+
+    A job may read only these, since any other entry could be a course's folder or a checkout.
+    """
     own = site.getsitepackages()
     return tuple(
         entry
@@ -32,7 +35,7 @@ def library_folders() -> tuple[str, ...]:
 
 @functools.cache
 def compiler_packages() -> dict[str, str]:
-    """The version of each package that has a part in compiling a kernel, by its wheel's name."""
+    """The version of each package that helps compile a kernel, by its wheel's name."""
     # In reverse, so that of two copies the one that Python imports is kept.
     folders = map(Path, reversed(library_folders()))
     names = (record.name.lower() for folder in folders for record in sorted(folder.glob("*-info")))
@@ -40,7 +43,7 @@ def compiler_packages() -> dict[str, str]:
 
 
 def child_environment() -> dict[str, str]:
-    """For a trusted child, which must find Warpgrade even if that is run from a checkout."""
+    """The environment for a trusted child process, which finds Warpgrade even in a checkout."""
     if str(PACKAGE.parent) in library_folders():
         return dict(os.environ)
     search = filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH")))
@@ -48,7 +51,7 @@ def child_environment() -> dict[str, str]:
 
 
 def import_variables(more_folders: str) -> dict[str, str]:
-    """What a new interpreter needs, with another home, to find the packages that this one does."""
+    """The variables that let an interpreter with another home folder find this one's packages."""
     found_anyway = (*site.getsitepackages(), site.getusersitepackages())
     folders = dict.fromkeys((str(PACKAGE.parent), *library_folders(), more_folders))
     search = os.pathsep.join(each for each in folders if each and each not in found_anyway)

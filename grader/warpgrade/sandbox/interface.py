@@ -1,4 +1,4 @@
-"""What the judge needs of a sandbox."""
+"""The interface that every sandbox offers to the judge and to a job."""
 
 import signal
 import socket
@@ -9,16 +9,16 @@ from typing import Literal, Protocol
 
 
 class SandboxError(Exception):
-    """A sandbox cannot be had or has broken: the grader's fault, never the student's."""
+    """A sandbox is unavailable or has failed. This is the grader's fault, never the student's."""
 
 
 @dataclass(frozen=True)
 class Limits:
     memory_bytes: int = 2 * 2**30
     processes: int = 64
-    """Threads count too."""
+    """Each thread counts as a process."""
     seconds: float = 600.0
-    """Of processor time in all; a backstop behind the judge's own deadlines."""
+    """Total processor time. This is a backstop behind the judge's own deadlines."""
     output_bytes: int = 2**20
     scratch_bytes: int = 256 * 2**20
 
@@ -29,59 +29,61 @@ class Job:
 
     module: str
     sockets: Mapping[str, socket.socket]
-    """Handed to the process, which gets them from `child.inherited_sockets()`."""
+    """Passed to the process, which gets them from `inherited_sockets()`."""
     limits: Limits = Limits()
     gpu: bool = False
     secrets: tuple[Path, ...] = ()
-    """Folders that it must not read wherever they lie, besides the bundled course."""
+    """Folders that the job must not read, besides the bundled course, which is always hidden."""
     kernel_cache: bool = False
-    """Whether it may read the virtual GPU's compiled instructions."""
+    """Whether the job may read the cache of the virtual GPU's compiled instructions."""
 
 
 @dataclass(frozen=True)
 class Ending:
+    """How a job's process ended."""
     cause: Literal["exit", "signal", "memory", "processes", "time", "output", "disk", "stopped"]
-    """`stopped` is by `Process.stop`; those from `memory` to `disk` are limits."""
+    """`stopped` means by `Process.stop`. `memory` to `disk` name the limit that was exceeded."""
     code: int = 0
     """The exit status or the signal's number."""
     output: str = ""
-    """What it wrote to stdout and stderr, cut to the limit."""
+    """What the job wrote to stdout and stderr, cut to the output limit."""
 
 
 @dataclass(frozen=True)
 class Activity:
+    """How much processor time a job has used and waited for since it started."""
     processor_seconds: float = 0.0
     queued_seconds: float = 0.0
-    """Spent waiting for a core, where the kernel counts that."""
+    """Time spent waiting for a core. 0 if the kernel does not count it."""
     runnable: bool = False
-    """Whether it is on a core now, or waiting for one."""
+    """Whether the job is running on a core or waiting for one."""
 
 
 class Process(Protocol):
-    """If the sandbox itself broke, the first call to find that out raises `SandboxError`."""
+    """A running job. If the sandbox fails, the first call that notices raises `SandboxError`."""
 
     def wait(self, timeout: float) -> Ending | None:
-        """How it ended, or None if it is still running after `timeout` seconds."""
+        """Return how the job ended, or None if it is still running after `timeout` seconds."""
 
     def activity(self) -> Activity:
-        """Since it started. One that has ended has none."""
+        """Measure the job. The figures are all zero once it has ended."""
 
     def alarm(self) -> None:
-        """Send it SIGALRM."""
+        """Send SIGALRM to the job."""
 
     def stop(self) -> Ending:
-        """End it and all it started, and remove all it left. May be called again."""
+        """Kill the job and its children, and remove its files. Safe to call again."""
 
 
 class Sandbox(Protocol):
     name: str
 
     def start(self, job: Job) -> Process:
-        """The caller may close its copies of the job's sockets once this returns."""
+        """Start the job. The caller may then close its own copies of the job's sockets."""
 
 
 def describe_ending(ending: Ending | None) -> str:
-    """How a process ended, as the rest of a sentence."""
+    """Say how a process ended, in words that can follow "the process"."""
     if ending is None:
         return "stopped answering"
     if ending.cause == "signal":
@@ -92,6 +94,6 @@ def describe_ending(ending: Ending | None) -> str:
 
 
 def stderr_tail(ending: Ending | None) -> str:
-    """The last line that a process printed after a colon, or else a full stop."""
+    """End a sentence with a colon and the process's last line of output, or with a full stop."""
     lines = ending.output.strip().splitlines() if ending else []
     return f": {lines[-1][:500]}" if lines else "."

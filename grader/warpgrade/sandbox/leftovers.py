@@ -1,4 +1,4 @@
-"""Finding and removing what a job leaves: its processes and its scratch folder."""
+"""Finds and kills a job's processes, and removes its scratch folder."""
 
 import contextlib
 import os
@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 
 KILLING_SECONDS = 20.0
-_STATE, _THREADS = 0, 17  # Among `stat_fields`.
+_STATE, _THREADS = 0, 17  # Indices into `stat_fields`.
 
 
 def read_proc(file: str) -> bytes:
-    """Nothing, once the process has gone. Much quicker than `Path.read_bytes`."""
+    """Read a file in /proc, or b"" if its process has gone. Much quicker than `Path.read_bytes`."""
     content = b""
     try:
         descriptor = os.open(file, os.O_RDONLY)
@@ -28,12 +28,12 @@ def read_proc(file: str) -> bytes:
 
 
 def stat_fields(folder: str) -> list[bytes]:
-    """Those after the process's name, which the job chooses and which may hold anything."""
+    """The fields of a /proc `stat` file after the process's name, which may hold any character."""
     return read_proc(f"{folder}/stat").rpartition(b")")[2].split()
 
 
 def session_members(session: int) -> list[int]:
-    """The processes in a supervisor's session, itself aside. A confined job cannot leave it."""
+    """List the other processes in a supervisor's session. A confined job cannot leave it."""
     members = []
     for name in os.listdir("/proc"):  # noqa: PTH208 (this runs many times a second)
         try:
@@ -45,10 +45,10 @@ def session_members(session: int) -> list[int]:
 
 
 def kill_session(session: int) -> None:
-    """Returns once its members are dead, so that none writes to scratch while that is removed."""
+    """Kill a session's members and wait, so that none writes to scratch while it is removed."""
     deadline = time.monotonic() + KILLING_SECONDS
     while time.monotonic() < deadline:
-        # By group, since no fork can outrun a signal to its group.
+        # Kill whole groups, since a process cannot escape a group's signal by forking.
         living = False
         for member in session_members(session):
             with contextlib.suppress(OSError):
@@ -61,13 +61,16 @@ def kill_session(session: int) -> None:
 
 
 def _is_alive(pid: int) -> bool:
-    """A process whose first thread has exited shows as a zombie while its others run on."""
+    """A zombie counts if it has other threads: they run on after the first thread has exited."""
     fields = stat_fields(f"/proc/{pid}")
     return bool(fields) and (fields[_STATE] not in b"ZX" or int(fields[_THREADS]) > 1)
 
 
 def remove_folder(folder: str) -> None:
-    """Even one with closed folders in it. Each is first moved to the top, so no path grows long."""
+    """Remove a folder, even if its subfolders are unreadable or nested very deep.
+
+    Each subfolder is first moved to the top, so that no path grows too long.
+    """
     top = Path(folder)
     with contextlib.suppress(OSError):
         if top.is_symlink() or not top.is_dir():

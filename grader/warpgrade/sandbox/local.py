@@ -1,4 +1,4 @@
-"""The sandboxes that need no daemon."""
+"""The `local` and `none` sandboxes, which run jobs as child processes and need no daemon."""
 
 import contextlib
 import os
@@ -32,7 +32,8 @@ _REMEDY = (
 
 
 class LocalSandbox:
-    """Landlock, a mount namespace and a change of user, as far as granted, and always seccomp."""
+    """Uses seccomp, plus Landlock, a mount namespace and a separate user where the kernel allows.
+    """
 
     name = "local"
 
@@ -43,7 +44,7 @@ class LocalSandbox:
         """Raise `SandboxError` if this kernel cannot confine a job."""
         if "landlock" in self._means and landlock.version():
             return
-        # Only a trial shows whether the other means are enough. With no source, it does nothing.
+        # Without Landlock, run an empty job to see whether the other mechanisms are enough.
         ours, theirs = socket.socketpair()
         with ours, theirs:
             trial = self.start(Job("warpgrade.sandbox.trial", {"source": theirs}))
@@ -61,7 +62,7 @@ class LocalSandbox:
 
 
 class NoSandbox:
-    """Plain child processes: the limits are watched, but nothing is hidden or forbidden."""
+    """Runs plain child processes. Limits are enforced, but nothing is hidden or forbidden."""
 
     name = "none"
 
@@ -83,7 +84,7 @@ class _ChildProcess(WatchedProcess):
         return Broken(f"The sandbox's supervisor ended without a report. {said[-2000:]}".strip())
 
     def _clear_up(self) -> None:
-        # The supervisor is reaped last: until then no other session can take its number.
+        # Reap the supervisor last, so that no other session can reuse its id meanwhile.
         with self._supervisor:
             self._kill_supervisor()
             kill_session(self._supervisor.pid)
@@ -91,7 +92,7 @@ class _ChildProcess(WatchedProcess):
             remove_folder(folder)
 
     def _kill_supervisor(self) -> None:
-        # One that has outlived its template is reaped by init.
+        # The supervisor may be gone already: init reaps it if its template has died.
         with contextlib.suppress(ProcessLookupError):
             os.kill(self._supervisor.pid, signal.SIGKILL)
 

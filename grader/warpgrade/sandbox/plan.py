@@ -1,4 +1,4 @@
-"""What the judge tells the supervisor, the process that starts a job and watches over it."""
+"""The messages between the judge and a supervisor, the process that starts and monitors a job."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,15 +6,15 @@ from typing import Literal
 from warpgrade.sandbox.interface import Limits
 
 SUPERVISOR_COMMAND = ("-P", "-m", "warpgrade.sandbox.supervisor")
-"""The interpreter's arguments. One more follows: the control socket's descriptor or path."""
+"""The interpreter's arguments. The control socket's descriptor or path is added last."""
 
 ASK_ACTIVITY, ASK_ALARM = b"?", b"!"
-"""All that the judge may say after the plan. It hangs up to end the job."""
+"""The judge's only requests after the configuration. It closes the socket to end the job."""
 
 MAX_SOCKETS = 16
 MAX_SCRATCH_FILES = 4096
 SPARE_TASKS = 16
-"""Room above the limit on processes, so that the supervisor sees a job pass it."""
+"""Added to the kernel's limit on processes, so that the supervisor sees a job exceed its own."""
 
 Means = Literal["namespaces", "landlock", "user"]
 ALL_MEANS: tuple[Means, ...] = ("namespaces", "landlock", "user")
@@ -30,36 +30,37 @@ class Access:
     readable: tuple[str, ...] = ()
     listable: tuple[str, ...] = ()
     devices: tuple[str, ...] = ()
-    """Also open to writing."""
+    """Paths that the job may also write to."""
     hidden: tuple[str, ...] = ()
     groups: tuple[int, ...] = ()
-    """Those that it needs for its devices, should it become a user of its own."""
+    """The groups that the job needs to open its devices, if it runs as a separate user."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The judge's first message: which job to run, and how to confine it."""
     sandbox: Literal["docker", "local", "none"]
     module: str
     sockets: tuple[str, ...]
-    """The names of the descriptors that were sent just before the plan."""
+    """The names of the descriptors that were sent just before this message."""
     limits: Limits
     scratch: str
-    """The supervisor makes and removes this folder, unless it is a container's own."""
+    """The job's working folder. Outside a container, the supervisor creates and removes it."""
     gpu: bool = False
     libraries: tuple[str, ...] = ()
     """Folders of installed Python packages."""
     access: Access = Access()
     means: tuple[Means, ...] = ()
-    """Those that the local sandbox uses, as far as the kernel grants them."""
+    """The mechanisms that the local sandbox uses, if the kernel allows them."""
 
     @property
     def copies(self) -> str:
-        """A folder for copies of what the job's user cannot reach. It goes when scratch does."""
+        """A folder for copies of files that the job's user cannot read. Removed with scratch."""
         return f"{self.scratch}-copies"
 
 
 @dataclass(frozen=True)
 class Broken:
-    """The supervisor's report, in place of an `Ending`, when it could not run the job."""
+    """Sent in place of an `Ending` when the supervisor could not run the job."""
 
     reason: str

@@ -1,4 +1,4 @@
-"""A job that runs the Python source sent on its socket `source`, to try a sandbox out."""
+"""A job that runs the Python source sent on its socket `source`. It is used to test a sandbox."""
 
 from warpgrade.sandbox.child import inherited_sockets
 

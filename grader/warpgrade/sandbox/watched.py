@@ -1,4 +1,4 @@
-"""The judge's end of the conversation with a supervisor."""
+"""The judge's side of the control socket to a supervisor."""
 
 import contextlib
 import select
@@ -19,7 +19,7 @@ def send_plan(control: socket.socket, job: Job, plan: Plan) -> None:
 
 
 class WatchedProcess(ABC):
-    """A supervisor ends its job when the control socket closes, even if the judge was killed."""
+    """A `Process` behind a supervisor, which ends it when the socket closes or the judge dies."""
 
     def __init__(self, control: socket.socket) -> None:
         self._control = control
@@ -77,7 +77,7 @@ class WatchedProcess(ABC):
         with contextlib.suppress(OSError):
             self._control.shutdown(socket.SHUT_WR)
         report = self._report or self._hear()
-        while isinstance(report, Activity):  # The answer to a question that was interrupted.
+        while isinstance(report, Activity):  # The answer to an interrupted request.
             report = self._hear()
         if isinstance(report, Broken):
             raise SandboxError(report.reason)
@@ -85,8 +85,8 @@ class WatchedProcess(ABC):
 
     @abstractmethod
     def _explain_silence(self) -> Ending | Broken:
-        """What happened, given that the supervisor made no report."""
+        """Work out what happened when the supervisor ended without a report."""
 
     @abstractmethod
     def _clear_up(self) -> None:
-        """Remove the supervisor, and whatever it did not live to remove."""
+        """Remove the supervisor, and anything that it died too early to remove."""

@@ -1,1 +1,1 @@
-"""The time model held against published ladders of optimisation steps."""
+"""Compares the time model with published ladders: series of optimisation steps and their gains."""

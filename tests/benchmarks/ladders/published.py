@@ -38,9 +38,9 @@ class Step:
 class Ladder:
     title: str
     speeds: dict[str, float]
-    """As published, in any unit in which more is faster."""
+    """The published figure for each rung, in any unit in which more is faster."""
     costs: Callable[[], Iterator[float]]
-    """The model's, for each rung. Every kernel's answer is checked on the way."""
+    """Gives the model's figure for each rung, and checks every kernel's answer on the way."""
     order_only: bool = False
 
     def steps(self):
@@ -170,7 +170,7 @@ LADDERS = {
 
 
 def row(ladder, step):
-    """As in docs/time-model.md."""
+    """The comparison as a Markdown table, for the docs."""
     verdict = "yes" if step.close else "no"
     return (
         f"| {ladder.title} | {step.before} to {step.after} | {step.published:.2f} "

@@ -23,7 +23,7 @@ class Rig:
         self._module = self._device.execute(cmd.LoadModule(ptx_of(source)))
 
     def launch(self, kernel, grid, block, *arguments):
-        """The launch's profile. Arrays are copied in, and back out."""
+        """Run a kernel and return its profile. Arrays are copied in, and back out."""
         device, parameters, addresses = self._device, b"", []
         for value, slot in zip(arguments, self._module.kernels[kernel], strict=True):
             code = "f" if isinstance(value, float) else "i"

@@ -24,14 +24,14 @@ STICKY_CODES = {
 
 @dataclass
 class Card:
-    """Like a card, it knows nothing of findings: a fault fails every call after the launch."""
+    """A fake card. It reports no findings: as on a real one, a fault fails every later call."""
 
     compute_capability: tuple = (8, 0)
     total_bytes: int = MEMORY_BYTES
     free_bytes: int = MEMORY_BYTES
     exclusive: bool = False
     failing_kernel: str = "wears_out"
-    """Launching one with this in its name is a memory error of the card."""
+    """Launching a kernel with this in its name causes an ECC error."""
     slowdown: float = 0.0
     """How much longer each timing is than the one before."""
 
@@ -83,7 +83,7 @@ class Card:
         )
 
     def take_the_only_context(self):
-        """The lock on this file stands for it, and lasts as long as the process."""
+        """Imitate exclusive-process mode, with a lock on this file that lasts until exit."""
         try:
             fcntl.flock(os.open(__file__, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -18,7 +18,7 @@ _START = LocalSandbox.start
 
 
 def write_card(folder, **traits):
-    """The module that stands in for the device's, as a folder of packages that a job may read."""
+    """Write the module that replaces the device's, in a folder that a job may read."""
     (folder / "nvidia").mkdir(parents=True, exist_ok=True)
     shutil.copy(Path(__file__).with_name("forwarded_card.py"), folder)
     (folder / "the_card.py").write_text(f"import forwarded_card\nforwarded_card.main(**{traits})\n")

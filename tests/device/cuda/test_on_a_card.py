@@ -43,8 +43,8 @@ extern "C" __global__ void case%d(int* out, const int* ints, const float* floats
 }
 """
 
-# Each with the tool that should see its fault, or that might raise a false alarm. None of them sees
-# an index that stays inside its allocation, or a race in global memory.
+# Each program, with the tool that should catch its fault or might raise a false alarm. No tool
+# catches an index that stays inside its allocation, or a race in global memory.
 SANITIZED = {
     "bad_missing_guard": "memcheck",
     "bad_guard_off_by_one": "memcheck",

@@ -1,4 +1,7 @@
-"""The back end for a real card: a thin layer over CUDA's driver interface."""
+"""The back end for a real card: a thin layer over CUDA's driver interface.
+
+The judge imports `faults` and `lock`, so those two must not load `cuda.bindings`.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""A program's commands, carried out on a card."""
+"""Carries out a program's commands on a real card."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ MAX_FINDINGS = 100
 
 
 class CudaBackend:
-    """Each command finishes before the next begins, so a fault is laid at the right launch."""
+    """Finishes each command before the next begins, so a fault is blamed on the right launch."""
 
     def __init__(self) -> None:
         try:
@@ -66,7 +66,7 @@ class CudaBackend:
             self._memory.poison(address, size)
 
     def time(self, commands: Sequence[Command[Any]]) -> float:
-        """On one stream, orderings have nothing left to order, so they are passed over."""
+        """Time the transfers and launches. Orderings are skipped, as there is only one stream."""
         work = [command for command in commands if isinstance(command, Work)]
         seconds = 0.0
         for first in range(0, len(work), BATCH_COMMANDS):
@@ -120,7 +120,7 @@ class CudaBackend:
         return None
 
     def _download(self, address: int, size: int) -> bytes:
-        self._memory.check(address, size)  # Before a false size can take the host's memory.
+        self._memory.check(address, size)  # Check first, so a bad size cannot exhaust host memory.
         data = bytearray(size)
         self._memory.download(data, address, size)
         self._card.finish()
@@ -128,7 +128,8 @@ class CudaBackend:
 
     @contextlib.contextmanager
     def _running(self, launches: Sequence[cmd.Launch] = ()) -> Iterator[None]:
-        """Wait for what the block queues, and blame its launches for what goes wrong."""
+        """Wait for the work that the block queues, and turn an error into a finding on `launches`.
+        """
         if self._sticky:
             raise DeviceError(self._sticky.code, str(self._sticky))
         try:

@@ -24,7 +24,7 @@ class Card:
     """The first card that CUDA may see, with its context made current, and one stream."""
 
     def __init__(self) -> None:
-        # A kernel that is loaded at its first launch would be loaded on the clock.
+        # With lazy loading, the time to load a kernel would count towards its first launch.
         os.environ["CUDA_MODULE_LOADING"] = "EAGER"
         call(cu.cuInit, 0)
         device = call(cu.cuDeviceGet, 0)
@@ -32,7 +32,7 @@ class Card:
         self.name: str = call(cu.cuDeviceGetName, 256, device).partition(b"\0")[0].decode()
         self.attributes: dict[str, int] = {}
         for name, attribute in cu.CUdevice_attribute.__members__.items():
-            # A driver knows no attribute that is newer than itself.
+            # An older driver refuses the newer attributes.
             with contextlib.suppress(DeviceError):
                 value = call(cu.cuDeviceGetAttribute, attribute, device)
                 self.attributes[name.removeprefix(_ATTRIBUTE_PREFIX)] = value
@@ -51,7 +51,7 @@ class Card:
 
 
 def no_card(error: Exception) -> DeviceError:
-    """Why no card works, and what to do about it."""
+    """Build the error that says why no card works, and what to do about it."""
     if isinstance(error, DeviceError):
         reason = f"{error} ({error.code}). {_REMEDIES.get(error.code, 'Try nvidia-smi.')}"
     elif "libcuda" in str(error) or '"cuda"' in str(error):

@@ -1,4 +1,4 @@
-"""Calling the driver so that failures raise. Only calls alike in CUDA 12 and 13 are used."""
+"""Calls CUDA's driver and opens the card. Only calls that are alike in CUDA 12 and 13 are used."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ __all__ = ["call", "cu", "invalid_value"]
 
 
 def call(function: Any, *arguments: object) -> Any:
-    """What the call gives after its status: nothing, one value or a tuple."""
+    """Call the driver, and raise `DeviceError` on failure. Returns None, one value or a tuple."""
     try:
         status, *results = function(*arguments)
     except OverflowError as error:

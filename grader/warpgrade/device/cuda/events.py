@@ -20,6 +20,11 @@ def seconds_between(start: Any, end: Any) -> float:
 
 
 class Events:
+    """The program's streams and events.
+
+    All work runs in issue order on the card's one stream, which is a valid order for any program.
+    So only timed events reach the driver. Finding a missing wait is left to the virtual GPU.
+    """
     def __init__(self, card: Card) -> None:
         self._card = card
         self._streams = {0}

@@ -1,4 +1,4 @@
-"""What a card's errors mean to the student whose launch caused them."""
+"""Turns a card's errors into findings for the student whose launch caused them."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ STICKY = {
     "CUDA_ERROR_LAUNCH_FAILED": ("exception", "trapped, or overran its shared or local memory"),
     "CUDA_ERROR_LAUNCH_TIMEOUT": ("hang", "ran for longer than the card's watchdog allows"),
 }
-"""After one of these, every call on the context fails alike."""
+"""After one of these errors, every later call on the context fails in the same way."""
 
 REFUSED = {
     "CUDA_ERROR_INVALID_VALUE": "its grid, block or shared memory is outside the card's limits",
@@ -35,7 +35,7 @@ CARD_FAULTS = frozenset(
 
 
 def is_crowded(available_bytes: int, total_bytes: int) -> bool:
-    """A program can count on half of a card. With less, running out is not held against it."""
+    """Whether under half of the card is available. If so, running out is not a program's fault."""
     return 2 * available_bytes < total_bytes
 
 

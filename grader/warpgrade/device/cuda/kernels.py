@@ -1,4 +1,4 @@
-"""Modules on the card, and launches of their kernels."""
+"""Loads modules on the card, launches their kernels and captures what those print."""
 
 import contextlib
 import ctypes
@@ -33,7 +33,7 @@ class LoadedModule:
 
 
 def load(card: Card, text: bytes) -> LoadedModule:
-    """The driver is given machine code, since an older one would refuse this version of PTX."""
+    """Assemble and load PTX. The driver gets machine code, since an old one may refuse new PTX."""
     try:
         syntax = ptx.parse(text.partition(b"\0")[0].decode(errors="replace"))
     except ptx.PtxError as error:
@@ -55,7 +55,7 @@ def load(card: Card, text: bytes) -> LoadedModule:
 
 
 class PreparedLaunch:
-    """Checked and packed beforehand, so that issuing it takes only a call or two."""
+    """A launch that is checked and packed in advance, so that issuing it is quick."""
 
     def __init__(self, card: Card, kernel: Kernel, launch: cmd.Launch) -> None:
         needed = max((slot.offset + slot.size for slot in kernel.layout), default=0)
@@ -63,7 +63,7 @@ class PreparedLaunch:
             raise invalid_value(
                 f"the kernel takes {needed} bytes of arguments, not {len(launch.parameters)}"
             )
-        # The driver reads by its own idea of each size, so there is room for the largest.
+        # The driver reads each argument at the size that it expects, so leave room for the largest.
         self._values = ctypes.create_string_buffer(launch.parameters, needed + MAX_PARAMETER_BYTES)
         pointers = [ctypes.addressof(self._values) + slot.offset for slot in kernel.layout]
         self._pointers = (ctypes.c_void_p * (len(pointers) + 1))(*pointers)
@@ -82,7 +82,7 @@ class PreparedLaunch:
 
 
 class Modules:
-    """The program knows a module by a number of ours, never by the driver's own handle."""
+    """The loaded modules. A program refers to them by our numbers, never by driver handles."""
 
     def __init__(self, card: Card, memory: Memory) -> None:
         self._card = card

@@ -1,4 +1,4 @@
-"""One timing at a time on each card, among all the graders on a machine."""
+"""A lock that lets only one grader on a machine time kernels on a card at once."""
 
 import re
 from contextlib import AbstractContextManager

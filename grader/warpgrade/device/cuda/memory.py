@@ -10,18 +10,18 @@ from warpgrade.device.cuda.driver import call, cu, invalid_value
 from warpgrade.protocol import commands as cmd
 
 POISON = 0xFF
-"""Every byte of unwritten memory: NaN as a float of any width, and -1 as an integer."""
+"""The byte that fills unwritten memory. It reads as NaN in any float, and as -1 in an integer."""
 
 
 @dataclass(frozen=True, eq=False)
 class Saved:
-    """A copy that stays on the card, where even a large one is quick to put back."""
+    """A saved copy of memory. It stays on the card, where even a large one is quick to restore."""
 
     span: cmd.Span
 
 
 class Memory:
-    """Transfers are only queued here, so that the timer can issue them as they are."""
+    """Allocates memory and queues transfers. It does not wait for them, so the timer can use it."""
 
     def __init__(self, card: Card) -> None:
         self._card = card
@@ -33,7 +33,7 @@ class Memory:
 
     @property
     def taken_bytes(self) -> int:
-        """Allocations, and the saved copies of them."""
+        """The bytes of all allocations and of their saved copies."""
         return sum(self._taken.values())
 
     def allocate(self, size: int) -> int:
@@ -97,7 +97,7 @@ class Memory:
     def save(self, address: int, size: int) -> Saved:
         self.check(address, size)
         saved = Saved(cmd.Span(self._take(max(size, 1)), size))
-        # The collector may run in the middle of a timing, so it only makes a note.
+        # The garbage collector may run during a timing, so the copy is only queued to be freed.
         weakref.finalize(saved, self._unwanted_copies.append, saved.span.address)
         self._copy(saved.span.address, address, size)
         return saved

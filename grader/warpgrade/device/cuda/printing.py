@@ -12,7 +12,10 @@ MAX_PRINTED_BYTES = 2**20
 
 @contextlib.contextmanager
 def capture_printing(wanted: bool) -> Iterator[io.StringIO]:
-    """The text is there once the block has ended."""
+    """Capture what kernels print, which the driver writes to stdout when a launch ends.
+
+    The text is available once the `with` block has ended.
+    """
     printed = io.StringIO()
     if not wanted:
         yield printed

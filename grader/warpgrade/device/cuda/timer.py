@@ -1,7 +1,8 @@
-"""Timing recorded work under CUDA events, so that the host's own pace never counts.
+"""CUDA events: the program's own, and those that time recorded work.
 
-A delay kernel holds the stream while the host queues the work behind it. It ends by the card's
-clock and waits for nothing, so no call that blocks the host can deadlock it.
+The host's speed must not count in a timing. So a delay kernel holds the stream while the host
+queues the work behind it. That kernel ends by the card's clock and waits for nothing, so a call
+that blocks the host cannot deadlock it.
 """
 
 import ctypes
@@ -26,7 +27,7 @@ _DELAY_NANOSECONDS_PER_COMMAND = 50_000
 _MAX_PATIENCE = 16
 _STAGING_ALIGNMENT = 256
 
-# Each turn takes longer than a nanosecond, so the count of turns bounds a stopped clock too.
+# Each turn takes over a nanosecond, so counting turns ends the loop even if the clock stands still.
 _DELAY_PTX = """
 .version 7.0
 .target sm_{target}
@@ -69,12 +70,12 @@ class Timer:
         self._flush: cmd.Span | None = None
         self._staging = cmd.Span(0, 0)
         self._patience = 1
-        # Shows that the card can run what the assembler makes for it.
+        # This also checks that the card can run what the assembler produces.
         self._hold_stream(0)
         card.finish()
 
     def time_batch(self, batch: Sequence[Work], cold: bool) -> float:
-        """Seconds on the card for at most `BATCH_COMMANDS`; if `cold`, from an empty L2."""
+        """Time at most `BATCH_COMMANDS` commands, in seconds. If `cold`, flush L2 first."""
         steps = self._prepare(batch)
         if cold:
             self._flush_cache()
@@ -86,12 +87,12 @@ class Timer:
         call(cu.cuEventRecord, self._end, self._card.stream)
         if cu.cuEventQuery(self._start)[0] == cu.CUresult.CUDA_SUCCESS:
             # The clock started while the host was still queueing. This sample may be too long,
-            # which the judge's median allows for; the next gets more time.
+            # which the judge's median allows for. The next one gets a longer delay.
             self._patience = min(2 * self._patience, _MAX_PATIENCE)
         return seconds_between(self._start, self._end)
 
     def _prepare(self, batch: Sequence[Work]) -> list[Callable[[], None]]:
-        """Copies go by way of pinned memory: a pageable one would wait for the delay to end."""
+        """Prepare each step. Copies use pinned memory: a pageable copy would wait for the delay."""
         uploads = [_padded(len(work.data)) for work in batch if isinstance(work, cmd.Upload)]
         downloads = [work.size for work in batch if isinstance(work, cmd.Download)]
         # Nobody reads the downloads, so they all land in one place.

@@ -1,6 +1,7 @@
-"""Where the bytes that cross the bus came from, so that a call with host arrays can be replayed.
+"""Records a program's call, so that the device can replay it on new inputs.
 
-The host may only move data. So each upload is traced to runs of the inputs and of earlier
-downloads, and each output to runs of the downloads. A replay repeats those moves on new inputs.
-Whatever the host worked out for itself stays as it was, and makes the replayed answer wrong.
+In a call with host arrays, the host may only move data. So each upload is traced to runs of bytes
+in the inputs and in earlier downloads, and each output to runs in the downloads. A replay repeats
+those moves. Anything that the host computed keeps its old value, which makes the replayed answer
+wrong.
 """

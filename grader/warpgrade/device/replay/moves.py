@@ -17,11 +17,12 @@ from warpgrade.protocol.control import TraceHost, Untraced
 
 
 def numbered(inputs: Sequence[bytes]) -> dict[int, bytes]:
-    """Inputs count down from -1, since a download goes by its place among the commands."""
+    """Give inputs the source numbers -1, -2 and so on. Downloads use their command's index."""
     return {-1 - index: data for index, data in enumerate(inputs)}
 
 
 class HostMoves:
+    """The copies that the host made during a recorded call, which can be repeated on new data."""
     def __init__(
         self, commands: Sequence[Command[Any]], downloads: Mapping[int, bytes], call: TraceHost
     ) -> None:
@@ -51,12 +52,12 @@ class HostMoves:
 
 
 def _is_constant(data: bytes, unit: int) -> bool:
-    """Such as zeros to add into, which an input may happen to hold too."""
+    """Whether `data` is a fill, such as zeros to add into. It could match an input by chance."""
     return len(data) >= LEAST_RUN_BYTES and is_uniform(data, unit)
 
 
 def _trace_output(data: bytes, fetched: Sources, given: Sources) -> list[Run]:
-    """Downloads go first, since a kernel may leave most values as they were."""
+    """Trace to downloads before inputs, since a kernel may leave most values unchanged."""
     runs = fetched.trace(data)
     for start, end in list(gaps(len(data), runs)):
         found = given.trace(data[start:end])

@@ -12,16 +12,16 @@ LEAST_RUN_BYTES = 32
 
 _PROBE_BYTES = (1024, LEAST_RUN_BYTES)
 _FRUITLESS_BYTES = 2**30
-"""How much may be searched in vain: about a second's worth."""
+"""The budget for searches that find nothing, which is about a second of work."""
 
 
 @dataclass(frozen=True)
 class Run:
+    """`size` bytes at `start`, which were copied from `offset` in the block numbered `source`."""
     start: int
     size: int
     source: int
     offset: int
-    """In the source."""
 
     @property
     def end(self) -> int:
@@ -29,7 +29,7 @@ class Run:
 
 
 def rebuild(data: bytes, runs: Sequence[Run], sources: Mapping[int, bytes]) -> bytes:
-    """`data` with each run taken from its source as that is now."""
+    """Return `data` with each run replaced by the current bytes of its source."""
     fresh = bytearray(data)
     for run in runs:
         fresh[run.start : run.end] = memoryview(sources[run.source])[run.offset :][: run.size]
@@ -54,8 +54,9 @@ class Sources:
         self._unit = unit
         self._blocks: dict[int, bytes] = {}
         self._cursors: dict[int, int] = {}
-        # By the unit that follows it: the start of each block and the end of each run found in
-        # it, with whether a run has yet started there. Chunks nearly always start at one.
+        # An edge is the start of a block or the end of a run found in it. Chunks nearly always
+        # start at one. Edges are indexed by the unit that follows them, and marked once a run
+        # starts there.
         self._edges: dict[bytes, dict[tuple[int, int], bool]] = defaultdict(dict)
         self._fruitless = 0
 
@@ -64,6 +65,7 @@ class Sources:
         self._advance(source, 0)
 
     def trace(self, data: bytes) -> list[Run]:
+        """Find the runs of `data` that were copied from the sources."""
         runs: list[Run] = []
         position, step = 0, self._unit
         last_probe = (len(data) - LEAST_RUN_BYTES) // self._unit * self._unit
@@ -74,7 +76,7 @@ class Sources:
                 self._use(run)
                 position, step = run.end, self._unit
             else:
-                # Strides double, so a block that is no copy of anything costs few searches.
+                # Double the stride, so that a block that was not copied costs few searches.
                 overshoots = position < last_probe < position + step
                 position, step = last_probe if overshoots else position + step, 2 * step
         return runs
@@ -91,7 +93,7 @@ class Sources:
 
     def _run_at(self, data: bytes, start: int) -> Run | None:
         runs = self._from_edges(data, start)
-        # The rest of a block goes before a longer run, which may be what a buffer held earlier.
+        # Prefer the end of a block to a longer run, which may be stale data in a reused buffer.
         last = (run for run in runs if run.offset and self._ends_its_source(run))
         best = next((run for run in last if not self._is_used(run)), None)
         best = best or max(runs, key=_size, default=None)
@@ -101,7 +103,8 @@ class Sources:
         return max(filter(None, (best, found)), key=_size, default=None)
 
     def _from_edges(self, data: bytes, start: int) -> list[Run]:
-        """Those from unused edges come first, and of those the latest."""
+        """The runs that start at an edge. Unused edges come first, and the newest first among them.
+        """
         edges = self._edges.get(data[start : start + self._unit], {})
         ordered = [
             edge for used in (False, True) for edge in reversed(edges) if edges[edge] == used
@@ -137,7 +140,7 @@ class Sources:
         return None
 
     def _tail(self, data: bytes, start: int) -> Run | None:
-        """A short last chunk, which overlaps the chunk before it or is the first to be sent."""
+        """Match a short last chunk, which overlaps the chunk before it or is sent first."""
         for source, cursor in self._cursors.items() if start == 0 else ():
             block = self._blocks[source]
             is_next = 0 < len(block) - cursor < LEAST_RUN_BYTES
@@ -148,7 +151,7 @@ class Sources:
         return None
 
     def _overlap(self, data: bytes, start: int) -> Run | None:
-        """The end of a short chunk whose start the run before it has covered too."""
+        """Match the rest of a short chunk whose start the previous run has already covered."""
         for back in range(self._unit, min(LEAST_RUN_BYTES, start + 1), self._unit):
             for run in self._from_edges(data, start - back):
                 if run.size > back and not self._is_used(run):
@@ -175,7 +178,7 @@ def _view(data: bytes) -> NDArray[np.uint8]:
 
 
 def _common(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> int:
-    """How many bytes the two start with alike."""
+    """The length of the two arrays' common prefix."""
     size, done = min(one.size, other.size), 0
     while done < size:
         end = min(size, 8 * done + 256)

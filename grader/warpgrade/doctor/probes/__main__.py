@@ -1,4 +1,4 @@
-"""`python -m warpgrade.doctor.probes MODULE ARGUMENT...` prints what that probe finds."""
+"""`python -m warpgrade.doctor.probes MODULE FUNCTION ARGUMENT...` prints a probe's result."""
 
 import importlib
 import json

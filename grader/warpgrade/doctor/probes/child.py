@@ -1,4 +1,4 @@
-"""Asking a probe, whatever becomes of it."""
+"""Runs a probe in a child process, and reports a crash or a hang as a failure."""
 
 import contextlib
 import json
@@ -46,7 +46,7 @@ def ask(
         return Failed("hang", f"it gave no answer in {SECONDS * patience:g} s")
     finally:
         child.kill()
-        # A process that is stuck inside a driver outlives even this.
+        # A process that is stuck inside a driver can survive SIGKILL.
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(_DYING_SECONDS)
     try:

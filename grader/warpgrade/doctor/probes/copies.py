@@ -1,4 +1,4 @@
-"""How fast the card copies, by its own clock."""
+"""Measures the speed of copies and of a matrix product."""
 
 import statistics
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ REPEATS = 5
 
 @dataclass(frozen=True)
 class Bandwidths:
-    """In bytes copied a second."""
+    """Copy speeds, in bytes a second."""
 
     pageable_up: float
     pageable_down: float
@@ -19,6 +19,7 @@ class Bandwidths:
 
 
 def probe(mebibytes: str) -> Bandwidths:
+    """Time each kind of copy by the card's own clock."""
     import numpy as np
 
     from warpgrade.device.cuda.card import Card

@@ -1,4 +1,4 @@
-"""The cards as CUDA's driver sees them."""
+"""Asks CUDA's driver and NVML about the cards."""
 
 import uuid
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ class Gpu:
     compute_capability: tuple[int, int]
     multiprocessors: int
     peers: tuple[int, ...]
-    """The other cards whose memory it can reach directly."""
+    """The indices of the other cards whose memory this one can access directly."""
 
 
 @dataclass(frozen=True)
 class Driver:
     cuda: tuple[int, int]
-    """The newest version that it supports."""
+    """The newest version of CUDA that the driver supports."""
     gpus: tuple[Gpu, ...]
 
 

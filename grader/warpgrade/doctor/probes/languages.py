@@ -11,4 +11,5 @@ class Compiled:
 
 
 def probe(language: str) -> Compiled:
+    """Compile a sample kernel, to show that the language works here."""
     return Compiled(len(compile_sample(language)))

@@ -7,10 +7,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Links:
-    """A figure that the card does not report is 0."""
+    """How a card is connected. A figure that the card does not report is 0."""
 
     pcie_generation: int
-    """The best that the card and its slot share. An idle card drops below it to save power."""
+    """The highest that both card and slot support. An idle card drops below it to save power."""
     pcie_lanes: int
     nvlinks: int
 
@@ -22,6 +22,7 @@ class Connections:
 
 
 def probe() -> Connections:
+    """Read the driver's release and each card's links, which only NVML reports."""
     from cuda.bindings import nvml
 
     def optional(query: Callable[..., Any], *arguments: int) -> Any:

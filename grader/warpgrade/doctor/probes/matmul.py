@@ -9,20 +9,21 @@ from typing import Any
 REPEATS = 5
 
 _TOLERANCE = 0.01
-"""Loose enough for float16: this is to catch a product that was never made."""
+"""Loose enough for float16. It only has to catch a product that was never computed."""
 
 
 class NoCublas(Exception):
-    pass
+    """cuBLAS is not installed."""
 
 
 @dataclass(frozen=True)
 class Rate:
     flops: float
-    """Operations a second, with a multiply-add as two."""
+    """Operations a second. A multiply-add counts as two."""
 
 
 def probe(where: str, dtype: str, side: str) -> Rate:
+    """Time a product of square matrices, with NumPy on the CPU or cuBLAS on the card."""
     import numpy as np
 
     size = int(side)
@@ -64,7 +65,7 @@ def _require_cublas() -> None:
 
 
 def _median_seconds(action: Callable[[], object]) -> float:
-    """The first run, which loads and compiles, does not count."""
+    """The median time of `action`, leaving out the first run, which loads and compiles."""
     times = []
     for _ in range(REPEATS + 1):
         start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The three compilers of CUDA's toolkit that Warpgrade uses, as they really load."""
+"""Loads the compilers: NVVM, NVRTC, nvJitLink and each language's own."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ class Toolkit:
     source: str
     """Where NVVM was found, in words."""
     targets: tuple[tuple[int, int], ...]
-    """The compute capabilities that it compiles for."""
+    """The compute capabilities that NVRTC can compile for."""
 
 
 def probe() -> Toolkit:

@@ -1,1 +1,1 @@
-"""The kernel's means of confining a process, each in a file of its own."""
+"""The kernel's mechanisms for confining a process, one in each file. `jail` combines them."""

@@ -14,7 +14,11 @@ from warpgrade.sandbox.plan import Plan
 
 
 def copy_closed_folders(plan: Plan) -> tuple[Path, Path]:
-    """Where the job is to find Warpgrade's package, and the cache of compiled instructions."""
+    """Copy Warpgrade and its kernel cache if the job's user cannot read them, as under /root.
+
+    Returns the two folders that the job should use. Opening up their parent folders instead would
+    expose everything else in those.
+    """
     package, kernels = paths.PACKAGE, paths.cache_folder("virtual")
     top = Path(plan.copies)
     os.umask(0o022)
@@ -29,7 +33,7 @@ def _copy(source: Path, target: Path, hidden: Collection[str]) -> Path:
     target.mkdir(parents=True)
     with os.scandir(source) as entries:
         for entry in entries:
-            # Another grader may be replacing it.
+            # Another grader may be replacing this entry.
             with contextlib.suppress(FileNotFoundError):
                 if entry.path in hidden or entry.is_symlink():
                     continue
@@ -41,7 +45,7 @@ def _copy(source: Path, target: Path, hidden: Collection[str]) -> Path:
 
 
 def _copy_file(source: str, target: Path) -> None:
-    """With few system calls, which are slow in gVisor. Bytecode is tied to its source's time."""
+    """Copy with few system calls, as gVisor's are slow. Keeps the mtime, which bytecode checks."""
     reading = os.open(source, os.O_RDONLY)
     try:
         status = os.fstat(reading)

@@ -1,4 +1,4 @@
-"""Giving up root: each job of a grader that runs as root is a user of its own."""
+"""Confinement by user id and file modes: under root, each job runs as a separate user."""
 
 import contextlib
 import os
@@ -15,14 +15,14 @@ _DAC_OVERRIDE, _DAC_READ_SEARCH = 1, 2
 _KEEP_CAPABILITIES_ACROSS_SETUID = 4
 _AMBIENT_RAISE = 2
 
-# No account has these: the first is above any in common use, and systemd keeps the second free.
+# No account uses these ids. The first range is above all common ones; systemd reserves the other.
 _SPARE_USERS = (range(0x70000000, 0x7FFE0000), range(61184, 65520))
-_BARRED_GROUPS = (0x7FFE0000, 61183)  # Just outside those.
+_BARRED_GROUPS = (0x7FFE0000, 61183)  # Just outside those ranges.
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 
 
 def spare_user() -> int | None:
-    """A user id for one job, if this process may change to one."""
+    """Pick an unused user id for one job, or return None if this process cannot change user."""
     if os.geteuid() != 0 or _own_capabilities() & 0xE3 != 0xE3:  # CHOWN DAC KILL SETGID SETUID
         return None
     for spare in _SPARE_USERS:
@@ -33,7 +33,7 @@ def spare_user() -> int | None:
 
 
 def become(user: int | None, groups: Sequence[int], keep_reading: bool) -> None:
-    """Change user, if there is one to change to, and give up every capability.
+    """Change to `user`, unless it is None, and give up every capability.
 
     With `keep_reading` the new user can still read root's files, such as a Python under /root.
     That is safe only where Landlock decides what can be opened.
@@ -58,7 +58,7 @@ def become(user: int | None, groups: Sequence[int], keep_reading: bool) -> None:
 
 @contextlib.contextmanager
 def looking_into(pid: int) -> Iterator[None]:
-    """Root in a container may not trace, so it reads a process's /proc as that process's user."""
+    """Act as a process's user, to read its /proc files. Root in a container lacks the right to."""
     owner = Path(f"/proc/{pid}").stat()
     if os.geteuid() != 0 or owner.st_uid == 0:
         yield
@@ -67,7 +67,7 @@ def looking_into(pid: int) -> Iterator[None]:
         libc.prctl(libc.PR_SET_SECUREBITS, _KEEP_CAPABILITIES_ACROSS_SETUID)
     try:
         user, group, change = 0, libc.call("setfsgid", owner.st_gid), _change_file_ids
-    except OSError:  # gVisor has no ids for files, and goes by the real ones.
+    except OSError:  # gVisor has no file system ids, and checks the real ids.
         user, group, change = os.getuid(), os.getgid(), _change_real_ids
     try:
         change(owner.st_uid, owner.st_gid)
@@ -87,12 +87,12 @@ def _change_real_ids(user: int, group: int) -> None:
 
 
 def proc_shows_others() -> bool:
-    """Before December 2025, gVisor let anyone read any process's variables and open files."""
+    """Whether anyone can read any process's environment and files, as in gVisor before 2025-12."""
     return bool(Path("/proc/self/environ").stat().st_mode & stat.S_IROTH)
 
 
 def group_barred_from_proc() -> int:
-    """Give /proc to a group that no account has, with no rights. Others keep theirs."""
+    """Deny /proc to a group that no account has, and return that group. Others keep access."""
     try:
         group = next(each for each in _BARRED_GROUPS if _is_mapped(each, "gid_map"))
         os.chown("/proc", -1, group)
@@ -105,7 +105,7 @@ def group_barred_from_proc() -> int:
 
 
 def is_open_to_others(path: Path) -> bool:
-    """Whether a user with no claim on it can reach it and read it."""
+    """Whether a user outside the path's owner and group can reach it and read it."""
     real = path.resolve()
     return _can_be_reached(real) and bool(real.stat().st_mode & stat.S_IROTH)
 
@@ -115,7 +115,7 @@ def _can_be_reached(path: Path) -> bool:
 
 
 def close_to_others(access: Access) -> None:
-    """Where a change of user is the only means, a file's mode is all that can hide it."""
+    """Hide the hidden paths by their modes, for when a separate user is the only mechanism."""
     for path in map(Path, access.hidden):
         with contextlib.suppress(FileNotFoundError):
             mode = path.stat().st_mode
@@ -126,7 +126,7 @@ def close_to_others(access: Access) -> None:
 
 
 def shared_files_of(user: int) -> list[str]:
-    """What a user has left in the folders where anyone may write."""
+    """List the files that a user has left in world-writable folders."""
     found = []
     for folder in _SHARED_FOLDERS:
         with contextlib.suppress(OSError), os.scandir(folder) as entries:

@@ -1,4 +1,8 @@
-"""What surrounds a job in each sandbox. The supervisor builds and removes it; the job enters it."""
+"""The confinement of a job in each sandbox.
+
+The supervisor calls `build` before it forks the job, and `remove` afterwards. The job's own process
+calls `enter`.
+"""
 
 import contextlib
 import os
@@ -17,12 +21,12 @@ _ESSENTIAL_NODES = ("nvidiactl", "nvidia-uvm", "dxg")
 
 
 class Jail:
-    """A scratch folder and resource limits: all that the sandbox `none` has."""
+    """A scratch folder and resource limits. The sandbox `none` has only these."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.package = PACKAGE
-        """Where the job finds Warpgrade."""
+        """The folder from which the job imports Warpgrade."""
 
     def build(self) -> None:
         Path(self.plan.scratch).mkdir(mode=0o700)
@@ -43,7 +47,7 @@ class Jail:
 
 
 class ContainerCell(Jail):
-    """The container does the confining. The filter keeps the job from reaching its supervisor."""
+    """A job in a container. Seccomp is added, to keep the job from reaching its supervisor."""
 
     def build(self) -> None:
         libc.prctl(libc.PR_SET_DUMPABLE, 0)
@@ -55,11 +59,12 @@ class ContainerCell(Jail):
         seccomp.restrict_system_calls(self.plan.gpu)
 
     def remove(self) -> None:
-        """Scratch goes with the container."""
+        """Do nothing: scratch is removed with the container."""
 
 
 class LocalCell(Jail):
-    """Every means that the kernel grants, of which any one keeps the hidden files hidden."""
+    """Uses every mechanism that the kernel allows. Any one of them is enough to hide the secrets.
+    """
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
@@ -67,7 +72,7 @@ class LocalCell(Jail):
         self._namespaces = "namespaces" in plan.means and namespaces.available()
         self._user = identity.spare_user() if "user" in plan.means else None
         self._user_alone = not (self._landlock or self._namespaces)
-        # Where modes alone hide files, root's group would open them.
+        # If only file modes hide the secrets, root's group would give access to them.
         self._groups = [group for group in plan.access.groups if group or not self._user_alone]
 
     def build(self) -> None:
@@ -85,7 +90,7 @@ class LocalCell(Jail):
 
     def enter(self) -> None:
         _volunteer_for_oom_killer()
-        # The kernel counts all of a user's tasks, so a shared user gets room for the others'.
+        # The kernel counts all of a user's tasks, so a shared user needs room for other tasks.
         others = 0 if self._user is not None else _tasks_on_this_machine() + 256
         _lower_limit(resource.RLIMIT_NPROC, self.plan.limits.processes + SPARE_TASKS + others)
         access = _with_own_pid(self.plan.access)
@@ -130,7 +135,7 @@ class LocalCell(Jail):
 
 
 def _check_card_is_open(access: Access) -> None:
-    """The driver would only say that there is no card."""
+    """Name a device node that cannot be opened. The driver would only say "no card"."""
     for node in access.devices:
         if Path(node).name in _ESSENTIAL_NODES and not os.access(node, os.R_OK | os.W_OK):
             raise OSError(

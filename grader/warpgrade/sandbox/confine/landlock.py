@@ -1,4 +1,4 @@
-"""Landlock: the kernel's way for a process with no privileges to give up files."""
+"""Restricts file access with Landlock, which needs no privileges."""
 
 import contextlib
 import os
@@ -20,14 +20,14 @@ _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _DEVICE_IOCTL
 _READ = _EXECUTE | _READ_FILE | _READ_FOLDER
 _USE_DEVICE = _READ_FOLDER | _FILE_RIGHTS & ~_EXECUTE
 
-# How many rights to files each version knows. The system call filter covers the gaps of old ones.
+# The number of file rights in each version. The seccomp filter covers what old versions lack.
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 _NEWEST_RIGHTS = 16
 _SCOPED_VERSION, _SCOPE_SOCKETS_AND_SIGNALS = 6, 3
 
 
 def version() -> int:
-    """0 where the kernel lacks Landlock, or a container withholds it."""
+    """The Landlock ABI version, or 0 if the kernel lacks it or a container blocks it."""
     try:
         return libc.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
     except OSError:
@@ -54,7 +54,10 @@ def restrict_files(access: Access, scratch: str) -> None:
 
 
 def _around_hidden(path: str, hidden: Sequence[str]) -> Iterator[tuple[str, int]]:
-    """Landlock can only allow, so a folder that holds a hidden one is allowed entry by entry."""
+    """Yield the rules that allow `path`, except for the hidden paths in it.
+
+    Landlock can only allow, so a folder that holds a hidden path is allowed entry by entry.
+    """
     if path in hidden:
         return
     if not any(secret.startswith(path + "/") for secret in hidden):
@@ -74,6 +77,6 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
             rights &= _FILE_RIGHTS
         rule = struct.pack("=Qi", rights, descriptor)
         libc.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
-        # /proc makes a new inode, which no rule covers, whenever the old one is let go.
+        # Keep /proc entries open. Once closed, they get a new inode that no rule covers.
         if not Path(path).is_relative_to("/proc"):
             os.close(descriptor)

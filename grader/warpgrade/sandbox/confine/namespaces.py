@@ -1,4 +1,4 @@
-"""A mount namespace in which only what the job may see exists, and scratch is a sized tmpfs."""
+"""A mount namespace that holds only the files that a job may see, and a tmpfs for scratch."""
 
 import os
 import struct
@@ -16,7 +16,7 @@ _MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
 
 
 def available() -> bool:
-    """Every step is tried, in a process of its own: some kernels refuse only one of them."""
+    """Try every step in a child process, since some kernels refuse only one of them."""
     trial = os.fork()
     if trial == 0:
         try:
@@ -30,7 +30,7 @@ def available() -> bool:
 
 
 def unshare() -> None:
-    """From here on, this process's mounts are its own."""
+    """Give this process a mount namespace of its own."""
     user, group = os.geteuid(), os.getegid()
     libc.call("unshare", _NEW_MOUNTS | (_NEW_USERS if user else 0))
     if user:
@@ -50,7 +50,7 @@ def unmount(folder: str) -> None:
 
 def enter_view(access: Access, scratch: str) -> None:
     """Make a root of bind mounts, each at its path on the host, and move into it."""
-    # Another namespace, so that the supervisor never has the host's files mounted under scratch.
+    # Unshare again, so that the supervisor never has the host's files mounted under scratch.
     libc.call("unshare", _NEW_MOUNTS)
     real_scratch = os.open(scratch, os.O_PATH)
     root = scratch
@@ -70,7 +70,7 @@ def enter_view(access: Access, scratch: str) -> None:
 
 
 def _outermost(paths: Iterable[str]) -> list[str]:
-    """Each path that exists, and where it leads if it is a link, unless another holds it."""
+    """The paths that exist and their links' targets, without those that lie inside another."""
     existing = [path for path in paths if os.path.exists(path)]  # noqa: PTH110 (never raises)
     kept: list[str] = []
     for path in sorted({*existing, *map(os.path.realpath, existing)}):

@@ -14,7 +14,7 @@ from warpgrade.sandbox.confine import libc
 from warpgrade.sandbox.confine.syscalls import Architecture, architecture
 
 Program = list[bytes]
-"""Classic BPF instructions, every path through which returns."""
+"""Classic BPF instructions. Every path through them ends in a return."""
 
 _LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # Offsets in struct seccomp_data.
@@ -54,7 +54,8 @@ def _branch(value: int, then: Program) -> Program:
 def _if(
     argument: int, values: Iterable[int], then: Program, otherwise: Program, mask: int = _WORD
 ) -> Program:
-    """Tests an argument's low 32 bits, which are all that the kernel reads of those tested."""
+    """Branch on an argument's low 32 bits. The kernel reads no more of the arguments tested here.
+    """
     program = [_instruction(_LOAD, _ARGUMENTS + 8 * argument), _instruction(_AND, mask)]
     for value in values:
         program += _branch(value, then)
@@ -82,16 +83,16 @@ def _rules(pid: int) -> dict[str, Program]:
         "mmap": _if(3, [_SHARED_ANONYMOUS], _DENY, _ALLOW, _SHARED_ANONYMOUS),
         **dict.fromkeys(("socket", "socketpair", "connect"), _DENY),
         **dict.fromkeys(("tgkill", "prlimit64", "sched_setaffinity"), on_itself),
-        # All that a job starts stays in one process group, which one signal ends.
+        # Keep everything that a job starts in one process group, so that one signal ends it.
         **dict.fromkeys(("setsid", "setpgid"), _DENY),
-        # Landlock does not guard modes and times, and copying a file fails if these do.
+        # Landlock does not guard modes and times. Fake success, or copying a file would fail.
         **dict.fromkeys(("chmod", "fchmod", "fchmodat", "fchmodat2", "utimensat"), _DO_NOTHING),
         **dict.fromkeys(("listxattr", "llistxattr"), _DO_NOTHING),
     }
 
 
 def _gpu_rules(pid: int) -> dict[str, Program]:
-    """What NVIDIA's driver calls. It listens on a socket, and looks for that of an MPS daemon."""
+    """Extra rules for NVIDIA's driver, which listens on a socket and looks for an MPS daemon."""
     # A datagram socket, even one of a pair, could send to any address.
     streams = _if(1, (socket.SOCK_STREAM, socket.SOCK_SEQPACKET), _ALLOW, _DENY, _SOCKET_TYPE)
     card_ioctls = _if(1, _NON_GPU_IOCTL_FAMILIES, _fail(errno.ENOTTY), _ALLOW, 0xFF00)
@@ -102,7 +103,7 @@ def _gpu_rules(pid: int) -> dict[str, Program]:
         **dict.fromkeys(("mmap", "bind", "listen", "accept4", "setsockopt"), _ALLOW),
         "memfd_create": _ALLOW,
         "move_pages": _if(0, (0, pid), _ALLOW, _DENY),
-        # Named pipes, and no devices.
+        # Allow named pipes, but no devices.
         "mknod": _if(1, [stat.S_IFIFO], _ALLOW, _DENY, _FILE_TYPE),
         "mknodat": _if(2, [stat.S_IFIFO], _ALLOW, _DENY, _FILE_TYPE),
     }

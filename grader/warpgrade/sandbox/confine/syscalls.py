@@ -43,9 +43,9 @@ listxattr:194:11 llistxattr:195:12 memfd_create:319:279 move_pages:279:239 mknod
 class Architecture:
     audit_number: int
     harmless: dict[str, int]
-    """These touch only the process itself, or files that Landlock or the mounts guard."""
+    """Calls that affect only the process itself, or files that Landlock or the mounts guard."""
     ruled: dict[str, int]
-    """`seccomp.py` has a rule for each of these, at least for jobs with a GPU."""
+    """Calls that are filtered by `_rules` or `_gpu_rules`."""
 
 
 _MACHINES = {"x86_64": (0xC000003E, 1), "aarch64": (0xC00000B7, 2)}

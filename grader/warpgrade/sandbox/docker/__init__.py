@@ -1,1 +1,4 @@
-"""The sandbox that runs each job in a container. Only `client` and its users import the SDK."""
+"""The sandbox that runs each job in a container.
+
+Only `containers` and `build` import the Docker SDK, which is slow to load.
+"""

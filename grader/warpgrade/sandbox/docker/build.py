@@ -1,4 +1,4 @@
-"""`warpgrade image build`."""
+"""Builds the sandbox's image, for `warpgrade image build`."""
 
 import contextlib
 import itertools
@@ -25,7 +25,7 @@ BUILD_SECONDS = 3600
 
 
 def build_image(base: str | None, tell: Callable[[str], None]) -> str:
-    """Build the image on `base`, telling each step, and give its name."""
+    """Build the image on `base` and return its name. `tell` is called with each step."""
     base = base or DEFAULT_BASE
     with connect(BUILD_SECONDS) as client, docker_errors("build the image"):
         _fetch(client, base, tell)
@@ -55,7 +55,7 @@ def _fetch(client: docker.APIClient, base: str, tell: Callable[[str], None]) -> 
 
 
 def _find_python(client: docker.APIClient, base: str) -> str | None:
-    """Where the base has a whole Python of this version, which the compiled packages need."""
+    """The path of the base image's Python, if it is complete and has the version of this one."""
     question = "import ctypes, hashlib, json, ssl, sys; print(sys.executable)"
     container = client.create_container(
         base,
@@ -112,7 +112,7 @@ def _build(client: docker.APIClient, context: IO[bytes], base: str, python: str)
 
 
 def _warm_virtual_gpu() -> None:
-    """On the host: containers read the host's cache, whose code suits this very processor."""
+    """Compile on the host: containers read its cache, which is specific to this processor."""
     command = [sys.executable, "-P", "-m", "warpgrade.device.virtual.warm"]
     warming = subprocess.run(
         command, capture_output=True, text=True, check=False, env=child_environment()

@@ -17,6 +17,7 @@ def connect(timeout_seconds: int = 60) -> docker.APIClient:
 
 @contextlib.contextmanager
 def docker_errors(action: str, remedy: str = "") -> Iterator[None]:
+    """Turn the SDK's errors into `SandboxError`."""
     try:
         yield
     except (DockerException, OSError) as error:

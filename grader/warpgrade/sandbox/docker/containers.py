@@ -1,4 +1,4 @@
-"""Starting a job in a container, and removing the container whatever happens."""
+"""Starts each job in a locked-down container, and removes the container whatever happens."""
 
 import compileall
 import contextlib
@@ -71,7 +71,7 @@ class DockerSandbox:
 
 
 class _Container:
-    """Named before it is made, so that it can be removed even if making it is interrupted."""
+    """A container, named before it is created so that it is removed even after an interrupt."""
 
     def __init__(self, client: docker.APIClient) -> None:
         self.client = client
@@ -81,7 +81,7 @@ class _Container:
     def ran_out_of_memory(self) -> bool:
         wanted = {"container": self.name, "event": "oom"}
         with contextlib.suppress(DockerException, OSError):
-            until = int(time.time()) + 2  # The daemon may hear of it a little later than we do.
+            until = int(time.time()) + 2  # The daemon may log the event a little late.
             return any(self.client.events(int(self._born), until, wanted))
         return False
 
@@ -116,7 +116,7 @@ def _gpu_remedy() -> str:
 
 
 def _listen(listener: socket.socket, address: Path) -> None:
-    # By way of the folder's descriptor, since a socket's path may have only 107 bytes.
+    # Bind through the folder's descriptor, since a socket's path is limited to 107 bytes.
     folder = os.open(address.parent, os.O_PATH)
     try:
         listener.bind(f"/proc/self/fd/{folder}/{address.name}")
@@ -133,7 +133,7 @@ def _stderr_tail(output: socket.SocketIO) -> str:
 
 
 def _sweep(client: docker.APIClient) -> None:
-    """Remove what a judge left if it was killed between making a container and starting it."""
+    """Remove the containers and folders of judges that were killed while starting a job."""
     long_ago = time.time() - 2 * STARTING_SECONDS
     for found in client.containers(all=True, filters={"label": OWNER_LABEL, "status": "created"}):
         if found["Created"] < long_ago:

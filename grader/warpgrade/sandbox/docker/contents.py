@@ -17,7 +17,7 @@ PYTHON_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 Copies = Iterator[tuple[Path, str]]
 """Files of this machine, each with its path in the build's context."""
 
-# The judge's own needs. No job imports them.
+# Only the judge imports these, so the image leaves them out.
 _JUDGE_ONLY = frozenset({"docker", "typer"})
 _GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|resolv|anl))\.so")
 
@@ -31,7 +31,7 @@ def library_files() -> Copies:
 
 
 def interpreter_files() -> Copies:
-    """This Python, for a base image with none of the same version."""
+    """The files of this Python, for a base image that lacks the same version."""
     program = Path(sys.executable).resolve()
     standard = Path(os.__file__).parent
     yield program, "python/bin/python"
@@ -68,7 +68,7 @@ def dependencies() -> list[metadata.Distribution]:
 
 
 def _shared_libraries(programs: Iterable[Path]) -> list[Path]:
-    """Those they load, but for the C library, which must be the base image's own."""
+    """The libraries that `programs` load, except for glibc, which must come from the base image."""
     listing = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=False).stdout
     libraries = map(Path, re.findall(r"^\t(?:\S+ => )?(/.+) \(0x", listing, re.MULTILINE))
     return list({each.name: each for each in libraries if not _GLIBC.match(each.name)}.values())

@@ -31,7 +31,7 @@ def image_name() -> str:
 
 
 def installed_versions() -> str:
-    """What must be alike inside and outside, for a score not to depend on the sandbox."""
+    """The versions that the image and the host must share, so that scores are the same in both."""
     from warpgrade.sandbox.installation import library_folders
 
     packages = {
@@ -44,7 +44,7 @@ def installed_versions() -> str:
 
 
 def daemon_socket() -> str:
-    """A job's sockets are handed over through the kernel, so the daemon must be on this machine."""
+    """Find the daemon's socket. It must be local, since jobs are handed file descriptors."""
     if host := os.environ.get("DOCKER_HOST"):
         if not host.startswith("unix://"):
             raise SandboxError(f"DOCKER_HOST is {host}, but the daemon must be on this machine.")
@@ -61,7 +61,7 @@ def daemon_socket() -> str:
 
 
 def find_image() -> str:
-    """The id of the image, if it matches. Asked without the SDK, which is slow to import."""
+    """The image's id, if it matches this installation. Avoids the SDK, which is slow to import."""
     name, rebuild = image_name(), "Run `warpgrade image build`, or use `--sandbox local`."
     status, description = ask_daemon(f"/images/{name}/json")
     if status == 404:

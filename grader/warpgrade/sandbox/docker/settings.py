@@ -30,12 +30,15 @@ def plan_for(job: Job) -> Plan:
 
 
 def container_settings(client: docker.APIClient, job: Job, control: Path) -> dict[str, Any]:
-    """The supervisor is process 1: it reaps, and when it exits the kernel ends all the others."""
+    """The arguments of `create_container`.
+
+    The supervisor is process 1, so it reaps orphans, and the kernel ends the rest when it exits.
+    """
     limits = job.limits
-    # The supervisor stops a job at its limits and says which; these hold if a job hides from it.
+    # The supervisor enforces the exact limits. Docker's are a backstop for a job that evades it.
     memory = limits.memory_bytes + limits.scratch_bytes + SUPERVISOR_BYTES
     scratch = f"rw,exec,mode=1777,size={limits.scratch_bytes},nr_inodes={2 * MAX_SCRATCH_FILES}"
-    # By UUID: Docker numbers the cards by their slots, and CUDA puts the fastest first.
+    # Name the card by UUID: Docker numbers cards by slot, while CUDA puts the fastest first.
     card = start_driver().name if job.gpu else ""
     host = client.create_host_config(
         auto_remove=True,
@@ -67,7 +70,7 @@ def container_settings(client: docker.APIClient, job: Job, control: Path) -> dic
         "hostname": "sandbox",
         "labels": {OWNER_LABEL: str(os.getpid())},
         "host_config": host,
-        "use_config_proxy": False,  # Or the host's proxy settings, passwords too, would go in.
+        "use_config_proxy": False,  # Keeps the host's proxy settings and passwords out.
     }
 
 
@@ -85,7 +88,7 @@ def _mounts(job: Job, control: Path) -> list[Mount]:
 
 
 def _user() -> str:
-    """Nobody, unless only their owner can read the mounted files."""
+    """The container's user: nobody, unless only their owner can read the mounted files."""
     if os.getuid() == 0 or (paths.PACKAGE / "sandbox").stat().st_mode & stat.S_IROTH:
         return NOBODY
     return f"{os.getuid()}:{os.getgid()}"

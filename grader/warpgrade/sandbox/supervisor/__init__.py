@@ -1,1 +1,1 @@
-"""The trusted parent of a job in every sandbox: it confines it, watches it and clears up."""
+"""The trusted parent process of every job, which confines it, monitors it and cleans up."""

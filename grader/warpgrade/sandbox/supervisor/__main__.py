@@ -1,4 +1,4 @@
-"""The supervisor forks, and its child becomes the job: one interpreter's start serves both."""
+"""Entry point of the supervisor. It forks the job, so one interpreter start-up serves both."""
 
 import sys
 

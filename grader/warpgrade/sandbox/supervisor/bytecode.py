@@ -1,8 +1,8 @@
-"""Bytecode for the libraries that a job imports.
+"""Writes bytecode for the libraries that a job imports.
 
-Some installers write no `.pyc` files and a confined job cannot, so it would compile Numba anew at
-each start. It names the files that it had to compile, and the supervisor compiles them again from
-their sources, for the next job. Nothing but a name comes from the job.
+Some installers write no `.pyc` files, and a confined job cannot, so it would recompile Numba at
+each start. Instead, the job names the files that it compiled, and the supervisor compiles them from
+source for the next job. Only file names come from the job, never code.
 """
 
 import contextlib
@@ -20,9 +20,9 @@ FINISHING_SECONDS = 3.0
 
 
 def report_compiled_sources(pipe: int, original: Path = PACKAGE) -> None:
-    """Called in the job, in place of Python's own writing of bytecode.
+    """In the job, send each compiled file's name to `pipe` instead of writing its bytecode.
 
-    A job that runs on a copy of Warpgrade names the files of the `original`.
+    A job that runs from a copy of Warpgrade names the matching files under `original`.
     """
 
     def report(loader: SourceFileLoader, *_: object, **__: object) -> None:
@@ -49,7 +49,7 @@ class BytecodeWriter:
         return self._pipe
 
     def read_requests(self) -> bool:
-        """Whether more may come."""
+        """Queue the file names that have arrived. Returns whether more may come."""
         chunk = os.read(self._pipe, 2**16)
         *names, rest = (self._partial + chunk).split(b"\0")
         self._partial = rest[:4096]
@@ -58,7 +58,7 @@ class BytecodeWriter:
         return bool(chunk) and self._requests < MAX_REQUESTS
 
     def write_one(self) -> bool:
-        """Whether a request was waiting."""
+        """Compile one queued file. Returns False if the queue was empty."""
         if not self._waiting:
             return False
         source = Path(os.fsdecode(self._waiting.pop()))

@@ -1,4 +1,4 @@
-"""From the judge's plan to a confined process that is about to become the job."""
+"""Receives the judge's configuration, forks the job and confines it."""
 
 import contextlib
 import json
@@ -28,7 +28,7 @@ def run_job(address: str) -> None:
 
 
 def _launch(address: str) -> str:
-    """Returns only in the job's own process, with the module that it is to run."""
+    """Fork and supervise the job. Only the job's process returns, with the module to run."""
     control = _connect(address)
     descriptors = socket.recv_fds(control, 1, MAX_SOCKETS)[1]
     plan: Plan = Channel(control).receive(Plan)
@@ -76,7 +76,8 @@ def _connect(address: str) -> socket.socket:
 
 
 def _enter(jail: Jail, output: int, failure: int) -> None:
-    """Confine this process, or say why not on `failure`, which closes before the job runs."""
+    """Confine this process. An error goes to the pipe `failure`, which closes before the job runs.
+    """
     try:
         os.setpgid(0, 0)
         os.dup2(output, 1)

@@ -13,28 +13,28 @@ _EXACT_STEP_NANOSECONDS = 500_000
 
 
 class JobProcesses:
-    """Made in the supervisor, before it forks the job."""
+    """Lists a job's processes. The supervisor must create this before it forks the job."""
 
     def __init__(self) -> None:
         self._supervisor = os.getpid()
         self.adopts_orphans = _become_subreaper()
-        """If not, they go to init, and are known only by their session."""
+        """Whether orphans become the supervisor's children. If not, they are found by session."""
         self._has_tree = self.adopts_orphans and os.access("/proc/thread-self/children", os.R_OK)
         self._clocks_are_exact = _clocks_are_exact()
         self._listed: list[int] = []
         self._clocks: list[int | None] = []
 
     def pids(self) -> list[int]:
-        """Zombies too. Walking the tree costs the same however many others the machine has."""
+        """List the processes, zombies included. A tree walk does not slow down on a busy host."""
         if self._has_tree:
             return _descendants(self._supervisor)
         return session_members(self._supervisor)
 
     def pids_if_any_ran(self) -> list[int]:
-        """Empty if none has been on a core since the last call.
+        """List the processes, or return [] if none of them has run since the last call.
 
-        Such a job cannot have allocated, forked or written. The clocks are read before the
-        processes are listed, so whatever happens after that shows in the next call.
+        A job that has not run cannot have allocated, forked or written. The clocks are read before
+        the processes are listed, so anything that happens after that shows in the next call.
         """
         clocks = [_processor_nanoseconds(pid) for pid in self._listed]
         if self._clocks_are_exact and clocks and clocks == self._clocks:
@@ -77,7 +77,7 @@ def _children(pid: int, threads: list[str]) -> list[int]:
 
 
 def _processor_nanoseconds(pid: int) -> int | None:
-    """Of all its threads, by the clock that `clock_getcpuclockid` names. None once it is gone."""
+    """A process's run time, from the clock of `clock_getcpuclockid`, or None if it has gone."""
     try:
         return time.clock_gettime_ns(~pid << 3 | _CLOCK_SCHED)
     except OSError:

@@ -1,4 +1,4 @@
-"""Starting a confined job's interpreter again, on a copy of Warpgrade that its user can read."""
+"""Restarts a confined job's interpreter from a copy of Warpgrade that its user can read."""
 
 import os
 import runpy
@@ -11,12 +11,12 @@ from warpgrade.sandbox.supervisor.bytecode import report_compiled_sources
 
 
 def restart_from(copy: Path, module: str, sources: int, sockets: list[int]) -> NoReturn:
-    """`sources` is the pipe on which the job names the files that it had to compile."""
+    """Run `module` from `copy`. `sources` is the pipe for `report_compiled_sources`."""
     for descriptor in (sources, *sockets):
         os.set_inheritable(descriptor, True)
     search = filter(None, [str(copy.parent), os.environ.get("PYTHONPATH")])
     os.environ["PYTHONPATH"] = os.pathsep.join(search)
-    # With no /proc to ask, the loader needs telling where the interpreter is, to find libpython.
+    # Without /proc, the loader must be told where the interpreter is, to find libpython.
     os.environ["LD_ORIGIN_PATH"] = str(Path(sys.executable).resolve().parent)
     arguments = ["-P", "-m", __name__, module, str(sources), str(PACKAGE)]
     os.execv(sys.executable, [sys.executable, *arguments])

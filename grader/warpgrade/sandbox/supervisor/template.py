@@ -14,7 +14,7 @@ from warpgrade.sandbox.supervisor.launch import run_job
 
 
 def _serve(judge: socket.socket) -> int:
-    """Returns only in a new supervisor, with its control socket."""
+    """Answer fork and reap requests. Only a new supervisor returns, with its control socket."""
     while True:
         request, descriptors, _, _ = socket.recv_fds(judge, 8192, 2)
         if not request:

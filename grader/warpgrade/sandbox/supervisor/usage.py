@@ -15,9 +15,9 @@ from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, Plan
 from warpgrade.sandbox.supervisor.processes import JobProcesses, threads_of
 
 POLL_SECONDS = 0.04
-"""How often a job is measured, if it has run since it last was."""
+"""How often a job is measured, provided that it has run since the last measurement."""
 MAX_SCRATCH_DEPTH = 64
-"""Where folders have to be walked, each level makes every step below it slower."""
+"""The deepest folder allowed when scratch is walked, since each level slows the walk."""
 
 _MAPPING = re.compile(rb"^\S+ [-r][-w][-x]([ps]) .*?^Rss: +(\d+).*?^Anonymous: +(\d+)", re.M | re.S)
 _FIGURES = re.compile(rb"\n(PPid|Threads|VmRSS|RssFile|VmSwap|VmPTE|Pss|oom_kill):?\s+(\d+)")
@@ -25,12 +25,13 @@ _OOM_COUNTS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom
 
 
 class Meter:
+    """Compares a job's processes, memory and disk use with its limits."""
     def __init__(self, plan: Plan, processes: JobProcesses) -> None:
         self._plan = plan
         self._processes = processes
         self._is_volume = os.path.ismount(plan.scratch)
         self.stray_files: Sequence[str] = ()
-        """Those outside scratch, which count as part of it."""
+        """Files that the job made outside scratch. They count towards the same limit."""
 
     def passed_limit(self, members: Sequence[int]) -> Ending | None:
         if ending := self._excess_of(members):
@@ -52,7 +53,8 @@ class Meter:
         return None
 
     def _walk_scratch(self, members: Sequence[int]) -> Ending | None:
-        """A job can make this slow, so its memory and processes are measured along the way."""
+        """Add up the files' sizes. A job can make this slow, so check its other limits meanwhile.
+        """
         sizes: dict[tuple[int, int], int] = {}
         due = time.monotonic() + POLL_SECONDS
         try:
@@ -65,7 +67,7 @@ class Meter:
                         return ending
                     due = time.monotonic() + POLL_SECONDS
         except OSError:
-            return Ending("disk")  # A folder that is closed, or too deep, could hold anything.
+            return Ending("disk")  # An unreadable or too deep folder could hold anything.
         for member in members:
             sizes |= {(file.st_dev, file.st_ino): file.st_size for file in _deleted_files(member)}
         return Ending("disk") if sum(sizes.values()) >= self._plan.limits.scratch_bytes else None
@@ -77,7 +79,7 @@ def children(parent: int) -> list[int]:
 
 
 def _numbers(file: str) -> dict[str, int]:
-    """The figures that are of use here, from a kernel's file whose lines read `name: number`."""
+    """Read the figures in `_FIGURES` from a kernel file with lines like `name: number`."""
     return {name.decode(): int(number) for name, number in _FIGURES.findall(read_proc(file))}
 
 
@@ -91,13 +93,13 @@ def _status(pid: int) -> dict[str, int]:
 
 
 def _memory_is_over(statuses: dict[int, dict[str, int]], limit: int) -> bool:
-    """Mapped libraries and address space that was never touched do not count."""
+    """Whether memory use exceeds `limit`. Mapped libraries and untouched pages do not count."""
     sizes = {
         pid: status.get("VmRSS", 0) - status.get("RssFile", 0) for pid, status in statuses.items()
     }
     unseen = sum(each.get("VmSwap", 0) + each.get("VmPTE", 0) for each in statuses.values())
     if (unseen + sum(sizes.values())) * 1024 > limit:
-        # That counts too much where pages are shared. A closer look is slow, so it comes second.
+        # That overcounts shared pages. The exact figure is slow to get, so it is read only here.
         for pid, size in sizes.items():
             with contextlib.suppress(OSError), identity.looking_into(pid):
                 if "RssFile" not in statuses[pid]:
@@ -108,7 +110,7 @@ def _memory_is_over(statuses: dict[int, dict[str, int]], limit: int) -> bool:
 
 
 def _without_libraries(pid: int) -> int:
-    """In KiB, for gVisor, whose `VmRSS` does not tell a process's own pages from its files'."""
+    """A process's own memory in KiB. This is for gVisor, whose `VmRSS` includes mapped files."""
     mappings = _MAPPING.findall(read_proc(f"/proc/{pid}/smaps"))
     return sum(int(resident if kind == b"s" else own) for kind, resident, own in mappings)
 
@@ -134,7 +136,7 @@ def _files(scratch: str, strays: Sequence[str]) -> Iterator[os.stat_result]:
 
 
 def _deleted_files(pid: int) -> list[os.stat_result]:
-    """Those that a process holds open, which still take up room."""
+    """The deleted files that a process holds open, which still take up space."""
     files = []
     with contextlib.suppress(OSError), identity.looking_into(pid):
         for link in Path(f"/proc/{pid}/fd").iterdir():

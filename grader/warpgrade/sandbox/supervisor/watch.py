@@ -1,4 +1,4 @@
-"""Watching a job until it ends, is stopped or passes a limit."""
+"""Monitors a job until it exits, is stopped or exceeds a limit."""
 
 import contextlib
 import os
@@ -52,7 +52,7 @@ class Watch:
         os.set_blocking(output, False)
 
     def until_ended(self, signals: Iterable[int]) -> Ending | Broken:
-        """`signals`, which are blocked, end the job as a fault of the grader's."""
+        """Wait for the job to end. Any of the blocked `signals` ends it as the grader's fault."""
         signals = set(signals)
         wakeup = _wake_on_child_exit()
         control = self._control.fileno()
@@ -78,7 +78,7 @@ class Watch:
         return self._with_output(ending)
 
     def kill_all(self) -> None:
-        """If orphans are handed to the supervisor, the job is gone once no child is left."""
+        """Kill the job's processes, and reap them until the supervisor has no child left."""
         if self._killed:
             return
         self._killed = True
@@ -95,7 +95,7 @@ class Watch:
                         _kill_strays()
 
     def _answer(self) -> bool:
-        """False if the judge has hung up."""
+        """Answer one request from the judge. Returns False if the judge has disconnected."""
         try:
             question = self._control.recv(1)
             if question == ASK_ACTIVITY:
@@ -107,7 +107,7 @@ class Watch:
         return bool(question)
 
     def _exited(self) -> Ending | None:
-        # The job stays a zombie for now, so that no other process group can take its number.
+        # Leave the job a zombie, so that no other process group can reuse its id.
         while child := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             if child.si_pid != self._job:
                 os.waitpid(child.si_pid, 0)
@@ -158,7 +158,7 @@ def _wake_on_child_exit() -> int:
 
 
 def _kill_strays() -> None:
-    """With no sandbox, a process can leave the job's group or even its session."""
+    """Kill processes that left the job's group or session, as they can with no sandbox."""
     kill_session(os.getpid())
     for child in children(os.getpid()):
         with contextlib.suppress(OSError):
