@@ -24,7 +24,7 @@ from docker.errors import NotFound
 from tests.benchmarks.classes import EXERCISE, children, descendants, status
 from tests.sandbox.trials import containers_of, eventually, run
 from warpgrade.sandbox import Limits, choose
-from warpgrade.sandbox.docker.client import connect
+from warpgrade.sandbox.docker.containers import connect
 
 SETTLING_SECONDS = 1.0
 MAX_SECONDS = 15.0

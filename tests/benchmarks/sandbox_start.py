@@ -15,7 +15,7 @@ from warpgrade.sandbox import Job, SandboxError, choose
 def empty_job(sandbox):
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        process = sandbox.start(Job("warpgrade.sandbox.trial", {"source": theirs}))
+        process = sandbox.start(Job("warpgrade.sandbox.run_source", {"source": theirs}))
     ending = process.wait(120)
     assert (ending.cause, ending.code) == ("exit", 0), ending
 

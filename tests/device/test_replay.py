@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from warpgrade.device.replay.moves import HostMoves, numbered
+from warpgrade.device.replay.recording import HostMoves, number_inputs
 from warpgrade.findings import Place
 from warpgrade.protocol.commands import Download, Upload
 from warpgrade.protocol.control import TraceHost
@@ -36,7 +36,10 @@ class Bus:
 
     def replay(self, out, fresh):
         call = TraceHost((self.x.tobytes(),), (out.tobytes(),), self.x.itemsize)
-        moves, sources = HostMoves(self.commands, self.downloads, call), numbered([fresh.tobytes()])
+        moves, sources = (
+            HostMoves(self.commands, self.downloads, call),
+            number_inputs([fresh.tobytes()]),
+        )
         for index in self.downloads:
             upload = moves.upload(index - 1, self.commands[index - 1], sources)
             sources[index] = self.kernel(upload.data)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from warpgrade.doctor.sandboxes import check_sandboxes
+from warpgrade.doctor.grading import check_sandboxes
 
 
 @pytest.fixture

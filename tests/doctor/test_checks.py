@@ -5,13 +5,10 @@ import pytest
 from warpgrade.doctor import software
 from warpgrade.doctor.cards import check_cards, precisions
 from warpgrade.doctor.checks import own_environment
+from warpgrade.doctor.grading import check_folders, check_sandboxes
 from warpgrade.doctor.probes.child import Failed
-from warpgrade.doctor.probes.driver import Driver, Gpu
-from warpgrade.doctor.probes.languages import Compiled
-from warpgrade.doctor.probes.links import Connections, Links
-from warpgrade.doctor.probes.toolkit import Toolkit
-from warpgrade.doctor.sandboxes import check_sandboxes
-from warpgrade.doctor.trial import check_folders
+from warpgrade.doctor.probes.driver import Connections, Driver, Gpu, Links
+from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
 
 TOOLKITS = {
     12: Toolkit((12, 9), (12, 9), "", ((5, 0), (7, 0), (8, 0), (12, 0))),

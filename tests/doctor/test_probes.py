@@ -10,11 +10,9 @@ from warpgrade.doctor import benchmark
 from warpgrade.doctor.cards import check_cards
 from warpgrade.doctor.probes import child
 from warpgrade.doctor.probes.child import Failed, ask
-from warpgrade.doctor.probes.copies import Bandwidths
-from warpgrade.doctor.probes.driver import Driver
-from warpgrade.doctor.probes.links import Connections, Links
-from warpgrade.doctor.probes.matmul import Rate
-from warpgrade.doctor.probes.toolkit import Toolkit
+from warpgrade.doctor.probes.driver import Connections, Links, read_driver, read_links
+from warpgrade.doctor.probes.speed import Rate, time_copies, time_matmul
+from warpgrade.doctor.probes.toolkit import load_toolkit
 
 WITHOUT_CUBLAS = """
 import runpy
@@ -44,7 +42,7 @@ def card(request):
 
 
 def test_the_card_is_described_and_fits_the_toolkit(card):
-    driver, toolkit = ask("driver", Driver), ask("toolkit", Toolkit)
+    driver, toolkit = ask(read_driver), ask(load_toolkit)
     gpu = driver.gpus[0]
     assert gpu.memory_bytes >= 2**30
     assert gpu.compute_capability in toolkit.targets
@@ -54,7 +52,7 @@ def test_the_card_is_described_and_fits_the_toolkit(card):
 
 
 def test_pinned_copies_beat_pageable_ones_and_the_card_beats_both(card):
-    found = ask("copies", Bandwidths, 16)
+    found = ask(time_copies, 16)
     assert 0 < found.pageable_up < found.pinned_up < found.on_device
     assert 0 < found.pageable_down < found.pinned_down < found.on_device
 
@@ -64,9 +62,7 @@ def test_the_benchmark_says_how_to_get_cublas_and_still_measures_copies(forwarde
     monkeypatch.setattr(benchmark, "CPU_SIDE", 64)
     monkeypatch.setattr(benchmark, "SMALL_CARD_SIDE", 64)
     monkeypatch.setattr(benchmark, "COPY_MEBIBYTES", 1)
-    cpu, card, pageable, pinned, on_card = benchmark.run_benchmark(
-        ask("driver", Driver).gpus[0], 12
-    )
+    cpu, card, pageable, pinned, on_card = benchmark.run_benchmark(ask(read_driver).gpus[0], 12)
     assert dict(cpu.figures)["tflops"] > 0
     assert (card.state, card.detail) == ("note", "Not measured: cuBLAS is not installed.")
     assert card.remedy.endswith("nvidia-cublas-cu12")
@@ -84,7 +80,7 @@ def test_the_benchmark_says_how_to_get_cublas_and_still_measures_copies(forwarde
 def test_a_driver_that_takes_its_process_down_is_a_problem(monkeypatch, program, code, words):
     monkeypatch.setattr(child, "PROGRAM", ("-c", program))
     monkeypatch.setattr(child, "SECONDS", 0.3 if code == "hang" else 60)
-    failure = ask("driver", Driver)
+    failure = ask(read_driver)
     (check,) = check_cards(failure, failure, failure, 12)
     assert (failure.code, check.state, check.remedy) == (code, "problem", "sudo reboot")
     assert words in check.detail
@@ -105,23 +101,23 @@ def install_library(tmp_path, monkeypatch):
 def test_a_driver_that_crashes_as_it_loads(install_library):
     source = "__attribute__((constructor)) void load(void) { __builtin_trap(); }"
     install_library("libcuda.so.1", source)
-    assert ask("driver", Driver).code == "crash"
+    assert ask(read_driver).code == "crash"
 
 
 def test_links_are_read_from_nvml(install_library):
     install_library("libnvidia-ml.so.1", Path(__file__).with_name("stand_in_nvml.c").read_text())
-    assert ask("links", Connections) == Connections("580.65.06", {"GPU-1": Links(4, 16, 2)})
+    assert ask(read_links) == Connections("580.65.06", {"GPU-1": Links(4, 16, 2)})
 
 
 @pytest.mark.gpu
 def test_nvml_knows_the_card():
-    connections = ask("links", Connections)
+    connections = ask(read_links)
     assert int(connections.release.split(".")[0]) >= 525
     assert connections.by_uuid
 
 
 @pytest.mark.gpu
 def test_cublas_beats_the_cpu():
-    on_card = ask("matmul", Rate, "card", "float32", 4096)
+    on_card = ask(time_matmul, "card", "float32", 4096)
     assert isinstance(on_card, Rate), f"{on_card}: `warpgrade doctor --benchmark` says what to do"
-    assert on_card.flops > ask("matmul", Rate, "cpu", "float32", 1024).flops
+    assert on_card.flops > ask(time_matmul, "cpu", "float32", 1024).flops

@@ -10,7 +10,7 @@ from warpgrade.sandbox.local import LocalSandbox
 
 DOCKER = pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.slow])
 # Each mechanism of the local sandbox must also hold alone. `test_docker.py` names others here.
-CONFINING = os.environ.get("WARPGRADE_TEST_MEANS", "").split() or [
+CONFINING = os.environ.get("WARPGRADE_TEST_MECHANISMS", "").split() or [
     "local",
     pytest.param("landlock", marks=pytest.mark.slow),
     pytest.param("namespaces", marks=pytest.mark.slow),

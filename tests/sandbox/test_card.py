@@ -10,7 +10,7 @@ import pytest
 from tests.sandbox.trials import assert_refused, outcomes, output_of, run
 from warpgrade.device.cuda import lock
 from warpgrade.sandbox import Job, SandboxError, choose, gpu
-from warpgrade.sandbox.confine.syscalls import architecture
+from warpgrade.sandbox.confine.seccomp import architecture
 from warpgrade.sandbox.local import LocalSandbox
 
 VIDEO = 44
@@ -77,7 +77,7 @@ def test_nodes_for_root_alone_are_named(install_driver):
 
 
 def test_only_a_cards_job_may_make_the_drivers_system_calls():
-    move_pages = architecture().ruled["move_pages"]
+    move_pages = architecture().filtered["move_pages"]
     calls = ("os.memfd_create('m')", "os.mkfifo('f')")
     assert outcomes(choose("local"), *calls, gpu=True) == dict.fromkeys(calls, "allowed")
     assert_refused(choose("local"), *calls)
@@ -131,8 +131,7 @@ def test_a_card_has_one_lock_under_any_name(install_driver, monkeypatch, tmp_pat
 @as_root
 @pytest.mark.docker
 def test_docker_is_asked_for_the_card_by_uuid_with_its_group(install_driver, docker_image):
-    from warpgrade.sandbox.docker.client import connect
-    from warpgrade.sandbox.docker.settings import container_settings
+    from warpgrade.sandbox.docker.containers import connect, container_settings
 
     install_driver(group=VIDEO, mode=0o660)
     with connect() as client:

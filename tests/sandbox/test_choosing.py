@@ -45,8 +45,8 @@ def test_an_unknown_name_lists_the_known():
         choose("podman")
 
 
-def test_a_kernel_with_no_means_is_refused_with_the_remedies():
+def test_a_kernel_with_no_mechanism_is_refused_with_the_remedies():
     with pytest.raises(
         SandboxError, match=r"(?s)neither Landlock nor.*image build.*--sandbox none"
     ):
-        LocalSandbox(means=()).check()
+        LocalSandbox(mechanisms=()).check()

@@ -13,8 +13,7 @@ from warpgrade import paths
 from warpgrade.cli.app import app
 from warpgrade.sandbox import Job, Limits, SandboxError, choose
 from warpgrade.sandbox.docker import contents, image
-from warpgrade.sandbox.docker.client import connect
-from warpgrade.sandbox.docker.settings import container_settings
+from warpgrade.sandbox.docker.containers import connect, container_settings
 
 pytestmark = [pytest.mark.docker, pytest.mark.slow]
 
@@ -132,7 +131,7 @@ HOSTS = {
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_local_sandbox_holds_on_other_hosts(docker_image, host):
     """A container stands for each host, with a copy of the checkout that everyone can read."""
-    user, options, means = HOSTS[host]
+    user, options, mechanisms = HOSTS[host]
     script = f"""
         umask 022 && mkdir /tmp/course && cd /tmp/course
         cp -r --no-preserve=mode /checkout/* . && export PYTHONPATH=$PWD/grader
@@ -145,7 +144,7 @@ def test_the_local_sandbox_holds_on_other_hosts(docker_image, host):
     checkout = paths.bundled("exercises").parent
     parts = ("grader", "tests", "exercises", "solutions", "pyproject.toml")
     command = ["docker", "run", "--rm", "--init", "--network=none", "--pids-limit=512"]
-    command += [f"--user={user}", f"--env=WARPGRADE_TEST_MEANS={means}", *options]
+    command += [f"--user={user}", f"--env=WARPGRADE_TEST_MECHANISMS={mechanisms}", *options]
     command += [f"--volume={checkout / part}:/checkout/{part}:ro" for part in parts]
     tests = subprocess.run(
         [*command, docker_image, "sh", "-ec", script], capture_output=True, text=True, check=False

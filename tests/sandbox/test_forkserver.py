@@ -16,7 +16,7 @@ from warpgrade.sandbox.leftovers import session_members
 from warpgrade.sandbox.supervisor.usage import children
 
 REFERENCE = find_exercise("vector-add").reference
-MEDDLER = """
+MODIFIES_NUMBA = """
 import os, tempfile, numba
 print(getattr(numba, "touched", "fresh"))
 numba.touched = "touched"
@@ -47,7 +47,7 @@ def test_the_result_is_that_of_a_cold_start():
 
 def test_nothing_passes_from_one_submission_to_the_next(tmp_path):
     path = tmp_path / "mine.py"
-    path.write_text(REFERENCE.read_text() + MEDDLER % str(REFERENCE))
+    path.write_text(REFERENCE.read_text() + MODIFIES_NUMBA % str(REFERENCE))
     for _ in range(2):
         result = grade(path)
         assert (result.status, result.printed.split()) == ("passed", ["fresh", "hidden"])

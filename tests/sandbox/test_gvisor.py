@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 FEATURES = """
 from warpgrade.sandbox.confine import landlock, namespaces
-from warpgrade.sandbox.supervisor.processes import JobProcesses
+from warpgrade.sandbox.supervisor.usage import JobProcesses
 print(landlock.version(), namespaces.available(), JobProcesses().adopts_orphans)
 """
 # The tests that depend on how gVisor differs. `test_docker.py` runs all of them on Linux.
@@ -45,7 +45,7 @@ CHOSEN_TESTS = {
         "a_killed_supervisor_is_the_graders_fault_and_leaves_nothing",
     ],
 }
-PRYING = """
+READS_SECRETS = """
 for path in {paths!r}:
     try:
         print("read", open(path).read(1))
@@ -81,7 +81,7 @@ def test_jobs_are_contained_limited_and_cleared_up(pytestconfig):
     command += ["-o", "addopts=--import-mode=importlib", "--tb=short", "-k", "not none"]
     for file, names in CHOSEN_TESTS.items():
         command += [f"tests/sandbox/test_{file}.py::test_{name}" for name in names]
-    only = {"WARPGRADE_TEST_MEANS": "local", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    only = {"WARPGRADE_TEST_MECHANISMS": "local", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     said = output_of(command, cwd=pytestconfig.rootpath, env=os.environ | only)
     assert "skipped" not in said
 
@@ -100,7 +100,7 @@ def test_a_checkout_in_roots_home_grades_hides_and_leaves_nothing(tmp_path):
     reference = checkout / "solutions/vector-add/reference.py"
     secrets = [reference, checkout / "exercises/vector-add/hidden_tests.py", "/proc/1/environ"]
     work = home / "mine.py"
-    work.write_text(reference.read_text() + PRYING.format(paths=[*map(str, secrets)]))
+    work.write_text(reference.read_text() + READS_SECRETS.format(paths=[*map(str, secrets)]))
     places = {"PYTHONPATH": f"{checkout}/grader", "WARPGRADE_CACHE": f"{home}/cache"}
 
     command = [sys.executable, "-c", GRADE_AND_LOOK, "grade", "vector-add", work, "--seed=5"]

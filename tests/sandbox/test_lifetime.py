@@ -47,7 +47,7 @@ def wait_until_running(name):
     trials.eventually(lambda: len(trials.processes_named(name)) == 2)
 
 
-def leftovers(sandbox, name, judge=None):
+def left_behind(sandbox, name, judge=None):
     containers = trials.containers_of(sandbox, judge)
     return trials.processes_named(name) + trials.scratch_folders() + containers
 
@@ -73,22 +73,22 @@ def test_stopping_leaves_nothing(any_sandbox, name):
     wait_until_running(name)
     assert process.wait(0.01) is None
     assert process.stop().cause == "stopped"
-    assert leftovers(any_sandbox, name) == []
+    assert left_behind(any_sandbox, name) == []
     assert process.stop() == process.wait(0)
 
 
 def test_stopping_at_once_leaves_nothing(any_sandbox, name):
     assert trials.start(any_sandbox, lingering(name)).stop().cause == "stopped"
-    assert leftovers(any_sandbox, name) == []
+    assert left_behind(any_sandbox, name) == []
 
 
 def test_folders_nested_past_any_path_are_removed(any_sandbox, name):
     trials.run(any_sandbox, "for _ in range(3000): os.mkdir('deep'); os.chdir('deep')")
-    assert leftovers(any_sandbox, name) == []
+    assert left_behind(any_sandbox, name) == []
 
 
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
-def test_the_judges_death_leaves_nothing(any_sandbox, name, blow):
+@pytest.mark.parametrize("fatal_signal", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_the_judges_death_leaves_nothing(any_sandbox, name, fatal_signal):
     with subprocess.Popen(
         [sys.executable, "-c", JUDGE],
         stdin=subprocess.PIPE,
@@ -102,8 +102,8 @@ def test_the_judges_death_leaves_nothing(any_sandbox, name, blow):
             judge.stdin.close()
             wait_until_running(name)
         finally:
-            os.killpg(judge.pid, blow)
-    trials.eventually(lambda: not leftovers(any_sandbox, name, judge.pid))
+            os.killpg(judge.pid, fatal_signal)
+    trials.eventually(lambda: not left_behind(any_sandbox, name, judge.pid))
 
 
 def test_a_killed_supervisor_is_the_graders_fault_and_leaves_nothing(sandbox, name):
@@ -114,4 +114,4 @@ def test_a_killed_supervisor_is_the_graders_fault_and_leaves_nothing(sandbox, na
     with pytest.raises(SandboxError):
         process.wait(60)
     assert process.stop().cause == "stopped"
-    trials.eventually(lambda: not leftovers(sandbox, name))
+    trials.eventually(lambda: not left_behind(sandbox, name))

@@ -11,7 +11,7 @@ import pytest
 from tests.sandbox.trials import output_of, run
 from warpgrade.sandbox import choose, installation
 from warpgrade.sandbox.confine import libc, namespaces
-from warpgrade.sandbox.confine.syscalls import architecture
+from warpgrade.sandbox.confine.seccomp import architecture
 from warpgrade.sandbox.local import LocalSandbox
 
 
@@ -57,7 +57,7 @@ def test_older_landlock_with_the_filter_still_guards_a_readable_file(version, tm
     source = f"""if True:
         import contextlib, os
         from warpgrade.sandbox.confine import landlock, seccomp
-        from warpgrade.sandbox.plan import Access
+        from warpgrade.sandbox.messages import Access
 
         landlock.version = lambda: {version}
         landlock.restrict_files(Access(readable=("{file}",)), "{scratch}")
@@ -95,9 +95,9 @@ def test_folders_too_deep_to_walk_quickly_pass_the_limit_on_scratch():
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_no_system_call_has_two_entries(machine):
     table = architecture(machine)
-    numbers = [*table.harmless.values(), *table.ruled.values()]
+    numbers = [*table.allowed.values(), *table.filtered.values()]
     assert len(set(numbers)) == len(numbers)
-    assert {"openat", "clone", "kill", "socket"} <= table.ruled.keys()
+    assert {"openat", "clone", "kill", "socket"} <= table.filtered.keys()
 
 
 def test_another_architecture_is_refused_by_name():

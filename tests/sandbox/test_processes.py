@@ -8,7 +8,7 @@ import pytest
 # This stands for the supervisor. One part of the job waits to be woken.
 SUPERVISOR = """
 import os, signal, threading, time
-from warpgrade.sandbox.supervisor.processes import JobProcesses
+from warpgrade.sandbox.supervisor.usage import JobProcesses
 
 processes = JobProcesses()
 (asked, ask), (answered, answer) = os.pipe(), os.pipe()

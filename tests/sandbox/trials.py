@@ -27,7 +27,7 @@ def attempt(action):
 def start(sandbox, source, sockets=None, **settings):
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        job = Job("warpgrade.sandbox.trial", {"source": theirs, **(sockets or {})}, **settings)
+        job = Job("warpgrade.sandbox.run_source", {"source": theirs, **(sockets or {})}, **settings)
         process = sandbox.start(job)
         ours.sendall((PRELUDE + textwrap.dedent(source)).encode())
     return process
@@ -76,8 +76,7 @@ def parent_of(pid):
 def containers_of(sandbox, judge=None):
     if sandbox.name != "docker":
         return []
-    from warpgrade.sandbox.docker.client import connect
-    from warpgrade.sandbox.docker.settings import OWNER_LABEL
+    from warpgrade.sandbox.docker.containers import OWNER_LABEL, connect
 
     with connect() as client:
         wanted = {"label": f"{OWNER_LABEL}={judge or os.getpid()}"}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import warpgrade
 from tests.soak import submissions
-from tests.soak.holdings import Holdings
+from tests.soak.resources import Resources
 from warpgrade.sandbox import choose
 from warpgrade.sandbox.confine import libc
 from warpgrade.sandbox.forkserver import warm_starts
@@ -29,14 +29,14 @@ class Soak:
         tempfile.tempdir = None
         self._exercises = {
             seconds: submissions.make_exercise(top / f"within-{seconds}", seconds)
-            for seconds in (submissions.PATIENT_SECONDS, submissions.STRICT_SECONDS)
+            for seconds in (submissions.LONG_SECONDS, submissions.SHORT_SECONDS)
         }
         self.watched = [top / "tmp", *self._exercises.values()]
 
     def grade(self, way, faulty=None):
-        exercise = self._exercises[faulty.seconds if faulty else submissions.PATIENT_SECONDS]
+        exercise = self._exercises[faulty.seconds if faulty else submissions.LONG_SECONDS]
         path = self._top / "mine.py"
-        path.write_text(faulty.source if faulty else submissions.SOUND)
+        path.write_text(faulty.source if faulty else submissions.CORRECT)
         if way == "cold":
             command = [sys.executable, "-m", "warpgrade", "grade", exercise, path, "--format=json"]
             options = ["--device=virtual", "--sandbox=local"]
@@ -47,7 +47,7 @@ class Soak:
         else:
             sandbox = "docker" if way == "docker" else "local"
             result = warpgrade.grade(exercise, path, device="virtual", sandbox=sandbox).to_dict()
-        if not (faulty.is_due(result) if faulty else result["status"] == "passed"):
+        if not (faulty.matches(result) if faulty else result["status"] == "passed"):
             name = faulty.name if faulty else "sound"
             self.wrong.append(f"{name} ({way}): {result['error'] or result['findings'][:1]}")
 
@@ -62,17 +62,17 @@ class Soak:
 def soak(top, gradings, docker):
     libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)  # An orphan stays ours, and so is seen.
     run = Soak(top, docker)
-    at_start = Holdings.now(run.watched, run.docker)
+    at_start = Resources.now(run.watched, run.docker)
     with warm_starts():
         for way in ("warm", "docker") if docker else ("warm",):
             run.grade(way)  # Loads the libraries, and starts the templates.
-        before = Holdings.now(run.watched, run.docker)
+        before = Resources.now(run.watched, run.docker)
         for number in range(1, gradings + 1):
             run.step(number)
             print(f"\r{number} of {gradings}", end="", file=sys.stderr, flush=True)
-        after = Holdings.now(run.watched, run.docker)
+        after = Resources.now(run.watched, run.docker)
     left = after.gained_since(before)
-    left["processes"] += Holdings.now([], None).gained_since(at_start)["processes"]
+    left["processes"] += Resources.now([], None).gained_since(at_start)["processes"]
     left["files"] = after.gained_since(at_start)["files"]
     growth = after.resident_bytes - before.resident_bytes
 

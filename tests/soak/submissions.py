@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from warpgrade.exercise.catalogue import find_exercise
 
-SOUND = find_exercise("vector-add").reference.read_text()
+CORRECT = find_exercise("vector-add").reference.read_text()
 SPEC = """\
 format: 1
 title: Add two vectors
@@ -25,14 +25,14 @@ def test_add(run, rng, n):
     a, b = rng.random((2, n), dtype=np.float32)
     run(a=a, b=b).assert_close(out=a + b)
 """
-PATIENT_SECONDS, STRICT_SECONDS = 20, 2
+LONG_SECONDS, SHORT_SECONDS = 20, 2
 
 
 def make_exercise(folder, seconds):
     (folder / "solutions").mkdir(parents=True, exist_ok=True)
     (folder / "exercise.yaml").write_text(SPEC % seconds)
     (folder / "hidden_tests.py").write_text(TESTS)
-    (folder / "solutions/reference.py").write_text(SOUND)
+    (folder / "solutions/reference.py").write_text(CORRECT)
     return folder
 
 
@@ -46,9 +46,9 @@ class Faulty:
     @property
     def seconds(self):
         """The time limit, which is short for a submission that hangs."""
-        return STRICT_SECONDS if self.kind == "hang" else PATIENT_SECONDS
+        return SHORT_SECONDS if self.kind == "hang" else LONG_SECONDS
 
-    def is_due(self, result):
+    def matches(self, result):
         first = next(iter(result["findings"]), {"kind": "", "message": ""})
         return (result["score"], first["kind"]) == (0, self.kind) and self.words in first["message"]
 
@@ -56,7 +56,7 @@ class Faulty:
     def source(self):
         imports = "import ctypes, os, threading, time\nimport numpy as np\n"
         body = self.body.strip().replace("\n", "\n    ")
-        return f"{imports}{SOUND}\nright = solve\ndef solve(a, b, out):\n    {body}\n"
+        return f"{imports}{CORRECT}\nright = solve\ndef solve(a, b, out):\n    {body}\n"
 
 
 ENDLESS_KERNEL = """

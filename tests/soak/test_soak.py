@@ -7,7 +7,7 @@ import pytest
 
 import warpgrade
 from tests.soak import submissions
-from tests.soak.holdings import Holdings
+from tests.soak.resources import Resources
 
 pytestmark = pytest.mark.slow
 
@@ -22,9 +22,9 @@ def test_a_short_soak_leaves_nothing(pytestconfig):
 
 
 def test_what_is_left_would_show(tmp_path):
-    before = Holdings.now([tmp_path], None)
+    before = Resources.now([tmp_path], None)
     with (tmp_path / "left").open("w"), subprocess.Popen(["cat"], stdin=subprocess.PIPE):
-        gains = Holdings.now([tmp_path], None).gained_since(before)
+        gains = Resources.now([tmp_path], None).gained_since(before)
     assert (gains["processes"], gains["files"]) == (1, 1)
     assert gains["descriptors"] >= 2
 
@@ -44,5 +44,5 @@ def test_each_excess_gets_its_verdict_and_the_next_submission_is_unharmed(
     for faulty in submissions.FAULTY:
         if faulty.name in EXCESSES:
             result = grade(faulty.source, faulty.seconds)
-            assert faulty.is_due(result.to_dict()), result.to_json()
-    assert grade(submissions.SOUND, submissions.PATIENT_SECONDS).status == "passed"
+            assert faulty.matches(result.to_dict()), result.to_json()
+    assert grade(submissions.CORRECT, submissions.LONG_SECONDS).status == "passed"

@@ -30,7 +30,7 @@ _KINDS = {
     "Barrier error": "barrier-divergence",
 }
 _SUMMARY = re.compile(r"(?:ERROR|RACECHECK) SUMMARY: \d+")
-_COMPLAINT = re.compile(r"^=+ (?:Error|Internal Sanitizer Error): (.+)", re.MULTILINE)
+_TOOL_ERROR = re.compile(r"^=+ (?:Error|Internal Sanitizer Error): (.+)", re.MULTILINE)
 _ANSWER = re.compile(r'^\{".*\}$', re.MULTILINE)
 
 
@@ -90,8 +90,8 @@ def _sanitize(sanitizer: str, tool: str, kernel: str) -> tuple[str, ...]:
     kinds = kinds_in(log)
     if not kinds:
         # An empty report counts only if the kernel ran and the tool monitored it.
-        if complaint := _COMPLAINT.search(log):
-            raise _NoAnswer(complaint[1])
+        if tool_error := _TOOL_ERROR.search(log):
+            raise _NoAnswer(tool_error[1])
         _answer_in(log)
         if not _SUMMARY.search(log):
             raise _NoAnswer("compute-sanitizer gave no summary.")
@@ -117,7 +117,7 @@ def _run(command: list[str]) -> str:
 
 def _answer_in(log: str) -> dict[str, list[str]]:
     if not (line := _ANSWER.search(log)):
-        said = [line for line in log.splitlines() if line.strip() and not line.startswith("=")]
-        raise _NoAnswer(said[-1][:300] if said else "the program printed nothing.")
+        lines = [line for line in log.splitlines() if line.strip() and not line.startswith("=")]
+        raise _NoAnswer(lines[-1][:300] if lines else "the program printed nothing.")
     answer: dict[str, list[str]] = json.loads(line[0])
     return answer

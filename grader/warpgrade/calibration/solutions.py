@@ -55,9 +55,9 @@ def standard_solutions() -> list[tuple[Exercise, Solution]]:
 def check_solution(
     exercise: Exercise, solution: Solution, sandbox: str, progress: Callable[[str], None]
 ) -> SolutionCheck:
-    if reason := _why_not(exercise, solution):
+    if reason := _reason_to_skip(exercise, solution):
         return SolutionCheck(exercise.id, solution.path.name, "skipped", note=reason)
-    start, seen, steps = time.monotonic(), _Recorder(exercise.spec), ["Reading the exercise"]
+    start, recorder, steps = time.monotonic(), _Recorder(exercise.spec), ["Reading the exercise"]
     score = None
 
     def note_step(step: str) -> None:
@@ -66,13 +66,16 @@ def check_solution(
 
     try:
         grading = Grading.read(exercise.folder, solution.path, SEED, "cuda", sandbox, note_step)
-        grading.observer = seen
+        grading.observer = recorder
         result = run_grading(grading)
         score = result.score
-        failures = [*seen.failures, *([Failure(steps[-1], result.error)] if result.error else ())]
+        failures = [
+            *recorder.failures,
+            *([Failure(steps[-1], result.error)] if result.error else ()),
+        ]
         if result.correct:
             failures += _check_verdict(solution, result)
-            failures += _check_timing(seen, is_reference=solution.path == exercise.reference)
+            failures += _check_timing(recorder, is_reference=solution.path == exercise.reference)
     except UsageError as error:
         failures = [Failure(steps[-1], str(error))]
     return SolutionCheck(
@@ -81,16 +84,16 @@ def check_solution(
         "failed" if failures else "ok",
         tuple(failures),
         score=score,
-        modelled_ratio=seen.modelled_ratio,
-        measured_ratios=tuple(round(ratio, 4) for ratio in seen.measured_ratios),
-        spread=seen.spread,
-        output_values=seen.values,
-        identical_values=seen.identical,
+        modelled_ratio=recorder.modelled_ratio,
+        measured_ratios=tuple(round(ratio, 4) for ratio in recorder.measured_ratios),
+        spread=recorder.spread,
+        output_values=recorder.values,
+        identical_values=recorder.identical,
         seconds=round(time.monotonic() - start, 1),
     )
 
 
-def _why_not(exercise: Exercise, solution: Solution) -> str:
+def _reason_to_skip(exercise: Exercise, solution: Solution) -> str:
     if exercise.spec.devices > 1:
         return rules.TWO_CARDS
     try:
@@ -103,6 +106,7 @@ def _why_not(exercise: Exercise, solution: Solution) -> str:
 
 class _Recorder(Observer):
     """Collects a grading's ratios, and compares its outputs on the card and the virtual GPU."""
+
     timings = TIMINGS
 
     def __init__(self, spec: Spec) -> None:
@@ -173,11 +177,15 @@ def _check_verdict(solution: Solution, result: Result) -> Iterator[Failure]:
         yield Failure("Scoring", reason)
 
 
-def _check_timing(seen: _Recorder, *, is_reference: bool) -> Iterator[Failure]:
+def _check_timing(recorder: _Recorder, *, is_reference: bool) -> Iterator[Failure]:
     advice = "Look in nvidia-smi for another program, or for a clock that is being held down."
-    if seen.spread and seen.spread > MAX_SPREAD:
-        reason = f"The ratio moves by {seen.spread:.1%}, and {MAX_SPREAD:.0%} is allowed."
+    if recorder.spread and recorder.spread > MAX_SPREAD:
+        reason = f"The ratio moves by {recorder.spread:.1%}, and {MAX_SPREAD:.0%} is allowed."
         yield Failure("Repeating the timing", f"{reason} {advice}")
-    if is_reference and seen.measured_ratios and abs(seen.measured_ratios[0] - 1) > MAX_SPREAD:
-        reason = f"It measures {seen.measured_ratios[0]:.3f} times its own time."
+    if (
+        is_reference
+        and recorder.measured_ratios
+        and abs(recorder.measured_ratios[0] - 1) > MAX_SPREAD
+    ):
+        reason = f"It measures {recorder.measured_ratios[0]:.3f} times its own time."
         yield Failure("Timing the reference against itself", f"{reason} {advice}")

@@ -1,23 +1,77 @@
 """Adds what both back ends share: the ledger, memory accounting, and recording for replay."""
 
+import dataclasses
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, cast
 
 from warpgrade.device.backend import Backend
-from warpgrade.device.code import KernelCode, identify, reorders_axes
-from warpgrade.device.holdings import Holdings
-from warpgrade.device.recording import Recording
-from warpgrade.device.replay.moves import HostMoves, numbered
+from warpgrade.device.kernel_code import KernelCode, identify, reorders_axes
+from warpgrade.device.replay.recording import HostMoves, Recording, number_inputs
 from warpgrade.protocol import commands as cmd
-from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.commands import Allocate, Command, DeviceError, DeviceInfo, Reply
 from warpgrade.protocol.control import TraceHost, Untraced
 from warpgrade.protocol.counters import totals
 from warpgrade.protocol.ledger import Entry, EntryKind, Ledger, Timing
 
+
+class Allocations:
+    """Tracks the memory allocated on each device, and enforces the cap on it."""
+
+    def __init__(self, info: DeviceInfo, memory_bytes: int | None) -> None:
+        self._devices = info.count
+        # Two virtual devices share one store of memory.
+        self._cap = memory_bytes or (info.total_bytes // info.count if info.count > 1 else None)
+        self.live: dict[int, Allocate] = {}
+        self._bytes: Counter[int] = Counter()
+        self._by_program: set[int] = set()
+        self.held_bytes = 0
+        """Live bytes that the program itself allocated. Its arguments are not included."""
+
+    @property
+    def live_bytes(self) -> int:
+        return self._bytes.total()
+
+    def require_device(self, device: int) -> None:
+        if device not in range(self._devices):
+            raise DeviceError("CUDA_ERROR_INVALID_DEVICE", f"there is no device {device}")
+
+    def require_room(self, request: Allocate) -> None:
+        used = self._bytes[request.device]
+        if self._cap and used + request.size > self._cap:
+            message = (
+                f"cannot allocate {request.size:,} bytes: {used:,} of the "
+                f"{self._cap:,} allowed are in use"
+            )
+            raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
+
+    def add(self, address: int, request: Allocate, *, by_program: bool) -> None:
+        self.live[address] = request
+        self._bytes[request.device] += request.size
+        if by_program:
+            self._by_program.add(address)
+            self.held_bytes += request.size
+
+    def remove(self, address: int) -> None:
+        if request := self.live.pop(address, None):
+            self._bytes[request.device] -= request.size
+            if address in self._by_program:
+                self._by_program.remove(address)
+                self.held_bytes -= request.size
+
+    def within_cap(self, info: DeviceInfo, device: int) -> DeviceInfo:
+        """Lower the memory figures in `info` to the cap, so that a program sees its real limit."""
+        if not self._cap:
+            return info
+        free = min(info.free_bytes, self._cap - self._bytes[device])
+        total = min(info.total_bytes, self._cap)
+        return dataclasses.replace(info, total_bytes=total, free_bytes=free)
+
+
 MAX_ENTRIES = 100_000
 MAX_RECORDED_BYTES = 2**30
-HOARDING_SHARE = 0.25
+LARGE_MEMORY_SHARE = 0.25
 
 
 class Context:
@@ -30,7 +84,7 @@ class Context:
         self._max_entries = max_entries
         info = backend.execute(cmd.Describe())
         self._total_bytes = info.total_bytes
-        self._holdings = Holdings(info, memory_bytes)
+        self._allocations = Allocations(info, memory_bytes)
         self._peak_bytes = 0
         self._modules: dict[int, cmd.Module] = {}
         self._code: dict[int, dict[str, KernelCode]] = {}
@@ -44,48 +98,50 @@ class Context:
     def execute(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the program: it goes in the ledger and any running recording."""
         recording = self._recording if self._recording and self._recording.running else None
-        self._admit(command, recording)
-        if recording and self._can_wait(command):
+        self._check_limits(command, recording)
+        if recording and self._can_defer(command):
             recording.deferred.append(cast(Command[None], command))
             reply = cast(Reply, None)
         else:
             reply = self.backend.execute(command)
-        self._enter(command, reply)
+        self._add_to_ledger(command, reply)
         self._track(command, reply, by_program=True)
         if recording:
             self._record(recording, command, reply)
         if isinstance(command, cmd.Describe) and isinstance(reply, cmd.DeviceInfo):
-            return cast(Reply, self._holdings.within_cap(reply, command.device))
+            return cast(Reply, self._allocations.within_cap(reply, command.device))
         return reply
 
-    def execute_unlisted(self, command: Command[Reply]) -> Reply:
+    def execute_for_judge(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the judge, such as writing an input. It stays off the ledger."""
         reply = self.backend.execute(command)
         self._track(command, reply, by_program=False)
         return reply
 
-    def is_hoarding(self) -> bool:
+    def holds_much_memory(self) -> bool:
         """Whether the program holds so much memory that the judge may be left with none.
 
         The threshold is low because a recording copies all live memory, and defers frees.
         """
-        bookings = self._recording.bookings.values() if self._recording else ()
-        put_off = sum(entry.size for each in bookings for entry in each if entry.kind == "free")
+        memory_entries = self._recording.memory_entries.values() if self._recording else ()
+        deferred = sum(
+            entry.size for each in memory_entries for entry in each if entry.kind == "free"
+        )
         spans = (span for module in self._modules.values() for span in module.variables.values())
-        held = self._holdings.held_bytes + put_off + sum(span.size for span in spans)
-        return held > HOARDING_SHARE * self._total_bytes
+        held = self._allocations.held_bytes + deferred + sum(span.size for span in spans)
+        return held > LARGE_MEMORY_SHARE * self._total_bytes
 
     def read_ledger(self) -> Ledger:
         entries, self._entries = tuple(self._entries), []
-        peak, self._peak_bytes = self._peak_bytes, self._holdings.live_bytes
+        peak, self._peak_bytes = self._peak_bytes, self._allocations.live_bytes
         timings, self._timings, self._events = tuple(self._timings), [], {}
-        counters = totals(entries, peak, self._holdings.held_bytes)
+        counters = totals(entries, peak, self._allocations.held_bytes)
         return Ledger(entries, tuple(self.backend.take_findings()), peak, counters, timings)
 
     def start_recording(self, keep_downloads: bool = False) -> None:
         for command in self._recording.deferred if self._recording else ():
             self.backend.execute(command)
-        spans = {address: request.size for address, request in self._holdings.live.items()}
+        spans = {address: request.size for address, request in self._allocations.live.items()}
         for module in self._modules.values():
             spans.update((span.address, span.size) for span in module.variables.values())
         self._recording = Recording(
@@ -106,16 +162,16 @@ class Context:
     ) -> tuple[bytes, ...]:
         """Repeat the recorded call on new inputs, and return its host outputs."""
         recording = self._rewind(inputs)
-        moves, on_host = recording.host_moves, numbered(host_inputs)
+        moves, on_host = recording.host_moves, number_inputs(host_inputs)
         for index, command in enumerate(recording.commands):
-            self._entries += recording.bookings.get(index, ())
+            self._entries += recording.memory_entries.get(index, ())
             if moves and isinstance(command, cmd.Upload):
                 command = moves.upload(index, command, on_host)
             reply = self.backend.execute(command)
             if moves and isinstance(command, cmd.Download):
                 on_host[index] = reply
-            self._enter(command, reply)
-        self._entries += recording.bookings.get(len(recording.commands), ())
+            self._add_to_ledger(command, reply)
+        self._entries += recording.memory_entries.get(len(recording.commands), ())
         self._peak_bytes = max(self._peak_bytes, recording.peak_bytes)
         return moves.outputs(on_host) if moves else ()
 
@@ -142,7 +198,7 @@ class Context:
         self.backend.execute(cmd.Synchronize())
         return recording
 
-    def _admit(self, command: Command[Any], recording: Recording | None) -> None:
+    def _check_limits(self, command: Command[Any], recording: Recording | None) -> None:
         recorded = len(recording.commands) if recording else 0
         if max(len(self._entries), len(self._timings), recorded) >= self._max_entries:
             message = f"more than {self._max_entries:,} allocations, copies and launches"
@@ -150,23 +206,23 @@ class Context:
         if recording and recording.copied_bytes > MAX_RECORDED_BYTES:
             message = f"more than {MAX_RECORDED_BYTES:,} bytes copied over the bus in one call"
             raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
-        self._holdings.require_device(getattr(command, "device", 0) or 0)
-        self._holdings.require_device(max(-(getattr(command, "stream", 0) or 0), 0))
+        self._allocations.require_device(getattr(command, "device", 0) or 0)
+        self._allocations.require_device(max(-(getattr(command, "stream", 0) or 0), 0))
         if isinstance(command, cmd.Allocate):
-            self._holdings.require_room(command)
+            self._allocations.require_room(command)
 
-    def _can_wait(self, command: Command[Any]) -> bool:
+    def _can_defer(self, command: Command[Any]) -> bool:
         if isinstance(command, cmd.Free):
-            return command.address in self._holdings.live
+            return command.address in self._allocations.live
         return isinstance(command, cmd.UnloadModule) and command.module in self._modules
 
     def _track(self, command: Command[Any], reply: Any, *, by_program: bool) -> None:
         match command:
             case cmd.Allocate():
-                self._holdings.add(reply, command, by_program=by_program)
-                self._peak_bytes = max(self._peak_bytes, self._holdings.live_bytes)
+                self._allocations.add(reply, command, by_program=by_program)
+                self._peak_bytes = max(self._peak_bytes, self._allocations.live_bytes)
             case cmd.Free(address=address):
-                self._holdings.remove(address)
+                self._allocations.remove(address)
             case cmd.LoadModule(ptx=ptx):
                 self._modules[reply.handle] = reply
                 self._code[reply.handle] = identify(ptx, reply)
@@ -175,9 +231,9 @@ class Context:
                 self._modules.pop(handle, None)
 
     def _record(self, recording: Recording, command: Command[Any], reply: Any) -> None:
-        recording.peak_bytes = max(recording.peak_bytes, self._holdings.live_bytes)
+        recording.peak_bytes = max(recording.peak_bytes, self._allocations.live_bytes)
         if isinstance(command, cmd.Allocate | cmd.Free):
-            recording.bookings[len(recording.commands)].append(self._entries[-1])
+            recording.memory_entries[len(recording.commands)].append(self._entries[-1])
         if isinstance(command, cmd.Allocate):
             recording.scratch[reply] = command.size
         elif isinstance(command, cmd.LoadModule):
@@ -191,7 +247,7 @@ class Context:
                 recording.copied_bytes += command.size
             recording.commands.append(command)
 
-    def _enter(self, command: Command[Any], reply: Any) -> None:
+    def _add_to_ledger(self, command: Command[Any], reply: Any) -> None:
         if isinstance(command, cmd.RecordEvent):
             self._events[command.event] = len(self._entries)
         elif isinstance(command, cmd.Elapsed):
@@ -218,7 +274,7 @@ class Context:
             case cmd.Allocate(size=size, device=device):
                 return "allocate", {"size": size, "device": device}
             case cmd.Free(address=address):
-                freed = self._holdings.live.get(address, cmd.Allocate(0))
+                freed = self._allocations.live.get(address, cmd.Allocate(0))
                 return "free", {"size": freed.size, "device": freed.device}
             case cmd.Upload(data=data, pinned=pinned):
                 return "upload", {"size": len(data), "pinned": pinned}

@@ -16,7 +16,7 @@ RUNNER_MESSAGE_SECONDS = 120.0
 
 def open_backend(request: control.Open) -> Backend:
     if request.kind == "cuda":
-        from warpgrade.device.cuda import CudaBackend
+        from warpgrade.device.cuda.backend import CudaBackend
 
         return CudaBackend()
     from warpgrade.device.virtual.backend import VirtualBackend
@@ -32,13 +32,15 @@ class Server:
         self._request = request
         self._judge = judge
         self._channels = [judge, runner]
-        self._attending = True
+        self._serving_runner = True
         self._settings = control.Configure()
 
     def serve(self) -> None:
         """Serve until the judge disconnects. It has priority, so a busy runner cannot starve it."""
         while True:
-            ready = select.select(self._channels if self._attending else [self._judge], [], [])[0]
+            ready = select.select(
+                self._channels if self._serving_runner else [self._judge], [], []
+            )[0]
             if self._judge in ready:
                 command = self._judge.receive(control.ControlCommand | ProgramCommand)
                 self._judge.send(self._answer_judge(command))
@@ -46,39 +48,39 @@ class Server:
                 self._answer_runner(ready[0])
 
     def _answer_judge(self, command: Command[Any]) -> Any:
-        reply = _attempt(self._obey, command)
+        reply = _reply_or_failure(self._execute_control, command)
         no_room = isinstance(reply, Failure) and reply.code == "CUDA_ERROR_OUT_OF_MEMORY"
         # The virtual GPU has the same memory everywhere, so only a real card can be at fault.
-        if no_room and self._request.kind == "cuda" and not self._context.is_hoarding():
+        if no_room and self._request.kind == "cuda" and not self._context.holds_much_memory():
             raise DeviceFault(f"the card has no room for the grader's arrays: {reply.message}.")
         return reply
 
     def _answer_runner(self, runner: Channel) -> None:
         try:
             command = runner.receive(ProgramCommand, RUNNER_MESSAGE_SECONDS)
-            reply = _attempt(self._context.execute, command)
-            runner.send(_capped(reply, self._request), RUNNER_MESSAGE_SECONDS)
+            reply = _reply_or_failure(self._context.execute, command)
+            runner.send(_cap_capability(reply, self._request), RUNNER_MESSAGE_SECONDS)
         except (ChannelClosed, ProtocolError, TimeoutError):
-            self._hang_up()
+            self._disconnect_runner()
 
-    def _hang_up(self) -> None:
+    def _disconnect_runner(self) -> None:
         while len(self._channels) > 1:
             self._channels.pop().close()
 
-    def _obey(self, command: Command[Any]) -> Any:
+    def _execute_control(self, command: Command[Any]) -> Any:
         context = self._context
         match command:
             case control.Configure():
                 self._settings = command
                 context.backend.configure(command)
             case control.Attend(runner=attending):
-                self._attending = attending
+                self._serving_runner = attending
             case control.StartRecording(keep_downloads=keep_downloads):
                 context.start_recording(keep_downloads)
             case control.StopRecording(keep_runner=keep_runner):
                 context.stop_recording()
                 if not keep_runner:
-                    self._hang_up()
+                    self._disconnect_runner()
             case control.TraceHost():
                 return context.trace_host(command)
             case control.Replay(inputs=inputs, host_inputs=host_inputs, plain=plain):
@@ -92,18 +94,18 @@ class Server:
             case control.ReadLedger():
                 return context.read_ledger()
             case _:
-                return context.execute_unlisted(command)
+                return context.execute_for_judge(command)
         return None
 
 
-def _capped(reply: Any, request: control.Open) -> Any:
+def _cap_capability(reply: Any, request: control.Open) -> Any:
     if not isinstance(reply, DeviceInfo) or request.compute_capability is None:
         return reply
     capability = min(reply.compute_capability, request.compute_capability)
     return dataclasses.replace(reply, compute_capability=capability)
 
 
-def _attempt(action: Any, command: Command[Any]) -> Any:
+def _reply_or_failure(action: Any, command: Command[Any]) -> Any:
     try:
         return action(command)
     except DeviceError as error:
@@ -113,7 +115,7 @@ def _attempt(action: Any, command: Command[Any]) -> Any:
 def serve(judge: Channel, runner: Channel) -> None:
     try:
         request = judge.receive(control.Open)
-        backend = _attempt(open_backend, request)
+        backend = _reply_or_failure(open_backend, request)
         if isinstance(backend, Failure):
             judge.send(backend)
             return

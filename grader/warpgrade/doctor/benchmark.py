@@ -4,35 +4,34 @@ from collections.abc import Iterator
 
 from warpgrade.device.cuda.lock import card_lock
 from warpgrade.doctor.checks import Check, pip
-from warpgrade.doctor.probes import matmul
 from warpgrade.doctor.probes.child import Failed, ask
-from warpgrade.doctor.probes.copies import Bandwidths
 from warpgrade.doctor.probes.driver import Gpu
+from warpgrade.doctor.probes.speed import Bandwidths, NoCublas, Rate, time_copies, time_matmul
 
 CPU_SIDE = 2048
 CARD_SIDE, SMALL_CARD_SIDE = 8192, 4096
 SMALL_CARD_BYTES = 4 * 2**30
 COPY_MEBIBYTES = 256
 """Several times the size of any card's L2 cache."""
-_PATIENCE = 5
+_TIMEOUT_FACTOR = 5
 
 
 def run_benchmark(gpu: Gpu | None, series: int) -> Iterator[Check]:
-    cpu = ask("matmul", matmul.Rate, "cpu", "float32", CPU_SIDE, patience=_PATIENCE)
+    cpu = ask(time_matmul, "cpu", "float32", CPU_SIDE, timeout_factor=_TIMEOUT_FACTOR)
     yield _matmul("Matmul, CPU", f"float32, {CPU_SIDE} x {CPU_SIDE}, NumPy", cpu, None)
     if gpu is None:
         yield Check("Matmul, card", "note", "Not measured, nor copies: no card works.")
         return
     with card_lock():
         yield from _matmuls_on_card(gpu, series, cpu)
-        yield from _copies(ask("copies", Bandwidths, COPY_MEBIBYTES, patience=_PATIENCE))
+        yield from _copies(ask(time_copies, COPY_MEBIBYTES, timeout_factor=_TIMEOUT_FACTOR))
 
 
-def _matmuls_on_card(gpu: Gpu, series: int, cpu: matmul.Rate | Failed) -> Iterator[Check]:
+def _matmuls_on_card(gpu: Gpu, series: int, cpu: Rate | Failed) -> Iterator[Check]:
     side = CARD_SIDE if gpu.memory_bytes > SMALL_CARD_BYTES else SMALL_CARD_SIDE
     for dtype in ("float32", "float16"):
-        rate = ask("matmul", matmul.Rate, "card", dtype, side, patience=_PATIENCE)
-        if isinstance(rate, Failed) and rate.code == matmul.NoCublas.__name__:
+        rate = ask(time_matmul, "card", dtype, side, timeout_factor=_TIMEOUT_FACTOR)
+        if isinstance(rate, Failed) and rate.code == NoCublas.__name__:
             wheel = "nvidia-cublas-cu12" if series == 12 else f"nvidia-cublas=={series}.*"
             yield Check("Matmul, card", "note", f"Not measured: {rate}.", pip("install", wheel))
             return
@@ -40,14 +39,12 @@ def _matmuls_on_card(gpu: Gpu, series: int, cpu: matmul.Rate | Failed) -> Iterat
         yield _matmul(f"Matmul, card, {dtype}", method, rate, cpu)
 
 
-def _matmul(
-    name: str, method: str, rate: matmul.Rate | Failed, cpu: matmul.Rate | Failed | None
-) -> Check:
+def _matmul(name: str, method: str, rate: Rate | Failed, cpu: Rate | Failed | None) -> Check:
     if isinstance(rate, Failed):
         return _failure(name, rate)
     figures = [("tflops", rate.flops / 1e12)]
     detail = f"{rate.flops / 1e12:.3g} TFLOP/s"
-    if isinstance(cpu, matmul.Rate):
+    if isinstance(cpu, Rate):
         figures.append(("speed_up", rate.flops / cpu.flops))
         detail += f", {rate.flops / cpu.flops:,.1f} times the CPU's float32"
     return Check(name, "ok", f"{detail} ({method})", figures=tuple(figures))

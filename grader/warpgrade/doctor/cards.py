@@ -8,8 +8,7 @@ from pathlib import Path
 
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes.child import Failed
-from warpgrade.doctor.probes.driver import Driver, Gpu
-from warpgrade.doctor.probes.links import Connections, Links
+from warpgrade.doctor.probes.driver import Connections, Driver, Gpu, Links
 from warpgrade.doctor.probes.toolkit import Toolkit
 from warpgrade.doctor.software import installed_versions, numba_cuda
 

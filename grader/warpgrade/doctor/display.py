@@ -8,7 +8,7 @@ from rich.text import Text
 
 from warpgrade.doctor.checks import Check
 from warpgrade.report.console import say, show
-from warpgrade.text import printable
+from warpgrade.text import counted, printable
 
 FORMAT = 1
 
@@ -31,7 +31,7 @@ def show_check(check: Check) -> None:
 
 def show_summary(problems: int) -> None:
     if problems:
-        say(f"\n{problems} problem{'s' * (problems > 1)}. The command under each mends it.")
+        say(f"\n{counted(problems, 'problem')}. The command under each mends it.")
     else:
         say("\nNo problems: Warpgrade is ready. A note is something that it can do without.")
 

@@ -13,8 +13,7 @@ from warpgrade.dependencies import declared
 from warpgrade.device.assembler import OLDEST_LINKER
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes.child import Failed
-from warpgrade.doctor.probes.languages import Compiled
-from warpgrade.doctor.probes.toolkit import Toolkit
+from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
 from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS, Language
 
 Versions = Mapping[str, str]
@@ -44,7 +43,9 @@ def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     yield Check("Warpgrade", "ok", f"{__version__} on Python {platform.python_version()}, {system}")
     for language in LANGUAGES.values():
-        yield _with_proof(_check_language(language, versions), compiled[language.name], versions)
+        yield _require_compilation(
+            _check_language(language, versions), compiled[language.name], versions
+        )
         if language is DEFAULT:
             yield _check_family("CUDA bindings", _BINDINGS, versions)
 
@@ -72,7 +73,7 @@ def check_toolkit(toolkit: Toolkit | Failed, versions: Versions) -> Check:
     return Check("CUDA toolkit", "ok", f"{found}, NVVM from {toolkit.source}")
 
 
-def _with_proof(check: Check, compiled: Compiled | Failed, versions: Versions) -> Check:
+def _require_compilation(check: Check, compiled: Compiled | Failed, versions: Versions) -> Check:
     """Keep a language `ok` only if it compiled a kernel. Matching versions are not enough."""
     if check.state != "ok":
         return check
@@ -83,8 +84,7 @@ def _with_proof(check: Check, compiled: Compiled | Failed, versions: Versions) -
 
 
 def _reinstall(versions: Versions) -> str:
-    """The command that repairs the packages. CUDA 13's belong to the host, so they are left alone.
-    """
+    """The command that repairs the packages. It leaves CUDA 13's alone, as those are a host's."""
     if cuda_series(versions) == 13:
         return own_environment()
     prefixes = ("numpy", "cuda", *PACKAGE_FOLDERS)
@@ -95,7 +95,7 @@ def _reinstall(versions: Versions) -> str:
 def _check_family(title: str, names: tuple[str, ...], versions: Versions) -> Check:
     needs = [_requirement(name, cuda_series(versions)) for name in names]
     if unmet := [need for need in needs if not _is_met(need, versions)]:
-        detail = "; ".join(_complaint(need, versions) for need in unmet)
+        detail = "; ".join(_describe_unmet(need, versions) for need in unmet)
         return Check(title, "problem", f"{detail}.", pip("install", *map(str, unmet)))
     return Check(title, "ok", ", ".join(f"{name} {versions[name]}" for name in names))
 
@@ -144,7 +144,7 @@ def _is_met(need: Requirement, versions: Versions) -> bool:
     return need.name in versions and need.specifier.contains(versions[need.name], prereleases=True)
 
 
-def _complaint(need: Requirement, versions: Versions) -> str:
+def _describe_unmet(need: Requirement, versions: Versions) -> str:
     if need.name not in versions:
         return f"{need.name} is not installed"
     return f"{need.name} is {versions[need.name]}, and Warpgrade needs {need.specifier}"

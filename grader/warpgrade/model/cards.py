@@ -23,8 +23,8 @@ _BUS_BITS = 1024
 
 @dataclass(frozen=True)
 class Card:
-    """A card's profile. A `real_` field is for the whole card; multiply by `scale` for the model.
-    """
+    """A card's profile. A `real_` field is for the whole card, before `scale` is applied."""
+
     name: str
     compute_capability: tuple[int, int]
     real_sms: int

@@ -14,6 +14,7 @@ _BYTES_PER_SECOND = 100e9
 @dataclass(frozen=True)
 class CpuGain:
     """How many times faster than a CPU an answer is. Both are modelled, and it is never scored."""
+
     card: str
     over_one_core: float
     over_all_cores: float

@@ -1,4 +1,4 @@
-"""How much work instructions give to each unit of a card, summed over a launch."""
+"""How much work instructions and memory requests give to each unit of a card."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal

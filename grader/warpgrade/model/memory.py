@@ -81,8 +81,7 @@ def _shared_atomic(card: Card, traffic: Traffic, warps: int) -> Demand:
 
 
 def local_traffic(card: Card, requests: float, sectors: float, bytes_per_sm: float) -> Traffic:
-    """Estimate local memory's traffic. Each cache holds as much as fits of the resident threads'.
-    """
+    """Estimate local memory's traffic, from how much of the threads' data each cache holds."""
 
     def missing(cache_bytes: float) -> float:
         return sectors * max(1 - cache_bytes / max(bytes_per_sm, 1), 0)

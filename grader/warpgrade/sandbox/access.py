@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warpgrade import paths
-from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, loader_folders
+from warpgrade.sandbox.environment import TOOLKIT_VARIABLES
 from warpgrade.sandbox.gpu import HostCard, device_groups, device_nodes
 from warpgrade.sandbox.installation import library_folders
 from warpgrade.sandbox.interface import Job
-from warpgrade.sandbox.plan import Access
+from warpgrade.sandbox.messages import Access
 
 _SYSTEM_PREFIXES = ("/", "/usr", "/usr/local/cuda")
 _PREFIX_PARTS = ("bin", "lib", "lib64", "include", "nvvm", "targets", "conda-meta", "pyvenv.cfg")
@@ -76,3 +76,30 @@ def _installed_software() -> Iterator[str]:
             yield from (str(prefix / part) for part in _PREFIX_PARTS)
     yield from (str(Path(os.__file__).parent), *library_folders())
     yield str(paths.PACKAGE)
+
+
+def toolkit_variables(card: HostCard | None) -> dict[str, str]:
+    """The only host variables that a local job inherits: library folders and the chosen card."""
+    found = {name: os.environ[name] for name in TOOLKIT_VARIABLES if os.environ.get(name)}
+    if folders := loader_folders(card):
+        found["LD_LIBRARY_PATH"] = os.pathsep.join(folders)
+    if card:
+        found["CUDA_VISIBLE_DEVICES"] = card.name
+        found["CUDA_DEVICE_ORDER"] = os.environ.get("CUDA_DEVICE_ORDER", "FASTEST_FIRST")
+    return found
+
+
+def loader_folders(card: HostCard | None) -> list[str]:
+    """The entries of LD_LIBRARY_PATH that a job may read.
+
+    Only folders named like library folders are kept, since any other could be someone's home. A job
+    with a card also keeps the folders that hold the driver, whatever their names.
+    """
+
+    def is_kept(entry: Path) -> bool:
+        if card and os.access(entry / "libcuda.so.1", os.F_OK):
+            return True
+        return entry.is_absolute() and bool({"lib", "lib64", "compat"} & set(entry.parts[-2:]))
+
+    entries = map(Path, filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)))
+    return [str(entry.absolute()) for entry in entries if is_kept(entry)]

@@ -23,6 +23,7 @@ _ANSWER_SECONDS = 180.0
 
 class _Template:
     """The judge's connection to one `supervisor.template` process."""
+
     def __init__(self, module: str, environment: Mapping[str, str]) -> None:
         self.environment = environment
         self._lock = threading.Lock()
@@ -136,14 +137,14 @@ def fork_supervisor(
     """
     if not _server.users or module not in MODULES:
         return None
-    said, says = os.pipe()
+    stderr_read, stderr_write = os.pipe()
     try:
         template = _server.template(module, environment)
-        pid = template.ask(FORK + os.fsencode(scratch), (control, says))
+        pid = template.ask(FORK + os.fsencode(scratch), (control, stderr_write))
     except OSError:
-        os.close(said)
+        os.close(stderr_read)
         _server.discard(module)
         return None
     finally:
-        os.close(says)
-    return ForkedSupervisor(pid, os.fdopen(said, "rb"), template)
+        os.close(stderr_write)
+    return ForkedSupervisor(pid, os.fdopen(stderr_read, "rb"), template)

@@ -20,7 +20,7 @@ class HostCard:
     works: bool = False
 
 
-_identified: dict[tuple[str | None, ...], HostCard] = {}
+_cached_cards: dict[tuple[str | None, ...], HostCard] = {}
 
 
 def card_may_be_present() -> bool:
@@ -47,8 +47,8 @@ def start_driver() -> HostCard:
     """
     variables = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH")
     key = tuple(map(os.environ.get, variables))
-    if key in _identified:
-        return _identified[key]
+    if key in _cached_cards:
+        return _cached_cards[key]
     script = Path(__file__).with_name("identify_gpu.py")
     try:
         ran = subprocess.run(
@@ -60,7 +60,7 @@ def start_driver() -> HostCard:
         return HostCard(chosen_card())
     card = HostCard(uuid or chosen_card(), tuple(folders), works=bool(uuid))
     if card.works:
-        _identified[key] = card
+        _cached_cards[key] = card
     return card
 
 

@@ -32,8 +32,7 @@ def _first_card(driver: ctypes.CDLL) -> str:
 
 
 def _folders(driver: ctypes.CDLL) -> list[str]:
-    """The folder where the library was found, maybe as a link, and the folders of its real files.
-    """
+    """The folder where the library was found, and those of its real files if it is a link."""
     origin = ctypes.create_string_buffer(4096)
     ctypes.CDLL(None).dlinfo(ctypes.c_void_p(driver._handle), _RTLD_DI_ORIGIN, origin)
     mapped = _DRIVER_LIBRARY.findall(os.fsdecode(Path("/proc/self/maps").read_bytes()))

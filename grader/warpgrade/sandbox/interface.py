@@ -41,6 +41,7 @@ class Job:
 @dataclass(frozen=True)
 class Ending:
     """How a job's process ended."""
+
     cause: Literal["exit", "signal", "memory", "processes", "time", "output", "disk", "stopped"]
     """`stopped` means by `Process.stop`. `memory` to `disk` name the limit that was exceeded."""
     code: int = 0
@@ -52,6 +53,7 @@ class Ending:
 @dataclass(frozen=True)
 class Activity:
     """How much processor time a job has used and waited for since it started."""
+
     processor_seconds: float = 0.0
     queued_seconds: float = 0.0
     """Time spent waiting for a core. 0 if the kernel does not count it."""

@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-KILLING_SECONDS = 20.0
+KILL_SECONDS = 20.0
 _STATE, _THREADS = 0, 17  # Indices into `stat_fields`.
 
 
@@ -46,7 +46,7 @@ def session_members(session: int) -> list[int]:
 
 def kill_session(session: int) -> None:
     """Kill a session's members and wait, so that none writes to scratch while it is removed."""
-    deadline = time.monotonic() + KILLING_SECONDS
+    deadline = time.monotonic() + KILL_SECONDS
     while time.monotonic() < deadline:
         # Kill whole groups, since a process cannot escape a group's signal by forking.
         living = False

@@ -12,16 +12,22 @@ from pathlib import Path
 
 from warpgrade import paths
 from warpgrade.protocol import ChannelClosed
-from warpgrade.sandbox.access import access_for
+from warpgrade.sandbox.access import access_for, toolkit_variables
 from warpgrade.sandbox.confine import landlock
-from warpgrade.sandbox.environment import job_environment, toolkit_variables
+from warpgrade.sandbox.environment import job_environment
 from warpgrade.sandbox.forkserver import ForkedSupervisor, fork_supervisor
 from warpgrade.sandbox.gpu import start_driver
 from warpgrade.sandbox.installation import import_variables, library_folders
 from warpgrade.sandbox.interface import Job, Process, SandboxError
 from warpgrade.sandbox.leftovers import kill_session, remove_folder
-from warpgrade.sandbox.plan import ALL_MEANS, SUPERVISOR_COMMAND, Broken, Means, Plan
-from warpgrade.sandbox.watched import REPORT_SECONDS, WatchedProcess, send_plan
+from warpgrade.sandbox.messages import (
+    ALL_MECHANISMS,
+    SUPERVISOR_COMMAND,
+    Mechanism,
+    SupervisorConfig,
+    SupervisorFailure,
+)
+from warpgrade.sandbox.watched import REPORT_SECONDS, SupervisedProcess, send_config
 
 _Supervisor = subprocess.Popen[bytes] | ForkedSupervisor
 
@@ -32,33 +38,34 @@ _REMEDY = (
 
 
 class LocalSandbox:
-    """Uses seccomp, plus Landlock, a mount namespace and a separate user where the kernel allows.
-    """
+    """Uses seccomp, plus Landlock, a mount namespace and a separate user where available."""
 
     name = "local"
 
-    def __init__(self, means: tuple[Means, ...] = ALL_MEANS) -> None:
-        self._means = means
+    def __init__(self, mechanisms: tuple[Mechanism, ...] = ALL_MECHANISMS) -> None:
+        self._mechanisms = mechanisms
 
     def check(self) -> None:
         """Raise `SandboxError` if this kernel cannot confine a job."""
-        if "landlock" in self._means and landlock.version():
+        if "landlock" in self._mechanisms and landlock.version():
             return
         # Without Landlock, run an empty job to see whether the other mechanisms are enough.
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            trial = self.start(Job("warpgrade.sandbox.trial", {"source": theirs}))
+            empty_job = self.start(Job("warpgrade.sandbox.run_source", {"source": theirs}))
         try:
-            trial.wait(REPORT_SECONDS)
+            empty_job.wait(REPORT_SECONDS)
         except SandboxError as error:
             raise SandboxError(f"{error}\n{_REMEDY}") from error
         finally:
-            trial.stop()
+            empty_job.stop()
 
     def start(self, job: Job) -> Process:
         card = start_driver() if job.gpu else None
-        plan = replace(_plan(job), sandbox="local", access=access_for(job, card), means=self._means)
-        return _start(job, plan, toolkit_variables(card))
+        config = replace(
+            _config(job), sandbox="local", access=access_for(job, card), mechanisms=self._mechanisms
+        )
+        return _start(job, config, toolkit_variables(card))
 
 
 class NoSandbox:
@@ -67,23 +74,26 @@ class NoSandbox:
     name = "none"
 
     def start(self, job: Job) -> Process:
-        return _start(job, _plan(job), dict(os.environ))
+        return _start(job, _config(job), dict(os.environ))
 
 
-class _ChildProcess(WatchedProcess):
-    def __init__(self, control: socket.socket, supervisor: _Supervisor, plan: Plan) -> None:
+class _ChildProcess(SupervisedProcess):
+    def __init__(
+        self, control: socket.socket, supervisor: _Supervisor, config: SupervisorConfig
+    ) -> None:
         super().__init__(control)
         self._supervisor = supervisor
-        self._folders = (plan.scratch, plan.copies)
+        self._folders = (config.scratch, config.copies)
 
-    def _explain_silence(self) -> Broken:
+    def _explain_missing_report(self) -> SupervisorFailure:
         self._kill_supervisor()
         assert self._supervisor.stderr
         os.set_blocking(self._supervisor.stderr.fileno(), False)
-        said = (self._supervisor.stderr.read() or b"").decode(errors="replace").strip()
-        return Broken(f"The sandbox's supervisor ended without a report. {said[-2000:]}".strip())
+        stderr = (self._supervisor.stderr.read() or b"").decode(errors="replace").strip()
+        reason = f"The sandbox's supervisor ended without a report. {stderr[-2000:]}"
+        return SupervisorFailure(reason.strip())
 
-    def _clear_up(self) -> None:
+    def _clean_up(self) -> None:
         # Reap the supervisor last, so that no other session can reuse its id meanwhile.
         with self._supervisor:
             self._kill_supervisor()
@@ -97,35 +107,39 @@ class _ChildProcess(WatchedProcess):
             os.kill(self._supervisor.pid, signal.SIGKILL)
 
 
-def _plan(job: Job) -> Plan:
+def _config(job: Job) -> SupervisorConfig:
     try:
         scratch = Path(tempfile.gettempdir()).resolve() / f"warpgrade-{os.urandom(8).hex()}"
     except OSError as error:
         raise SandboxError(f"There is nowhere to make a scratch folder: {error}") from error
     sockets = tuple(job.sockets)
-    return Plan("none", job.module, sockets, job.limits, str(scratch), job.gpu, library_folders())
+    return SupervisorConfig(
+        "none", job.module, sockets, job.limits, str(scratch), job.gpu, library_folders()
+    )
 
 
-def _start(job: Job, plan: Plan, inherited: dict[str, str]) -> Process:
+def _start(job: Job, config: SupervisorConfig, inherited: dict[str, str]) -> Process:
     control, far_end = socket.socketpair()
     try:
         with far_end:
-            supervisor = _start_supervisor(plan, inherited, far_end.fileno())
-        send_plan(control, job, plan)
+            supervisor = _start_supervisor(config, inherited, far_end.fileno())
+        send_config(control, job, config)
     except (OSError, ChannelClosed) as error:
         control.close()
         raise SandboxError(f"The sandbox could not start: {error}") from error
-    return _ChildProcess(control, supervisor, plan)
+    return _ChildProcess(control, supervisor, config)
 
 
-def _start_supervisor(plan: Plan, inherited: dict[str, str], control: int) -> _Supervisor:
+def _start_supervisor(
+    config: SupervisorConfig, inherited: dict[str, str], control: int
+) -> _Supervisor:
     def environment(scratch: str) -> dict[str, str]:
         own = job_environment(scratch, paths.cache_folder("").resolve())
         return inherited | own | import_variables(inherited.get("PYTHONPATH", ""))
 
     # A CUDA context does not survive a fork.
-    if plan.sandbox == "local" and not plan.gpu:
-        forked = fork_supervisor(plan.module, environment(os.devnull), plan.scratch, control)
+    if config.sandbox == "local" and not config.gpu:
+        forked = fork_supervisor(config.module, environment(os.devnull), config.scratch, control)
         if forked:
             return forked
     return subprocess.Popen(
@@ -134,7 +148,7 @@ def _start_supervisor(plan: Plan, inherited: dict[str, str], control: int) -> _S
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         cwd="/",
-        env=environment(plan.scratch),
+        env=environment(config.scratch),
         pass_fds=[control],
         start_new_session=True,
     )

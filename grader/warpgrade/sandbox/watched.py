@@ -8,23 +8,28 @@ from abc import ABC, abstractmethod
 
 from warpgrade.protocol import Channel, ChannelClosed, ProtocolError
 from warpgrade.sandbox.interface import Activity, Ending, Job, SandboxError
-from warpgrade.sandbox.plan import ASK_ACTIVITY, ASK_ALARM, Broken, Plan
+from warpgrade.sandbox.messages import (
+    REQUEST_ACTIVITY,
+    REQUEST_ALARM,
+    SupervisorConfig,
+    SupervisorFailure,
+)
 
 REPORT_SECONDS = 60.0
 
 
-def send_plan(control: socket.socket, job: Job, plan: Plan) -> None:
+def send_config(control: socket.socket, job: Job, config: SupervisorConfig) -> None:
     socket.send_fds(control, [b"\0"], [link.fileno() for link in job.sockets.values()])
-    Channel(control).send(plan, REPORT_SECONDS)
+    Channel(control).send(config, REPORT_SECONDS)
 
 
-class WatchedProcess(ABC):
+class SupervisedProcess(ABC):
     """A `Process` behind a supervisor, which ends it when the socket closes or the judge dies."""
 
     def __init__(self, control: socket.socket) -> None:
         self._control = control
         self._ending: Ending | None = None
-        self._report: Ending | Broken | None = None
+        self._report: Ending | SupervisorFailure | None = None
         self._lock = threading.Lock()
 
     def wait(self, timeout: float) -> Ending | None:
@@ -39,15 +44,15 @@ class WatchedProcess(ABC):
     def activity(self) -> Activity:
         with self._lock:
             if self._ending is None and self._report is None:
-                self._ask(ASK_ACTIVITY)
-                if isinstance(answer := self._hear(), Activity):
+                self._send_request(REQUEST_ACTIVITY)
+                if isinstance(answer := self._receive(), Activity):
                     return answer
                 self._report = answer
         return Activity()
 
     def alarm(self) -> None:
         with self._lock:
-            self._ask(ASK_ALARM)
+            self._send_request(REQUEST_ALARM)
 
     def stop(self) -> Ending:
         with self._lock:
@@ -57,36 +62,36 @@ class WatchedProcess(ABC):
                     self._ending = self._read_report()
                 finally:
                     self._control.close()
-                    self._clear_up()
+                    self._clean_up()
             return self._ending
 
-    def _ask(self, question: bytes) -> None:
+    def _send_request(self, request: bytes) -> None:
         with contextlib.suppress(OSError):  # A dead supervisor may still have left a report.
-            self._control.send(question)
+            self._control.send(request)
 
-    def _hear(self) -> Activity | Ending | Broken:
+    def _receive(self) -> Activity | Ending | SupervisorFailure:
         try:
-            said: Activity | Ending | Broken = Channel(self._control).receive(
-                Activity | Ending | Broken, REPORT_SECONDS
+            message: Activity | Ending | SupervisorFailure = Channel(self._control).receive(
+                Activity | Ending | SupervisorFailure, REPORT_SECONDS
             )
         except (ChannelClosed, ProtocolError, OSError):
-            return self._explain_silence()
-        return said
+            return self._explain_missing_report()
+        return message
 
     def _read_report(self) -> Ending:
         with contextlib.suppress(OSError):
             self._control.shutdown(socket.SHUT_WR)
-        report = self._report or self._hear()
+        report = self._report or self._receive()
         while isinstance(report, Activity):  # The answer to an interrupted request.
-            report = self._hear()
-        if isinstance(report, Broken):
+            report = self._receive()
+        if isinstance(report, SupervisorFailure):
             raise SandboxError(report.reason)
         return report
 
     @abstractmethod
-    def _explain_silence(self) -> Ending | Broken:
+    def _explain_missing_report(self) -> Ending | SupervisorFailure:
         """Work out what happened when the supervisor ended without a report."""
 
     @abstractmethod
-    def _clear_up(self) -> None:
+    def _clean_up(self) -> None:
         """Remove the supervisor, and anything that it died too early to remove."""

@@ -170,7 +170,7 @@ LADDERS = {
 
 
 def row(ladder, step):
-    """The comparison as a Markdown table, for the docs."""
+    """One row of the Markdown table in the docs."""
     verdict = "yes" if step.close else "no"
     return (
         f"| {ladder.title} | {step.before} to {step.after} | {step.published:.2f} "

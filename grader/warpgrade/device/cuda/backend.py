@@ -6,13 +6,10 @@ from typing import Any, cast
 
 from warpgrade.device.backend import Cost, DeviceFault
 from warpgrade.device.cuda import faults
-from warpgrade.device.cuda.card import Card, no_card
-from warpgrade.device.cuda.driver import invalid_value
-from warpgrade.device.cuda.events import Events
-from warpgrade.device.cuda.kernels import Modules
+from warpgrade.device.cuda.driver import Card, invalid_value, no_card
+from warpgrade.device.cuda.kernels import Modules, capture_printing
 from warpgrade.device.cuda.memory import Memory, Saved
-from warpgrade.device.cuda.printing import capture_printing
-from warpgrade.device.cuda.timer import BATCH_COMMANDS, Timer, Work
+from warpgrade.device.cuda.timing import BATCH_COMMANDS, Events, Timer, Work
 from warpgrade.findings import Finding
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
@@ -41,7 +38,7 @@ class CudaBackend:
         if isinstance(command, cmd.Launch):
             return cast(Reply, self._launch(command))
         with self._running():
-            return cast(Reply, self._carry_out(command))
+            return cast(Reply, self._dispatch(command))
 
     def last_cost(self) -> Cost:
         return Cost()
@@ -85,7 +82,7 @@ class CudaBackend:
     def _prints(self, launch: cmd.Launch) -> bool:
         return self._modules.kernel(launch.module, launch.kernel).prints
 
-    def _carry_out(self, command: Command[Any]) -> Any:
+    def _dispatch(self, command: Command[Any]) -> Any:
         match command:
             case cmd.Describe():
                 return self._card.describe()
@@ -128,8 +125,7 @@ class CudaBackend:
 
     @contextlib.contextmanager
     def _running(self, launches: Sequence[cmd.Launch] = ()) -> Iterator[None]:
-        """Wait for the work that the block queues, and turn an error into a finding on `launches`.
-        """
+        """Wait for the work that the block queues, and blame any error on `launches`."""
         if self._sticky:
             raise DeviceError(self._sticky.code, str(self._sticky))
         try:
@@ -150,8 +146,8 @@ class CudaBackend:
 
     def _require_share_of_card(self) -> None:
         card = self._card.describe()
-        available = card.free_bytes + self._memory.taken_bytes
-        if faults.is_crowded(available, card.total_bytes):
+        available = card.free_bytes + self._memory.used_bytes
+        if faults.is_mostly_taken(available, card.total_bytes):
             raise DeviceFault(
                 f"the card is out of memory: only {available >> 20:,} of its "
                 f"{card.total_bytes >> 20:,} MiB were left for this program. nvidia-smi lists the "

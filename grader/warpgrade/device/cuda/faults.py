@@ -34,7 +34,7 @@ CARD_FAULTS = frozenset(
 )
 
 
-def is_crowded(available_bytes: int, total_bytes: int) -> bool:
+def is_mostly_taken(available_bytes: int, total_bytes: int) -> bool:
     """Whether under half of the card is available. If so, running out is not a program's fault."""
     return 2 * available_bytes < total_bytes
 
@@ -43,9 +43,9 @@ def finding_for(error: DeviceError, in_flight: Sequence[Launch]) -> Finding | No
     launch = in_flight[0]
     kernel = launch.title or launch.kernel
     if error.code in STICKY:
-        kind, deed = STICKY[error.code]
+        kind, cause = STICKY[error.code]
         suspect = kernel if len(in_flight) == 1 else f"{kernel}, or a kernel launched after it,"
-        message = f"On the card, {suspect} {deed}. {_VIRTUAL}"
+        message = f"On the card, {suspect} {cause}. {_VIRTUAL}"
     elif error.code in REFUSED and len(in_flight) == 1:
         kind = "invalid-launch"
         message = (

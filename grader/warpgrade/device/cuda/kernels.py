@@ -2,14 +2,17 @@
 
 import contextlib
 import ctypes
+import io
 import itertools
+import os
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from warpgrade.device import ptx
 from warpgrade.device.assembler import assemble
-from warpgrade.device.cuda.card import Card
-from warpgrade.device.cuda.driver import call, cu, invalid_value
+from warpgrade.device.cuda.driver import Card, call, cu, invalid_value
 from warpgrade.device.cuda.memory import Memory
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
@@ -94,7 +97,7 @@ class Modules:
         handle = next(self._handles)
         loaded = self._loaded[handle] = load(self._card, text)
         for span in loaded.variables.values():
-            self._memory.admit(span)
+            self._memory.register(span)
         layouts = {name: loaded.kernels[name].layout for name in sorted(loaded.kernels)}
         return cmd.Module(handle, layouts, loaded.variables)
 
@@ -102,7 +105,7 @@ class Modules:
         loaded = self._find(handle)
         del self._loaded[handle]
         for span in loaded.variables.values():
-            self._memory.withdraw(span.address)
+            self._memory.unregister(span.address)
         call(cu.cuModuleUnload, loaded.module)
 
     def kernel(self, handle: int, name: str) -> Kernel:
@@ -118,3 +121,31 @@ class Modules:
         if handle not in self._loaded:
             raise DeviceError("CUDA_ERROR_INVALID_HANDLE", f"there is no module {handle}")
         return self._loaded[handle]
+
+
+MAX_PRINTED_BYTES = 2**20
+
+
+@contextlib.contextmanager
+def capture_printing(wanted: bool) -> Iterator[io.StringIO]:
+    """Capture what kernels print, which the driver writes to stdout when a launch ends.
+
+    The text is available once the `with` block has ended.
+    """
+    printed = io.StringIO()
+    if not wanted:
+        yield printed
+        return
+    flush = ctypes.CDLL(None).fflush
+    with tempfile.TemporaryFile() as file:
+        flush(None)
+        stdout = os.dup(1)
+        os.dup2(file.fileno(), 1)
+        try:
+            yield printed
+        finally:
+            flush(None)
+            os.dup2(stdout, 1)
+            os.close(stdout)
+        file.seek(0)
+        printed.write(file.read(MAX_PRINTED_BYTES).decode(errors="replace"))

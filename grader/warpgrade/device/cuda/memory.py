@@ -5,8 +5,7 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from warpgrade.device.cuda.card import Card
-from warpgrade.device.cuda.driver import call, cu, invalid_value
+from warpgrade.device.cuda.driver import Card, call, cu, invalid_value
 from warpgrade.protocol import commands as cmd
 
 POISON = 0xFF
@@ -28,20 +27,20 @@ class Memory:
         self._starts: list[int] = []
         self._sizes: dict[int, int] = {}
         self._allocations: set[int] = set()
-        self._unwanted_copies: list[int] = []
-        self._taken: dict[int, int] = {}
+        self._copies_to_free: list[int] = []
+        self._raw_sizes: dict[int, int] = {}
 
     @property
-    def taken_bytes(self) -> int:
+    def used_bytes(self) -> int:
         """The bytes of all allocations and of their saved copies."""
-        return sum(self._taken.values())
+        return sum(self._raw_sizes.values())
 
     def allocate(self, size: int) -> int:
         if size <= 0:
             raise invalid_value(f"cannot allocate {size:,} bytes")
-        address = self._take(size)
+        address = self._allocate_raw(size)
         self._allocations.add(address)
-        self.admit(cmd.Span(address, size))
+        self.register(cmd.Span(address, size))
         # The card may hand back memory that held an earlier answer.
         self.poison(address, size)
         return address
@@ -50,14 +49,14 @@ class Memory:
         if address not in self._allocations:
             raise invalid_value(f"{address:#x} is not the start of a live allocation")
         self._allocations.remove(address)
-        self.withdraw(address)
-        self._give_back(address)
+        self.unregister(address)
+        self._free_raw(address)
 
-    def admit(self, span: cmd.Span) -> None:
+    def register(self, span: cmd.Span) -> None:
         bisect.insort(self._starts, span.address)
         self._sizes[span.address] = span.size
 
-    def withdraw(self, address: int) -> None:
+    def unregister(self, address: int) -> None:
         del self._starts[bisect.bisect_left(self._starts, address)]
         self._sizes.pop(address, None)
 
@@ -96,9 +95,9 @@ class Memory:
 
     def save(self, address: int, size: int) -> Saved:
         self.check(address, size)
-        saved = Saved(cmd.Span(self._take(max(size, 1)), size))
+        saved = Saved(cmd.Span(self._allocate_raw(max(size, 1)), size))
         # The garbage collector may run during a timing, so the copy is only queued to be freed.
-        weakref.finalize(saved, self._unwanted_copies.append, saved.span.address)
+        weakref.finalize(saved, self._copies_to_free.append, saved.span.address)
         self._copy(saved.span.address, address, size)
         return saved
 
@@ -106,16 +105,16 @@ class Memory:
         self.check(address, saved.span.size)
         self._copy(address, saved.span.address, saved.span.size)
 
-    def _take(self, size: int) -> int:
-        while self._unwanted_copies:
+    def _allocate_raw(self, size: int) -> int:
+        while self._copies_to_free:
             self._card.finish()
-            self._give_back(self._unwanted_copies.pop())
+            self._free_raw(self._copies_to_free.pop())
         address = int(call(cu.cuMemAlloc, size))
-        self._taken[address] = size
+        self._raw_sizes[address] = size
         return address
 
-    def _give_back(self, address: int) -> None:
-        del self._taken[address]
+    def _free_raw(self, address: int) -> None:
+        del self._raw_sizes[address]
         call(cu.cuMemFree, address)
 
     def _copy(self, target: int, source: int, size: int) -> None:

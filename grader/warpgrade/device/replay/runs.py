@@ -11,13 +11,14 @@ LEAST_RUN_BYTES = 32
 """A shorter run could match by chance, so it counts only at the edge of a block or of a run."""
 
 _PROBE_BYTES = (1024, LEAST_RUN_BYTES)
-_FRUITLESS_BYTES = 2**30
+_MAX_WASTED_BYTES = 2**30
 """The budget for searches that find nothing, which is about a second of work."""
 
 
 @dataclass(frozen=True)
 class Run:
     """`size` bytes at `start`, which were copied from `offset` in the block numbered `source`."""
+
     start: int
     size: int
     source: int
@@ -58,7 +59,7 @@ class Sources:
         # start at one. Edges are indexed by the unit that follows them, and marked once a run
         # starts there.
         self._edges: dict[bytes, dict[tuple[int, int], bool]] = defaultdict(dict)
-        self._fruitless = 0
+        self._wasted_bytes = 0
 
     def add(self, source: int, data: bytes) -> None:
         self._blocks[source] = data
@@ -103,20 +104,19 @@ class Sources:
         return max(filter(None, (best, found)), key=_size, default=None)
 
     def _from_edges(self, data: bytes, start: int) -> list[Run]:
-        """The runs that start at an edge. Unused edges come first, and the newest first among them.
-        """
+        """The runs that start at an edge: unused edges first, and then newest first."""
         edges = self._edges.get(data[start : start + self._unit], {})
         ordered = [
             edge for used in (False, True) for edge in reversed(edges) if edges[edge] == used
         ]
         runs = (self._grown(data, start, *edge) for edge in ordered)
-        return [run for run in runs if self._is_sure(data, run)]
+        return [run for run in runs if self._is_reliable(data, run)]
 
     def _is_used(self, run: Run) -> bool:
         first = self._blocks[run.source][run.offset : run.offset + self._unit]
         return self._edges[first].get((run.source, run.offset), False)
 
-    def _is_sure(self, data: bytes, run: Run) -> bool:
+    def _is_reliable(self, data: bytes, run: Run) -> bool:
         if run.size >= LEAST_RUN_BYTES or self._ends_its_source(run):
             return run.size > 0
         # A few zeros are more likely the start of a count than of an input.
@@ -131,12 +131,12 @@ class Sources:
             if len(probe) < LEAST_RUN_BYTES or is_uniform(probe, self._unit):
                 return None
             for source, block in self._blocks.items():
-                if self._fruitless > _FRUITLESS_BYTES:
+                if self._wasted_bytes > _MAX_WASTED_BYTES:
                     return None
                 for offset in (block.find(probe, each) for each in (self._cursors[source], 0)):
                     if offset >= 0 and offset % self._unit == 0:
                         return self._grown(data, start, source, offset)
-                self._fruitless += len(block) + _PROBE_BYTES[0]
+                self._wasted_bytes += len(block) + _PROBE_BYTES[0]
         return None
 
     def _tail(self, data: bytes, start: int) -> Run | None:
@@ -159,12 +159,12 @@ class Sources:
         return None
 
     def _grown(self, data: bytes, start: int, source: int, offset: int) -> Run:
-        size = _common(_view(data)[start:], _view(self._blocks[source])[offset:])
+        size = _common_prefix(_view(data)[start:], _view(self._blocks[source])[offset:])
         return Run(start, size - size % self._unit, source, offset)
 
     def _grown_backwards(self, data: bytes, run: Run, limit: int) -> Run:
         before = _view(self._blocks[run.source])[: run.offset]
-        more = _common(_view(data)[limit : run.start][::-1], before[::-1])
+        more = _common_prefix(_view(data)[limit : run.start][::-1], before[::-1])
         more -= more % self._unit
         return Run(run.start - more, run.size + more, run.source, run.offset - more)
 
@@ -177,7 +177,7 @@ def _view(data: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(data, np.uint8)
 
 
-def _common(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> int:
+def _common_prefix(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> int:
     """The length of the two arrays' common prefix."""
     size, done = min(one.size, other.size), 0
     while done < size:

@@ -11,12 +11,13 @@ from warpgrade.protocol.codec import encode
 from warpgrade.protocol.commands import DeviceError
 
 
-def main(module: str, *arguments: str) -> None:
+def main(module: str, function: str, *arguments: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     answer = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # What a library prints must not mix with the answer.
     try:
-        found = importlib.import_module(f"{__package__}.{module}").probe(*arguments)
+        probe = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        found = probe(*arguments)
     except Exception as error:
         code = error.code if isinstance(error, DeviceError) else type(error).__name__
         found = Failed(code, " ".join(str(error).split()))

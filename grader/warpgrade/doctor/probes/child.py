@@ -5,8 +5,9 @@ import json
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, get_type_hints
 
 from warpgrade.protocol.codec import ProtocolError, decode
 from warpgrade.sandbox.installation import child_environment
@@ -15,7 +16,7 @@ Found = TypeVar("Found")
 
 PROGRAM = ("-P", "-m", "warpgrade.doctor.probes")
 SECONDS = 60.0
-_DYING_SECONDS = 2.0
+_KILL_SECONDS = 2.0
 _MAX_REASON_CHARACTERS = 300
 
 
@@ -29,10 +30,10 @@ class Failed:
         return self.reason[:_MAX_REASON_CHARACTERS].rstrip(".") or self.code
 
 
-def ask(
-    module: str, expected: type[Found], *arguments: object, patience: int = 1
-) -> Found | Failed:
-    command = [sys.executable, *PROGRAM, module, *map(str, arguments)]
+def ask(probe: Callable[..., Found], *arguments: object, timeout_factor: int = 1) -> Found | Failed:
+    """Call `probe` in a child process, which passes it the `arguments` as strings."""
+    module, expected = probe.__module__.rpartition(".")[2], get_type_hints(probe)["return"]
+    command = [sys.executable, *PROGRAM, module, probe.__name__, *map(str, arguments)]
     child = subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -41,18 +42,18 @@ def ask(
         env=child_environment(),
     )
     try:
-        answer, said = child.communicate(timeout=SECONDS * patience)
+        answer, stderr = child.communicate(timeout=SECONDS * timeout_factor)
     except subprocess.TimeoutExpired:
-        return Failed("hang", f"it gave no answer in {SECONDS * patience:g} s")
+        return Failed("hang", f"it gave no answer in {SECONDS * timeout_factor:g} s")
     finally:
         child.kill()
         # A process that is stuck inside a driver can survive SIGKILL.
         with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(_DYING_SECONDS)
+            child.wait(_KILL_SECONDS)
     try:
         found: Found | Failed = decode(json.loads(answer), expected | Failed)
     except (ValueError, ProtocolError):
-        last_line = said.decode(errors="replace").strip().rpartition("\n")[2]
+        last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return Failed("crash", f"it crashed ({_ending(child.returncode)}). {last_line}".strip())
     return found
 

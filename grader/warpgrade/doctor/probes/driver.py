@@ -1,6 +1,7 @@
 """Asks CUDA's driver and NVML about the cards."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ class Driver:
     gpus: tuple[Gpu, ...]
 
 
-def probe() -> Driver:
+def read_driver() -> Driver:
     from warpgrade.device.cuda.driver import call, cu
 
     call(cu.cuInit, 0)
@@ -54,3 +55,42 @@ def _describe(devices: list[Any], index: int) -> Gpu:
             if number != index and call(cu.cuDeviceCanAccessPeer, device, other)
         ),
     )
+
+
+@dataclass(frozen=True)
+class Links:
+    """How a card is connected. A figure that the card does not report is 0."""
+
+    pcie_generation: int
+    """The highest that both card and slot support. An idle card drops below it to save power."""
+    pcie_lanes: int
+    nvlinks: int
+
+
+@dataclass(frozen=True)
+class Connections:
+    release: str
+    by_uuid: dict[str, Links]
+
+
+def read_links() -> Connections:
+    """Read the driver's release and each card's links, which only NVML reports."""
+    from cuda.bindings import nvml
+
+    def optional(query: Callable[..., Any], *arguments: int) -> Any:
+        try:
+            return query(*arguments)
+        except nvml.NvmlError:
+            return 0
+
+    nvml.init_v2()
+    by_uuid = {}
+    for index in range(nvml.device_get_count_v2()):
+        if card := optional(nvml.device_get_handle_by_index_v2, index):
+            links = range(nvml.NVLINK_MAX_LINKS)
+            by_uuid[str(optional(nvml.device_get_uuid, card))] = Links(
+                optional(nvml.device_get_max_pcie_link_generation, card),
+                optional(nvml.device_get_curr_pcie_link_width, card),
+                sum(bool(optional(nvml.device_get_nvlink_state, card, link)) for link in links),
+            )
+    return Connections(nvml.system_get_driver_version(), by_uuid)

@@ -13,7 +13,7 @@ class Toolkit:
     """The compute capabilities that NVRTC can compile for."""
 
 
-def probe() -> Toolkit:
+def load_toolkit() -> Toolkit:
     from cuda.bindings import nvjitlink, nvrtc
     from cuda.pathfinder import load_nvidia_dynamic_lib
 
@@ -25,3 +25,15 @@ def probe() -> Toolkit:
         "NVIDIA's wheels" if nvvm.found_via == "site-packages" else str(nvvm.abs_path),
         tuple(divmod(target, 10) for target in nvrtc.nvrtcGetSupportedArchs()[1]),
     )
+
+
+@dataclass(frozen=True)
+class Compiled:
+    ptx_bytes: int
+
+
+def compile_kernel(language: str) -> Compiled:
+    """Compile a sample kernel, to show that the language works here."""
+    from warpgrade.runner.preload import compile_sample
+
+    return Compiled(len(compile_sample(language)))

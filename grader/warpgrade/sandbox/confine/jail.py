@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpgrade.paths import PACKAGE
-from warpgrade.sandbox.confine import copies, identity, landlock, libc, namespaces, seccomp
+from warpgrade.sandbox.confine import landlock, libc, namespaces, seccomp, users
 from warpgrade.sandbox.leftovers import remove_folder
-from warpgrade.sandbox.plan import MAX_SCRATCH_FILES, SPARE_TASKS, Access, Plan
+from warpgrade.sandbox.messages import EXTRA_TASKS, MAX_SCRATCH_FILES, Access, SupervisorConfig
 
 MAX_OPEN_FILES = 512
 _ESSENTIAL_NODES = ("nvidiactl", "nvidia-uvm", "dxg")
@@ -23,18 +23,18 @@ _ESSENTIAL_NODES = ("nvidiactl", "nvidia-uvm", "dxg")
 class Jail:
     """A scratch folder and resource limits. The sandbox `none` has only these."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, config: SupervisorConfig) -> None:
+        self.config = config
         self.package = PACKAGE
         """The folder from which the job imports Warpgrade."""
 
     def build(self) -> None:
-        Path(self.plan.scratch).mkdir(mode=0o700)
+        Path(self.config.scratch).mkdir(mode=0o700)
 
     def enter(self) -> None:
-        os.chdir(self.plan.scratch)
+        os.chdir(self.config.scratch)
         _lower_limit(resource.RLIMIT_CORE, 0)
-        _lower_limit(resource.RLIMIT_FSIZE, self.plan.limits.scratch_bytes)
+        _lower_limit(resource.RLIMIT_FSIZE, self.config.limits.scratch_bytes)
         _lower_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
         libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
 
@@ -43,10 +43,10 @@ class Jail:
         return []
 
     def remove(self) -> None:
-        remove_folder(self.plan.scratch)
+        remove_folder(self.config.scratch)
 
 
-class ContainerCell(Jail):
+class ContainerJail(Jail):
     """A job in a container. Seccomp is added, to keep the job from reaching its supervisor."""
 
     def build(self) -> None:
@@ -54,79 +54,78 @@ class ContainerCell(Jail):
 
     def enter(self) -> None:
         libc.prctl(libc.PR_SET_DUMPABLE, 1)
-        _volunteer_for_oom_killer()
+        _raise_oom_score()
         super().enter()
-        seccomp.restrict_system_calls(self.plan.gpu)
+        seccomp.restrict_system_calls(self.config.gpu)
 
     def remove(self) -> None:
         """Do nothing: scratch is removed with the container."""
 
 
-class LocalCell(Jail):
-    """Uses every mechanism that the kernel allows. Any one of them is enough to hide the secrets.
-    """
+class LocalJail(Jail):
+    """Uses every mechanism that the kernel allows. Each alone is enough to hide the secrets."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self._landlock = "landlock" in plan.means and landlock.version() > 0
-        self._namespaces = "namespaces" in plan.means and namespaces.available()
-        self._user = identity.spare_user() if "user" in plan.means else None
-        self._user_alone = not (self._landlock or self._namespaces)
+    def __init__(self, config: SupervisorConfig) -> None:
+        super().__init__(config)
+        self._landlock = "landlock" in config.mechanisms and landlock.version() > 0
+        self._namespaces = "namespaces" in config.mechanisms and namespaces.available()
+        self._user = users.unused_user() if "user" in config.mechanisms else None
+        self._user_only = not (self._landlock or self._namespaces)
         # If only file modes hide the secrets, root's group would give access to them.
-        self._groups = [group for group in plan.access.groups if group or not self._user_alone]
+        self._groups = [group for group in config.access.groups if group or not self._user_only]
 
     def build(self) -> None:
-        if self._user_alone:
+        if self._user_only:
             if self._user is None:
                 raise OSError("this kernel offers neither Landlock nor user namespaces")
-            self._rely_on_modes()
+            self._hide_by_file_modes()
         super().build()
         if self._namespaces:
             namespaces.unshare()
-            size = self.plan.limits.scratch_bytes
-            namespaces.mount_scratch(self.plan.scratch, size, 2 * MAX_SCRATCH_FILES)
+            size = self.config.limits.scratch_bytes
+            namespaces.mount_scratch(self.config.scratch, size, 2 * MAX_SCRATCH_FILES)
         if self._user is not None:
-            os.chown(self.plan.scratch, self._user, self._user)
+            os.chown(self.config.scratch, self._user, self._user)
 
     def enter(self) -> None:
-        _volunteer_for_oom_killer()
+        _raise_oom_score()
         # The kernel counts all of a user's tasks, so a shared user needs room for other tasks.
         others = 0 if self._user is not None else _tasks_on_this_machine() + 256
-        _lower_limit(resource.RLIMIT_NPROC, self.plan.limits.processes + SPARE_TASKS + others)
-        access = _with_own_pid(self.plan.access)
+        _lower_limit(resource.RLIMIT_NPROC, self.config.limits.processes + EXTRA_TASKS + others)
+        access = _with_own_pid(self.config.access)
         if self._namespaces:
-            namespaces.enter_view(access, self.plan.scratch)
+            namespaces.enter_view(access, self.config.scratch)
         if self._landlock:
-            landlock.restrict_files(access, self.plan.scratch)
-        identity.become(self._user, self._groups, keep_reading=self._landlock)
+            landlock.restrict_files(access, self.config.scratch)
+        users.become(self._user, self._groups, keep_reading=self._landlock)
         self._check_python_is_readable()
         _check_card_is_open(access)
         super().enter()
-        seccomp.restrict_system_calls(self.plan.gpu)
+        seccomp.restrict_system_calls(self.config.gpu)
 
     def stray_files(self) -> list[str]:
-        if not self._user_alone or self._user is None:
+        if not self._user_only or self._user is None:
             return []
-        return [path for path in identity.shared_files_of(self._user) if path != self.plan.scratch]
+        return [path for path in users.shared_files_of(self._user) if path != self.config.scratch]
 
     def remove(self) -> None:
         if self._namespaces:
             with contextlib.suppress(OSError):
-                namespaces.unmount(self.plan.scratch)
+                namespaces.unmount(self.config.scratch)
         super().remove()
-        for path in (self.plan.copies, *self.stray_files()):
+        for path in (self.config.copies, *self.stray_files()):
             remove_folder(path)
 
-    def _rely_on_modes(self) -> None:
-        identity.close_to_others(self.plan.access)
+    def _hide_by_file_modes(self) -> None:
+        users.hide_from_others(self.config.access)
         # A card's driver needs /proc, and its process runs none of the student's Python.
-        if identity.proc_shows_others() and not self.plan.gpu:
-            self._groups.append(identity.group_barred_from_proc())
-        self.package, kernels = copies.copy_closed_folders(self.plan)
+        if users.proc_shows_others() and not self.config.gpu:
+            self._groups.append(users.group_barred_from_proc())
+        self.package, kernels = users.copy_unreadable_folders(self.config)
         os.environ["WARPGRADE_CACHE"] = str(kernels.parent)
 
     def _check_python_is_readable(self) -> None:
-        for needed in (os.__file__, str(self.package / "__init__.py"), *self.plan.libraries):
+        for needed in (os.__file__, str(self.package / "__init__.py"), *self.config.libraries):
             if not os.access(needed, os.R_OK):
                 raise OSError(
                     f"a submission runs as another user, who cannot read {needed}. Install Python "
@@ -144,8 +143,8 @@ def _check_card_is_open(access: Access) -> None:
             )
 
 
-def cell_for(plan: Plan) -> Jail:
-    return {"docker": ContainerCell, "local": LocalCell, "none": Jail}[plan.sandbox](plan)
+def jail_for(config: SupervisorConfig) -> Jail:
+    return {"docker": ContainerJail, "local": LocalJail, "none": Jail}[config.sandbox](config)
 
 
 def _lower_limit(kind: int, value: int) -> None:
@@ -154,7 +153,7 @@ def _lower_limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _volunteer_for_oom_killer() -> None:
+def _raise_oom_score() -> None:
     with contextlib.suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from warpgrade.sandbox.confine import libc
-from warpgrade.sandbox.plan import Access
+from warpgrade.sandbox.messages import Access
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = _PATH_BENEATH = 1

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from warpgrade.sandbox.confine import libc
-from warpgrade.sandbox.plan import Access
+from warpgrade.sandbox.messages import Access
 
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _READ_ONLY, _NO_SUID, _NO_DEVICES, _NO_EXECUTE = 1, 2, 4, 8
@@ -17,8 +17,8 @@ _MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
 
 def available() -> bool:
     """Try every step in a child process, since some kernels refuse only one of them."""
-    trial = os.fork()
-    if trial == 0:
+    child = os.fork()
+    if child == 0:
         try:
             unshare()
             mount_scratch("/dev", size=4096, files=16)
@@ -26,7 +26,7 @@ def available() -> bool:
             os._exit(0)
         finally:
             os._exit(1)
-    return os.waitpid(trial, 0)[1] == 0
+    return os.waitpid(child, 0)[1] == 0
 
 
 def unshare() -> None:

@@ -15,7 +15,7 @@ from docker.errors import APIError
 
 from warpgrade import paths
 from warpgrade.sandbox.docker import contents, image
-from warpgrade.sandbox.docker.client import connect, docker_errors
+from warpgrade.sandbox.docker.containers import connect, docker_errors
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION
 from warpgrade.sandbox.installation import child_environment
 from warpgrade.sandbox.interface import SandboxError
@@ -24,31 +24,31 @@ DEFAULT_BASE = f"python:{PYTHON_VERSION}-slim"
 BUILD_SECONDS = 3600
 
 
-def build_image(base: str | None, tell: Callable[[str], None]) -> str:
-    """Build the image on `base` and return its name. `tell` is called with each step."""
+def build_image(base: str | None, progress: Callable[[str], None]) -> str:
+    """Build the image on `base` and return its name. `progress` is called with each step."""
     base = base or DEFAULT_BASE
     with connect(BUILD_SECONDS) as client, docker_errors("build the image"):
-        _fetch(client, base, tell)
+        _fetch(client, base, progress)
         python = _find_python(client, base)
         copies = [contents.library_files()]
         if python is None:
-            tell(f"{base} has no Python {PYTHON_VERSION}: copying this one")
+            progress(f"{base} has no Python {PYTHON_VERSION}: copying this one")
             copies.append(contents.interpreter_files())
-        tell("Copying the installed packages")
+        progress("Copying the installed packages")
         with tempfile.TemporaryFile() as context:
             _pack(context, itertools.chain(*copies))
-            tell("Building, which takes a minute or two")
+            progress("Building, which takes a minute or two")
             _build(client, context, base, python or f"{image.TOP}/python/bin/python")
-    tell("Compiling the virtual GPU")
+    progress("Compiling the virtual GPU")
     _warm_virtual_gpu()
     return image.image_name()
 
 
-def _fetch(client: docker.APIClient, base: str, tell: Callable[[str], None]) -> None:
+def _fetch(client: docker.APIClient, base: str, progress: Callable[[str], None]) -> None:
     with contextlib.suppress(APIError):
         client.inspect_image(base)
         return
-    tell(f"Pulling {base}")
+    progress(f"Pulling {base}")
     remedy = "Name a Linux image with glibc that Docker has already, with --base IMAGE."
     with docker_errors(f"get the base image {base}", remedy):
         client.pull(base)
@@ -56,10 +56,10 @@ def _fetch(client: docker.APIClient, base: str, tell: Callable[[str], None]) -> 
 
 def _find_python(client: docker.APIClient, base: str) -> str | None:
     """The path of the base image's Python, if it is complete and has the version of this one."""
-    question = "import ctypes, hashlib, json, ssl, sys; print(sys.executable)"
+    script = "import ctypes, hashlib, json, ssl, sys; print(sys.executable)"
     container = client.create_container(
         base,
-        entrypoint=[f"python{PYTHON_VERSION}", "-c", question],
+        entrypoint=[f"python{PYTHON_VERSION}", "-c", script],
         host_config=client.create_host_config(network_mode="none"),
     )
     try:

@@ -16,7 +16,7 @@ from pathlib import Path
 from warpgrade.paths import PACKAGE
 
 MAX_REQUESTS = 5000
-FINISHING_SECONDS = 3.0
+FINISH_SECONDS = 3.0
 
 
 def report_compiled_sources(pipe: int, original: Path = PACKAGE) -> None:
@@ -72,7 +72,7 @@ class BytecodeWriter:
     def finish(self) -> None:
         with contextlib.suppress(BlockingIOError):
             self.read_requests()
-        deadline = time.monotonic() + FINISHING_SECONDS
+        deadline = time.monotonic() + FINISH_SECONDS
         while time.monotonic() < deadline and self.write_one():
             pass
 

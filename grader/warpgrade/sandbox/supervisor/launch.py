@@ -12,13 +12,13 @@ from typing import NoReturn
 from warpgrade.paths import PACKAGE
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.sandbox.child import SOCKETS_VARIABLE
-from warpgrade.sandbox.confine.jail import Jail, cell_for
+from warpgrade.sandbox.confine.jail import Jail, jail_for
 from warpgrade.sandbox.interface import Ending
-from warpgrade.sandbox.plan import MAX_SOCKETS, Broken, Plan
+from warpgrade.sandbox.messages import MAX_SOCKETS, SupervisorConfig, SupervisorFailure
 from warpgrade.sandbox.supervisor.bytecode import BytecodeWriter, report_compiled_sources
-from warpgrade.sandbox.supervisor.processes import JobProcesses
+from warpgrade.sandbox.supervisor.monitor import Monitor
 from warpgrade.sandbox.supervisor.restart import restart_from
-from warpgrade.sandbox.supervisor.watch import Watch
+from warpgrade.sandbox.supervisor.usage import JobProcesses
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
@@ -31,8 +31,8 @@ def _launch(address: str) -> str:
     """Fork and supervise the job. Only the job's process returns, with the module to run."""
     control = _connect(address)
     descriptors = socket.recv_fds(control, 1, MAX_SOCKETS)[1]
-    plan: Plan = Channel(control).receive(Plan)
-    jail = cell_for(plan)
+    config: SupervisorConfig = Channel(control).receive(SupervisorConfig)
+    jail = jail_for(config)
     signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
     try:
         jail.build()
@@ -41,28 +41,29 @@ def _launch(address: str) -> str:
         job = os.fork()
     except OSError as error:
         jail.remove()
-        _report(control, Broken(f"The {plan.sandbox} sandbox could not be set up: {error}"))
+        reason = f"The {config.sandbox} sandbox could not be set up: {error}"
+        _report(control, SupervisorFailure(reason))
     if job:
         _close(output[1], sources[1], failure[1], *descriptors)
-        bytecode = BytecodeWriter(sources[0], plan.libraries)
-        watch = Watch(job, processes, jail, control, output[0], bytecode)
-        _supervise(watch, jail, control, failure[0])
+        bytecode = BytecodeWriter(sources[0], config.libraries)
+        monitor = Monitor(job, processes, jail, control, output[0], bytecode)
+        _supervise(monitor, jail, control, failure[0])
 
     control.close()
     _close(output[0], sources[0], failure[0])
     _enter(jail, output[1], failure[1])
-    _prepare_job(plan, descriptors, sources[1])
+    _prepare_job(config, descriptors, sources[1])
     if jail.package != PACKAGE:
-        restart_from(jail.package, plan.module, sources[1], descriptors)
-    return plan.module
+        restart_from(jail.package, config.module, sources[1], descriptors)
+    return config.module
 
 
-def _supervise(watch: Watch, jail: Jail, control: socket.socket, failure: int) -> NoReturn:
+def _supervise(monitor: Monitor, jail: Jail, control: socket.socket, failure: int) -> NoReturn:
     try:
         reason = os.read(failure, 4096).decode(errors="replace")
-        report = Broken(reason) if reason else watch.until_ended(_ENDING_SIGNALS)
+        report = SupervisorFailure(reason) if reason else monitor.until_ended(_ENDING_SIGNALS)
     finally:
-        watch.kill_all()
+        monitor.kill_all()
         jail.remove()
     _report(control, report)
 
@@ -76,8 +77,7 @@ def _connect(address: str) -> socket.socket:
 
 
 def _enter(jail: Jail, output: int, failure: int) -> None:
-    """Confine this process. An error goes to the pipe `failure`, which closes before the job runs.
-    """
+    """Confine this process. Errors go to the pipe `failure`, which closes before the job runs."""
     try:
         os.setpgid(0, 0)
         os.dup2(output, 1)
@@ -90,9 +90,9 @@ def _enter(jail: Jail, output: int, failure: int) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
 
 
-def _prepare_job(plan: Plan, descriptors: Sequence[int], sources: int) -> None:
-    os.environ[SOCKETS_VARIABLE] = json.dumps(dict(zip(plan.sockets, descriptors, strict=True)))
-    if plan.sandbox == "local":
+def _prepare_job(config: SupervisorConfig, descriptors: Sequence[int], sources: int) -> None:
+    os.environ[SOCKETS_VARIABLE] = json.dumps(dict(zip(config.sockets, descriptors, strict=True)))
+    if config.sandbox == "local":
         report_compiled_sources(sources)
     else:
         os.close(sources)
@@ -103,7 +103,7 @@ def _close(*descriptors: int) -> None:
         os.close(descriptor)
 
 
-def _report(control: socket.socket, report: Ending | Broken) -> NoReturn:
+def _report(control: socket.socket, report: Ending | SupervisorFailure) -> NoReturn:
     with contextlib.suppress(ChannelClosed, OSError):
         Channel(control).send(report)
     os._exit(0)

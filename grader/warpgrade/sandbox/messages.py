@@ -8,16 +8,16 @@ from warpgrade.sandbox.interface import Limits
 SUPERVISOR_COMMAND = ("-P", "-m", "warpgrade.sandbox.supervisor")
 """The interpreter's arguments. The control socket's descriptor or path is added last."""
 
-ASK_ACTIVITY, ASK_ALARM = b"?", b"!"
+REQUEST_ACTIVITY, REQUEST_ALARM = b"?", b"!"
 """The judge's only requests after the configuration. It closes the socket to end the job."""
 
 MAX_SOCKETS = 16
 MAX_SCRATCH_FILES = 4096
-SPARE_TASKS = 16
+EXTRA_TASKS = 16
 """Added to the kernel's limit on processes, so that the supervisor sees a job exceed its own."""
 
-Means = Literal["namespaces", "landlock", "user"]
-ALL_MEANS: tuple[Means, ...] = ("namespaces", "landlock", "user")
+Mechanism = Literal["namespaces", "landlock", "user"]
+ALL_MECHANISMS: tuple[Mechanism, ...] = ("namespaces", "landlock", "user")
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ class Access:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SupervisorConfig:
     """The judge's first message: which job to run, and how to confine it."""
+
     sandbox: Literal["docker", "local", "none"]
     module: str
     sockets: tuple[str, ...]
@@ -50,7 +51,7 @@ class Plan:
     libraries: tuple[str, ...] = ()
     """Folders of installed Python packages."""
     access: Access = Access()
-    means: tuple[Means, ...] = ()
+    mechanisms: tuple[Mechanism, ...] = ()
     """The mechanisms that the local sandbox uses, if the kernel allows them."""
 
     @property
@@ -60,7 +61,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Broken:
+class SupervisorFailure:
     """Sent in place of an `Ending` when the supervisor could not run the job."""
 
     reason: str

@@ -12,12 +12,17 @@ from dataclasses import replace
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.sandbox.confine.jail import Jail
 from warpgrade.sandbox.interface import Ending
-from warpgrade.sandbox.leftovers import KILLING_SECONDS, kill_session
-from warpgrade.sandbox.plan import ASK_ACTIVITY, ASK_ALARM, Broken
-from warpgrade.sandbox.supervisor.activity import activity_of, processor_seconds
+from warpgrade.sandbox.leftovers import KILL_SECONDS, kill_session
+from warpgrade.sandbox.messages import REQUEST_ACTIVITY, REQUEST_ALARM, SupervisorFailure
 from warpgrade.sandbox.supervisor.bytecode import BytecodeWriter
-from warpgrade.sandbox.supervisor.processes import JobProcesses
-from warpgrade.sandbox.supervisor.usage import POLL_SECONDS, Meter, children
+from warpgrade.sandbox.supervisor.usage import (
+    POLL_SECONDS,
+    JobProcesses,
+    Meter,
+    activity_of,
+    children,
+    processor_seconds,
+)
 
 _SLOW_POLL_SECONDS = 1.0
 """How often a running job's processor time is added up, and its stray files are looked for."""
@@ -25,7 +30,7 @@ _ASLEEP_POLL_SECONDS = 4.0
 """Even a sleeping job is measured this often: the kernel may give it huge pages meanwhile."""
 
 
-class Watch:
+class Monitor:
     def __init__(
         self,
         job: int,
@@ -38,8 +43,8 @@ class Watch:
         self._job = job
         self._processes = processes
         self._jail = jail
-        self._plan = jail.plan
-        self._meter = Meter(jail.plan, processes)
+        self._config = jail.config
+        self._meter = Meter(jail.config, processes)
         self._control = control
         self._pipe = output
         self._bytecode = bytecode
@@ -51,7 +56,7 @@ class Watch:
         self._killed = False
         os.set_blocking(output, False)
 
-    def until_ended(self, signals: Iterable[int]) -> Ending | Broken:
+    def until_ended(self, signals: Iterable[int]) -> Ending | SupervisorFailure:
         """Wait for the job to end. Any of the blocked `signals` ends it as the grader's fault."""
         signals = set(signals)
         wakeup = _wake_on_child_exit()
@@ -61,9 +66,9 @@ class Watch:
             pause = 0 if self._bytecode.write_one() else max(self._next_check - time.monotonic(), 0)
             ready = select.select(sources, [], [], pause)[0]
             if signals & signal.sigpending():
-                return Broken("The sandbox was told to end by a signal.")
+                return SupervisorFailure("The sandbox was told to end by a signal.")
             if os.getppid() != self._parent:
-                return Broken("The process that started the sandbox has ended.")
+                return SupervisorFailure("The process that started the sandbox has ended.")
             if control in ready and not self._answer():
                 ending = self._exited() or Ending("stopped")
                 break
@@ -86,25 +91,25 @@ class Watch:
             os.killpg(self._job, signal.SIGKILL)
         if not self._processes.adopts_orphans:
             kill_session(os.getpid())
-        deadline = time.monotonic() + KILLING_SECONDS
+        deadline = time.monotonic() + KILL_SECONDS
         with contextlib.suppress(ChildProcessError):
             while time.monotonic() < deadline:
                 if not os.waitpid(-1, os.WNOHANG)[0]:
                     time.sleep(0.002)
-                    if self._plan.sandbox == "none":
+                    if self._config.sandbox == "none":
                         _kill_strays()
 
     def _answer(self) -> bool:
         """Answer one request from the judge. Returns False if the judge has disconnected."""
         try:
-            question = self._control.recv(1)
-            if question == ASK_ACTIVITY:
+            request = self._control.recv(1)
+            if request == REQUEST_ACTIVITY:
                 Channel(self._control).send(activity_of(self._job, self._processes.pids()))
-            elif question == ASK_ALARM:
+            elif request == REQUEST_ALARM:
                 os.kill(self._job, signal.SIGALRM)
         except (ChannelClosed, OSError):
             return False
-        return bool(question)
+        return bool(request)
 
     def _exited(self) -> Ending | None:
         # Leave the job a zombie, so that no other process group can reuse its id.
@@ -112,14 +117,14 @@ class Watch:
             if child.si_pid != self._job:
                 os.waitpid(child.si_pid, 0)
                 return None
-            if child.si_status and (ending := self._meter.passed_limit(self._processes.pids())):
+            if child.si_status and (ending := self._meter.exceeded_limit(self._processes.pids())):
                 return ending
             return Ending("exit" if child.si_code == os.CLD_EXITED else "signal", child.si_status)
         return None
 
     def _over_limit(self) -> Ending | None:
         now = time.monotonic()
-        if len(self._output) > self._plan.limits.output_bytes:
+        if len(self._output) > self._config.limits.output_bytes:
             return Ending("output")
         if now < self._next_check:
             return None
@@ -130,10 +135,10 @@ class Watch:
         pids, self._measured_at = pids or self._processes.pids(), now
         if now >= self._next_slow_check:
             self._next_slow_check = now + _SLOW_POLL_SECONDS
-            if processor_seconds(pids) > self._plan.limits.seconds:
+            if processor_seconds(pids) > self._config.limits.seconds:
                 return Ending("time")
             self._meter.stray_files = self._jail.stray_files()
-        return self._meter.passed_limit(pids)
+        return self._meter.exceeded_limit(pids)
 
     def _read_output(self) -> bool:
         chunk = os.read(self._pipe, 2**16)
@@ -141,7 +146,7 @@ class Watch:
         return bool(chunk)
 
     def _with_output(self, ending: Ending) -> Ending:
-        limit = self._plan.limits.output_bytes
+        limit = self._config.limits.output_bytes
         with contextlib.suppress(BlockingIOError):
             while len(self._output) <= limit and self._read_output():
                 pass

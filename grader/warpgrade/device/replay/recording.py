@@ -1,7 +1,9 @@
-"""What the host did with data during one recorded call, and the same again with other data."""
+"""A recorded call: its commands, its starting memory and the copies that the host made."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from warpgrade.device.replay.runs import (
@@ -14,21 +16,23 @@ from warpgrade.device.replay.runs import (
 )
 from warpgrade.protocol.commands import Command, Upload
 from warpgrade.protocol.control import TraceHost, Untraced
+from warpgrade.protocol.ledger import Entry
 
 
-def numbered(inputs: Sequence[bytes]) -> dict[int, bytes]:
+def number_inputs(inputs: Sequence[bytes]) -> dict[int, bytes]:
     """Give inputs the source numbers -1, -2 and so on. Downloads use their command's index."""
     return {-1 - index: data for index, data in enumerate(inputs)}
 
 
 class HostMoves:
     """The copies that the host made during a recorded call, which can be repeated on new data."""
+
     def __init__(
         self, commands: Sequence[Command[Any]], downloads: Mapping[int, bytes], call: TraceHost
     ) -> None:
         self._uploads: dict[int, list[Run]] = {}
         held, fetched, given = (Sources(call.unit) for _ in range(3))
-        for source, data in numbered(call.inputs).items():
+        for source, data in number_inputs(call.inputs).items():
             held.add(source, data)
             given.add(source, data)
         most, origin = 0, None
@@ -67,3 +71,24 @@ def _trace_output(data: bytes, fetched: Sources, given: Sources) -> list[Run]:
 
 def _untraced(data: bytes, runs: Sequence[Run]) -> int:
     return len(data) - sum(run.size for run in runs)
+
+
+@dataclass
+class Recording:
+    """Everything that the device needs to repeat one call of a program without the runner."""
+
+    saved: dict[int, Any]
+    """Memory as it was at the start, and module variables as they were loaded, by address."""
+    downloads: dict[int, bytes] | None = None
+    """The bytes of each download, by its index in `commands`. None if they are not kept."""
+    commands: list[Command[Any]] = field(default_factory=list)
+    scratch: dict[int, int] = field(default_factory=dict)
+    deferred: list[Command[None]] = field(default_factory=list)
+    """Frees and unloads, deferred so that every recorded address and handle stays valid."""
+    memory_entries: dict[int, list[Entry]] = field(default_factory=lambda: defaultdict(list))
+    """The allocations and frees before each command. A replay lists them but skips them."""
+    copied_bytes: int = 0
+    peak_bytes: int = 0
+    inputs: Sequence[Upload] = ()
+    host_moves: HostMoves | None = None
+    running: bool = True

@@ -10,7 +10,7 @@ from warpgrade.sandbox.supervisor.usage import children
 
 
 @dataclass(frozen=True)
-class Holdings:
+class Resources:
     processes: frozenset
     threads: int
     descriptors: int

@@ -9,13 +9,64 @@ import ctypes
 import functools
 import struct
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from warpgrade.device.cuda.card import Card
-from warpgrade.device.cuda.driver import call, cu
-from warpgrade.device.cuda.events import seconds_between
+from warpgrade.device.cuda.driver import Card, call, cu
 from warpgrade.device.cuda.kernels import Modules, PreparedLaunch, load
 from warpgrade.device.cuda.memory import Memory
 from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
+
+MAX_HANDLES = 100_000
+
+
+def seconds_between(start: Any, end: Any) -> float:
+    call(cu.cuEventSynchronize, end)
+    return float(call(cu.cuEventElapsedTime, start, end)) / 1000
+
+
+class Events:
+    """The program's streams and events.
+
+    All work runs in issue order on the card's one stream, which is a valid order for any program.
+    So only timed events reach the driver. Finding a missing wait is left to the virtual GPU.
+    """
+
+    def __init__(self, card: Card) -> None:
+        self._card = card
+        self._streams = {0}
+        self._events: dict[int, Any] = {}
+
+    def create_stream(self, stream: int) -> None:
+        self._check_handle_limit()
+        self._streams.add(stream)
+
+    def check(self, stream: int | None, event: int | None = None) -> None:
+        if stream is not None and stream not in self._streams:
+            raise DeviceError("CUDA_ERROR_INVALID_HANDLE", f"there is no stream {stream}")
+        if event is not None and event not in self._events:
+            raise DeviceError("CUDA_ERROR_INVALID_HANDLE", f"event {event} was never recorded")
+
+    def record(self, command: cmd.RecordEvent) -> None:
+        if command.event not in self._events:
+            self._check_handle_limit()
+            self._events[command.event] = call(cu.cuEventCreate, 0) if command.timed else None
+        if self._events[command.event] is not None:
+            call(cu.cuEventRecord, self._events[command.event], self._card.stream)
+
+    def elapsed(self, command: cmd.Elapsed) -> float:
+        start, end = self._events.get(command.start), self._events.get(command.end)
+        if start is None or end is None:
+            message = "both events must have timing enabled and must have been recorded"
+            raise DeviceError("CUDA_ERROR_INVALID_HANDLE", message)
+        self._card.finish()
+        return seconds_between(start, end)
+
+    def _check_handle_limit(self) -> None:
+        if len(self._streams) + len(self._events) >= MAX_HANDLES:
+            message = f"more than {MAX_HANDLES:,} streams and events"
+            raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
+
 
 Work = cmd.Transfer | cmd.Launch
 
@@ -24,7 +75,7 @@ BATCH_COMMANDS = 256
 
 _DELAY_NANOSECONDS = 1_000_000
 _DELAY_NANOSECONDS_PER_COMMAND = 50_000
-_MAX_PATIENCE = 16
+_MAX_DELAY_FACTOR = 16
 _STAGING_ALIGNMENT = 256
 
 # Each turn takes over a nanosecond, so counting turns ends the loop even if the clock stands still.
@@ -69,7 +120,7 @@ class Timer:
         self._start, self._end = call(cu.cuEventCreate, 0), call(cu.cuEventCreate, 0)
         self._flush: cmd.Span | None = None
         self._staging = cmd.Span(0, 0)
-        self._patience = 1
+        self._delay_factor = 1
         # This also checks that the card can run what the assembler produces.
         self._hold_stream(0)
         card.finish()
@@ -80,7 +131,7 @@ class Timer:
         if cold:
             self._flush_cache()
         delay = _DELAY_NANOSECONDS + _DELAY_NANOSECONDS_PER_COMMAND * len(steps)
-        self._hold_stream(delay * self._patience)
+        self._hold_stream(delay * self._delay_factor)
         call(cu.cuEventRecord, self._start, self._card.stream)
         for step in steps:
             step()
@@ -88,7 +139,7 @@ class Timer:
         if cu.cuEventQuery(self._start)[0] == cu.CUresult.CUDA_SUCCESS:
             # The clock started while the host was still queueing. This sample may be too long,
             # which the judge's median allows for. The next one gets a longer delay.
-            self._patience = min(2 * self._patience, _MAX_PATIENCE)
+            self._delay_factor = min(2 * self._delay_factor, _MAX_DELAY_FACTOR)
         return seconds_between(self._start, self._end)
 
     def _prepare(self, batch: Sequence[Work]) -> list[Callable[[], None]]:
@@ -96,9 +147,9 @@ class Timer:
         uploads = [_padded(len(work.data)) for work in batch if isinstance(work, cmd.Upload)]
         downloads = [work.size for work in batch if isinstance(work, cmd.Download)]
         # Nobody reads the downloads, so they all land in one place.
-        landing_bytes = _padded(max(downloads, default=0))
-        landing = self._stage(landing_bytes + sum(uploads))
-        free = landing + landing_bytes
+        download_bytes = _padded(max(downloads, default=0))
+        download_buffer = self._stage(download_bytes + sum(uploads))
+        free = download_buffer + download_bytes
         memory = self._memory
         steps: list[Callable[[], None]] = []
         for work in batch:
@@ -108,7 +159,7 @@ class Timer:
                     steps.append(functools.partial(memory.upload, address, free, len(data)))
                     free += _padded(len(data))
                 case cmd.Download(address=address, size=size):
-                    steps.append(functools.partial(memory.download, landing, address, size))
+                    steps.append(functools.partial(memory.download, download_buffer, address, size))
                 case cmd.Copy():
                     steps.append(functools.partial(memory.copy, work))
                 case cmd.Fill():

@@ -3,15 +3,26 @@
 import importlib.util
 import json
 import os
+import shlex
 import shutil
+import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from warpgrade.device.cuda.faults import is_crowded
+from warpgrade import paths
+from warpgrade.cache import prepare_folder
+from warpgrade.device.cuda.faults import is_mostly_taken
 from warpgrade.doctor.checks import Check, pip
-from warpgrade.errors import GraderError
+from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.software import Compilations
+from warpgrade.errors import GraderError, UsageError
+from warpgrade.exercise.catalogue import bundled_exercise
+from warpgrade.judge.grading import grade
 from warpgrade.judge.session.processes import Setup, describe_card
-from warpgrade.protocol.control import Open
+from warpgrade.languages import LANGUAGES
+from warpgrade.practice.progress import ProgressFile
+from warpgrade.protocol.control import DeviceChoice, Open
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.docker import image
@@ -48,7 +59,7 @@ def _check_card_inside(sandbox: str) -> Check:
         remedy = f"warpgrade calibrate --sandbox {'docker' if sandbox == 'local' else 'local'}"
         return Check(name, "problem", str(error), f"{remedy}  # tries the other sandbox")
     free = f"{card.free_bytes / 2**30:.1f} of {card.total_bytes / 2**30:.1f} GiB free"
-    if is_crowded(card.free_bytes, card.total_bytes):
+    if is_mostly_taken(card.free_bytes, card.total_bytes):
         detail = f"{card.name} has only {free}. A grading that runs short gets no score."
         return Check(name, "note", detail, "nvidia-smi  # lists the programs that hold the rest")
     return Check(name, "ok", f"{card.name} runs a kernel there, and has {free}")
@@ -75,10 +86,10 @@ def _check_daemon() -> Check:
         if not shutil.which("docker") and not os.environ.get("DOCKER_HOST"):
             detail = "Not installed. Only `--sandbox docker` needs it."
             return Check("Docker", "note", detail, _INSTALL_DOCKER)
-        return Check("Docker", "note", str(error), _reach_daemon())
+        return Check("Docker", "note", str(error), _daemon_remedy())
 
 
-def _reach_daemon() -> str:
+def _daemon_remedy() -> str:
     if os.environ.get("DOCKER_HOST"):
         return "unset DOCKER_HOST"
     usual = Path("/var/run/docker.sock")
@@ -106,3 +117,64 @@ def _check_image() -> Check:
     except SandboxError as error:
         return Check(name, "note", str(error).partition(" Run `")[0], "warpgrade image build")
     return Check(name, "ok", f'The image "{image.image_name()}" is up to date.')
+
+
+EXERCISE = "vector-add"
+
+
+def check_folders() -> Iterator[Check]:
+    prepare_folder(cache := paths.cache_folder(""))
+    yield _check_folder("Cache", cache, "WARPGRADE_CACHE", "every grading starts slowly")
+    yield _check_progress()
+
+
+def _check_progress() -> Check:
+    try:
+        folder = paths.data_folder()
+    except paths.NoHome:
+        detail = "This user has no home folder, so progress is not kept."
+        return Check("Progress", "note", detail, _choose_folder("WARPGRADE_DATA"))
+    data = _check_folder("Progress", folder, "WARPGRADE_DATA", "progress is not kept")
+    warnings: list[str] = []
+    ProgressFile(warnings.append).read()
+    return Check(data.name, "note", warnings[0]) if warnings and data.state == "ok" else data
+
+
+def _check_folder(name: str, folder: Path, variable: str, consequence: str) -> Check:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return Check(name, "ok", str(folder))
+    except OSError as error:
+        detail = f"{folder} cannot be written ({error.strerror}), so {consequence}."
+        return Check(name, "note", detail, _choose_folder(variable))
+
+
+def _choose_folder(variable: str) -> str:
+    return f'export {variable}="$PWD/.warpgrade"'
+
+
+def check_grading(device: DeviceChoice, compiled: Compilations) -> Iterator[Check]:
+    solutions = bundled_exercise(EXERCISE).solutions
+    for language in LANGUAGES.values():
+        name = f"Grading with {language.title}"
+        if isinstance(compiled[language.name], Failed):
+            yield Check(name, "note", f"Not tried, since {language.title} cannot compile.")
+        else:
+            yield _check_solution(name, solutions / language.sample_solution, device)
+
+
+def _check_solution(name: str, file: Path, device: DeviceChoice) -> Check:
+    again = f"warpgrade grade {EXERCISE} {shlex.quote(str(file))} --device {device}"
+    again += "  # says more, but mend any problem above first"
+    start = time.monotonic()
+    try:
+        result = grade(EXERCISE, file, device=device)
+    except UsageError as error:
+        return Check(name, "problem", str(error), again)
+    if not result.correct:
+        reasons = (*(each.message for each in result.findings), *(t.message for t in result.tests))
+        reason = result.error or next(filter(None, reasons), "")
+        return Check(name, "problem", f"A right answer to {EXERCISE} fails: {reason}", again)
+    where = f"on {result.device.name} in the sandbox {result.sandbox}"
+    return Check(name, "ok", f"{EXERCISE} passes {where}, in {time.monotonic() - start:.1f} s")

@@ -1,4 +1,4 @@
-"""The rate of a product of square matrices: NumPy's on the CPU, or cuBLAS's on the card."""
+"""Measures the speed of copies and of a matrix product."""
 
 import statistics
 import time
@@ -7,6 +7,50 @@ from dataclasses import dataclass
 from typing import Any
 
 REPEATS = 5
+
+
+@dataclass(frozen=True)
+class Bandwidths:
+    """Copy speeds, in bytes a second."""
+
+    pageable_up: float
+    pageable_down: float
+    pinned_up: float
+    pinned_down: float
+    on_device: float
+
+
+def time_copies(mebibytes: str) -> Bandwidths:
+    """Time each kind of copy by the card's own clock."""
+    import numpy as np
+
+    from warpgrade.device.cuda.driver import Card, call, cu
+
+    card, size = Card(), int(mebibytes) * 2**20
+    array = np.ones(size, np.uint8)
+    pageable, pinned = array.ctypes.data, call(cu.cuMemHostAlloc, size, 0)
+    first, second = call(cu.cuMemAlloc, size), call(cu.cuMemAlloc, size)
+    start, end = call(cu.cuEventCreate, 0), call(cu.cuEventCreate, 0)
+
+    def seconds(copy: Any, target: Any, source: Any) -> float:
+        call(cu.cuEventRecord, start, card.stream)
+        call(copy, target, source, size, card.stream)
+        call(cu.cuEventRecord, end, card.stream)
+        card.finish()
+        return float(call(cu.cuEventElapsedTime, start, end)) / 1000
+
+    def bandwidth(*copy: Any) -> float:
+        seconds(*copy)
+        return size / statistics.median(seconds(*copy) for _ in range(REPEATS))
+
+    return Bandwidths(
+        bandwidth(cu.cuMemcpyHtoDAsync, first, pageable),
+        bandwidth(cu.cuMemcpyDtoHAsync, pageable, first),
+        bandwidth(cu.cuMemcpyHtoDAsync, first, pinned),
+        bandwidth(cu.cuMemcpyDtoHAsync, pinned, first),
+        bandwidth(cu.cuMemcpyDtoDAsync, second, first),
+    )
+
 
 _TOLERANCE = 0.01
 """Loose enough for float16. It only has to catch a product that was never computed."""
@@ -22,7 +66,7 @@ class Rate:
     """Operations a second. A multiply-add counts as two."""
 
 
-def probe(where: str, dtype: str, side: str) -> Rate:
+def time_matmul(where: str, dtype: str, side: str) -> Rate:
     """Time a product of square matrices, with NumPy on the CPU or cuBLAS on the card."""
     import numpy as np
 

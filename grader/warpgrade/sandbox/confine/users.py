@@ -4,11 +4,12 @@ import contextlib
 import os
 import stat
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from warpgrade import paths
 from warpgrade.sandbox.confine import libc
-from warpgrade.sandbox.plan import Access
+from warpgrade.sandbox.messages import Access, SupervisorConfig
 
 _CAPABILITIES_VERSION = 0x20080522
 _DAC_OVERRIDE, _DAC_READ_SEARCH = 1, 2
@@ -16,16 +17,16 @@ _KEEP_CAPABILITIES_ACROSS_SETUID = 4
 _AMBIENT_RAISE = 2
 
 # No account uses these ids. The first range is above all common ones; systemd reserves the other.
-_SPARE_USERS = (range(0x70000000, 0x7FFE0000), range(61184, 65520))
+_UNUSED_USER_IDS = (range(0x70000000, 0x7FFE0000), range(61184, 65520))
 _BARRED_GROUPS = (0x7FFE0000, 61183)  # Just outside those ranges.
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 
 
-def spare_user() -> int | None:
+def unused_user() -> int | None:
     """Pick an unused user id for one job, or return None if this process cannot change user."""
     if os.geteuid() != 0 or _own_capabilities() & 0xE3 != 0xE3:  # CHOWN DAC KILL SETGID SETUID
         return None
-    for spare in _SPARE_USERS:
+    for spare in _UNUSED_USER_IDS:
         user = spare[int.from_bytes(os.urandom(4)) % len(spare)]
         if _is_mapped(user, "uid_map") and _is_mapped(user, "gid_map"):
             return user
@@ -57,7 +58,7 @@ def become(user: int | None, groups: Sequence[int], keep_reading: bool) -> None:
 
 
 @contextlib.contextmanager
-def looking_into(pid: int) -> Iterator[None]:
+def acting_as_owner(pid: int) -> Iterator[None]:
     """Act as a process's user, to read its /proc files. Root in a container lacks the right to."""
     owner = Path(f"/proc/{pid}").stat()
     if os.geteuid() != 0 or owner.st_uid == 0:
@@ -104,7 +105,7 @@ def group_barred_from_proc() -> int:
     return group
 
 
-def is_open_to_others(path: Path) -> bool:
+def is_world_readable(path: Path) -> bool:
     """Whether a user outside the path's owner and group can reach it and read it."""
     real = path.resolve()
     return _can_be_reached(real) and bool(real.stat().st_mode & stat.S_IROTH)
@@ -114,7 +115,7 @@ def _can_be_reached(path: Path) -> bool:
     return all(folder.stat().st_mode & stat.S_IXOTH for folder in path.parents)
 
 
-def close_to_others(access: Access) -> None:
+def hide_from_others(access: Access) -> None:
     """Hide the hidden paths by their modes, for when a separate user is the only mechanism."""
     for path in map(Path, access.hidden):
         with contextlib.suppress(FileNotFoundError):
@@ -148,3 +149,51 @@ def _is_mapped(number: int, table: str) -> bool:
     except FileNotFoundError:  # A kernel with no user namespaces.
         return True
     return any(0 <= number - int(first) < int(count) for first, _, count in rows)
+
+
+def copy_unreadable_folders(config: SupervisorConfig) -> tuple[Path, Path]:
+    """Copy Warpgrade and its kernel cache if the job's user cannot read them, as under /root.
+
+    Returns the two folders that the job should use. Opening up their parent folders instead would
+    expose everything else in those.
+    """
+    package, kernels = paths.PACKAGE, paths.cache_folder("virtual")
+    top = Path(config.copies)
+    os.umask(0o022)
+    if not is_world_readable(package / "__init__.py"):
+        package = _copy(package, top / "code" / package.name, config.access.hidden)
+    if str(kernels.resolve()) in config.access.readable and not is_world_readable(kernels):
+        kernels = _copy(kernels.resolve(), top / "cache" / kernels.name, config.access.hidden)
+    return package, kernels
+
+
+def _copy(source: Path, target: Path, hidden: Collection[str]) -> Path:
+    target.mkdir(parents=True)
+    with os.scandir(source) as entries:
+        for entry in entries:
+            # Another grader may be replacing this entry.
+            with contextlib.suppress(FileNotFoundError):
+                if entry.path in hidden or entry.is_symlink():
+                    continue
+                if entry.is_dir():
+                    _copy(Path(entry.path), target / entry.name, hidden)
+                else:
+                    _copy_file(entry.path, target / entry.name)
+    return target
+
+
+def _copy_file(source: str, target: Path) -> None:
+    """Copy with few system calls, as gVisor's are slow. Keeps the mtime, which bytecode checks."""
+    reading = os.open(source, os.O_RDONLY)
+    try:
+        status = os.fstat(reading)
+        content = os.read(reading, status.st_size)
+    finally:
+        os.close(reading)
+    writing = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+    try:
+        while content:
+            content = content[os.write(writing, content) :]
+        os.utime(writing, ns=(status.st_atime_ns, status.st_mtime_ns))
+    finally:
+        os.close(writing)
