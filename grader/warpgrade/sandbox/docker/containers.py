@@ -42,7 +42,8 @@ CONTROL = f"{image.TOP}/control"
 NOBODY = "65534:65534"
 SUPERVISOR_BYTES = 64 * 2**20
 CORES = 2
-JOB_FOLDERS = ("runner", "device", "sandbox", "protocol")
+JOB_FOLDERS = ("runner", "device", "sandbox", "model", "languages", "protocol")
+"""The folders of the package that jobs import, besides its top-level modules."""
 START_SECONDS = 120
 _CONTROL_FOLDER_PREFIX = "warpgrade-docker-"
 
@@ -128,6 +129,8 @@ class _ContainerProcess(SupervisedProcess):
 
 def compile_job_code() -> None:
     """Write bytecode for the modules that jobs import. A container mounts them read-only."""
+    if os.access(paths.PACKAGE, os.W_OK):
+        compileall.compile_dir(paths.PACKAGE, maxlevels=0, quiet=2)
     for folder in JOB_FOLDERS:
         if os.access(paths.PACKAGE / folder, os.W_OK):
             compileall.compile_dir(paths.PACKAGE / folder, quiet=2)
