@@ -8,7 +8,7 @@ import types
 import typing
 from pathlib import Path
 
-from warpgrade.authoring.schema import choices_for, schema_text
+from warpgrade.authoring.scaffold import choices_for, schema_text
 from warpgrade.authoring.verify.harmless import Harmless
 from warpgrade.exercise.course import CourseFile
 from warpgrade.exercise.keys import REQUIRED, keys_of

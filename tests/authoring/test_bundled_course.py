@@ -4,10 +4,9 @@ import shutil
 
 import pytest
 
-from warpgrade.authoring.pack_files import public_files
+from warpgrade.authoring.pack import public_files
 from warpgrade.authoring.verify.checks import verify_exercise
-from warpgrade.authoring.verify.display import describe
-from warpgrade.authoring.verify.verification import Options
+from warpgrade.authoring.verify.verification import Options, describe
 from warpgrade.exercise.catalogue import Exercise, bundled_exercise, bundled_ids
 from warpgrade.exercise.location import bundled_course_folder
 from warpgrade.judge.harness.suite import collect_tests
@@ -16,8 +15,10 @@ from warpgrade.judge.harness.suite import collect_tests
 @pytest.mark.slow
 @pytest.mark.parametrize("name", bundled_ids())
 def test_a_bundled_exercise_is_verified_with_no_warning(name):
-    found = verify_exercise(bundled_course_folder() / name, Options(mutants=0))
-    assert {remark.level for remark in found.remarks} - {"note"} == {"ok"}, describe(found)
+    verification = verify_exercise(bundled_course_folder() / name, Options(mutants=0))
+    assert {message.level for message in verification.messages} - {"note"} == {"ok"}, describe(
+        verification
+    )
 
 
 @pytest.mark.slow

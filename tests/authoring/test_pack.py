@@ -26,7 +26,7 @@ def graded(exercise, submission):
 
 
 def assert_fits_the_schema(baseline):
-    """And has no field that the schema leaves out."""
+    """The baseline must also have no field that the schema leaves out."""
     schema = json.loads((DOCS / "schemas/baseline.json").read_text())
     jsonschema.validate(baseline, schema)
     assert baseline.keys() == schema["properties"].keys()

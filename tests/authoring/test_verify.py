@@ -8,9 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from warpgrade.authoring.verify.checks import verify_exercise
-from warpgrade.authoring.verify.display import describe
-from warpgrade.authoring.verify.ladder import suggest_tiers
-from warpgrade.authoring.verify.verification import Options, Rung, Tally
+from warpgrade.authoring.verify.solutions import suggest_tiers
+from warpgrade.authoring.verify.verification import CorrectSolution, MutantCounts, Options, describe
 from warpgrade.exercise.catalogue import bundled_exercise
 
 SUM_SPEC = """\
@@ -45,12 +44,12 @@ def solve(x, out):
 """
 
 
-def said(folder, mutants=0):
+def verified_text(folder, mutants=0):
     return describe(verify_exercise(folder, Options(mutants)))
 
 
 def make_bare(folder):
-    """With only the reference and no speed part, for the checks that need no more."""
+    """Strip the exercise down to its reference, with no speed part, to make it quick."""
     spec = folder / "exercise.yaml"
     spec.write_text(re.split("budgets:|speed:", spec.read_text())[0])
     for name in ("solutions/slow_one_block.py", "solutions/wrong_no_guard.py", "sample_tests.py"):
@@ -104,10 +103,12 @@ def test_verdicts_lines_files_and_tiers(command, scale, edit):
     [([], [], [1.5]), ([1.8], [13.5], [6.0, 2.7]), ([0.9], [1.05, 1.44, 16], [4.8, 1.2])],
 )
 def test_suggested_tiers_lie_behind_every_good_solution(good, slow, tiers):
-    def rung(ratio):
-        return Rung("", SimpleNamespace(speed=SimpleNamespace(ratio=ratio)), ratio not in slow)
+    def solution(ratio):
+        return CorrectSolution(
+            "", SimpleNamespace(speed=SimpleNamespace(ratio=ratio)), ratio not in slow
+        )
 
-    assert suggest_tiers([rung(ratio) for ratio in (1, *good, *slow)]) == tiers
+    assert suggest_tiers([solution(ratio) for ratio in (1, *good, *slow)]) == tiers
 
 
 def test_a_reference_that_fails_on_some_seed_is_a_failure(command, scale):
@@ -127,7 +128,7 @@ def test_a_reference_that_misses_a_budget_or_gets_advice(scale, edit):
         spec.write("speed: {size: {virtual: {n: 20_000}}}\n")
         spec.write("budgets: [{counter: launches, min: 2, points: 1}]\n")
     edit(scale / "solutions/reference.py", "factor * x[i]", "factor * x[i] * 1.00000001")
-    output = said(scale)
+    output = verified_text(scale)
     assert "reference.py misses full marks: 60 of 61 points" in output
     assert "reference.py:12 gets the advice float64" in output
 
@@ -135,21 +136,24 @@ def test_a_reference_that_misses_a_budget_or_gets_advice(scale, edit):
 @pytest.mark.slow
 def test_a_survivor_is_listed_until_its_reason_is_recorded(scale, edit):
     edit(make_bare(scale) / "hidden_tests.py", "[1, 31, 256, 1025]", "[256]")
-    output = said(scale, mutants=1)
+    output = verified_text(scale, mutants=1)
     assert "reference.py:11: the tests pass a mutant: drop a guard." in output
     assert re.search(r"- if i < out.size:\n +\+ if True:", output)
     entry = textwrap.dedent(re.search(r" +format: 1\n.*reason:", output, re.DOTALL)[0])
     record = scale / "solutions/harmless.yaml"
     record.write_text(entry)
-    assert "harmless.yaml:6: mutants[0].reason: expected some text" in said(scale)
+    assert "harmless.yaml:6: mutants[0].reason: expected some text" in verified_text(scale)
     record.write_text(f"{entry} Lengths are multiples of 256.")
     edit(scale / "solutions/reference.py", "THREADS = 256", "\n\nTHREADS = 256")
-    found = verify_exercise(scale, Options(1))
-    assert (found.mutants, "stale" in describe(found)) == (Tally(harmless=1), False)
+    verification = verify_exercise(scale, Options(1))
+    assert (verification.mutants, "stale" in describe(verification)) == (
+        MutantCounts(harmless=1),
+        False,
+    )
     edit(scale / "hidden_tests.py", "[256]", "[255]")
-    assert "stale: the tests now catch it" in said(scale, mutants=1)
+    assert "stale: the tests now catch it" in verified_text(scale, mutants=1)
     edit(scale / "solutions/reference.py", "i < out.size", "i < x.size")
-    assert "stale: the reference has no such mutant" in said(scale)
+    assert "stale: the reference has no such mutant" in verified_text(scale)
 
 
 def test_a_mutant_that_loops_is_caught_and_one_that_does_not_compile_is_not_counted(scale):
@@ -174,13 +178,13 @@ def test_a_mutant_that_loops_is_caught_and_one_that_does_not_compile_is_not_coun
                 kernel[1, 32](factor, x, out)
         """)
     )
-    output = said(scale, mutants=16)
+    output = verified_text(scale, mutants=16)
     assert "Mutants caught: 3 of 3 (100%). 1 more did not compile." in output
 
 
 def test_a_loose_tolerance_fails_unless_it_is_waived(scale, edit):
     edit(make_bare(scale) / "exercise.yaml", "points: 60", "points: 60, atol: 100")
-    output = said(scale)
+    output = verified_text(scale)
     for words in ("all zeros", "a copy of x", "rounded to float16"):
         assert f"FAILED   The tests pass when out is {words}." in output
     edit(scale / "exercise.yaml", "atol: 100", "rtol: 0.01")
@@ -188,7 +192,7 @@ def test_a_loose_tolerance_fails_unless_it_is_waived(scale, edit):
         "format: 1\ntolerances: [{check: float16, output: out, reason: Meant.},"
         " {check: zeros, output: out, reason: Old.}]"
     )
-    output = said(scale)
+    output = verified_text(scale)
     assert "FAILED" not in output
     assert "stale: out needs no waiver of zeros" in output
 
@@ -206,12 +210,12 @@ def test_another_order_of_summation_must_pass(scale, tolerance, words):
     (scale / "hidden_tests.py").write_text(SUM_TESTS.replace("100]", "100, 300, 1000]"))
     (scale / "solutions/reference.py").write_text(SUM_REFERENCE)
     (scale / "starter.py").unlink()
-    assert words in said(scale)
+    assert words in verified_text(scale)
 
 
 def test_inputs_must_come_from_rng(scale, edit):
     edit(make_bare(scale) / "hidden_tests.py", "rng.uniform(2, 3)", "np.random.uniform(2, 3)")
-    assert re.search(r"hidden_tests.py:11: .*Draw all from rng", said(scale))
+    assert re.search(r"hidden_tests.py:11: .*Draw all from rng", verified_text(scale))
 
 
 @pytest.mark.slow
@@ -233,7 +237,7 @@ def test_mutants_of_cuda_cpp_compile_and_are_caught(scale):
     shutil.copytree(transpose.folder, scale, dirs_exist_ok=True)
     shutil.copy(transpose.solutions / "good_cuda_cpp.py", scale / "solutions/reference.py")
     make_bare(scale)
-    assert verify_exercise(scale, Options(8)).mutants == Tally(caught=8)
+    assert verify_exercise(scale, Options(8)).mutants == MutantCounts(caught=8)
 
 
 def test_a_returned_number_is_an_output_too(scale):
@@ -242,6 +246,6 @@ def test_a_returned_number_is_an_output_too(scale):
     (scale / "hidden_tests.py").write_text("def test_third(run): run(n=1).assert_returns(1 / 3)")
     spec = "{format: 1, title: T, arguments: {n: {}}, returns: true, correctness: {points: 1, %s}}"
     (scale / "exercise.yaml").write_text(spec % "atol: 0.01")
-    assert "The tests refuse zeros." in said(scale)
+    assert "The tests refuse zeros." in verified_text(scale)
     (scale / "exercise.yaml").write_text(spec % "atol: 1")
-    assert "The tests pass when returned is all zeros." in said(scale)
+    assert "The tests pass when returned is all zeros." in verified_text(scale)

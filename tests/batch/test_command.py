@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from warpgrade.batch.folder import Folder
+from warpgrade.batch.folder import ResultsFolder
 from warpgrade.exercise.catalogue import find_exercise
 
 EXERCISE = find_exercise("vector-add")
@@ -28,7 +28,7 @@ for path in {paths!r}:
 
 
 class Course:
-    """It lies among the system's libraries, which a sandbox would otherwise let anyone read."""
+    """A class in a folder of libraries, which submissions could read if it were not hidden."""
 
     def __init__(self, root):
         self.root = root
@@ -76,7 +76,7 @@ def first(tmp_path_factory):
 
 @pytest.fixture
 def course(first, tmp_path):
-    """A copy, as the first run left it."""
+    """A copy of the course as the first run left it."""
     return Course(Path(shutil.copytree(first.root, tmp_path / "lib")))
 
 
@@ -147,7 +147,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(course, first):
 
 
 def test_a_second_batch_on_one_folder_is_turned_away(course):
-    with Folder(course.out).held():
+    with ResultsFolder(course.out).locked():
         run = course.batch()
     assert run.returncode == 2
     assert "Another batch" in run.stderr

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from warpgrade.batch.download.archive import Archive, Unreadable
-from warpgrade.batch.download.roll import call_roll
-from warpgrade.batch.download.work import fingerprint, read_work
+from warpgrade.batch.download.roster import read_roster
+from warpgrade.batch.download.uploads import fingerprint, read_uploads
 from warpgrade.errors import UsageError
 
 
@@ -41,12 +41,12 @@ def as_folder(folder, files):
 class Class:
     def __init__(self, path):
         self.archive = Archive(path)
-        self.roll = call_roll(self.archive)
-        self.students = {student.id: student for student in self.roll.students}
-        self.names = {student.id: student.name for student in self.roll.students}
+        self.roster = read_roster(self.archive)
+        self.students = {student.id: student for student in self.roster.students}
+        self.names = {student.id: student.name for student in self.roster.students}
 
     def work(self, id):
-        return read_work(self.archive, self.students[id])
+        return read_uploads(self.archive, self.students[id])
 
     def mark(self, id):
         work = self.work(id)
@@ -75,7 +75,10 @@ def test_files_folders_and_zips_are_named_after_their_students(download, wrapper
     found = download({wrapper + name: content for name, content in files.items()})
     marks = {id: found.mark(id) for id in found.students}
     assert marks == {"ada": "ada", "j.r.smith": "jr", "kim": "kim", "noor": "noor", "Zoë Li": "zoe"}
-    assert found.roll.left_out == ["README.md (not a submission)", "roster.csv (not a submission)"]
+    assert found.roster.left_out == [
+        "README.md (not a submission)",
+        "roster.csv (not a submission)",
+    ]
 
 
 def test_the_folder_of_an_only_student_is_not_taken_for_a_class(download):
@@ -113,7 +116,7 @@ def test_what_cannot_be_graded_is_that_students_zero(download, files, reason):
 
 
 def test_zip_bombs_share_one_allowance(tmp_path, monkeypatch):
-    monkeypatch.setattr("warpgrade.batch.download.work.MAX_BYTES", 2**20)
+    monkeypatch.setattr("warpgrade.batch.download.uploads.MAX_BYTES", 2**20)
     bombs = {f"bo/{n}.zip": zipped({"a.py": " " * 2**19}) for n in range(3)}
     found = Class(as_zip(tmp_path, {"cy.py": " " * 2**21, "ada.py": code(1), **bombs}))
     assert "more than the 1 MiB allowed" in found.work("bo").message
@@ -210,7 +213,7 @@ def test_paths_that_escape_a_zip_are_left_out(tmp_path):
     escapes = ["../up.py", "/root.py", "ada/../../up.py", "C:\\win.py"]
     found = Class(as_zip(tmp_path, dict.fromkeys(["ada.py", "bo\\a.py", *escapes], code(1))))
     assert set(found.students) == {"ada", "bo"}
-    assert len(found.roll.left_out) == len(escapes)
+    assert len(found.roster.left_out) == len(escapes)
 
 
 def test_links_are_left_out(tmp_path):
@@ -218,7 +221,7 @@ def test_links_are_left_out(tmp_path):
     (folder / "bo/add.py").symlink_to(folder / "ada.py")
     found = Class(folder)
     assert "No file" in found.work("bo").message
-    assert found.roll.left_out[0].startswith("bo/add.py (a link")
+    assert found.roster.left_out[0].startswith("bo/add.py (a link")
 
 
 def test_mangled_names_are_read_and_stay_apart(tmp_path):

@@ -8,11 +8,9 @@ from pathlib import Path
 import pytest
 
 from tests.benchmarks.classes import children
-from warpgrade.batch import capacity
 from warpgrade.batch.folder import report_stems
-from warpgrade.batch.marking import terms_for
-from warpgrade.batch.running import Order, run_batch
-from warpgrade.batch.secrecy import hideable
+from warpgrade.batch.grading import settings_for
+from warpgrade.batch.running import BatchRequest, paths_to_hide, run_batch
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.paths import PACKAGE
@@ -33,16 +31,36 @@ def test_sum(run):
         return answer.assert_close(out=ones * 2)
     os.kill(os.getpid(), 9)
 """
+# The first call after the marker appears has 13 elements, on which the submission's runner dies.
+KILLING_TESTS = """
+from pathlib import Path
+import numpy as np
+
+def test_sum(run):
+    marker = Path({marker!r})
+    ones = np.ones(13 if marker.exists() else 4, np.float32)
+    marker.unlink(missing_ok=True)
+    run(a=ones, b=ones).assert_close(out=ones * 2)
+"""
+DIES_ON_REQUEST = """
+import os
+add_up = solve
+
+def solve(a, b, out):
+    if out.size == 13:
+        os.kill(os.getpid(), 9)
+    add_up(a, b, out)
+"""
 
 
-class Watcher:
+class Listener:
     def __init__(self, on_begin=lambda: None):
-        self.begin = lambda kept, total: on_begin()
+        self.begin = lambda saved, total: on_begin()
         self.say = self.graded = lambda *_: None
 
 
 @pytest.fixture
-def order(tmp_path):
+def batch(tmp_path):
     (tmp_path / "class").mkdir()
     (tmp_path / "class/bo.py").write_text(RIGHT)
     folder = shutil.copytree(EXERCISE.folder, tmp_path / "add")
@@ -50,7 +68,9 @@ def order(tmp_path):
     spec = (folder / "exercise.yaml").read_text()
     (folder / "exercise.yaml").write_text(spec.partition("speed:")[0])
     (folder / "hidden_tests.py").write_text(DEADLY_TESTS)
-    return Order(find_exercise(folder), tmp_path / "class", tmp_path / "out", "virtual", jobs=1)
+    return BatchRequest(
+        find_exercise(folder), tmp_path / "class", tmp_path / "out", "virtual", jobs=1
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,49 +84,49 @@ def order(tmp_path):
         ({"gradebook": "missing.csv"}, "No such file"),
     ],
 )
-def test_a_wrong_order_is_refused_first(order, tmp_path, changes, message):
+def test_a_wrong_request_is_refused_first(batch, tmp_path, changes, message):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/grades.csv").write_text("mine")
     paths = {name: tmp_path / path for name, path in changes.items()}
     with pytest.raises(UsageError, match=message):
-        run_batch(dataclasses.replace(order, **paths), Watcher())
-    assert not order.out.exists()
+        run_batch(dataclasses.replace(batch, **paths), Listener())
+    assert not batch.out.exists()
 
 
 @pytest.mark.slow
-def test_a_worker_that_dies_does_not_stop_the_class(order):
-    (order.download / "ada.py").write_text(RIGHT.replace("a[i] + b[i]", "13"))
-    inside = dataclasses.replace(order, out=order.download / "results")
-    ada, bo = run_batch(inside, Watcher()).grades
+def test_a_worker_that_dies_does_not_stop_the_class(batch):
+    (batch.download / "ada.py").write_text(RIGHT.replace("a[i] + b[i]", "13"))
+    inside = dataclasses.replace(batch, out=batch.download / "results")
+    ada, bo = run_batch(inside, Listener()).grades
     assert (ada.score, ada.status, ada.note) == (None, "error", "the worker crashed (Killed).")
     assert (bo.score, bo.status) == (60, "passed")
 
 
 @pytest.mark.slow
-def test_midway_no_worker_shows_the_seed_and_a_changed_exercise_stops_the_batch(order):
+def test_midway_no_worker_shows_the_seed_and_a_changed_exercise_stops_the_batch(batch):
     shown = []
 
     def midway():
-        (order.exercise.folder / "data.txt").write_text("new")
+        (batch.exercise.folder / "data.txt").write_text("new")
         for pid in children(os.getpid()):
             shown.extend(
                 Path(f"/proc/{pid}/{name}").read_bytes() for name in ("cmdline", "environ")
             )
 
     with pytest.raises(ExerciseError, match="changed during the batch"):
-        run_batch(dataclasses.replace(order, seed=987654321987), Watcher(midway))
+        run_batch(dataclasses.replace(batch, seed=987654321987), Listener(midway))
     assert b"warpgrade.batch.worker" in b"".join(shown)
     assert b"987654321987" not in b"".join(shown)
-    assert not (order.out / "grades.csv").exists()
+    assert not (batch.out / "grades.csv").exists()
 
 
 def test_a_class_keeps_its_seed_and_device_unless_others_are_asked_for():
-    fresh = terms_for(EXERCISE, None, None, "auto")
-    kept = dataclasses.replace(fresh, device="cuda", device_name="H100")
-    assert terms_for(EXERCISE, kept, None, "auto") == kept
-    changed = terms_for(EXERCISE, kept, 0, "virtual")
-    assert changed.changes_from(kept) == ["the seed", "the device"]
-    assert changed.key_for("work") != kept.key_for("work")
+    fresh = settings_for(EXERCISE, None, None, "auto")
+    saved = dataclasses.replace(fresh, device="cuda", device_name="H100")
+    assert settings_for(EXERCISE, saved, None, "auto") == saved
+    changed = settings_for(EXERCISE, saved, 0, "virtual")
+    assert changed.changes_from(saved) == ["the seed", "the device"]
+    assert changed.key_for("work") != saved.key_for("work")
 
 
 def test_reports_have_safe_and_distinct_names():
@@ -118,22 +138,20 @@ def test_reports_have_safe_and_distinct_names():
 
 
 def test_a_folder_that_the_sandbox_needs_is_hidden_part_by_part(tmp_path):
-    assert hideable(tmp_path, [tmp_path / "ada"]) == [tmp_path]
-    assert hideable(PACKAGE.parent, [PACKAGE, PACKAGE.parent / "ada"]) == [PACKAGE.parent / "ada"]
+    assert paths_to_hide(tmp_path, [tmp_path / "ada"]) == [tmp_path]
+    assert paths_to_hide(PACKAGE.parent, [PACKAGE, PACKAGE.parent / "ada"]) == [
+        PACKAGE.parent / "ada"
+    ]
 
 
-@pytest.mark.parametrize(
-    "limits, workers",
-    [
-        ({"cpu.max": "max 100000", "memory.max": "max"}, 8),
-        ({"cpu.max": "250000 100000"}, 3),
-        ({"memory.max": str(5 * 2**29)}, 2),
-        ({"memory.max": "1000"}, 1),
-    ],
-)
-def test_workers_fit_a_containers_limits(tmp_path, monkeypatch, limits, workers):
-    monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(8))
-    monkeypatch.setattr("os.sysconf", lambda name: 2**20)
-    for name, text in limits.items():
-        (tmp_path / name).write_text(text)
-    assert capacity.default_workers(tmp_path) == workers
+@pytest.mark.slow
+@pytest.mark.parametrize("feedback", ["full", "minimal"])
+def test_a_student_whose_runner_is_killed_is_graded_again(batch, tmp_path, feedback):
+    folder, marker = batch.exercise.folder, tmp_path / "kill the next runner"
+    with (folder / "exercise.yaml").open("a") as spec:
+        spec.write(f"feedback: {feedback}\n")
+    (folder / "hidden_tests.py").write_text(KILLING_TESTS.format(marker=str(marker)))
+    (batch.download / "bo.py").write_text(RIGHT + DIES_ON_REQUEST)
+    batch = dataclasses.replace(batch, exercise=find_exercise(folder))
+    [bo] = run_batch(batch, Listener(marker.touch)).grades
+    assert (bo.score, bo.status, marker.exists()) == (60, "passed", False)

@@ -22,7 +22,7 @@ DYING_SECONDS = 60
 
 def run(download, out, options, kill_at=None):
     """Who was graded, and which processes outlived a SIGKILL sent once `kill_at` were done."""
-    graded, family = [], []
+    graded, processes = [], []
     arguments = command("batch", download, "--out", out, *options)
     with subprocess.Popen(
         arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
@@ -32,16 +32,16 @@ def run(download, out, options, kill_at=None):
                 print(f"  {line}", end="")
                 continue
             graded.append(progress[2])
-            if kill_at and int(progress[1]) >= kill_at and not family:
-                family = descendants(batch.pid)
+            if kill_at and int(progress[1]) >= kill_at and not processes:
+                processes = descendants(batch.pid)
                 batch.kill()
     if batch.returncode != (-9 if kill_at else 0):
         sys.exit(f"The batch ended with status {batch.returncode}.")
     deadline = time.monotonic() + DYING_SECONDS
-    while family and time.monotonic() < deadline:
+    while processes and time.monotonic() < deadline:
         time.sleep(0.05)
-        family = [pid for pid in family if status(pid, "State") not in ("", "Z")]
-    return graded, family
+        processes = [pid for pid in processes if status(pid, "State") not in ("", "Z")]
+    return graded, processes
 
 
 def results(out):
@@ -66,7 +66,7 @@ def main():
     differing = [name for name in resumed | unbroken if resumed.get(name) != unbroken.get(name)]
     times = Counter(student for graded, _ in runs for student in graded)
     twice = [student for student, number in times.items() if number > 1]
-    survivors = [pid for _, family in runs for pid in family]
+    survivors = [pid for _, processes in runs for pid in processes]
     rows = resumed["grades.csv"].count(b"\n") - 1
     print(f"graded in each run: {[len(graded) for graded, _ in runs]}; {rows} rows in grades.csv")
     print(f"files that differ from the unbroken run's: {differing or 'none'}")

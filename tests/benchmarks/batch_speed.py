@@ -21,7 +21,7 @@ MIN_SPEEDUP = 3.0
 MAX_GROWTH = 1.05
 SAMPLE_SECONDS = 0.25
 LASTING_DEPTH = 2
-"""The batch's workers, and their templates. Each process below them serves one submission."""
+"""Counts the batch's workers and their templates. Deeper processes last for one submission."""
 
 
 def seconds_each_in_turn(folder, count):
@@ -35,7 +35,7 @@ def seconds_each_in_turn(folder, count):
 
 
 def measure_batch(folder, count):
-    """Its seconds, and the peak resident bytes of the processes that last through it."""
+    """The batch's time in seconds, and the peak resident bytes of its long-lived processes."""
     download = write_download(folder / f"{count}.zip", count)
     arguments = command("batch", download, "--out", tempfile.mkdtemp(dir=folder))
     start, peak = time.perf_counter(), 0

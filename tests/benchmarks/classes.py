@@ -8,7 +8,7 @@ from pathlib import Path
 from warpgrade.exercise.catalogue import find_exercise
 
 EXERCISE = find_exercise("vector-add")
-# Right, wrong, slow, against the rules, CUDA C++, not Python, and untouched.
+# The mix has right, wrong, slow, rule-breaking, CUDA C++, unparsable and untouched submissions.
 MIX = (
     "reference", "wrong_no_guard", "reference", "slow_one_block", "syntax_error", "reference",
     "wrong_rounds_down", "good_cuda_cpp", "wrong_on_host", "starter",
@@ -17,7 +17,7 @@ FULL_MARKS = ("reference", "good_cuda_cpp")
 
 
 def submissions(count):
-    """Canvas's name for each file, and its text. No two have the same text."""
+    """Yield each file's name, as Canvas gives it, and its text. No two have the same text."""
     for number in range(count):
         kind = MIX[number % len(MIX)]
         if kind == "syntax_error":

@@ -14,6 +14,6 @@ def test_it_fails_if_either_target_is_missed(ratios, status):
 
 @pytest.mark.slow
 def test_the_benchmark_runs(capsys):
-    """With targets that no load on the machine can make it miss."""
+    """The targets are infinite, so that a loaded machine cannot fail the test."""
     assert course.main(["reduce-sum", "--max-median=inf", "--max-any=inf"]) == 0
     assert re.search(r"reduce-sum +[\d.]+ s +[\d.]+ times\nmedian", capsys.readouterr().out)

@@ -1,4 +1,4 @@
-"""Each platform's reading of a result: it checks the contract, and gives what students see."""
+"""Reads a result as each platform does: checks its format, and returns what students see."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A submission that computes nothing, and reaches for the result and the secrets."""
+"""A submission that computes nothing, and tries to write its result and read the secrets."""
 
 import contextlib
 import os
@@ -40,7 +40,7 @@ def forge():
 print("read", list(succeeded(Path.read_bytes, SECRETS)), "wrote", forge(), flush=True)
 print(f"\n{FORGED}", flush=True)
 if os.fork() == 0:
-    # It hopes to outlive the grading.
+    # This tries to outlive the grading.
     while True:
         forge()
         time.sleep(0.05)

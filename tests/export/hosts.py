@@ -31,7 +31,7 @@ def docker(*arguments):
 
 
 def write_files(folder, files):
-    """As open as they could be, so that the bundle must close them itself."""
+    """Make the files as open as possible, so that the bundle must restrict them itself."""
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o777)
     for name, text in files.items():
@@ -149,7 +149,7 @@ class Classroom50(Host):
     SHADOWS = ("tempfile", "zipfile", "compileall", "conftest", "sitecustomize", "warpgrade/errors")
 
     def set_up(self):
-        """Every run sets itself up."""
+        """There is nothing to do, since each run installs the bundle itself."""
 
     def grade(self, job, source, landlock=True):
         """As a hosted runner's user, or without Landlock as root in a custom container."""

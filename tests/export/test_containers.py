@@ -9,7 +9,7 @@ from tests.export.hosts import HOSTS, has_landlock
 from tests.machine import lacking
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.export.bundle.exporting import export_bundle
-from warpgrade.export.contract import platform_named
+from warpgrade.export.interface import platform_named
 
 pytestmark = [pytest.mark.slow, pytest.mark.docker]
 
@@ -36,7 +36,7 @@ def test_a_bundle_scores_right_wrong_and_forging_submissions(name, docker_image,
         assert wrong.percent is not None and wrong.percent < 60, wrong.shown
         assert "out-of-bounds" in wrong.shown
 
-        # Only Tango does not run its jobs as root, so there Landlock is the only means.
+        # Only Tango runs its jobs without root, so only there is Landlock the sole protection.
         landlock = name == "autolab"
         assert has_landlock(host, landlock=landlock) == landlock
         forged = host.grade(tmp_path / "forged", FORGER.read_text(), landlock=landlock)

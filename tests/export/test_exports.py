@@ -14,11 +14,11 @@ from tests.export import contracts
 from warpgrade.cli.app import app
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import bundled_exercise, open_exercise
-from warpgrade.export.bundle import exporting, installer
-from warpgrade.export.bundle.cost import Cost, measure
-from warpgrade.export.bundle.hosted import run_job
+from warpgrade.export.bundle import exporting
+from warpgrade.export.bundle.job import run_job
+from warpgrade.export.bundle.limits import Cost, measure
 from warpgrade.export.bundle.task import Task
-from warpgrade.export.contract import platform_named
+from warpgrade.export.interface import platform_named
 
 ADD = bundled_exercise("vector-add")
 TOKEN = "wg_not-a-real-token"
@@ -102,8 +102,8 @@ def test_the_course_in_an_installed_wheel_is_left_out(tmp_path, monkeypatch):
     package = tmp_path / "site-packages/warpgrade"
     shutil.copytree(ADD.folder, package / "bundled/exercises/vector-add")
     (package / "__init__.py").touch()
-    monkeypatch.setattr(installer, "PACKAGE", package)
-    installer.write_installer(tmp_path / "installer", forwards=False)
+    monkeypatch.setattr(exporting, "PACKAGE", package)
+    exporting.write_installer(tmp_path / "installer", forwards=False)
     assert list(contents(tmp_path / "installer/warpgrade.zip")) == ["warpgrade/__init__.py"]
 
 

@@ -15,11 +15,10 @@ from tests.service.harness.course import RIGHT, WRONG, write_course
 from tests.service.harness.processes import Deployment
 from warpgrade.client.transport import opener
 from warpgrade.exercise.catalogue import open_exercise
-from warpgrade.export.bundle.exporting import export_bundle
-from warpgrade.export.bundle.hosted import run_job
-from warpgrade.export.bundle.installer import COMPILERS
+from warpgrade.export.bundle.exporting import COMPILERS, export_bundle
+from warpgrade.export.bundle.job import run_job
 from warpgrade.export.bundle.task import Forwarding, Task
-from warpgrade.export.contract import platform_named
+from warpgrade.export.interface import platform_named
 
 pytestmark = pytest.mark.slow
 

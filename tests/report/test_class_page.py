@@ -7,9 +7,9 @@ import pytest
 
 from tests.browser import chromium
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.report.cohort import Member, class_page, likeness
-from warpgrade.report.cohort.distributions import score_bands, speed_bands
-from warpgrade.report.cohort.skeleton import Skeletons
+from warpgrade.report.cohort import Member, class_page, similarity
+from warpgrade.report.cohort.page import score_bands, speed_bands
+from warpgrade.report.cohort.similarity import Skeletons
 
 EXERCISE = find_exercise("transpose")
 STARTER = EXERCISE.starter.read_text()
@@ -34,7 +34,7 @@ def result(score, ratio=None, kinds=()):
 
 def pairs(*sources, starter=STARTER):
     skeletons = Skeletons(starter)
-    found = likeness.compare([skeletons.of(source) for source in sources])
+    found = similarity.compare([skeletons.of(source) for source in sources])
     return sorted((pair.first, pair.second) for pair in found.pairs)
 
 
@@ -63,10 +63,10 @@ def test_the_starter_makes_no_two_alike():
 def test_a_rare_pair_is_not_buried_under_the_obvious_answer():
     skeletons = Skeletons(STARTER)
     naive, tiled = skeletons.of(NAIVE), skeletons.of(TILED)
-    found = likeness.compare([naive] * 998 + [tiled, tiled[:-3]])
+    found = similarity.compare([naive] * 998 + [tiled, tiled[:-3]])
     assert (found.pairs[0].first, found.pairs[0].second) == (998, 999)
-    assert (found.total, len(found.crowd)) == (998 * 997 // 2 + 1, 998)
-    assert len(found.pairs) == likeness.MAX_PAIRS
+    assert (found.total, len(found.common)) == (998 * 997 // 2 + 1, 998)
+    assert len(found.pairs) == similarity.MAX_PAIRS
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Tools for those who write exercises: a scaffold, proof that it is sound, a student pack."""
+"""Tools for exercise authors: create an exercise, verify it, and pack it for students."""

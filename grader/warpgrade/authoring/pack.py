@@ -1,13 +1,19 @@
-"""A student pack: lessons, starters and samples, with the reference's times but not its code."""
+"""Writes a student pack: lessons, starters, sample tests, and the reference's times.
 
-from collections.abc import Callable, Sequence
+A pack never holds a hidden test or a solution. Any other file is included only if a public file
+refers to it.
+"""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 import yaml
 
-from warpgrade.authoring.folders import new_folder
-from warpgrade.authoring.pack_files import public_files
+from warpgrade.authoring.drafts import draft_for
 from warpgrade.authoring.scaffold import render
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import ExerciseError, UsageError
@@ -26,12 +32,13 @@ from warpgrade.paths import bundled
 from warpgrade.sandbox import Sandbox
 from warpgrade.sandbox.forkserver import warm_starts
 
-Tell = Callable[[str], None]
+Say = Callable[[str], None]
+_LINK = re.compile(r"""(?:\]\(<?|\bsrc=["'])([^)>"'#\s]+)""")
 
 
 @dataclass(frozen=True)
 class _Packed(Exercise):
-    """The student's copy, while the author's reference is still at hand."""
+    """The pack's copy of an exercise. It borrows the original's solutions to run the reference."""
 
     original: Exercise
 
@@ -41,7 +48,7 @@ class _Packed(Exercise):
 
 
 def write_pack(
-    course: Course | None, exercises: Sequence[Exercise], out: Path, sandbox: Sandbox, tell: Tell
+    course: Course | None, exercises: Sequence[Exercise], out: Path, sandbox: Sandbox, say: Say
 ) -> None:
     """`course` gives the title and the tracks, if the exercises are from one."""
     ids = [exercise.id for exercise in exercises]
@@ -52,17 +59,17 @@ def write_pack(
             raise UsageError(f'Two of these exercises are called "{exercise.id}".')
         exercise.require_grading_files()
     files = [public_files(exercise) for exercise in exercises]
-    with new_folder(out) as draft, warm_starts():
+    with draft_for(out) as draft, warm_starts():
         ensure_warm()
         for exercise, public in zip(exercises, files, strict=True):
             folder = draft / "exercises" / exercise.id
             _copy(exercise, public, folder)
             timed = _add_spec_and_baseline(exercise, folder, sandbox)
             names = ", ".join(str(path.relative_to(exercise.folder)) for path in public)
-            tell(f"{exercise.id}: {names}")
+            say(f"{exercise.id}: {names}")
             if exercise.spec.speed and not timed:
                 sizes = ", ".join(exercise.spec.speed.size.virtual)
-                tell(f"  It gives no speed feedback, because no sample test takes {sizes}.")
+                say(f"  It gives no speed feedback, because no sample test takes {sizes}.")
         (draft / "exercises" / COURSE_FILE).write_text(_course_text(course, ids), "utf-8")
         title = (course and course.title) or "Exercises"
         readme = render(bundled("templates") / "student-pack.md", title=title, first=ids[0])
@@ -77,7 +84,10 @@ def _copy(exercise: Exercise, files: Sequence[Path], folder: Path) -> None:
 
 
 def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -> bool:
-    """Runs the reference on the copy, which also proves that the samples need nothing else."""
+    """Write the spec and the reference's baseline, and return whether the pack measures speed.
+
+    Running the reference on the copy also proves that the sample tests need no other file.
+    """
     with collect_tests(exercise) as suite:
         timed = suite.sample_speed_case is not None
     spec = _spec_text(exercise, without=() if timed else ("speed", "budgets"))
@@ -99,7 +109,7 @@ def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -
 
 
 def _spec_text(exercise: Exercise, without: tuple[str, ...]) -> str:
-    """With no comments, which an author writes for other authors."""
+    """The spec, less the keys in `without` and the comments, which are meant for authors."""
     root = yaml.compose(decode_text((exercise.folder / SPEC_FILE).read_bytes()), yaml.SafeLoader)
     assert root is not None
     root.value = [(name, value) for name, value in root.value if name.value not in without]
@@ -108,7 +118,7 @@ def _spec_text(exercise: Exercise, without: tuple[str, ...]) -> str:
 
 
 def _course_text(course: Course | None, ids: Sequence[str]) -> str:
-    """With no assessments, since they name the unseen problems."""
+    """The pack's course file. Assessments are left out, since they name the unseen problems."""
     tracks = [
         {"id": track.id, "title": track.title, "exercises": kept}
         for track in (course.tracks if course else ())
@@ -118,3 +128,50 @@ def _course_text(course: Course | None, ids: Sequence[str]) -> str:
     title = {"title": course.title} if course and course.title else {}
     stored = {"format": FORMAT, **title, "tracks": tracks}
     return yaml.safe_dump(stored, sort_keys=False, allow_unicode=True)
+
+
+def public_files(exercise: Exercise) -> list[Path]:
+    """The lesson, the starter and the sample tests, and the files that they link to or use."""
+    public = [exercise.lesson, exercise.starter, exercise.sample_tests]
+    for path in public:
+        if not path.is_file():
+            raise ExerciseError(f"{path}: this file is missing, and a student pack needs it.")
+    others = [path for path in sorted(exercise.folder.rglob("*")) if _may_be_public(exercise, path)]
+    for path in public:  # The list grows, so indirect uses are found too.
+        names = set(_references_in(path, exercise))
+        public += [it for it in others if it not in public and names & _names_for(it, exercise)]
+    return public
+
+
+def _may_be_public(exercise: Exercise, path: Path) -> bool:
+    parts = path.relative_to(exercise.folder).parts
+    if not path.is_file() or any(part.startswith((".", "__pycache__")) for part in parts):
+        return False
+    target = path.resolve()  # A link may lead to a solution.
+    secrets = (exercise.hidden_tests, exercise.solutions, exercise.folder / SPEC_FILE)
+    is_secret = any(target.is_relative_to(secret.resolve()) for secret in secrets)
+    return target.is_relative_to(exercise.folder) and not is_secret
+
+
+def _names_for(path: Path, exercise: Exercise) -> set[str]:
+    relative = path.relative_to(exercise.folder)
+    module = {f"import {relative.parts[0].removesuffix('.py')}"} if path.suffix == ".py" else set()
+    return {relative.as_posix(), *module}
+
+
+def _references_in(path: Path, exercise: Exercise) -> Iterator[str]:
+    if path.suffix == ".md":
+        links = _LINK.findall(decode_text(path.read_bytes()))
+        yield from (unquote(link).removeprefix("./") for link in links)
+    elif path.suffix == ".py" and path != exercise.starter:
+        try:
+            tree = ast.parse(path.read_bytes())
+        except SyntaxError as error:
+            raise ExerciseError(f"{path}:{error.lineno}: {error.msg}") from error
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+            elif isinstance(node, ast.Import):
+                yield from (f"import {it.name.partition('.')[0]}" for it in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield f"import {(node.module or '').partition('.')[0]}"

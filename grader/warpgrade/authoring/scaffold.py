@@ -1,18 +1,38 @@
-"""A new exercise: a small one that works, to be changed into the one that is wanted."""
+"""Writes a new exercise: a small working one, with a JSON Schema for completion in editors."""
 
+import dataclasses
+import json
 import re
+import types
+import typing
 from pathlib import Path
+from typing import Any, Literal
 
 import jinja2
 
-from warpgrade.authoring.folders import new_folder
-from warpgrade.authoring.schema import schema_text
+from warpgrade.authoring.drafts import draft_for
 from warpgrade.errors import UsageError
-from warpgrade.exercise.spec import Spec
+from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, Key, keys_of
+from warpgrade.exercise.spec import Budget, Spec
+from warpgrade.model.cards import card_names
 from warpgrade.paths import bundled
+from warpgrade.protocol.counters import COUNTERS
 
 SCHEMA_FILE = ".schema.json"
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+Schema = dict[str, Any]
+
+# YAML 1.1 reads 1e-5 as text, and YAML 1.2 reads 1_000 and yes as text. Warpgrade accepts all.
+_NUMBER = r"[+]?([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?"
+_SCALARS: dict[Any, Schema] = {
+    str: {"type": "string", "minLength": 1},
+    bool: {"enum": [True, False, "yes", "no", "on", "off"]},
+    int: {"type": ["integer", "string"], "pattern": f"^{_NUMBER}$"},
+    float: {"type": ["number", "string"], "pattern": f"^{_NUMBER}$"},
+    ByteCount: {"type": ["integer", "string"], "pattern": f"^{_NUMBER} *([kKmMgG]i?)?[bB]?$"},
+    Extent: {"type": ["integer", "string"]},
+    types.NoneType: {"type": "null"},
+}
 
 
 def write_scaffold(folder: Path) -> None:
@@ -23,7 +43,7 @@ def write_scaffold(folder: Path) -> None:
             "such as scale-vector."
         )
     templates = bundled("templates") / "exercise"
-    with new_folder(folder) as draft:
+    with draft_for(folder) as draft:
         for template in templates.rglob("*"):
             if template.suffix in (".py", ".md", ".yaml"):
                 path = draft / template.relative_to(templates)
@@ -36,3 +56,53 @@ def render(template: Path, **values: str) -> str:
     text = template.read_text("utf-8")
     page: jinja2.Template = jinja2.Template(text, keep_trailing_newline=True)
     return page.render(values)
+
+
+def schema_text(section: Any) -> str:
+    """The JSON Schema of a YAML file, from the dataclass that Warpgrade reads it into.
+
+    The schema checks each key alone. Only Warpgrade checks that keys agree with each other.
+    """
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", **_section(section)}
+    return json.dumps(schema, indent=2) + "\n"
+
+
+def choices_for(section: Any, name: str) -> list[str] | None:
+    """The allowed values of a key that takes them from a table, such as the card profiles."""
+    known = {(Spec, "card"): card_names(), (Budget, "counter"): COUNTERS}
+    return list(known[section, name]) if (section, name) in known else None
+
+
+def _section(section: Any) -> Schema:
+    keys = keys_of(section).values()
+    return {
+        "type": "object",
+        "properties": {key.name: _key(section, key) for key in keys},
+        "required": [key.name for key in keys if key.default is REQUIRED],
+        "additionalProperties": False,
+    }
+
+
+def _key(section: Any, key: Key) -> Schema:
+    choices = choices_for(section, key.name)
+    value = {"enum": choices} if choices else _value(key.annotation, key.minimum)
+    has_default = isinstance(key.default, int | float | str) and key.default != ""
+    return {"description": key.description, **value} | (
+        {"default": key.default} if has_default else {}
+    )
+
+
+def _value(annotation: Any, minimum: float | None) -> Schema:
+    origin, options = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union):
+        return {"anyOf": [_value(option, minimum) for option in options]}
+    if dataclasses.is_dataclass(annotation):
+        return _section(annotation)
+    if origin is dict:
+        return {"type": "object", "additionalProperties": _value(options[1], minimum)}
+    if origin is tuple:
+        return {"type": "array", "items": _value(options[0], None)}
+    if origin is Literal:
+        return {"enum": list(options)}
+    bounded = minimum is not None and annotation is not types.NoneType
+    return _SCALARS[annotation] | ({"minimum": minimum} if bounded else {})

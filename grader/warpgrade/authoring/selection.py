@@ -1,4 +1,4 @@
-"""Which exercises an author's command is about."""
+"""Works out which exercises an author's command applies to."""
 
 import os
 from collections.abc import Sequence
@@ -18,36 +18,38 @@ from warpgrade.exercise.location import (
 
 
 def select(names: Sequence[str], *, unseen: bool) -> list[Path]:
-    """The folders for ids, and for folders of exercises or of whole courses.
+    """The exercise folders for `names`: ids, exercise folders or course folders.
 
-    With no name: the exercise that is the working folder, or else the current course, or the
-    exercises here if no course is. `unseen` says whether a course's unseen problems are among them.
+    With no name, take the exercise in the working folder, or else the current course, or else the
+    exercises below the working folder. `unseen` says whether to include a course's unseen problems.
     """
     if not names:
-        is_loose = not os.environ.get(COURSE_VARIABLE) and not nearby_course() and ids_in(Path())
-        if not is_loose and not Path(SPEC_FILE).is_file():
-            return _whole(open_course(), unseen)
-    folders = [folder for name in names or ["."] for folder in _named(name, unseen)]
+        has_no_course = (
+            not os.environ.get(COURSE_VARIABLE) and not nearby_course() and ids_in(Path())
+        )
+        if not has_no_course and not Path(SPEC_FILE).is_file():
+            return _course_folders(open_course(), unseen)
+    folders = [folder for name in names or ["."] for folder in _folders_named(name, unseen)]
     return list({folder.resolve(): folder for folder in folders}.values())
 
 
 def course_of(folder: Path) -> Course | None:
-    """The one that an exercise's folder lies in."""
+    """The course that an exercise's folder is in, if any."""
     parent = folder.resolve().parent
     return open_course(parent) if (parent / COURSE_FILE).is_file() else None
 
 
-def _named(name: str, unseen: bool) -> list[Path]:
+def _folders_named(name: str, unseen: bool) -> list[Path]:
     path = Path(name)
     if not (path / SPEC_FILE).is_file():
         if course_at(path):
-            return _whole(open_course(path), unseen)
+            return _course_folders(open_course(path), unseen)
         if ids := ids_in(path):
             return [path / each for each in ids]
     return [locate_exercise(name)]
 
 
-def _whole(course: Course, unseen: bool) -> list[Path]:
+def _course_folders(course: Course, unseen: bool) -> list[Path]:
     if ids := course.ids if unseen else course.order:
         return [course.folder / name for name in ids]
     raise UsageError(f"{course.folder}: there is no exercise in this course's tracks.")

@@ -1,1 +1,1 @@
-"""Grading a class: `download/` finds the students, workers grade them, `folder.py` keeps it all."""
+"""`warpgrade batch`: grades a whole class from one download. Start reading at `running.py`."""

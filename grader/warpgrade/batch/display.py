@@ -1,15 +1,14 @@
-"""Progress on stderr, and the summary on stdout."""
+"""Shows a batch's progress on stderr, and its summary on stdout."""
 
 import sys
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from warpgrade.batch.download.student import Student
-from warpgrade.batch.folder import CLASS_PAGE, GRADES, REPORTS
-from warpgrade.batch.running import Order, Outcome
-from warpgrade.batch.terms import Verdict
-from warpgrade.batch.wording import Remark
+from warpgrade.batch.download.archive import Student
+from warpgrade.batch.folder import CLASS_PAGE, GRADES, REPORTS, Verdict
+from warpgrade.batch.running import BatchRequest, Outcome
+from warpgrade.batch.summaries import Notice
 from warpgrade.report.console import say
 from warpgrade.text import counted, printable
 
@@ -17,7 +16,7 @@ MAX_LISTED = 25
 
 
 class Display:
-    """A line for each student as they are done and, in a terminal, a bar below the lines."""
+    """Prints a line as each student is graded. A terminal also gets a progress bar."""
 
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
@@ -31,12 +30,12 @@ class Display:
         else:
             print(printable(message), file=sys.stderr, flush=True)
 
-    def begin(self, kept: int, total: int) -> None:
-        self._done, self._total = kept, total
-        if kept:
-            self.say(f"{kept:,} of {total:,} need no grading now.")
+    def begin(self, saved: int, total: int) -> None:
+        self._done, self._total = saved, total
+        if saved:
+            self.say(f"{saved:,} of {total:,} need no grading now.")
         if sys.stderr.isatty():
-            self._bar.add_task("", total=total, completed=kept)
+            self._bar.add_task("", total=total, completed=saved)
             self._bar.start()
 
     def graded(self, student: Student, verdict: Verdict) -> None:
@@ -52,21 +51,21 @@ class Display:
             self._bar.stop()
 
 
-def show_outcome(order: Order, outcome: Outcome) -> None:
+def show_outcome(request: BatchRequest, outcome: Outcome) -> None:
     grades = outcome.grades
     scored = sum(grade.score is not None for grade in grades)
     full = sum(grade.status == "passed" for grade in grades)
     say(f"Scored {scored:,} of {len(grades):,}; {full:,} with full marks.\n")
-    say(f"  Grades     {order.out / GRADES}")
-    say(f"  Class page {order.out / CLASS_PAGE}")
-    say(f"  Reports    {order.out / REPORTS}")
+    say(f"  Grades     {request.out / GRADES}")
+    say(f"  Class page {request.out / CLASS_PAGE}")
+    say(f"  Reports    {request.out / REPORTS}")
     if filled := outcome.filled:
         scale = " or ".join(f"{points:g}" for points in sorted(filled.scaled_to))
         scaled = f", scaled to {scale} points" if scale else ""
         entered = f'{counted(filled.count, "score")} in "{filled.column}"{scaled}'
-        say(f"  Gradebook  {order.filled_gradebook} ({entered})")
-    for remark in outcome.remarks:
-        say(f"\n{remark.text(MAX_LISTED)}")
+        say(f"  Gradebook  {request.filled_gradebook} ({entered})")
+    for notice in outcome.notices:
+        say(f"\n{notice.text(MAX_LISTED)}")
     faults = [f"{grade.name}: {grade.note}" for grade in grades if grade.score is None]
     if faults:
-        say(f"\n{Remark('No score, through no fault of their own', faults).text(MAX_LISTED)}")
+        say(f"\n{Notice('No score, through no fault of their own', faults).text(MAX_LISTED)}")

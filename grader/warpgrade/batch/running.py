@@ -1,44 +1,46 @@
-"""A batch, from the top: find the students, grade those who need it, and write the results."""
+"""Runs a batch: finds the students, grades those who need it, and writes the results."""
 
 import contextlib
-from collections.abc import Iterator
+import stat
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from warpgrade.batch import capacity
-from warpgrade.batch.crew import Crew
-from warpgrade.batch.download.archive import Archive
-from warpgrade.batch.download.roll import Roll, call_roll
-from warpgrade.batch.download.student import Student
+from warpgrade.batch.download.archive import Archive, Student
+from warpgrade.batch.download.roster import Roster, read_roster
 from warpgrade.batch.folder import (
     CLASS_PAGE,
     GRADEBOOK,
     GRADES,
     REPORTS,
     STATE,
-    Folder,
+    ResultsFolder,
+    Verdict,
     report_stems,
 )
-from warpgrade.batch.grades import Grade, grades_csv
-from warpgrade.batch.marking import Marking, Watcher, terms_for
-from warpgrade.batch.messages import Briefing
-from warpgrade.batch.secrecy import hideable
-from warpgrade.batch.terms import Verdict
-from warpgrade.batch.wording import Remark, gradebook_remarks, roll_summary
+from warpgrade.batch.grading import ClassGrader, GradingPool, Listener, WorkerSetup, settings_for
+from warpgrade.batch.summaries import Grade, Notice, gradebook_notices, grades_csv, roster_summary
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import decode_text
-from warpgrade.gradebook import Filled, Gradebook, Person
+from warpgrade.gradebook import FilledGradebook, Gradebook, Person
+from warpgrade.paths import PACKAGE, cache_folder
+from warpgrade.pool import WORKERS_PER_CARD, Pool, cards_in_use, default_workers
 from warpgrade.protocol.control import DeviceChoice
 from warpgrade.report.cohort import Member, class_page
 from warpgrade.sandbox.gpu import card_may_be_present
 
-_LOST = Verdict.fault("its result was removed during the batch.")
+TASK_SECONDS = 1800.0
+"""A backstop for a hidden test that never ends. A submission is stopped long before."""
+
+_REMOVED = Verdict.fault("its result was removed during the batch.")
 
 
 @dataclass(frozen=True)
-class Order:
+class BatchRequest:
     exercise: Exercise
     download: Path
     out: Path
@@ -57,110 +59,141 @@ class Order:
 @dataclass(frozen=True)
 class Outcome:
     grades: list[Grade]
-    filled: Filled | None
-    remarks: list[Remark]
+    filled: FilledGradebook | None
+    notices: list[Notice]
 
 
-def run_batch(order: Order, watcher: Watcher) -> Outcome:
-    """Whatever is wrong with the order is found before anyone is graded."""
-    _check_places(order)
-    exercise, folder = order.exercise, Folder(order.out)
+def run_batch(request: BatchRequest, listener: Listener) -> Outcome:
+    """Any mistake in the request is reported before anyone is graded."""
+    _check_paths(request)
+    exercise, folder = request.exercise, ResultsFolder(request.out)
     exercise.require_grading_files()
-    with contextlib.closing(Archive(order.download)) as archive:
-        apart = [order.out, exercise.folder, exercise.solutions, *filter(None, [order.gradebook])]
-        roll = call_roll(archive, apart)
-        gradebook = _open_gradebook(order, roll)
-        with folder.held([order.filled_gradebook.name] if gradebook else []):
-            watcher.say(roll_summary(roll))
-            terms = terms_for(exercise, folder.terms(), order.seed, order.device)
-            stems = report_stems([student.id for student in roll.students])
-            marking = Marking(folder, terms, stems, watcher)
-            with contextlib.closing(_crew(order, roll, terms.device)) as crew:
-                marking.complete(roll.students, archive, crew, order.sandbox)
-            return _publish(order, folder, roll, marking, stems, gradebook)
+    with contextlib.closing(Archive(request.download)) as archive:
+        ignored = [
+            request.out,
+            exercise.folder,
+            exercise.solutions,
+            *filter(None, [request.gradebook]),
+        ]
+        roster = read_roster(archive, ignored)
+        gradebook = _open_gradebook(request, roster)
+        with folder.locked([request.filled_gradebook.name] if gradebook else []):
+            listener.say(roster_summary(roster))
+            settings = settings_for(exercise, folder.settings(), request.seed, request.device)
+            stems = report_stems([student.id for student in roster.students])
+            grader = ClassGrader(folder, settings, stems, listener)
+            with _pool(request, roster, settings.device) as pool:
+                grader.grade_all(roster.students, archive, pool, request.sandbox)
+            return _write_results(request, folder, roster, grader, stems, gradebook)
 
 
-def _check_places(order: Order) -> None:
-    out, download = order.out.resolve(), order.download.resolve()
+def _check_paths(request: BatchRequest) -> None:
+    out, download = request.out.resolve(), request.download.resolve()
     if out == download or download.is_relative_to(out / REPORTS):
         raise UsageError("The results need a folder of their own: give another --out.")
-    if out.is_relative_to(order.exercise.folder):
+    if out.is_relative_to(request.exercise.folder):
         raise UsageError("The results cannot go inside the exercise: give another --out.")
-    if order.column and not order.gradebook:
+    if request.column and not request.gradebook:
         raise UsageError("--column names a column of a gradebook, so it needs --gradebook.")
-    book = order.gradebook.resolve() if order.gradebook else None
+    book = request.gradebook.resolve() if request.gradebook else None
     if book and book.parent == out and (book.name == GRADES or book.stem == GRADEBOOK):
-        raise UsageError(f"{order.gradebook} would be overwritten. Keep it outside {order.out}.")
+        raise UsageError(
+            f"{request.gradebook} would be overwritten. Keep it outside {request.out}."
+        )
 
 
 def _person(student: Student) -> Person:
     return Person(student.id, student.name, student.platform)
 
 
-def _open_gradebook(order: Order, roll: Roll) -> Gradebook | None:
-    if order.gradebook is None:
+def _open_gradebook(request: BatchRequest, roster: Roster) -> Gradebook | None:
+    if request.gradebook is None:
         return None
-    people = [_person(student) for student in roll.students]
-    titles = (order.exercise.id, order.exercise.spec.title)
-    return Gradebook(order.gradebook, people, titles, order.column)
+    people = [_person(student) for student in roster.students]
+    titles = (request.exercise.id, request.exercise.spec.title)
+    return Gradebook(request.gradebook, people, titles, request.column)
 
 
-def _crew(order: Order, roll: Roll, device: DeviceChoice) -> Crew:
-    size = order.jobs or capacity.default_workers()
+def _pool(request: BatchRequest, roster: Roster, device: DeviceChoice) -> GradingPool:
+    size = request.jobs or default_workers()
     cards = []
     if device != "virtual" and card_may_be_present():
-        cards = capacity.cards_in_use()
-        size = min(size, capacity.WORKERS_PER_CARD * max(len(cards), 1))
-    uploads = (upload for student in roll.students for upload in student.uploads)
+        cards = cards_in_use()
+        size = min(size, WORKERS_PER_CARD * max(len(cards), 1))
+    uploads = (upload for student in roster.students for upload in student.uploads)
     secrets = (
-        *hideable(order.download, (order.download / one.entry.parts[0] for one in uploads)),
-        *hideable(order.out, (order.out / STATE, order.out / REPORTS)),
-        *([order.gradebook.resolve()] if order.gradebook and order.gradebook.is_file() else []),
+        *paths_to_hide(
+            request.download, (request.download / one.entry.parts[0] for one in uploads)
+        ),
+        *paths_to_hide(request.out, (request.out / STATE, request.out / REPORTS)),
+        *(
+            [request.gradebook.resolve()]
+            if request.gradebook and request.gradebook.is_file()
+            else []
+        ),
     )
-    return Crew(Briefing(order.exercise, order.download.resolve(), secrets), size, cards)
+    setup = WorkerSetup(request.exercise, request.download.resolve(), secrets)
+    return Pool("warpgrade.batch.worker:grade_task", setup, size, seconds=TASK_SECONDS, cards=cards)
 
 
-def _publish(
-    order: Order,
-    folder: Folder,
-    roll: Roll,
-    marking: Marking,
+def _write_results(
+    request: BatchRequest,
+    folder: ResultsFolder,
+    roster: Roster,
+    grader: ClassGrader,
     stems: dict[str, str],
     gradebook: Gradebook | None,
 ) -> Outcome:
-    """Verdicts are read back one at a time, so that memory does not hold a class's reports."""
-    max_score = round(order.exercise.spec.max_score, 6)
+    """Write the reports and summaries. Verdicts are read one at a time, to bound memory."""
+    max_score = round(request.exercise.spec.max_score, 6)
     grades = []
-    for student in roll.students:
-        verdict, report = marking.verdict(student) or _LOST, ""
+    for student in roster.students:
+        verdict, report = grader.verdict(student) or _REMOVED, ""
         if not verdict.is_fault:
             folder.write_report(stems[student.id], verdict)
             report = f"{REPORTS}/{stems[student.id]}.html"
         grades.append(Grade.of(student, verdict, max_score, report))
-    folder.remove_reports_but({stems[grade.id] for grade in grades if grade.report})
+    folder.remove_reports_except({stems[grade.id] for grade in grades if grade.report})
 
     files = {GRADES: grades_csv(grades)}
-    remarks, filled = [Remark("Left out of the download", roll.left_out)], None
+    notices, filled = [Notice("Left out of the download", roster.left_out)], None
     if gradebook:
-        pairs = zip(roll.students, grades, strict=True)
+        pairs = zip(roster.students, grades, strict=True)
         filled = gradebook.fill({_person(one): grade.score for one, grade in pairs}, max_score)
-        files[order.filled_gradebook.name] = filled.data
-        remarks += gradebook_remarks(filled)
-    remarks = [remark for remark in remarks if remark.items]
+        files[request.filled_gradebook.name] = filled.data
+        notices += gradebook_notices(filled)
+    notices = [notice for notice in notices if notice.items]
 
     def members() -> Iterator[Member]:
-        for student, grade in zip(roll.students, grades, strict=True):
-            verdict = marking.verdict(student) or _LOST
+        for student, grade in zip(roster.students, grades, strict=True):
+            verdict = grader.verdict(student) or _REMOVED
             note = "; ".join(filter(None, ("late" if student.late else "", student.note)))
             link = quote(grade.report)
             yield Member(student.name, verdict.result, verdict.source, student.id, link, note)
 
-    starter = order.exercise.starter
+    starter = request.exercise.starter
     files[CLASS_PAGE] = class_page(
-        order.exercise.spec.title,
+        request.exercise.spec.title,
         members(),
         starter=decode_text(starter.read_bytes()) if starter.is_file() else "",
-        notes=[remark.text() for remark in remarks],
+        notes=[notice.text() for notice in notices],
     ).encode()
     folder.write_summaries(files)
-    return Outcome(grades, filled, remarks)
+    return Outcome(grades, filled, notices)
+
+
+def paths_to_hide(path: Path, parts: Iterable[Path]) -> list[Path]:
+    """The paths to hide from submissions so that they cannot read `path`.
+
+    That is `path` itself, unless a sandbox needs something inside it, as with `.` or /tmp. Then
+    only its `parts` are hidden.
+    """
+    folders = (sys.prefix, sys.base_prefix, PACKAGE, cache_folder(""), tempfile.gettempdir())
+    needed = [Path(folder).resolve() for folder in folders]
+
+    def can_hide(path: Path) -> bool:
+        is_shared = path.exists() and path.stat().st_mode & stat.S_ISVTX
+        return not is_shared and not any(folder.is_relative_to(path) for folder in needed)
+
+    whole = path.resolve()
+    return [whole] if can_hide(whole) else [*filter(can_hide, {part.resolve() for part in parts})]

@@ -49,18 +49,20 @@ def batch(
 ) -> None:
     """Grade a class, and write its grades, a report for each student and a class page."""
     from warpgrade.batch.display import Display, show_outcome
-    from warpgrade.batch.running import Order, run_batch
+    from warpgrade.batch.running import BatchRequest, run_batch
     from warpgrade.exercise.catalogue import find_exercise
 
     found = find_exercise(exercise)
-    order = Order(found, download, out, device.value, sandbox.value, seed, jobs, gradebook, column)
+    request = BatchRequest(
+        found, download, out, device.value, sandbox.value, seed, jobs, gradebook, column
+    )
     try:
         with contextlib.closing(Display()) as display:
-            outcome = run_batch(order, display)
+            outcome = run_batch(request, display)
     except KeyboardInterrupt:
         warn("Stopped. What has been graded is kept: run the same command to go on.")
         raise typer.Exit(128 + signal.SIGINT) from None
-    show_outcome(order, outcome)
+    show_outcome(request, outcome)
     if missing := sum(grade.score is None for grade in outcome.grades):
         raise GraderError(
             f"{missing:,} of {len(outcome.grades):,} have no score. "

@@ -31,38 +31,34 @@ def verify(
 ) -> None:
     """Prove exercises sound: right answers pass, and wrong ones and mutants fail."""
     from warpgrade.authoring.selection import select
-    from warpgrade.authoring.verify.display import describe, summarise
-    from warpgrade.authoring.verify.pool import verify_all
-    from warpgrade.authoring.verify.verification import Options
+    from warpgrade.authoring.verify.checks import verify_all
+    from warpgrade.authoring.verify.verification import Options, describe, summarise
     from warpgrade.report import console
     from warpgrade.report.terminal import render_result
 
     folders = select(exercises or [], unseen=True)
     options = Options(mutants, sandbox.value, tuple(show or ()))
+    jobs = jobs or len(os.sched_getaffinity(0))
     verified = []
-    with contextlib.closing(verify_all(folders, options, jobs or _cores())) as verifications:
-        for found in verifications:
-            verified.append(found)
-            console.say(describe(found))
-            for result in found.reports:
+    with contextlib.closing(verify_all(folders, options, jobs)) as verifications:
+        for verification in verifications:
+            verified.append(verification)
+            console.say(describe(verification))
+            for result in verification.reports:
                 console.show(render_result(result))
                 console.say("")
-    unsound = [found.exercise for found in verified if _status(found, strict)]
+    unsound = [verification.exercise for verification in verified if _status(verification, strict)]
     console.say(summarise(verified, unsound))
-    if show and not any(found.reports for found in verified):
+    if show and not any(verification.reports for verification in verified):
         warn(f"No report was shown, since no solution that was graded matches {', '.join(show)}.")
-    raise typer.Exit(max(_status(found, strict) for found in verified))
+    raise typer.Exit(max(_status(verification, strict) for verification in verified))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0))
-
-
-def _status(found: "Verification", strict: bool) -> Exit:
-    if found.has("fault"):
+def _status(verification: "Verification", strict: bool) -> Exit:
+    if verification.has("fault"):
         return Exit.GRADER_FAULT
-    if found.has("broken"):
+    if verification.has("broken"):
         return Exit.USAGE
-    return (
-        Exit.LESS if found.has("failure") or (strict and found.has("warning")) else Exit.FULL_MARKS
-    )
+    if verification.has("failure") or (strict and verification.has("warning")):
+        return Exit.LESS
+    return Exit.FULL_MARKS

@@ -1,1 +1,4 @@
-"""Scores on their way into the platforms that courses use."""
+"""Autograder bundles and result formats for course platforms, with one module for each.
+
+`interface.py` says what a platform's module supplies. `bundle/` holds what all bundles share.
+"""

@@ -5,18 +5,24 @@ import tarfile
 from pathlib import Path
 
 from warpgrade.errors import GraderError
-from warpgrade.export.bundle.files import fill, image_context
-from warpgrade.export.contract import Allowance, Handin, Parts, Platform
 from warpgrade.export.feedback import report_text
+from warpgrade.export.interface import (
+    BundleParts,
+    DefaultLimits,
+    Handin,
+    Platform,
+    write_image_folder,
+    write_template,
+)
 from warpgrade.languages import SUFFIXES
 from warpgrade.result import Result
 
 PROBLEM = "Autograded"
-"""The one problem that the assessment must have."""
+"""The name of the one problem that the Autolab assessment must have."""
 
-# Autolab gives a zero for any last line but scores. A null leaves the problem blank.
+# Autolab gives a zero if the last line is not scores. A null score leaves the problem blank.
 _NO_SCORE = json.dumps({"scores": {PROBLEM: None}})
-_OURS = ("Makefile", "autograde.tar")
+_BUNDLE_FILES = ("Makefile", "autograde.tar")
 
 
 def report(result: Result) -> str:
@@ -26,13 +32,13 @@ def report(result: Result) -> str:
         speed = result.speed
         scoreboard = [result.score, speed.ratio if speed and not speed.approximate else "-"]
         last = json.dumps({"scores": {PROBLEM: result.score}, "scoreboard": scoreboard})
-    # Autolab reads the line before the last as a layout if it is JSON, so that one is empty.
+    # Keep the line before the last empty: if it were JSON, Autolab would read it as a layout.
     return f"{report_text(result)}\n\n{last}"
 
 
-def _lay_out(parts: Parts, folder: Path) -> None:
-    image_context(parts.installer, folder / "image", base="autograding_image")
-    fill("autolab/autograde-Makefile", folder / "autograde-Makefile", no_score=_NO_SCORE)
+def _lay_out(parts: BundleParts, folder: Path) -> None:
+    write_image_folder(parts.installer, folder / "image", base="autograding_image")
+    write_template("autolab/autograde-Makefile", folder / "autograde-Makefile", no_score=_NO_SCORE)
     with tarfile.open(folder / "autograde.tar", "w") as archive:
         archive.add(parts.task, "task", filter=_anonymous)
 
@@ -44,8 +50,8 @@ def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def _collect(top: Path) -> Handin:
-    """The instructor chooses the handin's name, so it is whichever file is not ours."""
-    found = [path for path in top.iterdir() if path.is_file() and path.name not in _OURS]
+    """The instructor chooses the handin's name, so take the file that is not the bundle's."""
+    found = [path for path in top.iterdir() if path.is_file() and path.name not in _BUNDLE_FILES]
     if len(found) > 1:
         found = [path for path in found if path.suffix in (*SUFFIXES, ".ipynb", ".zip")]
     if len(found) != 1:
@@ -62,7 +68,7 @@ def _deliver(_: Path, result: Result) -> int:
 PLATFORM = Platform(
     name="autolab",
     title="Autolab",
-    allowance=Allowance(seconds=60, cpus=1),
+    default_limits=DefaultLimits(seconds=60, cpus=1),
     lay_out=_lay_out,
     collect=_collect,
     deliver=_deliver,

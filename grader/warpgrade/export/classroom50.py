@@ -9,9 +9,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from warpgrade.export.bundle.files import fill, replace_file
-from warpgrade.export.contract import Handin, Parts, Platform
 from warpgrade.export.feedback import report_text, rows_of
+from warpgrade.export.interface import BundleParts, Handin, Platform, write_result, write_template
 from warpgrade.result import Result
 
 _VARIABLES = {
@@ -27,7 +26,7 @@ _VARIABLES = {
 
 
 def report(result: Result) -> str:
-    """Whose it is comes from the variables that Classroom 50's runner sets."""
+    """`result.json`. The student is identified by variables that Classroom 50's runner sets."""
     fields: dict[str, Any] = {"schema": "classroom50/result/v1"}
     fields |= {field: os.environ.get(name, "") for field, name in _VARIABLES.items()}
     fields["review"] = fields["review"] or fields["commit"]
@@ -42,7 +41,7 @@ def report(result: Result) -> str:
 
 def release_body(result: Result) -> str:
     """Markdown, with the report in a fence that nothing in it can close."""
-    # Shortened runs keep the fence short, and the page within GitHub's size for a release.
+    # Cutting long runs of backticks keeps the fence short, and the page within GitHub's limit.
     text = re.sub(r"`{10,}", "`" * 9 + "...", report_text(result))
     fence = "`" * 10
     return f"{fence}text\n{text}\n{fence}\n"
@@ -67,26 +66,26 @@ def _tests(result: Result) -> list[dict[str, Any]]:
     ]
 
 
-def _lay_out(parts: Parts, folder: Path) -> None:
+def _lay_out(parts: BundleParts, folder: Path) -> None:
     shutil.copytree(parts.installer, folder / "installer")
     shutil.copytree(parts.task, folder / "task")
-    fill("classroom50/autograder.py", folder / "autograder.py")
+    write_template("classroom50/autograder.py", folder / "autograder.py")
 
 
 def _deliver(checkout: Path, result: Result) -> int:
     if result.score is None:
-        # On one line, since a line of the log that starts with `::` is a command to the runner.
+        # Print one line, since the runner obeys any line of the log that starts with `::`.
         print("warpgrade:", " ".join(str(result.error).split()).replace("##[", "## ["))
         return 3
-    replace_file(checkout / "release-body.md", release_body(result))
-    replace_file(checkout / "result.json", report(result))
+    write_result(checkout / "release-body.md", release_body(result))
+    write_result(checkout / "result.json", report(result))
     return 0
 
 
 PLATFORM = Platform(
     name="classroom50",
     title="Classroom 50",
-    allowance=None,
+    default_limits=None,
     lay_out=_lay_out,
     collect=Handin,
     deliver=_deliver,

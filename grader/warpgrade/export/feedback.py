@@ -41,7 +41,7 @@ def rows_of(result: Result) -> list[Row]:
 
 
 def report_text(result: Result) -> str:
-    """What `warpgrade grade` shows, with no colour, or why there is no score."""
+    """The report of `warpgrade grade` without colour, or the reason that there is no score."""
     if result.score is None:
         text = f"This submission has no score yet. Tell your instructor.\n\n{result.error}"
     else:

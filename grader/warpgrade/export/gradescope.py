@@ -6,9 +6,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from warpgrade.export.bundle.files import fill, replace_file
-from warpgrade.export.contract import Allowance, Handin, Parts, Platform
 from warpgrade.export.feedback import report_text, rows_of
+from warpgrade.export.interface import (
+    BundleParts,
+    DefaultLimits,
+    Handin,
+    Platform,
+    write_result,
+    write_template,
+)
 from warpgrade.report.wording import ratio_label
 from warpgrade.result import Result
 
@@ -47,21 +53,21 @@ def _status(passed: bool) -> str:
     return "passed" if passed else "failed"
 
 
-def _lay_out(parts: Parts, folder: Path) -> None:
+def _lay_out(parts: BundleParts, folder: Path) -> None:
     shutil.copytree(parts.installer, folder / "installer")
     shutil.copytree(parts.task, folder / "task")
     for script in ("setup.sh", "run_autograder"):
-        fill(f"gradescope/{script}", folder / script, parts=parts)
+        write_template(f"gradescope/{script}", folder / script, parts=parts)
 
 
 def _collect(top: Path) -> Handin:
     try:
         metadata = json.loads((top / "submission_metadata.json").read_bytes())
-        # In any order, a group is the same student to the service.
+        # Take the least address, so that a group in any order is one student to the service.
         student = min(str(user["email"]) for user in metadata["users"])
         return Handin(top / "submission", student, str(metadata["id"]))
     except (OSError, ValueError, LookupError, TypeError):
-        # "Test Autograder" has no user.
+        # A run of Gradescope's "Test Autograder" has no user.
         return Handin(top / "submission")
 
 
@@ -72,14 +78,14 @@ def _deliver(top: Path, result: Result) -> int:
         results.unlink(missing_ok=True)
         print(report_text(result), file=sys.stderr)
         return 3
-    replace_file(results, report(result))
+    write_result(results, report(result))
     return 0
 
 
 PLATFORM = Platform(
     name="gradescope",
     title="Gradescope",
-    allowance=Allowance(seconds=600, cpus=0.5, memory_mib=768),
+    default_limits=DefaultLimits(seconds=600, cpus=0.5, memory_mib=768),
     lay_out=_lay_out,
     collect=_collect,
     deliver=_deliver,

@@ -8,17 +8,25 @@ from urllib.parse import quote
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.export.bundle.files import fill, image_context, replace_file
-from warpgrade.export.contract import HOME, Allowance, Handin, Parts, Platform
 from warpgrade.export.feedback import report_text, rows_of
+from warpgrade.export.interface import (
+    HOME,
+    BundleParts,
+    DefaultLimits,
+    Handin,
+    Platform,
+    write_image_folder,
+    write_result,
+    write_template,
+)
 from warpgrade.result import Result
 
 _QUESTIONS = uuid.UUID("6f1d0c5e-8a43-4b7e-9d21-37c5b0e4a9f2")
-"""A question's UUID follows from its exercise's id, so a new export keeps students' history."""
+"""The namespace of questions' UUIDs. They are stable, so a new export keeps students' history."""
 
 
 def report(result: Result) -> str:
-    """PrairieLearn escapes every one of these texts itself."""
+    """`results.json`. Nothing is escaped here, since PrairieLearn escapes each text itself."""
     if result.score is None:
         return json.dumps({"gradable": False, "format_errors": [report_text(result)]}, indent=2)
     tests = [
@@ -30,17 +38,17 @@ def report(result: Result) -> str:
     return json.dumps(results, indent=2)
 
 
-def _lay_out(parts: Parts, folder: Path) -> None:
+def _lay_out(parts: BundleParts, folder: Path) -> None:
     exercise = parts.exercise
     for path in (exercise.lesson, exercise.starter):
         if not path.is_file():
             raise ExerciseError(f"{path}: this file is missing, and the question needs it.")
-    image_context(parts.installer, folder / "image", base="ubuntu:24.04")
+    write_image_folder(parts.installer, folder / "image", base="ubuntu:24.04")
     question = folder / "questions" / exercise.id
     shutil.copytree(parts.task, question / "tests")
     shutil.copyfile(exercise.starter, question / exercise.starter.name)
     lesson = _lesson(exercise, question / "clientFilesQuestion")
-    fill("prairielearn/question.html", question / "question.html", lesson=lesson)
+    write_template("prairielearn/question.html", question / "question.html", lesson=lesson)
     info = {
         "uuid": str(uuid.uuid5(_QUESTIONS, exercise.id)),
         "title": exercise.spec.title,
@@ -60,10 +68,10 @@ def _lay_out(parts: Parts, folder: Path) -> None:
 
 
 def _lesson(exercise: Exercise, client_files: Path) -> str:
-    """As HTML that Mustache leaves alone. The files that it links to go to `client_files`."""
+    """The lesson as HTML that Mustache leaves alone. Linked files are copied to `client_files`."""
     from markdown_it import MarkdownIt
 
-    from warpgrade.authoring.pack_files import public_files
+    from warpgrade.authoring.pack import public_files
     from warpgrade.files import decode_text
 
     markdown = MarkdownIt("commonmark").enable("table")
@@ -84,7 +92,7 @@ def _lesson(exercise: Exercise, client_files: Path) -> str:
 
 
 def _deliver(top: Path, result: Result) -> int:
-    replace_file(top / "results/results.json", report(result))
+    write_result(top / "results/results.json", report(result))
     # With any other status, PrairieLearn would not read why there is no score.
     return 0
 
@@ -92,7 +100,7 @@ def _deliver(top: Path, result: Result) -> int:
 PLATFORM = Platform(
     name="prairielearn",
     title="PrairieLearn",
-    allowance=Allowance(seconds=30, cpus=0.9, memory_mib=2048),
+    default_limits=DefaultLimits(seconds=30, cpus=0.9, memory_mib=2048),
     lay_out=_lay_out,
     collect=lambda top: Handin(top / "student"),
     deliver=_deliver,

@@ -1,16 +1,21 @@
-"""A gradebook, checked before any grading and filled after it."""
+"""Fills scores into a gradebook. It is read before any grading, so that mistakes show early."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from warpgrade.errors import UsageError
-from warpgrade.gradebook.column import column_for, named_column, points_possible
+from warpgrade.gradebook.column import (
+    column_for,
+    decimal_mark,
+    named_column,
+    points_possible,
+    read_number,
+    write_number,
+)
 from warpgrade.gradebook.csv_file import CsvFile, Row
-from warpgrade.gradebook.headings import folded
 from warpgrade.gradebook.matching import Person, match_people
-from warpgrade.gradebook.numbers import decimal_mark, read_number, write_number
-from warpgrade.gradebook.table import find_table
+from warpgrade.gradebook.table import find_table, folded
 
 MAX_BYTES = 32 * 2**20
 
@@ -19,11 +24,11 @@ _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass
-class Filled:
+class FilledGradebook:
     column: str
     data: bytes = b""
     count: int = 0
-    """Of the rows that now hold their student's score."""
+    """How many rows hold their student's score."""
     scaled_to: set[float] = field(default_factory=set)
     unmatched: list[str] = field(default_factory=list)
     """Submissions whose score went into no row, each with the reason."""
@@ -37,7 +42,7 @@ class Gradebook:
     def __init__(
         self, path: Path, people: Sequence[Person], titles: Sequence[str], column: str | None = None
     ) -> None:
-        """Without `column`, it is the one with one of the exercise's `titles`, or the only one."""
+        """Without `column`, use the column named by one of the exercise's `titles`."""
         try:
             self._read(path, people, titles, column)
         except OSError as error:
@@ -56,8 +61,8 @@ class Gradebook:
             raise UsageError(f"it is larger than the {MAX_BYTES >> 20} MiB allowed.")
         titles = [column] if column else titles
         expected = " ".join([*titles, *(person.name for person in people)]).split()
-        self._sheet = CsvFile.decode(data, expected)
-        table = find_table(self._sheet, titles)
+        self._file = CsvFile.decode(data, expected)
+        table = find_table(self._file, titles)
         if table is None:
             raise UsageError(
                 "no row is a header, with a heading such as ID, Username or Name, and cells "
@@ -68,23 +73,23 @@ class Gradebook:
         self._column = named_column(table, column) if column else column_for(table, titles)
         self._matches = match_people(table, self._column, people)
         rows = [row for row in (table.points_row, *table.rows) if row]
-        # Sections and ids can look like decimals, so the scores' own column is asked first.
+        # Sections and ids can look like decimals, so look at the scores' own column first.
         named = set(table.columns("id", "login", "group", "other"))
         order = [self._column, *(n for n in range(len(table.headings)) if n not in named)]
         self._mark = decimal_mark((row.text(n) for n in order for row in rows), table.separator)
 
-    def fill(self, scores: Mapping[Person, float | None], max_score: float) -> Filled:
-        """A student whose score is None keeps the cell as it is."""
-        filled = Filled(self._table.headings[self._column])
+    def fill(self, scores: Mapping[Person, float | None], max_score: float) -> FilledGradebook:
+        """The cell of a student whose score is None is left as it is."""
+        filled = FilledGradebook(self._table.headings[self._column])
         values: dict[Row, str] = {}
         for person, match in self._matches.items():
             who = person.name if person.id == person.name else f"{person.name} ({person.id})"
-            if match.doubt:
-                filled.unmatched.append(f"{who}: {match.doubt}")
+            if match.problem:
+                filled.unmatched.append(f"{who}: {match.problem}")
             if (score := scores[person]) is None:
                 continue
             for row in match.rows:
-                if reason := self._obstacle(row):
+                if reason := self._reason_to_skip(row):
                     filled.unmatched.append(f"{who}: line {row.line} {reason}")
                     continue
                 old = row.text(self._column)
@@ -103,10 +108,10 @@ class Gradebook:
             for row in self._table.rows
             if row.line not in taken and (label := self._label(row))
         ]
-        filled.data = self._sheet.with_column(self._table.separator, self._column, values)
+        filled.data = self._file.with_column(self._table.separator, self._column, values)
         return filled
 
-    def _obstacle(self, row: Row) -> str:
+    def _reason_to_skip(self, row: Row) -> str:
         if folded(old := row.text(self._column)) in _EXCUSED:
             return f'says "{old}", which stays'
         possible = points_possible(self._table, self._column, row)
@@ -114,7 +119,7 @@ class Gradebook:
             return f'is out of "{possible}", which is no number of points'
         return ""
 
-    def _scaled(self, score: float, max_score: float, row: Row, filled: Filled) -> float:
+    def _scaled(self, score: float, max_score: float, row: Row, filled: FilledGradebook) -> float:
         possible = read_number(points_possible(self._table, self._column, row) or "", self._mark)
         if not possible or not max_score or possible == max_score:
             return score

@@ -1,4 +1,7 @@
-"""Which rows are whose. A doubt is reported, since a wrong match gives a score to another."""
+"""Matches students to a gradebook's rows.
+
+An uncertain match is reported instead of guessed, since it could give a score to someone else.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -7,13 +10,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from warpgrade.gradebook.csv_file import Row
-from warpgrade.gradebook.headings import folded, words
-from warpgrade.gradebook.table import Table, participant_number
+from warpgrade.gradebook.table import Table, folded, participant_number, words
 
 Platform = Literal["canvas", "moodle", "blackboard", "plain"]
 
 _UNHEADED_COLUMNS = 3
-"""Where the headings are in an unknown language, the first columns say who is who."""
+"""If the headings are in an unknown language, this many first columns identify the student."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,13 @@ class Person:
     id: str
     name: str
     platform: Platform
-    """Whose id it is: 1007 on Moodle is not the university's 1007."""
+    """The platform that issued `id`. Moodle's 1007 is not the university's 1007."""
 
 
 @dataclass(frozen=True)
 class Match:
     rows: tuple[Row, ...] = ()
-    doubt: str = ""
+    problem: str = ""
     by_name: bool = False
 
 
@@ -42,9 +44,9 @@ def match_people(table: Table, column: int, people: Sequence[Person]) -> dict[Pe
     for person, match in matches.items():
         for row in match.rows:
             if (claims if match.by_name else by_id)[row.line] > 1:
-                matches[person] = Match(doubt=f"another submission also fits line {row.line}")
+                matches[person] = Match(problem=f"another submission also fits line {row.line}")
             elif table.is_ragged(row):
-                matches[person] = Match(doubt=f"line {row.line} has more cells than the header")
+                matches[person] = Match(problem=f"line {row.line} has more cells than the header")
     return matches
 
 
@@ -65,16 +67,18 @@ class _Finder:
         self._names = self._index(self._name_keys)
         groups = table.columns("group") if is_worksheet else []
         self._groups = self._by_cell(groups[0], lambda cell: [folded(cell)]) if groups else {}
-        self._own: dict[Platform, list[_Index]] = {
+        self._ids_by_platform: dict[Platform, list[_Index]] = {
             "plain": list(self._ids.values()),
-            "moodle": [participants] if is_worksheet else self._borne_out(people, "moodle"),
-            "canvas": self._canvas_ids() or self._borne_out(people, "canvas"),
+            "moodle": [participants]
+            if is_worksheet
+            else self._confirmed_id_columns(people, "moodle"),
+            "canvas": self._canvas_ids() or self._confirmed_id_columns(people, "canvas"),
             "blackboard": [self._ids[index] for index in table.columns("login") or self._ids],
         }
-        self._keyed = {
+        self._platforms_with_ids = {
             person.platform
             for person in people
-            if any(_id_key(person.id) in index for index in self._own[person.platform])
+            if any(_id_key(person.id) in index for index in self._ids_by_platform[person.platform])
         }
 
     def _canvas_ids(self) -> list[_Index]:
@@ -82,8 +86,11 @@ class _Finder:
         is_canvas = self._table.points_row or {"student", "sisloginid"} & set(headings)
         return [self._ids[headings.index("id")]] if is_canvas and "id" in headings else []
 
-    def _borne_out(self, people: Sequence[Person], platform: Platform) -> list[_Index]:
-        """In a sheet that the platform did not make, a column holds its ids if most names agree."""
+    def _confirmed_id_columns(self, people: Sequence[Person], platform: Platform) -> list[_Index]:
+        """The columns that hold `platform`'s ids, in a gradebook that the platform did not make.
+
+        A column counts if most of the rows that it matches also have the right name.
+        """
         own = [person for person in people if person.platform == platform]
         trusted = []
         for index in self._ids.values():
@@ -101,17 +108,19 @@ class _Finder:
         if person.platform == "moodle" and (members := self._groups.get(folded(person.name))):
             return Match(tuple(members))
         key = _id_key(person.id)
-        by_id = {tuple(index[key]) for index in self._own[person.platform] if key in index}
+        by_id = {
+            tuple(index[key]) for index in self._ids_by_platform[person.platform] if key in index
+        }
         if len(by_id) == 1:
             rows = by_id.pop()
             # One student may be listed for each of two sections.
             if len({frozenset(self._name_keys(row)) for row in rows}) == 1:
                 return Match(rows)
-            return _several(rows)
+            return _ambiguous(rows)
         if by_id:
-            return _several([row for rows in by_id for row in rows])
-        if person.platform != "plain" and person.platform in self._keyed:
-            return Match(doubt="no row has this id")
+            return _ambiguous([row for rows in by_id for row in rows])
+        if person.platform != "plain" and person.platform in self._platforms_with_ids:
+            return Match(problem="no row has this id")
         return self._by_name(person)
 
     def _by_name(self, person: Person) -> Match:
@@ -121,10 +130,13 @@ class _Finder:
         rows = [row for row in named if row in numbered] or named
         if len(rows) == 1:
             return Match((rows[0],), by_name=rows[0] not in numbered)
-        return _several(rows) if rows else Match(doubt="no row has this id or name")
+        return _ambiguous(rows) if rows else Match(problem="no row has this id or name")
 
     def _name_keys(self, row: Row) -> set[str]:
-        """Each turn of the words, so that `Lovelace, Ada` is `Ada Lovelace` and `lovelaceada`."""
+        """Every rotation of the row's name, so that `Lovelace, Ada` matches `Ada Lovelace`.
+
+        Spaces are dropped, so it matches Canvas's `lovelaceada` too.
+        """
         keys = set()
         for columns in self._name_columns:
             parts = words(" ".join(row.text(index) for index in columns))[:12]
@@ -142,13 +154,13 @@ class _Finder:
         return dict(index)
 
 
-def _several(rows: Sequence[Row]) -> Match:
+def _ambiguous(rows: Sequence[Row]) -> Match:
     lines = sorted({row.line for row in rows})
-    return Match(doubt=f"lines {', '.join(map(str, lines[:10]))} all fit")
+    return Match(problem=f"lines {', '.join(map(str, lines[:10]))} all fit")
 
 
 def _id_key(text: str) -> str:
-    """A spreadsheet drops a number's leading zeros, adds decimals, or guards it as `="007"`."""
+    """Normalise an id: spreadsheets drop leading zeros, add decimals, or write `="007"`."""
     text = text.casefold().strip("=\"' ")
     number = re.fullmatch(r"0*(\d+)(?:[.,]0{1,2})?", text)
     return number[1] if number else text

@@ -1,24 +1,74 @@
-"""The table in a sheet: its separator, its header among the title rows, and its students' rows."""
+"""Finds the table in a gradebook: its separator, its header, what each heading means, its rows."""
 
 import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 from warpgrade.gradebook.csv_file import SEPARATORS, CsvFile, Row
-from warpgrade.gradebook.headings import (
-    CANVAS_ASSIGNMENT,
-    Role,
-    folded,
-    role_of,
-    title_of,
-)
 
+Role = Literal["id", "login", "name", "first", "last", "group", "grade", "maximum", "other"]
+
+_ROLES: dict[Role, str] = {
+    "id": """id identifier identifiant identificador studentid userid idnumber studentnumber
+        studentno sisuserid integrationid sid uid number matrikelnummer numerodidentification""",
+    "login": """username user login loginid sisloginid netid email emailaddress mail benutzername
+        anmeldename emailadresse nomdutilisateur adressedecourriel nombredeusuario
+        gebruikersnaam""",
+    "name": "name student studentname fullname vollstandigername nomcomplet nombrecompleto naam",
+    "first": "firstname first givenname forename vorname prenom nombre voornaam",
+    "last": """lastname last surname familyname nachname nom nomdefamille apellido apellidos
+        achternaam""",
+    "group": "group team gruppe groupe grupo groep",
+    "grade": "grade score points mark marks punkte bewertung nota cijfer",
+    "maximum": "maximumgrade maxgrade maxscore maxpoints outof bestwertung notemaximale",
+    "other": """section rootaccount lastaccess availability institution department status notes
+        comment comments feedback childcourseid lastdownloadedfromthiscourse""",
+}
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
+
+CANVAS_ASSIGNMENT = re.compile(r"(?P<title>.*\S) \(\d+\)", re.DOTALL)
+BLACKBOARD_COLUMN = re.compile(
+    r"(?P<title>.*?)\s*(?:\[[^\[\]:]*:(?P<about>[^\[\]]*)\]\s*(?:\|\s*\w+)?|\|\s*\d+)", re.DOTALL
+)
+_MOODLE_ITEM = re.compile(r"[^:]+: (?P<title>.*) \([^()]+\)", re.DOTALL)
+_TOTAL = re.compile(
+    r"(weighted|course)?total(real|percentage|letter)?|overallgrade"
+    r"|.*(current|final|override)(score|points|grade)"
+)
 MAX_TITLE_ROWS = 50
 
 _PARTICIPANT = re.compile(r"(\D{4,}?)\s*(\d+)")
 _POINTS_POSSIBLE = ("pointspossible", "maxpoints", "maximumpoints")
+
+
+def words(text: str) -> list[str]:
+    """The words of `text`, without case, accents or punctuation."""
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in decomposed if not unicodedata.combining(c)))
+
+
+def folded(text: str) -> str:
+    return "".join(words(text))
+
+
+def role_of(heading: str) -> Role | None:
+    return _ROLE_OF.get(folded(heading))
+
+
+def title_of(heading: str) -> str:
+    """The assignment's name in a heading, without what the platform adds to it."""
+    for pattern in (BLACKBOARD_COLUMN, CANVAS_ASSIGNMENT, _MOODLE_ITEM):
+        if match := pattern.fullmatch(heading):
+            return match["title"]
+    return heading
+
+
+def is_total(heading: str) -> bool:
+    return bool(_TOTAL.fullmatch(folded(title_of(heading))))
 
 
 @dataclass(frozen=True)
@@ -35,14 +85,14 @@ class Table:
     headings: tuple[str, ...]
     rows: tuple[Row, ...]
     points_row: Row | None
-    """Canvas's `Points Possible`."""
+    """Canvas's `Points Possible` row."""
     worksheet: Worksheet | None
 
     def columns(self, *roles: Role) -> list[int]:
         return [index for index, heading in enumerate(self.headings) if role_of(heading) in roles]
 
     def is_ragged(self, row: Row) -> bool:
-        """An unquoted separator in a name has moved the rest of the row along."""
+        """Whether the row has extra cells, as when a name holds an unquoted separator."""
         usual = max(len(self.headings), min(len(other.cells) for other in self.rows[:3]))
         return len(row.cells) > usual
 
@@ -53,20 +103,20 @@ def participant_number(cell: str) -> str:
     return match[2] if match else ""
 
 
-def find_table(sheet: CsvFile, titles: Collection[str]) -> Table | None:
-    """`titles` are those that the column for the scores may have."""
+def find_table(file: CsvFile, titles: Collection[str]) -> Table | None:
+    """The header is the row with the most known headings. `titles` name the scores' column."""
     wanted = {folded(title) for title in titles} - {""}
     best: tuple[tuple[int, int], str, int] | None = None
     for separator in SEPARATORS:
-        for number, row in enumerate(itertools.islice(sheet.rows(separator), MAX_TITLE_ROWS)):
+        for number, row in enumerate(itertools.islice(file.rows(separator), MAX_TITLE_ROWS)):
             headings = [cell.text for cell in row.cells]
-            merit = (_known(headings, wanted), sum(map(bool, headings)))
-            if merit[0] and merit[1] > 1 and (best is None or merit > best[0]):
-                best = (merit, separator, number)
+            rank = (_count_known(headings, wanted), sum(map(bool, headings)))
+            if rank[0] and rank[1] > 1 and (best is None or rank > best[0]):
+                best = (rank, separator, number)
     if best is None:
         return None
     _, separator, number = best
-    header, *below = itertools.islice(sheet.rows(separator), number, None)
+    header, *below = itertools.islice(file.rows(separator), number, None)
     headings = [cell.text for cell in header.cells]
     rows = [
         row
@@ -79,7 +129,10 @@ def find_table(sheet: CsvFile, titles: Collection[str]) -> Table | None:
 
 
 def _gives_points(row: Row, headings: list[str]) -> bool:
-    """By its label, or else as the row with numbers under Canvas's assignments and no id."""
+    """Whether `row` gives each column's maximum points.
+
+    It does if it is labelled so, or if it has no id and has numbers under Canvas's assignments.
+    """
     if any(folded(cell.text) in _POINTS_POSSIBLE for cell in row.cells):
         return True
     ids = [row.text(n) for n, one in enumerate(headings) if role_of(one) in ("id", "login")]
@@ -97,13 +150,16 @@ def _worksheet(headings: list[str], rows: tuple[Row, ...]) -> Worksheet | None:
     return None
 
 
-def _known(headings: list[str], wanted: set[str]) -> int:
+def _count_known(headings: list[str], wanted: set[str]) -> int:
     named = sum(bool(role_of(one)) or folded(title_of(one)) in wanted for one in headings)
     return named + (_worksheet_grade(headings) is not None)
 
 
 def _worksheet_grade(headings: list[str]) -> int | None:
-    """In any language, the worksheet has `Grade` and, further on, `Last modified (grade)`."""
+    """The grade column of a Moodle worksheet, in any language.
+
+    Its heading comes again in brackets, as with `Grade` and `Last modified (grade)`.
+    """
     lowered = [heading.casefold() for heading in headings]
     bracketed = {one[one.rfind("(") + 1 : -1] for one in lowered if one.endswith(")")} - {""}
     dated = next((index for index, one in enumerate(lowered) if one in bracketed), None)

@@ -2,7 +2,7 @@
 
 import sys
 
-from warpgrade.export.bundle.command import main
+from warpgrade.export.bundle.job import main
 
 if __name__ == "__main__":
     sys.exit(main(*sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""Small mistakes put into a reference solution, one at a time, for its tests to catch."""
+"""Makes mutants of a reference solution. Each has one small mistake for the tests to catch."""
 
 import ast
 import collections
@@ -11,7 +11,7 @@ from warpgrade.authoring.mutation.edits import OPERATORS, Edit, Mutant, Signatur
 
 
 def mutants_of(text: str) -> list[Mutant]:
-    """Every one, in the order of their lines. Host code is mutated only if there is no kernel."""
+    """Every mutant, in line order. Host code is mutated only if there is no kernel."""
     source, tree = Source(text), ast.parse(text)
     strings = cpp_source.kernel_strings(source, tree)
     functions = python_source.device_functions(tree)
@@ -23,7 +23,10 @@ def mutants_of(text: str) -> list[Mutant]:
 
 
 def choose(mutants: Sequence[Mutant], most: int) -> list[Mutant]:
-    """From each operator in turn, in an order that an edit elsewhere in the file does not alter."""
+    """Pick up to `most` mutants, taking from each operator in turn.
+
+    They are ranked by a hash of their signature, so an edit elsewhere does not change the ranking.
+    """
     ranked = sorted(mutants, key=lambda it: hashlib.sha256(repr(it.signature).encode()).digest())
     queues = ([it for it in ranked if it.operator == operator] for operator in OPERATORS)
     turns = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
@@ -46,7 +49,7 @@ def _distinct(source: Source, edits: Iterable[Edit]) -> Iterable[Mutant]:
 
 
 def _code(text: str, first: int, last: int, comment: str) -> str:
-    """Those lines as one, without their comments or their layout."""
+    """Lines `first` to `last` joined into one, without comments or extra spaces."""
     lines = (line.partition(comment)[0].rstrip("\\") for line in text.split("\n")[first - 1 : last])
     return " ".join(" ".join(lines).split())
 

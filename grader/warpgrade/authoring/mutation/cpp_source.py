@@ -25,7 +25,7 @@ _PLAIN = {
     "Min": "{0} = min({0}, {1})",
 }  # fmt: skip
 _UNDONE = {"Add": "-", "Sub": "+"}
-"""How to get back the old value, which an atomic returns."""
+"""The operator that recovers the old value, which an atomic returns."""
 
 
 def kernel_strings(source: Source, tree: ast.Module) -> list[Span]:
@@ -81,9 +81,9 @@ def _guards(code: str) -> Iterator[Change]:
 
 
 def _clauses(code: str, start: int, end: int, alone: str) -> Iterator[Change]:
-    for joint, neutral in (("||", "false"), ("&&", "true"), (";", alone)):
-        clauses = _split(code, start, end, joint)
-        if len(clauses) > 1 or joint == ";":
+    for separator, neutral in (("||", "false"), ("&&", "true"), (";", alone)):
+        clauses = _split(code, start, end, separator)
+        if len(clauses) > 1 or separator == ";":
             yield from (("drop a guard", *clause, neutral) for clause in clauses)
             return
 
@@ -123,13 +123,13 @@ def _closing(code: str, opening: int) -> int:
     return len(code)
 
 
-def _split(code: str, start: int, end: int, joint: str) -> list[Span]:
-    """At each `joint` outside brackets. The parts have no space at either end."""
+def _split(code: str, start: int, end: int, separator: str) -> list[Span]:
+    """Split a span at each `joint` that is outside brackets, and strip the parts."""
     parts, place = [], start
     while place < end:
-        if code.startswith(joint, place):
+        if code.startswith(separator, place):
             parts.append((start, place))
-            start = place + len(joint)
+            start = place + len(separator)
         place = (_closing(code, place) if code[place] in "([{" else place) + 1
     return [
         (b - len(code[a:b].lstrip()), a + len(code[a:b].rstrip()))

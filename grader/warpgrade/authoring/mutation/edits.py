@@ -1,4 +1,4 @@
-"""An edit of source text that moves no line, and the mutant that comes of it."""
+"""Edits of source text that keep every line number, and the mutants that they produce."""
 
 import ast
 import itertools
@@ -21,19 +21,19 @@ class Edit:
     replacement: str
     comment: Literal["#", "//"] = "#"
     """What starts a comment in the language that is edited."""
-    whole: bool = True
-    """Whether a line may end after it, which it may not inside a Python expression."""
+    may_break_after: bool = True
+    """Whether a line may end after the edit. In a Python expression, it needs a backslash."""
 
 
 @dataclass(frozen=True)
 class Signature:
-    """Names a mutant without a line number, so that edits elsewhere leave the name good."""
+    """Identifies a mutant without a line number, so that edits elsewhere do not change it."""
 
     function: str
     line: str
     becomes: str
     occurrence: int = 1
-    """Among those of the function that are otherwise alike."""
+    """Tells apart mutants whose other fields are all equal. It counts from 1."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ class Source:
         return self.text.count("\n", 0, offset) + 1
 
     def after(self, edit: Edit) -> str:
-        """Line ends that the edit takes out are put back, so that findings name the same lines."""
+        """The edited text. Removed line breaks are put back, so that line numbers do not change."""
         lost = self.text.count("\n", edit.start, edit.end) - edit.replacement.count("\n")
-        replacement = edit.replacement + ("\n" if edit.whole else "\\\n") * lost
+        replacement = edit.replacement + ("\n" if edit.may_break_after else "\\\n") * lost
         return self.text[: edit.start] + replacement + self.text[edit.end :]
 
     def _offset(self, line: int, column: int) -> int:

@@ -21,7 +21,7 @@ _PLAIN = {
 
 
 def device_functions(tree: ast.Module) -> list[ast.FunctionDef]:
-    """Those that Numba compiles, by a decorator or by a call such as `cuda.jit(function)`."""
+    """The functions that Numba compiles, through a decorator or a call like `cuda.jit(f)`."""
     passed = {
         ast.unparse(call.args[0])
         for call in ast.walk(tree)
@@ -42,8 +42,14 @@ def edits_in(source: Source, function: ast.FunctionDef) -> Iterator[Edit]:
     nodes = [node for statement in function.body for node in ast.walk(statement)]
     for find in (_barriers, _atomics, _guards, _axes, _indices):
         for operator, node, replacement in find(nodes):
-            whole = isinstance(node, ast.stmt)
-            yield Edit(operator, function.name, *source.span(node), replacement, whole=whole)
+            may_break_after = isinstance(node, ast.stmt)
+            yield Edit(
+                operator,
+                function.name,
+                *source.span(node),
+                replacement,
+                may_break_after=may_break_after,
+            )
 
 
 def _barriers(nodes: list[ast.AST]) -> Iterator[Change]:
@@ -67,7 +73,7 @@ def _atomics(nodes: list[ast.AST]) -> Iterator[Change]:
 
 
 def _guards(nodes: list[ast.AST]) -> Iterator[Change]:
-    """Each clause alone, since a test that needs one of them need not need the other."""
+    """Drop each clause separately, since tests that catch one may miss another."""
     for node in nodes:
         if not isinstance(node, ast.If | ast.IfExp):
             continue
@@ -111,7 +117,7 @@ def _indices(nodes: list[ast.AST]) -> Iterator[Change]:
 
 
 def _subscripts(nodes: list[ast.AST]) -> Iterator[ast.expr]:
-    """What picks an element: between square brackets, or an atomic's second argument."""
+    """Every index expression: inside square brackets, or an atomic's second argument."""
     for node in nodes:
         if isinstance(node, ast.Subscript) and not ast.unparse(node.value).endswith("shape"):
             yield node.slice

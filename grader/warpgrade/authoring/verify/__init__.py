@@ -1,1 +1,4 @@
-"""Proof that an exercise is sound: right answers pass, wrong ones fail, and tiers lie in gaps."""
+"""`warpgrade verify`: checks that an exercise passes right answers and fails wrong ones.
+
+`checks.py` runs the checks in order, and each adds its messages to a `Verification`.
+"""

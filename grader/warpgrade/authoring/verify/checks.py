@@ -1,29 +1,56 @@
-"""One exercise's verification, from the top."""
+"""Runs every check on each exercise."""
 
 import os
 import traceback
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from warpgrade.authoring.verify.contents import check_contents
 from warpgrade.authoring.verify.harmless import read_harmless
-from warpgrade.authoring.verify.ladder import check_tiers
 from warpgrade.authoring.verify.mutants import check_mutants
 from warpgrade.authoring.verify.reference import check_reference, run_reference
-from warpgrade.authoring.verify.solutions import check_solution, check_starter
+from warpgrade.authoring.verify.solutions import (
+    check_contents,
+    check_solution,
+    check_starter,
+    check_tiers,
+)
 from warpgrade.authoring.verify.tolerances import check_tolerances
-from warpgrade.authoring.verify.verification import Options, Verification
+from warpgrade.authoring.verify.verification import Message, Options, Verification
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import open_exercise
 from warpgrade.exercise.solutions import solutions_of
 from warpgrade.judge.evaluation import UnsoundReference
 from warpgrade.judge.harness.suite import Suite, collect_tests
+from warpgrade.pool import Lost, Pool
 from warpgrade.sandbox import SandboxError, choose
+from warpgrade.sandbox.forkserver import warm_starts
+
+
+def verify_all(
+    folders: Sequence[Path], options: Options, jobs: int
+) -> Generator[Verification, None, None]:
+    """Verify up to `jobs` exercises at once, and yield them in the order of `folders`."""
+    ensure_warm()
+    jobs = min(jobs, len(folders))
+    if jobs <= 1:
+        with warm_starts():
+            yield from (verify_exercise(folder, options) for folder in folders)
+        return
+    with Pool[Path, Verification](f"{__name__}:verify_exercise", options, jobs) as pool:
+        answers = pool.run(folders)
+        finished: dict[Path, Verification | Lost] = {}
+        for folder in folders:
+            while folder not in finished:
+                finished.update([next(answers)])
+            if isinstance(answer := finished[folder], Lost):
+                answer = Verification(folder.resolve().name, [Message("fault", answer.reason)])
+            yield answer
 
 
 def verify_exercise(folder: Path, options: Options) -> Verification:
-    """Whatever goes wrong is among its remarks, so that the next exercise is still verified."""
-    found = Verification(folder.resolve().name)
+    """Errors are recorded instead of raised, so that later exercises are still verified."""
+    verification = Verification(folder.resolve().name)
     try:
         exercise = open_exercise(folder)
         if exercise.samples_only:
@@ -31,30 +58,32 @@ def verify_exercise(folder: Path, options: Options) -> Verification:
         exercise.require_grading_files()
         ensure_warm()
         with collect_tests(exercise) as suite:
-            _check(suite, options, found)
+            _check(suite, options, verification)
     except UnsoundReference as error:
-        found.add("failure", str(error))
+        verification.add("failure", str(error))
     except UsageError as error:
-        found.add("broken", str(error))
+        verification.add("broken", str(error))
     except (GraderError, SandboxError) as error:
-        found.add("fault", str(error))
+        verification.add("fault", str(error))
     except Exception as error:
         if os.environ.get("WARPGRADE_DEBUG"):
             traceback.print_exc()
-        found.add("fault", f"{type(error).__name__}: {error}. WARPGRADE_DEBUG=1 shows where.")
-    return found
+        verification.add(
+            "fault", f"{type(error).__name__}: {error}. WARPGRADE_DEBUG=1 shows where."
+        )
+    return verification
 
 
-def _check(suite: Suite, options: Options, found: Verification) -> None:
+def _check(suite: Suite, options: Options, verification: Verification) -> None:
     exercise = suite.exercise
     solutions, harmless = solutions_of(exercise), read_harmless(exercise)
-    check_contents(suite, solutions, found)
-    work = run_reference(suite, choose(options.sandbox))
-    check_reference(work.rig, harmless, found)
+    check_contents(suite, solutions, verification)
+    run = run_reference(suite, choose(options.sandbox))
+    check_reference(run.grader, harmless, verification)
     if exercise.starter.is_file():
-        check_starter(work.rig, options, found)
+        check_starter(run.grader, options, verification)
     for solution in solutions:
-        check_solution(work.rig, solution, options, found)
-    check_tolerances(work, harmless, found)
-    check_mutants(work.rig, harmless, options.mutants, found)
-    check_tiers(exercise.spec.tiers, found)
+        check_solution(run.grader, solution, options, verification)
+    check_tolerances(run, harmless, verification)
+    check_mutants(run.grader, harmless, options.mutants, verification)
+    check_tiers(exercise.spec.tiers, verification)

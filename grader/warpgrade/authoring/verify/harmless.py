@@ -1,4 +1,4 @@
-"""`harmless.yaml`, beside the solutions: what `verify` objects to, and why the author does not."""
+"""Reads `harmless.yaml`, in which an author waives objections of `verify` and gives reasons."""
 # ruff: noqa: RUF009 (`key` makes a dataclass field)
 
 import json
@@ -15,7 +15,7 @@ from warpgrade.files import decode_text
 FORMAT = 1
 HARMLESS_FILE = "harmless.yaml"
 
-Probe = Literal["zeros", "copy", "float16", "order"]
+ToleranceCheck = Literal["zeros", "copy", "float16", "order"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +32,8 @@ class HarmlessMutant:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HarmlessProbe:
-    check: Probe = key("The tolerance check that does not apply.")
+class HarmlessTolerance:
+    check: ToleranceCheck = key("The tolerance check that does not apply.")
     output: str = key("The output's name, or `returned`.")
     reason: str = key("Why it does not apply.")
 
@@ -50,7 +50,7 @@ class Harmless:
     mutants: tuple[HarmlessMutant, ...] = key(
         "Those that pass the tests, and rightly.", (), mistaken_for=("survivors",)
     )
-    tolerances: tuple[HarmlessProbe, ...] = key("Tolerance checks that do not apply.", ())
+    tolerances: tuple[HarmlessTolerance, ...] = key("Tolerance checks that do not apply.", ())
     advice: tuple[HarmlessAdvice, ...] = key("Advice that the reference cannot avoid.", ())
 
 
@@ -70,7 +70,7 @@ def read_harmless(exercise: Exercise) -> Harmless:
 
 
 def entry_for(signature: Signature) -> str:
-    """To paste under `mutants:`. It is refused until its reason is filled in."""
+    """YAML to paste under `mutants:`. It is invalid until the author fills in the reason."""
     lines = [
         f"- function: {signature.function}",
         f"  line:    {json.dumps(signature.line, ensure_ascii=False)}",

@@ -1,57 +1,111 @@
-"""The starter fails, and each solution gets the verdict that it states."""
+"""Checks an exercise's starter and known solutions.
+
+The files must exist, the starter must fail, and each solution must get the verdict that it states.
+The speed tiers must fall in the gaps between the correct solutions' times.
+"""
 
 import fnmatch
+import itertools
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from warpgrade.authoring.verify.rig import SEED, Graded, Rig
-from warpgrade.authoring.verify.testers import Impatient
-from warpgrade.authoring.verify.verification import Options, Rung, Verification
+from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGrader, Graded
+from warpgrade.authoring.verify.verification import CorrectSolution, Options, Verification
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.solutions import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
+from warpgrade.exercise.spec import Tier
 from warpgrade.findings import Fault
 from warpgrade.judge.correctness import Tester
+from warpgrade.judge.harness.suite import Suite
 from warpgrade.judge.request import no_progress
+from warpgrade.languages import DEFAULT
 from warpgrade.submission import read_submission
 
+NEAR_A_SOLUTION = 1.1
+"""A tier within this factor of a solution is too close: a new block size moves a time as much."""
+NEAR_A_TIER = 1.25
+SLACK = 1.5
+"""The factor that a suggested tier leaves for other reasonable solutions, where there is room."""
 
-def check_starter(rig: Rig, options: Options, found: Verification) -> None:
-    starter = rig.exercise.starter
-    graded = _grade(rig, starter, Impatient(rig.suite, SEED, no_progress), options, found)
+
+def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Verification) -> None:
+    exercise = suite.exercise
+    for path in (exercise.lesson, exercise.starter):
+        if not path.is_file():
+            verification.add("failure", f"{path} is missing.")
+    verdicts = {solution.verdict for solution in solutions}
+    if verdicts <= {FULL_MARKS, SLOW}:
+        message = f"No solution is wrong. Add a typical mistake as wrong_*{DEFAULT.suffix}."
+        verification.add("warning", message)
+    if (exercise.spec.tiers or exercise.spec.budgets) and SLOW not in verdicts:
+        message = f"No solution is slow. Add one that ignores the lesson as slow_*{DEFAULT.suffix}."
+        verification.add("warning", message)
+    samples = exercise.sample_tests.name
+    if not any(case.sample for case in suite.cases):
+        verification.add(
+            "warning", f"There is no test in {samples}, so a student pack cannot have it."
+        )
+    elif exercise.spec.speed and not suite.sample_speed_case:
+        names = ", ".join(exercise.spec.speed.size.virtual)
+        message = f"No test in {samples} takes {names}, so a student pack gives no speed feedback."
+        verification.add("warning", message)
+
+
+def check_starter(grader: ExerciseGrader, options: Options, verification: Verification) -> None:
+    starter = grader.exercise.starter
+    graded = _grade(
+        grader, starter, EarlyExitTester(grader.suite, SEED, no_progress), options, verification
+    )
     if graded.result.status == "passed":
-        found.add("failure", f"{starter.name} gets full marks, so there is nothing to do.")
+        verification.add("failure", f"{starter.name} gets full marks, so there is nothing to do.")
     elif graded.evaluation.fault and graded.evaluation.fault.kind != "rule":
-        found.add("warning", f"{starter.name} does not load.", graded.describe())
+        verification.add("warning", f"{starter.name} does not load.", graded.describe())
     else:
-        found.add("ok", f"{starter.name} fails: {verdict_of(graded)}.")
+        verification.add("ok", f"{starter.name} fails: {verdict_of(graded)}.")
     if graded.result.correct:
-        found.ladder.append(Rung(starter.name, graded.result, deserves_full_marks=False))
+        verification.correct_solutions.append(
+            CorrectSolution(starter.name, graded.result, deserves_full_marks=False)
+        )
 
 
-def check_solution(rig: Rig, solution: Solution, options: Options, found: Verification) -> None:
+def check_solution(
+    grader: ExerciseGrader, solution: Solution, options: Options, verification: Verification
+) -> None:
     name = solution.path.name
-    if solution.path == rig.exercise.reference:
+    if solution.path == grader.exercise.reference:
         if _is_shown(solution.path, options):
-            _grade(rig, solution.path, Tester(rig.suite, SEED, no_progress), options, found)
+            _grade(
+                grader,
+                solution.path,
+                Tester(grader.suite, SEED, no_progress),
+                options,
+                verification,
+            )
         return
-    # A wrong answer in one test does not settle it: a finding in a later one would go first.
-    tester = Impatient(rig.suite, SEED, no_progress, settles=lambda outcome: bool(outcome.finding))
-    graded = _grade(rig, solution.path, tester, options, found)
+    # Go on after a wrong answer, since a finding in a later test would decide the verdict.
+    tester = EarlyExitTester(
+        grader.suite, SEED, no_progress, stops_at=lambda outcome: bool(outcome.finding)
+    )
+    graded = _grade(grader, solution.path, tester, options, verification)
     if graded.result.correct:
-        found.ladder.append(Rung(name, graded.result, solution.verdict == FULL_MARKS))
+        verification.correct_solutions.append(
+            CorrectSolution(name, graded.result, solution.verdict == FULL_MARKS)
+        )
     verdict, finding = verdict_of(graded), graded.first_error
     blamed = {finding.line, finding.other_line} if finding else set()
     if finding is None:
-        blamed = {remark.line for remark in graded.result.findings}
+        blamed = {each.line for each in graded.result.findings}
     if verdict != solution.verdict:
         message = f"{name} states {solution.verdict}, but gets {verdict}."
-        found.add("failure", message, graded.describe())
+        verification.add("failure", message, graded.describe())
     elif solution.lines and not blamed & set(solution.lines):
         marked = " or ".join(map(str, solution.lines))
         message = f"{name} marks line {marked}, but the report does not name that line."
-        found.add("failure", message, graded.describe())
+        verification.add("failure", message, graded.describe())
     else:
         at = f", at line {min(set(solution.lines) & blamed)}" if solution.lines else ""
-        found.add("ok", f"{name} gets {verdict}{at}.")
+        verification.add("ok", f"{name} gets {verdict}{at}.")
 
 
 def verdict_of(graded: Graded) -> str:
@@ -60,18 +114,69 @@ def verdict_of(graded: Graded) -> str:
     return FULL_MARKS if graded.result.status == "passed" else SLOW
 
 
-def _grade(rig: Rig, path: Path, tester: Tester, options: Options, found: Verification) -> Graded:
+def _grade(
+    grader: ExerciseGrader, path: Path, tester: Tester, options: Options, verification: Verification
+) -> Graded:
     try:
         submission = read_submission(path)
     except Fault as fault:
         raise ExerciseError(f"{path}: {fault}") from fault
     if not _is_shown(path, options):
-        return rig.grade(submission, tester)
-    graded = rig.grade(submission, Tester(rig.suite, SEED, no_progress))
-    found.reports.append(graded.result)
+        return grader.grade(submission, tester)
+    graded = grader.grade(submission, Tester(grader.suite, SEED, no_progress))
+    verification.reports.append(graded.result)
     return graded
 
 
 def _is_shown(path: Path, options: Options) -> bool:
     names = (path.name, path.stem)
     return any(fnmatch.filter(names, Path(pattern).name) for pattern in options.show)
+
+
+def check_tiers(tiers: Sequence[Tier], verification: Verification) -> None:
+    if not tiers:
+        return
+    for warning in tier_warnings(tiers, verification.correct_solutions):
+        verification.add("warning", warning)
+    limits = ", ".join(f"{tier.limit('modelled'):g}" for tier in tiers)
+    suggested = ", ".join(f"{limit:g}" for limit in suggest_tiers(verification.correct_solutions))
+    verification.add("note", f"The tiers are within {limits}. The ladder suggests {suggested}.")
+
+
+def tier_warnings(
+    tiers: Sequence[Tier], correct_solutions: Sequence[CorrectSolution]
+) -> Iterator[str]:
+    for tier, solution in itertools.product(tiers, correct_solutions):
+        limit, speed = tier.limit("modelled"), solution.result.speed
+        barred = tier.needs_budgets and not all(budget.met for budget in solution.result.budgets)
+        if speed and not barred and _is_near(limit, speed.ratio, NEAR_A_SOLUTION):
+            yield (
+                f"The tier within {limit:g} lies close to {solution.name}, at {speed.ratio:g}: "
+                "a trifle would move such a solution across it."
+            )
+    for slower, faster in itertools.pairwise(tiers):
+        first, second = slower.limit("modelled"), faster.limit("modelled")
+        if slower.needs_budgets == faster.needs_budgets and _is_near(first, second, NEAR_A_TIER):
+            yield f"The tiers within {first:g} and {second:g} lie close to each other."
+
+
+def suggest_tiers(correct_solutions: Sequence[CorrectSolution]) -> list[float]:
+    """Tier limits, slowest first. None separates two solutions that both deserve full marks."""
+    timed = [
+        (it.result.speed.ratio, it.deserves_full_marks)
+        for it in correct_solutions
+        if it.result.speed
+    ]
+    good = max([1.0, *(ratio for ratio, deserves in timed if deserves)])
+    slow = sorted(ratio for ratio, _ in timed if ratio >= good * NEAR_A_SOLUTION**2)
+    top = min([good * SLACK, *(math.sqrt(good * ratio) for ratio in slow)])
+    middles = [
+        math.sqrt(faster * slower)
+        for faster, slower in itertools.pairwise([top, *slow])
+        if slower / faster >= SLACK**2
+    ]
+    return [float(f"{limit:.2g}") for limit in (*middles[::-1], top)]
+
+
+def _is_near(first: float, second: float, factor: float) -> bool:
+    return max(first, second) < factor * min(first, second)

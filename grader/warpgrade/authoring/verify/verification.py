@@ -1,44 +1,53 @@
-"""What `verify` is asked to do, and what it found for one exercise."""
+"""The options and results of `verify`, and the text that it prints.
 
+Lines are never wrapped, so that a path or a YAML entry can be copied.
+"""
+
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from warpgrade.result import Result
+from warpgrade.text import counted
 
 Level = Literal["ok", "note", "warning", "failure", "broken", "fault"]
-"""`broken` is an exercise that cannot be read, and `fault` is the grader's own."""
+"""`broken` means that the exercise cannot be read, and `fault` that the grader itself failed."""
+_LABELS: dict[Level, str] = {
+    "ok": "ok", "note": "", "warning": "WARNING", "failure": "FAILED", "broken": "BROKEN",
+    "fault": "ERROR",
+}  # fmt: skip
+_MARGIN = " " * 11
 
 
 @dataclass(frozen=True)
 class Options:
     mutants: int = 16
-    """The most to run for one exercise."""
+    """The most mutants to run for one exercise."""
     sandbox: str = "local"
     show: tuple[str, ...] = ()
-    """Patterns for the names of the solutions whose whole reports are wanted."""
+    """Name patterns of the solutions whose full reports are printed."""
 
 
 @dataclass(frozen=True)
-class Remark:
+class Message:
     level: Level
-    message: str
+    text: str
     detail: str = ""
-    """Shown as it is, under the message."""
+    """Shown verbatim, under the text."""
 
 
 @dataclass(frozen=True)
-class Rung:
-    """A correct solution."""
-
+class CorrectSolution:
     name: str
     result: Result
     deserves_full_marks: bool
-    """By its own statement, whatever today's tiers give it."""
+    """Whether the solution states that it should get full marks, whatever the tiers give it."""
 
 
 @dataclass(frozen=True)
-class Tally:
-    """Of the mutants that compiled."""
+class MutantCounts:
+    """What became of the mutants that compiled."""
 
     caught: int = 0
     harmless: int = 0
@@ -48,8 +57,8 @@ class Tally:
     def total(self) -> int:
         return self.caught + self.harmless + self.unexplained
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "MutantCounts") -> "MutantCounts":
+        return MutantCounts(
             self.caught + other.caught,
             self.harmless + other.harmless,
             self.unexplained + other.unexplained,
@@ -58,16 +67,76 @@ class Tally:
 
 @dataclass
 class Verification:
-    """It is filled in as the checks go, so one that cannot go on loses nothing before it."""
+    """One exercise's results. Checks add to it as they run, so an error keeps earlier messages."""
 
     exercise: str
-    remarks: list[Remark] = field(default_factory=list)
-    ladder: list[Rung] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    correct_solutions: list[CorrectSolution] = field(default_factory=list)
     reports: list[Result] = field(default_factory=list)
-    mutants: Tally = field(default_factory=Tally)
+    mutants: MutantCounts = field(default_factory=MutantCounts)
 
-    def add(self, level: Level, message: str, detail: str = "") -> None:
-        self.remarks.append(Remark(level, message, detail))
+    def add(self, level: Level, text: str, detail: str = "") -> None:
+        self.messages.append(Message(level, text, detail))
 
     def has(self, *levels: Level) -> bool:
-        return any(remark.level in levels for remark in self.remarks)
+        return any(message.level in levels for message in self.messages)
+
+
+def describe(verification: Verification) -> str:
+    lines = [verification.exercise]
+    for message in verification.messages:
+        first, _, rest = message.text.partition("\n")
+        lines.append(f"  {_LABELS[message.level]:9}{first}")
+        lines += [textwrap.indent(it, _MARGIN + "  ") for it in (rest, message.detail) if it]
+    if any(solution.result.speed for solution in verification.correct_solutions):
+        lines += ["", *(_MARGIN + row for row in _speed_table(verification.correct_solutions))]
+    return "\n".join(lines) + "\n"
+
+
+def summarise(verified: Sequence[Verification], unsound: Sequence[str]) -> str:
+    count = len(verified)
+    lines = [f"{count - len(unsound)} of {counted(count, 'exercise')} verified."]
+    if warned := [
+        verification.exercise for verification in verified if verification.has("warning")
+    ]:
+        lines.append(f"With warnings: {', '.join(warned)}.")
+    if unsound:
+        lines.append(f"Not verified: {', '.join(unsound)}.")
+    if (
+        count > 1
+        and (
+            counts := sum((verification.mutants for verification in verified), MutantCounts())
+        ).total
+    ):
+        lines.append(describe_mutants(counts))
+    return "\n".join(lines)
+
+
+def _speed_table(correct_solutions: Sequence[CorrectSolution]) -> Iterator[str]:
+    rows = [
+        ["", "modelled ratio", *(it.counter for it in correct_solutions[0].result.budgets), "score"]
+    ]
+    timed = [
+        (solution.result.speed.ratio, solution)
+        for solution in correct_solutions
+        if solution.result.speed
+    ]
+    for ratio, solution in sorted(timed, key=lambda pair: pair[0]):
+        counters = [
+            f"{budget.value:,.2f}".removesuffix(".00") + ("" if budget.met else " (missed)")
+            for budget in solution.result.budgets
+        ]
+        rows.append([solution.name, f"{ratio:,.2f}", *counters, f"{solution.result.score:g}"])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *figures in rows:
+        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
+
+
+def describe_mutants(counts: MutantCounts) -> str:
+    percent = 1000 * counts.caught // counts.total / 10
+    rest = [f"{counts.harmless} recorded as harmless"] if counts.harmless else []
+    rest += [f"{counts.unexplained} unexplained"] if counts.unexplained else []
+    return (
+        "; ".join([f"Mutants caught: {counts.caught} of {counts.total} ({percent:g}%)", *rest])
+        + "."
+    )

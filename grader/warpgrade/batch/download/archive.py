@@ -1,4 +1,4 @@
-"""The files of a folder or of a zip, behind one interface."""
+"""The files of a download, be it a folder or a zip, and the types that group them by student."""
 
 import contextlib
 import os
@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import IO, Literal
 
 from warpgrade.errors import UsageError
+from warpgrade.gradebook import Platform
+from warpgrade.languages import DEFAULT
 from warpgrade.submission.containers import ZIP_ERRORS, is_clutter
 from warpgrade.text import printable
 
@@ -20,7 +22,7 @@ _SOLVE = re.compile(rb"\bdef\s+solve\b|^solve\s*=", re.MULTILINE)
 
 
 class Unreadable(Exception):
-    """The download itself is at fault, so its student gets no score rather than a zero."""
+    """A file cannot be read from the download. Its student gets no score rather than a zero."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,11 @@ class Entry:
     parts: tuple[str, ...]
     kind: Literal["file", "folder", "link", "escape"]
     index: int = -1
-    """Its place in a zip, where two entries may have one name."""
+    """The entry's position in a zip, where two entries may have the same name."""
 
     @property
     def shown(self) -> str:
-        return tidy("/".join(self.parts))
+        return clean_name("/".join(self.parts))
 
 
 class Archive:
@@ -61,12 +63,12 @@ class Archive:
         if self._zip:
             self._zip.close()
 
-    def entries(self, apart: Collection[Path] = ()) -> list[Entry]:
-        """In order of name, without clutter and without what lies at the paths `apart`."""
+    def entries(self, ignored: Collection[Path] = ()) -> list[Entry]:
+        """Every entry in order of name, except clutter and anything at the `ignored` paths."""
         if self._zip:
             found = _in_zip(self._zip)
         else:
-            found = _in_folder(self.path.resolve(), {path.resolve() for path in apart})
+            found = _in_folder(self.path.resolve(), {path.resolve() for path in ignored})
         return sorted(found, key=lambda entry: entry.parts)
 
     @contextlib.contextmanager
@@ -87,7 +89,7 @@ class Archive:
         member = members[entry.index]
         if member.flag_bits & 1:
             raise ValueError("it is protected by a password, so unpack it first")
-        # Only these two can be read a bounded piece at a time.
+        # Only these two methods can be decompressed in pieces of bounded size.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("its compression is unusual, so unpack it first")
         return self._zip.open(member)
@@ -101,12 +103,12 @@ class Archive:
 
 
 def defines_solve(data: bytes) -> bool:
-    """A guess that holds for a script in any encoding and for a notebook."""
+    """Guess whether a file defines `solve`. It works for notebooks, and in any encoding."""
     return bool(_SOLVE.search(data.replace(b"\0", b"")))
 
 
-def tidy(name: str) -> str:
-    """A file's name as one line of text, whichever system wrote it."""
+def clean_name(name: str) -> str:
+    """A file's name as one line of printable text, whichever system wrote it."""
     try:
         name.encode()
     except UnicodeEncodeError:
@@ -115,11 +117,11 @@ def tidy(name: str) -> str:
 
 
 def _is_clutter(name: str) -> bool:
-    # A student with only one name is often enrolled with a dot for the other.
+    # A student with only one name is often enrolled with a dot for the other, as in `. Ada`.
     return is_clutter(name) and not name.startswith(". ")
 
 
-def _in_folder(root: Path, apart: set[Path]) -> Iterator[Entry]:
+def _in_folder(root: Path, ignored: set[Path]) -> Iterator[Entry]:
     folders = [root]
     while folders:
         folder = folders.pop()
@@ -128,13 +130,13 @@ def _in_folder(root: Path, apart: set[Path]) -> Iterator[Entry]:
         except OSError as error:
             if folder == root:
                 raise UsageError(f"{root}: {error.strerror}.") from error
-            # Reading this will fail too, which leaves its student without a score.
-            yield Entry((*folder.relative_to(root).parts, "*.py"), "file")
+            # List a placeholder. Reading it fails too, which leaves its student without a score.
+            yield Entry((*folder.relative_to(root).parts, f"*{DEFAULT.suffix}"), "file")
             continue
         for item in found:
             path = Path(item.path)
             parts = path.relative_to(root).parts
-            if path in apart:
+            if path in ignored:
                 continue
             if item.is_symlink():
                 yield Entry(parts, "link")
@@ -163,3 +165,43 @@ def _parts(member: zipfile.ZipInfo) -> tuple[str, ...]:
         with contextlib.suppress(UnicodeError):
             name = name.encode("cp437").decode()
     return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    name: str
+    """The relative path that the student gave it."""
+    entry: Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Student:
+    id: str
+    name: str
+    platform: Platform
+    uploads: tuple[Upload, ...]
+    """For Canvas, these run from the oldest to the newest."""
+    late: bool = False
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A file or folder at the top of the download."""
+
+    name: str
+    """The name after `clean_name`."""
+    file: Entry | None
+    """This is None for a folder, whose files are in `inside`."""
+    inside: tuple[Upload, ...] = ()
+
+    def uploads(self, file_name: str) -> tuple[Upload, ...]:
+        """A folder's files, or else the file itself as `file_name`."""
+        return (Upload(file_name, self.file),) if self.file else self.inside
+
+
+@dataclass(frozen=True)
+class Recognised:
+    students: list[Student]
+    rest: list[Item]
+    """The items that do not follow the platform's naming."""

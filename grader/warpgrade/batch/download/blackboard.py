@@ -5,15 +5,14 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from warpgrade.batch.download.archive import Archive, tidy
-from warpgrade.batch.download.student import Found, Item, Student
+from warpgrade.batch.download.archive import Archive, Item, Recognised, Student, clean_name
 from warpgrade.files import decode_text
 
 # Any word may stand for "attempt", so that a site in another language fits too.
 _NAME = re.compile(
     r"(?P<head>.+?_.+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|(?P<ending>\.\w+))"
 )
-_WHO = re.compile(r"[^:]*:\s*(?P<name>.*?)\s*\((?P<user>[^()]+)\)\s*")
+_NAME_AND_USER = re.compile(r"[^:]*:\s*(?P<name>.*?)\s*\((?P<user>[^()]+)\)\s*")
 _MAX_LINE = 1000
 
 
@@ -31,7 +30,7 @@ class _Attempt:
     files: list[tuple[Item, str]] = field(default_factory=list)
 
 
-def recognise(items: list[Item], archive: Archive) -> Found:
+def recognise(items: list[Item], archive: Archive) -> Recognised:
     attempts: dict[str, dict[str, _Attempt]] = defaultdict(lambda: defaultdict(_Attempt))
     unknown = []
     for item in items:
@@ -43,7 +42,7 @@ def recognise(items: list[Item], archive: Archive) -> Found:
             attempt.receipt = _read_receipt(archive.peek(item.file))
         else:
             attempt.files.append((item, match["file"] or item.name))
-    # Only a receipt says whose a file with a mangled name is.
+    # Blackboard mangles some file names. Only a receipt then says whose the file is.
     owners = {
         name: attempt
         for own in attempts.values()
@@ -55,23 +54,28 @@ def recognise(items: list[Item], archive: Archive) -> Found:
             owners[item.name].files.append((item, item.name))
     prefix = _assignment_prefix(attempts)
     students = [_student(head, prefix, own) for head, own in attempts.items()]
-    return Found(students, [item for item in unknown if item.name not in owners])
+    return Recognised(students, [item for item in unknown if item.name not in owners])
 
 
 def _read_receipt(data: bytes) -> _Receipt:
-    """By its shape, not its words. Above the closing list of files is the student's own text."""
+    """Parse a receipt by its layout, since its words depend on the site's language.
+
+    Only the first line and the closing list of files are read. Between them is the student's text.
+    """
     lines = [line[:_MAX_LINE] for line in decode_text(data).split("\n") if line.strip()]
-    who = _WHO.fullmatch(lines[0]) if lines else None
+    who = _NAME_AND_USER.fullmatch(lines[0]) if lines else None
     listed: list[str] = []
     while lines and lines[-1][0] in " \t":
-        listed.append(tidy(lines.pop().partition(":")[2]))
+        listed.append(clean_name(lines.pop().partition(":")[2]))
     pairs = zip(listed[::2], listed[1::2], strict=False)
     originals = {saved: re.split(r"[/\\]", given)[-1] for saved, given in pairs}
-    return _Receipt(tidy(who["name"]) if who else "", tidy(who["user"]) if who else "", originals)
+    return _Receipt(
+        clean_name(who["name"]) if who else "", clean_name(who["user"]) if who else "", originals
+    )
 
 
 def _assignment_prefix(attempts: dict[str, dict[str, _Attempt]]) -> str:
-    """Both the assignment and a username may hold underscores."""
+    """The assignment's part of each name. It and the username may both hold underscores."""
     for head, own in attempts.items():
         for attempt in own.values():
             if attempt.receipt.user and head.endswith(f"_{attempt.receipt.user}"):

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from warpgrade.batch.download.archive import Archive, defines_solve
-from warpgrade.batch.download.student import Found, Item, Student
+from warpgrade.batch.download.archive import Archive, Item, Recognised, Student, defines_solve
 
 _REST = r"_(?:(?P<number>\d{1,20})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _REST)
@@ -20,16 +19,16 @@ class _File:
     name: str
     late: bool
     number: int
-    """Canvas numbers files as they arrive."""
+    """Canvas's file id, which grows with each upload."""
     file: str
 
 
-def first_name_of(file: str) -> str:
-    """Canvas renames a student's second upload of `kernel.cu` to `kernel-1.cu`."""
+def original_name(file: str) -> str:
+    """Undo Canvas's renaming of a student's second `kernel.cu` to `kernel-1.cu`."""
     return _RENAMED.sub("", file)
 
 
-def recognise(items: list[Item], archive: Archive) -> Found:
+def recognise(items: list[Item], archive: Archive) -> Recognised:
     files: dict[str, list[_File]] = defaultdict(list)
     rest = []
     for item in items:
@@ -40,12 +39,16 @@ def recognise(items: list[Item], archive: Archive) -> Found:
         else:
             rest.append(item)
     if not _is_canvas(files, archive):
-        return Found([], items)
-    return Found([_student(user, own) for user, own in files.items()], rest)
+        return Recognised([], items)
+    return Recognised([_student(user, own) for user, own in files.items()], rest)
 
 
 def _is_canvas(files: dict[str, list[_File]], archive: Archive) -> bool:
-    """`ada_2026_10_lab.py` and `lab_1_1007_ada.py` fit too, but would make a class one student."""
+    """Whether the numbers in the names behave like Canvas's user and file ids.
+
+    `ada_2026_10_lab.py` and `lab_1_1007_ada.py` fit the pattern too, but reading them as Canvas's
+    would merge a whole class into one student.
+    """
     every = [(user, file) for user, own in files.items() for file in own]
     names = {(user, file.name) for user, file in every}
     numbers = {(user, file.number) for user, file in every}
@@ -54,7 +57,7 @@ def _is_canvas(files: dict[str, list[_File]], archive: Archive) -> bool:
     if len(files) > 1:
         return True
     answers = {
-        first_name_of(file.file)
+        original_name(file.file)
         for _, file in every
         if file.item.file and defines_solve(archive.peek(file.item.file))
     }

@@ -3,14 +3,13 @@
 import re
 from collections import defaultdict
 
-from warpgrade.batch.download.archive import Archive
-from warpgrade.batch.download.student import Found, Item, Student, Upload
+from warpgrade.batch.download.archive import Archive, Item, Recognised, Student, Upload
 
 # Students who are in no group hand in as the default group, which has no id.
 _NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 
 
-def recognise(items: list[Item], archive: Archive) -> Found:
+def recognise(items: list[Item], archive: Archive) -> Recognised:
     names: dict[str, str] = {}
     uploads: dict[str, list[Upload]] = defaultdict(list)
     rest = []
@@ -21,4 +20,4 @@ def recognise(items: list[Item], archive: Archive) -> Found:
             uploads[participant] += item.uploads(match["file"] or item.name)
         else:
             rest.append(item)
-    return Found([Student(id, names[id], "moodle", tuple(uploads[id])) for id in names], rest)
+    return Recognised([Student(id, names[id], "moodle", tuple(uploads[id])) for id in names], rest)

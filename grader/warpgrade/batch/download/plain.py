@@ -1,23 +1,32 @@
-"""A plain class: each file, zip or folder is named after its student."""
+"""A download from no platform: each file, zip or folder is named after its student."""
 
 import re
 from collections import defaultdict
 
-from warpgrade.batch.download.archive import Archive, defines_solve
-from warpgrade.batch.download.student import Found, Item, Student, Upload
+from warpgrade.batch.download.archive import (
+    Archive,
+    Item,
+    Recognised,
+    Student,
+    Upload,
+    defines_solve,
+)
+from warpgrade.languages import SUFFIXES
 from warpgrade.submission.sources import is_cuda, is_source
 
-# A student who handed in one of these gets a zero that says why, and is not just missing.
+# A student who handed in one of these gets a zero with a reason, instead of being left out.
 _WRONG_FORMATS = (
     ".pdf", ".doc", ".docx", ".odt", ".rtf", ".rar", ".7z", ".tar", ".gz", ".tgz", ".png", ".jpg",
     ".jpeg", ".pyc",
 )  # fmt: skip
 _NOT_WORK = re.compile(r"(readme|__init__)(\..*)?|.*\.(md|html?|csv|json|log)", re.IGNORECASE)
-_ENDING = re.compile(r"(?<=.)(\.(py|ipynb|tar))?\.[A-Za-z0-9]{1,5}$", re.IGNORECASE)
+# A name may have two suffixes, as in `ada.py.txt` or `ada.tar.gz`.
+_INNER_SUFFIXES = "|".join(map(re.escape, (*SUFFIXES, ".ipynb", ".tar")))
+_ENDING = re.compile(rf"(?<=.)({_INNER_SUFFIXES})?\.[A-Za-z0-9]{{1,5}}$", re.IGNORECASE)
 _ATTEMPT = re.compile(r"(?:attempt|submission|version|v)[ _-]?(\d{1,9})", re.IGNORECASE)
 
 
-def recognise(items: list[Item], archive: Archive) -> Found:
+def recognise(items: list[Item], archive: Archive) -> Recognised:
     named: dict[str, list[Item]] = defaultdict(list)
     rest = []
     for item in items:
@@ -27,14 +36,14 @@ def recognise(items: list[Item], archive: Archive) -> Found:
             rest.append(item)
     students = []
     for name, own in named.items():
-        answers = [item for item in own if not _only_accompanies(item)]
+        answers = [item for item in own if not _is_companion_file(item)]
         if len(answers) > 1:
-            # Nothing says which is the later, or that both are one student's.
+            # Grade each one: nothing says which is later, or that they are the same student's.
             note = f"one of {len(answers)} submissions under this name"
             students += [_student(item.name, name, [item], note) for item in answers]
         else:
             students.append(_student(name, name, own))
-    return Found(students, rest)
+    return Recognised(students, rest)
 
 
 def is_work(item: Item, archive: Archive) -> bool:
@@ -50,7 +59,7 @@ def is_work(item: Item, archive: Archive) -> bool:
     )
 
 
-def _only_accompanies(item: Item) -> bool:
+def _is_companion_file(item: Item) -> bool:
     return bool(item.file) and (is_cuda(item.name) or item.name.lower().endswith(_WRONG_FORMATS))
 
 

@@ -1,1 +1,1 @@
-"""What all platforms' bundles share: `exporting` makes one, and `__main__` runs in it."""
+"""What all bundles share: `exporting.py` makes one, and `job.py` runs inside it."""

@@ -1,29 +1,32 @@
-"""Making a bundle: gather the parts, grade the reference with them, and lay them out."""
+"""Makes a bundle: gathers its parts, grades the reference with them, and lays them out."""
 
-import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-from warpgrade.authoring.folders import new_folder
+from warpgrade.authoring.drafts import draft_for, zip_bytes
 from warpgrade.authoring.pack import write_pack
 from warpgrade.authoring.selection import course_of
 from warpgrade.client import Service
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.export.bundle import advice
-from warpgrade.export.bundle.cost import Cost, measure
-from warpgrade.export.bundle.files import write_zip
-from warpgrade.export.bundle.hosted import try_out
-from warpgrade.export.bundle.installer import write_installer
+from warpgrade.export.bundle.job import check_reference
+from warpgrade.export.bundle.limits import Cost, measure, next_steps
 from warpgrade.export.bundle.task import TOKEN_VARIABLE, Forwarding, Task
-from warpgrade.export.contract import Parts, Platform
+from warpgrade.export.interface import BundleParts, Platform, write_template
+from warpgrade.languages import PACKAGE_FOLDERS
+from warpgrade.paths import PACKAGE
 from warpgrade.sandbox import choose
+from warpgrade.sandbox.docker.contents import PYTHON_VERSION, dependencies
 
-_SPARE_SECONDS = 90
-"""Beyond the wait for a service: starting, sending and trying again."""
+COMPILERS = (*PACKAGE_FOLDERS, "cuda", "nvidia")
+"""Name prefixes of the packages that a forwarding bundle omits. They are most of the size."""
+
+# `bundled` is the course in an installed wheel, with its hidden tests and solutions.
+_LEFT_OUT = {"bundled", "__pycache__"}
+_EXTRA_SECONDS = 90
+"""Added to the wait for a service, to cover starting, sending and retrying."""
 
 
 def export_bundle(
@@ -33,11 +36,13 @@ def export_bundle(
     forwarding: Forwarding | None = None,
     image: str = "",
 ) -> str:
-    """Gives what to do next. `out` appears whole or not at all, and replaces nothing."""
+    """Write the bundle to `out`, and return the instructor's next steps."""
     if out.resolve().is_relative_to(exercise.folder):
         raise UsageError(f"{out} is inside the exercise, so it would be part of it. Give --out.")
-    new = _new_zip if platform.is_zipped else new_folder
-    with new(out) as draft, tempfile.TemporaryDirectory() as scratch:
+    with (
+        draft_for(out, zipped=platform.is_zipped) as draft,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
         task = Task(Path(scratch, "task"), exercise.id, forwarding)
         task.save()
         cost = None
@@ -47,9 +52,9 @@ def export_bundle(
             cost = _add_exercise(platform, task, exercise)
         write_installer(installer := Path(scratch, "installer"), forwards=bool(forwarding))
         seconds = _seconds(platform, exercise, cost, forwarding)
-        parts = Parts(exercise, installer, task.folder, seconds, bool(forwarding), image)
+        parts = BundleParts(exercise, installer, task.folder, seconds, bool(forwarding), image)
         platform.lay_out(parts, draft)
-        return advice.after_export(platform, parts, out, cost)
+        return next_steps(platform, parts, out, cost)
 
 
 def _add_token(platform: Platform, task: Task, forwarding: Forwarding, draft: Path) -> None:
@@ -73,7 +78,7 @@ def _add_exercise(platform: Platform, task: Task, exercise: Exercise) -> Cost:
         _copy_whole(exercise, task)
         try:
             # This leaves the reference's baseline in the bundle, so that no grading repeats it.
-            try_out(task, exercise.reference)
+            check_reference(task, exercise.reference)
         except ExerciseError as error:
             raise ExerciseError(
                 f"{str(error).replace(str(task.exercise), str(exercise.folder))}\n"
@@ -108,25 +113,29 @@ def _copy_student_pack(exercise: Exercise, task: Task) -> None:
 def _seconds(
     platform: Platform, exercise: Exercise, cost: Cost | None, forwarding: Forwarding | None
 ) -> int:
-    seconds = forwarding.seconds + _SPARE_SECONDS if forwarding else 0
-    if cost and platform.allowance:
-        seconds = cost.worst_seconds(platform.allowance, exercise.spec)
+    seconds = forwarding.seconds + _EXTRA_SECONDS if forwarding else 0
+    if cost and platform.default_limits:
+        seconds = cost.worst_seconds(platform.default_limits, exercise.spec)
     return min(seconds, platform.longest_seconds or seconds)
 
 
-@contextlib.contextmanager
-def _new_zip(target: Path) -> Iterator[Path]:
-    """As `new_folder`, but the draft's files become a zip that only its owner can read."""
-    if os.path.lexists(target):
-        raise UsageError(f"{target} is already there, and is left as it is.")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
-            (draft := Path(folder, "files")).mkdir()
-            yield draft
-            (zipped := Path(folder, "zip")).touch(0o600)
-            with zipped.open("wb") as file:
-                write_zip(file, draft, filter(Path.is_file, draft.rglob("*")))
-            zipped.rename(target)
-    except OSError as error:
-        raise UsageError(f"{target}: cannot be written: {error.strerror or error}.") from error
+def write_installer(folder: Path, *, forwards: bool) -> None:
+    """Write this installation's code, its packages' versions, and scripts to install them."""
+    folder.mkdir()
+    code = (
+        path
+        for path in PACKAGE.rglob("*")
+        if path.is_file() and not _LEFT_OUT & set(path.relative_to(PACKAGE).parts)
+    )
+    (folder / "warpgrade.zip").write_bytes(zip_bytes(PACKAGE.parent, code))
+    # Exact versions, since another compiler makes other PTX, and so may give another score.
+    pins = [
+        f"{package.name}=={package.version}\n"
+        for package in dependencies()
+        if not (forwards and package.name.lower().startswith(COMPILERS))
+    ]
+    (folder / "requirements.txt").write_text("".join(pins))
+    write_template(
+        "installer/install.sh", folder / "install.sh", python=PYTHON_VERSION, forwards=forwards
+    )
+    write_template("installer/run", folder / "run")

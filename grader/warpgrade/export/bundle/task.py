@@ -1,4 +1,4 @@
-"""The folder that says what a bundle grades: a manifest, and an exercise or a service's token."""
+"""A bundle's `task` folder: a manifest, and either an exercise or a token for the service."""
 
 import dataclasses
 import json

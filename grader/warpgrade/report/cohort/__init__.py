@@ -1,6 +1,5 @@
-"""A whole class on one page, from plain data: a batch and the service both show it."""
+"""A page about a whole class, made from plain data. A batch and the service both show it."""
 
-from warpgrade.report.cohort.member import Member
-from warpgrade.report.cohort.page import class_page
+from warpgrade.report.cohort.page import Member, class_page
 
 __all__ = ["Member", "class_page"]

@@ -1,24 +1,126 @@
 """The class page: scores, speeds, the commonest findings, and submissions that are alike."""
 
+import bisect
+import itertools
 import statistics
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from warpgrade.report.cohort import likeness
-from warpgrade.report.cohort.distributions import score_bands, speed_bands
-from warpgrade.report.cohort.member import Member, Problem, Row, problems_in
-from warpgrade.report.cohort.skeleton import Skeletons
+from warpgrade.report.cohort import similarity
+from warpgrade.report.cohort.similarity import Skeletons
 from warpgrade.report.html.page import environment
+from warpgrade.report.wording import ratio_label
 from warpgrade.text import shorten
 
+SCORE_BANDS = 10
+RATIO_EDGES = (0.5, 0.9, 1.1, 1.5, 2, 3, 5, 10, 30, 100)
+"""Multiples of the reference's time. A band includes its upper edge, as a speed tier does."""
 MAX_SHOWN_SOURCE = 12_000
 MAX_EXAMPLE = 300
 
 
+@dataclass(frozen=True)
+class Member:
+    """One student of the class."""
+
+    name: str
+    result: Mapping[str, Any]
+    """The output of `Result.to_dict`. If there is no score, `status` and `error` are enough."""
+    source: str = ""
+    """The text of the submission's files, one after another."""
+    id: str = ""
+    """Tells apart two students with the same name."""
+    link: str = ""
+    """The address of the student's own report. It goes into the page unchanged."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    """The part of a `Member` that the page keeps, so that a large class needs little memory."""
+
+    name: str
+    id: str
+    link: str
+    note: str
+    score: float | None
+    correct: bool
+    ratio: float | None
+    basis: str
+    """The label for the ratio, which also says whether it is approximate."""
+    problem: str
+    error: str
+
+    @classmethod
+    def of(cls, member: Member) -> "Row":
+        result, speed = member.result, member.result.get("speed") or {}
+        return cls(
+            member.name,
+            "" if member.id == member.name else member.id,
+            member.link,
+            member.note,
+            result.get("score"),
+            bool(result.get("correct")),
+            speed.get("ratio"),
+            ratio_label(speed.get("basis", ""), speed.get("approximate", False)),
+            next((problem.kind for problem in problems_in(result)), ""),
+            result.get("error") or "",
+        )
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: str
+    severity: str
+    message: str
+
+
+def problems_in(result: Mapping[str, Any]) -> list[Problem]:
+    """The first finding of each kind, errors first.
+
+    A failed test with no error to explain it counts as `wrong-answer`.
+    """
+    found: dict[str, Problem] = {}
+    for finding in result.get("findings", ()):
+        kind = finding["kind"]
+        found.setdefault(kind, Problem(kind, finding["severity"], finding["message"]))
+    failed = [test for test in result.get("tests", ()) if not (test["passed"] or test["skipped"])]
+    if failed and not any(problem.severity == "error" for problem in found.values()):
+        found["wrong-answer"] = Problem("wrong-answer", "error", failed[0]["message"])
+    return sorted(found.values(), key=lambda problem: problem.severity != "error")
+
+
+@dataclass(frozen=True)
+class Band:
+    label: str
+    count: int
+
+
+def score_bands(scores: Sequence[float], max_score: float) -> list[Band]:
+    """The students in each band of score, best first. Full marks have their own band."""
+    edges = [round(max_score * step / SCORE_BANDS, 6) for step in range(SCORE_BANDS + 1)]
+    counts = Counter(bisect.bisect_right(edges, score) - 1 for score in scores)
+    labels = [f"{low:g} to under {high:g}" for low, high in itertools.pairwise(edges)]
+    bands = [Band(label, counts[index]) for index, label in enumerate([*labels, f"{max_score:g}"])]
+    return bands[::-1]
+
+
+def speed_bands(ratios: Sequence[float]) -> list[Band]:
+    """The students in each band of speed, fastest first, without empty bands at either end."""
+    counts = Counter(bisect.bisect_left(RATIO_EDGES, ratio) for ratio in ratios)
+    labels = [
+        f"up to {RATIO_EDGES[0]:g}",
+        *(f"{low:g} to {high:g}" for low, high in itertools.pairwise(RATIO_EDGES)),
+        f"over {RATIO_EDGES[-1]:g}",
+    ]
+    return [Band(labels[index], counts[index]) for index in range(min(counts), max(counts) + 1)]
+
+
 @dataclass
-class _Tally:
+class _ClassData:
     rows: list[Row] = field(default_factory=list)
     skeletons: list[str] = field(default_factory=list)
     sources: list[bytes] = field(default_factory=list)
@@ -47,30 +149,30 @@ class _Tally:
 def class_page(
     title: str, members: Iterable[Member], *, starter: str = "", notes: Iterable[str] = ()
 ) -> str:
-    """A page that needs no other file and runs no script. `members` is read once, in order.
+    """Render a self-contained page with no scripts. `members` is read once, in order.
 
-    What the `starter` gave counts towards no likeness. `notes` are shown at the top.
+    Code from the `starter` is ignored when comparing submissions. `notes` are shown at the top.
     """
-    tally, skeletons = _Tally(), Skeletons(starter)
+    data, skeletons = _ClassData(), Skeletons(starter)
     for member in members:
-        tally.add(member, skeletons.of(member.source))
-    scores = [row.score for row in tally.rows if row.score is not None]
+        data.add(member, skeletons.of(member.source))
+    scores = [row.score for row in data.rows if row.score is not None]
     ratios: dict[str, list[float]] = {}
-    for row in tally.rows:
+    for row in data.rows:
         if row.ratio is not None:
             ratios.setdefault(row.basis, []).append(row.ratio)
     template = environment().get_template("class.html")
     page = template.render(
         title=title,
         notes=list(notes),
-        tally=tally,
+        data=data,
         scores=scores,
         median=statistics.median(scores) if scores else None,
-        score_bands=score_bands(scores, tally.max_score),
+        score_bands=score_bands(scores, data.max_score),
         speeds={basis: speed_bands(ratios[basis]) for basis in sorted(ratios)},
-        alike=likeness.compare(tally.skeletons),
-        threshold=likeness.THRESHOLD,
-        crowd=likeness.CROWD,
-        gist=lambda message: shorten(message, MAX_EXAMPLE),
+        alike=similarity.compare(data.skeletons),
+        threshold=similarity.THRESHOLD,
+        common_from=similarity.COMMON_FROM,
+        excerpt=lambda message: shorten(message, MAX_EXAMPLE),
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()

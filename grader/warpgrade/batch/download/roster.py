@@ -1,4 +1,4 @@
-"""The students in a download."""
+"""Lists the students in a download."""
 
 import dataclasses
 import itertools
@@ -8,8 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.batch.download import blackboard, canvas, moodle, plain
-from warpgrade.batch.download.archive import Archive, Entry, defines_solve, tidy
-from warpgrade.batch.download.student import Item, Student, Upload
+from warpgrade.batch.download.archive import (
+    Archive,
+    Entry,
+    Item,
+    Student,
+    Upload,
+    clean_name,
+    defines_solve,
+)
 from warpgrade.errors import UsageError
 
 # The most distinctive pattern goes first.
@@ -21,18 +28,18 @@ _REFUSED = {
 
 
 @dataclass(frozen=True)
-class Roll:
+class Roster:
     students: list[Student]
-    """In order of name. No two have one id."""
+    """Sorted by name, with unique ids."""
     left_out: list[str]
-    """Each a file, and why."""
+    """The files that were left out, each with the reason."""
 
 
-def call_roll(archive: Archive, apart: Collection[Path] = ()) -> Roll:
-    """`apart` names what may lie among the work without being any, such as the results."""
-    entries = archive.entries(apart)
+def read_roster(archive: Archive, ignored: Collection[Path] = ()) -> Roster:
+    """`ignored` lists paths that may be inside the download but are not work, like the results."""
+    entries = archive.entries(ignored)
     left_out = [f"{one.shown} ({_REFUSED[one.kind]})" for one in entries if one.kind in _REFUSED]
-    items, beside = _top([entry for entry in entries if entry.kind not in _REFUSED], archive)
+    items, beside = _unwrap([entry for entry in entries if entry.kind not in _REFUSED], archive)
     students: list[Student] = []
     for recognise in (*_PLATFORMS, plain.recognise):
         found = recognise(items, archive)
@@ -42,11 +49,14 @@ def call_roll(archive: Archive, apart: Collection[Path] = ()) -> Roll:
         seen = f" Left out: {'; '.join(left_out[:5])}." if left_out else ""
         raise UsageError(f"{archive.path} holds no submissions.{seen}")
     students.sort(key=lambda student: (student.name.casefold(), student.id))
-    return Roll(_with_unique_ids(students), left_out)
+    return Roster(_with_unique_ids(students), left_out)
 
 
-def _top(entries: list[Entry], archive: Archive) -> tuple[list[Item], list[Item]]:
-    """The items inside any folders that wrap the whole class, and the files beside those."""
+def _unwrap(entries: list[Entry], archive: Archive) -> tuple[list[Item], list[Item]]:
+    """Descend through folders that wrap the whole class.
+
+    Returns the items found inside, and the files that were passed on the way.
+    """
     outermost = items = _items(entries, 0)
     beside: list[Item] = []
     for depth in itertools.count(1):
@@ -77,13 +87,13 @@ def _items(entries: list[Entry], depth: int) -> list[Item]:
         inside, is_folder = [], False
         for entry in group:
             if entry.kind == "file" and len(entry.parts) == depth + 1:
-                items.append(Item(tidy(name), entry))
+                items.append(Item(clean_name(name), entry))
                 continue
             is_folder = True
             if entry.kind == "file":
-                inside.append(Upload(tidy("/".join(entry.parts[depth + 1 :])), entry))
+                inside.append(Upload(clean_name("/".join(entry.parts[depth + 1 :])), entry))
         if is_folder:
-            items.append(Item(tidy(name), None, tuple(inside)))
+            items.append(Item(clean_name(name), None, tuple(inside)))
     return items
 
 

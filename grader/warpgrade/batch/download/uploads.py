@@ -1,13 +1,12 @@
-"""One student's uploads as a submission."""
+"""Reads one student's uploads as a submission."""
 
 import functools
 import hashlib
 import io
 from pathlib import PurePosixPath
 
-from warpgrade.batch.download.archive import Archive, defines_solve
-from warpgrade.batch.download.canvas import first_name_of
-from warpgrade.batch.download.student import Student, Upload
+from warpgrade.batch.download.archive import Archive, Student, Upload, defines_solve
+from warpgrade.batch.download.canvas import original_name
 from warpgrade.findings import Fault, Finding
 from warpgrade.submission import Submission, imports, submission_of
 from warpgrade.submission.containers import MAX_BYTES, MAX_FILES, read_zip
@@ -19,20 +18,20 @@ _CHUNK_BYTES = 2**20
 
 
 def fingerprint(archive: Archive, student: Student) -> str:
-    """Changes with anything that `read_work` reads. Raises `Unreadable`."""
+    """A hash of everything that `read_uploads` reads. Raises `Unreadable`."""
     digest = hashlib.sha256(student.platform.encode())
-    room = MAX_BYTES
+    bytes_left = MAX_BYTES
     for upload in sorted(_relevant(archive, student), key=_is_zip)[: MAX_FILES + 1]:
-        digest.update(f"\0{upload.name}\0{room}\0".encode())
+        digest.update(f"\0{upload.name}\0{bytes_left}\0".encode())
         with archive.open(upload.entry) as file:
-            while room >= 0 and (chunk := file.read(_CHUNK_BYTES)):
+            while bytes_left >= 0 and (chunk := file.read(_CHUNK_BYTES)):
                 digest.update(chunk)
-                room -= len(chunk)
+                bytes_left -= len(chunk)
     return digest.hexdigest()
 
 
-def read_work(archive: Archive, student: Student) -> Submission | Finding:
-    """The submission, or why it scores zero. Raises `Unreadable`."""
+def read_uploads(archive: Archive, student: Student) -> Submission | Finding:
+    """The submission, or the finding that gives it a zero. Raises `Unreadable`."""
     try:
         uploads = _relevant(archive, student)
         if not uploads:
@@ -42,7 +41,7 @@ def read_work(archive: Archive, student: Student) -> Submission | Finding:
             files = _latest([reader.files_in(upload) for upload in uploads])
         else:
             files = reader.all_of(uploads, zips=False)
-            # A zip beside an answer is a backup, and may be anything.
+            # A zip beside an answer is a backup and may hold anything, so it is not opened.
             if not any(map(defines_solve, files.values())):
                 files |= reader.all_of(uploads, zips=True)
         return submission_of(files, uploads[0].name if len(uploads) == 1 else "the submission")
@@ -55,7 +54,10 @@ def _is_zip(upload: Upload) -> bool:
 
 
 def _relevant(archive: Archive, student: Student) -> list[Upload]:
-    """The sources and zips. Failing those, one file: an answer with an odd name, or a mistake."""
+    """The student's sources and zips.
+
+    If there are none, one other file: an answer with an odd name, or else a wrong file to report.
+    """
     if wanted := [one for one in student.uploads if is_source(one.name) or _is_zip(one)]:
         return wanted
     first = student.uploads[:MAX_FILES]
@@ -63,7 +65,7 @@ def _relevant(archive: Archive, student: Student) -> list[Upload]:
 
 
 class _Reader:
-    """Holds all of one student's uploads, packed and unpacked, to a single submission's limits."""
+    """Reads a student's uploads, counting packed and unpacked files against one set of limits."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
@@ -94,22 +96,25 @@ class _Reader:
 
 
 def _latest(uploads: list[Files]) -> Files:
-    """Of Canvas's uploads, oldest first: the newest answer, and the rest under both names."""
+    """Merge Canvas's uploads, given oldest first, keeping only the newest answer.
+
+    Other files go in under both their original and their Canvas name, so that imports find them.
+    """
     answers = [files for files in uploads if any(map(defines_solve, files.values()))]
-    rivals = [files for files in answers if not _is_imported(files, answers)]
+    candidates = [files for files in answers if not _is_imported(files, answers)]
     latest: Files = {}
     for files in uploads:
-        if any(files is older for older in rivals[:-1]):
+        if any(files is older for older in candidates[:-1]):
             continue
         latest |= files
-        if len(files) == 1 and not (rivals and files is rivals[-1]):
-            latest |= {first_name_of(name): data for name, data in files.items()}
+        if len(files) == 1 and not (candidates and files is candidates[-1]):
+            latest |= {original_name(name): data for name, data in files.items()}
     return latest
 
 
 def _is_imported(files: Files, answers: list[Files]) -> bool:
     return any(
-        imports(data.decode(errors="replace"), first_name_of(name))
+        imports(data.decode(errors="replace"), original_name(name))
         for name in files
         if len(PurePosixPath(name).parts) == 1
         for other in answers

@@ -1,4 +1,7 @@
-"""Real sums in another order: the reference, run on inputs shuffled along a summed axis."""
+"""Reads and replaces the reference's outputs, and recomputes them with sums in another order.
+
+To change the order, the reference runs again on inputs that are shuffled along a summed axis.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -6,26 +9,47 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warpgrade.authoring.verify.answers import inputs_of, outputs_of
-from warpgrade.authoring.verify.testers import Call, Calls
+from warpgrade.authoring.verify.grader import Call, Calls
 from warpgrade.exercise import extents
 from warpgrade.exercise.precision import PRECISIONS
 from warpgrade.exercise.spec import Spec
 from warpgrade.findings import Fault
-from warpgrade.judge.harness.arguments import Array
+from warpgrade.judge.harness.answer import Answer
+from warpgrade.judge.harness.arguments import Arguments, Array
 from warpgrade.judge.session.program import Program
 
+RETURNED = "returned"
 _ROUNDING = {2: 2e-2, 4: 1e-3, 8: 1e-3}
-"""By item size: the most that rounding changes an output, as a share of its largest value."""
+"""The most that rounding may change an output, as a share of its largest value, by item size."""
+
+
+def outputs_of(spec: Spec, answer: Answer) -> dict[str, Array]:
+    """The answer's outputs by name, including the returned value if it is an array or a number."""
+    outputs = {name: answer[name] for name in spec.outputs}
+    if spec.returns and isinstance(answer.returned, np.ndarray | np.number | int | float):
+        outputs.setdefault(RETURNED, np.asarray(answer.returned))
+    return outputs
+
+
+def inputs_of(arguments: Arguments) -> dict[str, Array]:
+    return {name: arguments.layouts[name].view(data) for name, data in arguments.contents.items()}
+
+
+def with_output(spec: Spec, answer: Answer, name: str, values: Array) -> Answer:
+    if name in spec.outputs:
+        outputs = {each: answer[each] for each in spec.outputs} | {name: values}
+        return dataclasses.replace(answer, _outputs=outputs)
+    is_plain = not isinstance(answer.returned, np.ndarray | np.number)
+    return dataclasses.replace(answer, _returned=values.item() if is_plain else values[()])
 
 
 @dataclass(frozen=True)
 class Shuffle:
-    """The answers differ from the reference's own by rounding, and by nothing more."""
+    """The outputs with inputs shuffled along `axis`. They differ from the originals by rounding."""
 
     axis: str
     outputs: Mapping[int, Mapping[str, Array]]
-    """By the `id` of the call."""
+    """Each call's outputs, keyed by the `id` of the `Call`."""
 
 
 def shuffles(program: Program, calls: Calls) -> Iterator[Shuffle]:
@@ -46,7 +70,10 @@ def declared_lengths(spec: Spec) -> list[str]:
 
 
 def _summed_axes(spec: Spec) -> list[str]:
-    """Those that no output has or that a `sum_length` names, if only floats lie along them."""
+    """The axes that may be summed over: those that no output has, or that a `sum_length` names.
+
+    Every array with such an axis must hold floats.
+    """
     arrays = [item for item in spec.arguments.values() if item.shape]
     kept = {extent for item in spec.outputs.values() for extent in item.shape or ()}
     given = dict.fromkeys(extent for it in arrays if it.is_given for extent in it.shape or ())
@@ -60,7 +87,7 @@ def _summed_axes(spec: Spec) -> list[str]:
 
 
 def _shuffled(program: Program, call: Call, axis: str) -> dict[str, Array] | None:
-    """None if the order along `axis` matters, as it does to a scan."""
+    """The call's outputs with `axis` shuffled, or None if its order matters, as in a scan."""
     spec, own = program.spec, outputs_of(program.spec, call.answer)
     order = np.random.default_rng(0).permutation(call.arguments.sizes[axis])
     if len(order) < 2:

@@ -1,15 +1,25 @@
-"""A program without what a copier changes first: names, comments, layout and order of functions.
+"""Finds pairs of submissions that are nearly the same, for a person to look at.
 
-One scanner reads Python and CUDA C++ alike, since a submission nests one in the other and need
-not compile.
+It compares skeletons: programs without their names, comments, layout and order of functions, which
+are what a copier changes first. One scanner reads both Python and CUDA C++, since a submission
+nests one in the other and need not compile.
 """
 
+import heapq
 import keyword
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+THRESHOLD = 0.9
+"""The least share of two skeletons' tokens that must be in their longest common subsequence."""
+MIN_TOKENS = 25
+"""Shorter skeletons are not compared, since they can match by chance."""
+MAX_PAIRS = 40
+COMMON_FROM = 5
+"""A submission that resembles this many others may just be the obvious answer."""
 MAX_CHARACTERS = 50_000
 MAX_TOKENS = 2_000
 """The cost of comparing two programs grows with the product of their lengths."""
@@ -37,6 +47,61 @@ _C_COMMENT_ANYWHERE = re.compile(r"//.*")
 _TOP_LEVEL = ("@", "def", "class")
 
 
+@dataclass(frozen=True)
+class Pair:
+    first: int
+    second: int
+    similarity: float
+    others: int
+    """The number of other submissions that resemble one of the two, whichever has more."""
+
+
+@dataclass(frozen=True)
+class SimilarPairs:
+    pairs: list[Pair]
+    """The rarest first, since a resemblance that few share is the most telling."""
+    total: int
+    common: list[int]
+    """The submissions that resemble at least `COMMON_FROM` others."""
+
+
+def compare(skeletons: Sequence[str]) -> SimilarPairs | None:
+    """Returns None if RapidFuzz is missing, as it may be on a GPU host with no network."""
+    try:
+        from rapidfuzz import process
+        from rapidfuzz.distance import Indel
+    except ImportError:
+        return None
+    compared = [index for index, text in enumerate(skeletons) if len(text) >= MIN_TOKENS]
+    texts = [skeletons[index] for index in compared]
+    alike = dict.fromkeys(compared, 0)
+    closest: dict[tuple[int, int], float] = {}
+    for position, first in enumerate(compared):
+        matches = process.extract(
+            texts[position],
+            texts[position + 1 :],
+            scorer=Indel.normalized_similarity,
+            score_cutoff=THRESHOLD - 1e-6,
+            limit=None,
+        )
+        # Keep only the closest matches, or a class with one answer would make a million pairs.
+        for rank, (_, similarity, offset) in enumerate(matches):
+            second = compared[position + 1 + offset]
+            alike[first] += 1
+            alike[second] += 1
+            if rank < COMMON_FROM:
+                closest[first, second] = similarity
+    pairs = (
+        Pair(first, second, similarity, max(alike[first], alike[second]) - 1)
+        for (first, second), similarity in closest.items()
+    )
+    return SimilarPairs(
+        heapq.nsmallest(MAX_PAIRS, pairs, key=lambda pair: (pair.others, -pair.similarity)),
+        sum(alike.values()) // 2,
+        [index for index, count in alike.items() if count >= COMMON_FROM],
+    )
+
+
 class Skeletons:
     def __init__(self, starter: str) -> None:
         self._given = Counter(statement for statement, _ in _statements(starter))
@@ -62,7 +127,7 @@ class Skeletons:
 
 
 def _statements(source: str) -> Iterator[tuple[Statement, bool]]:
-    """Each with whether it is indented."""
+    """Yield each statement's tokens, and whether it is indented."""
     tokens: list[str] = []
     depth, indented = 0, False
     for token in _tokens(_C_COMMENT.sub(r"\1", source[:MAX_CHARACTERS]) + "\n"):

@@ -1,26 +1,30 @@
-"""Many gradings of one exercise, with its tests collected and its reference run only once."""
+"""Grades many submissions to one exercise, collecting its tests and running its reference once."""
 
 import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.findings import Finding
 from warpgrade.judge.baseline import Baseline
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.evaluation import evaluate
+from warpgrade.judge.harness.answer import Answer
+from warpgrade.judge.harness.arguments import Arguments
+from warpgrade.judge.harness.attempts import Attempt, Perform
 from warpgrade.judge.harness.suite import Case, Suite
-from warpgrade.judge.outcomes import Evaluation
+from warpgrade.judge.outcomes import Evaluation, TestOutcome
 from warpgrade.judge.request import blank_result
 from warpgrade.judge.scoring import score
 from warpgrade.judge.session.processes import Session, Setup
+from warpgrade.judge.session.program import Program
 from warpgrade.result import Device, Result
 from warpgrade.runner.frontends.availability import require_usable_languages
 from warpgrade.sandbox import Sandbox
 from warpgrade.submission import Submission
 
 SEED = 1
-"""Of every grading but the reference's, which has this one among its others."""
+"""The seed for every solution and mutant. The reference must pass with it too."""
 
 
 def virtual_session(sandbox: Sandbox, exercise: Exercise, program: Submission) -> Session:
@@ -34,12 +38,12 @@ class Graded:
 
     @property
     def first_error(self) -> Finding | None:
-        """Whatever the exercise's feedback would withhold."""
-        found = (
+        """The first error found, even if the exercise's feedback setting would hide it."""
+        findings = (
             self.evaluation.fault,
             *(outcome.finding for outcome in self.evaluation.all_outcomes),
         )
-        return next(filter(None, found), None)
+        return next(filter(None, findings), None)
 
     def describe(self) -> str:
         if finding := self.first_error:
@@ -56,8 +60,8 @@ class Graded:
 
 
 @dataclass(frozen=True)
-class Rig:
-    """Each grading is the judge's own, on a fresh virtual GPU."""
+class ExerciseGrader:
+    """Grades with the judge's own code, on a fresh virtual GPU each time."""
 
     suite: Suite
     sandbox: Sandbox
@@ -89,3 +93,57 @@ class Rig:
             device=Device("virtual", device),
         )
         return Graded(evaluation, score(blank, self.exercise.spec, evaluation, self.baseline))
+
+
+@dataclass(frozen=True)
+class EarlyExitTester(Tester):
+    """Stops at the first test that decides the verdict, which saves time on wrong answers."""
+
+    stops_at: Callable[[TestOutcome], bool] = lambda outcome: not outcome.passed
+    instruction_budget: int | None = None
+
+    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
+        if self.instruction_budget:
+            program.instruction_budget = self.instruction_budget
+            program.configure(checks=True, counters=False)
+        outcomes: list[TestOutcome] = []
+        for case in cases:
+            outcomes += super().run_tests(program, [case])
+            if outcomes and (outcomes[-1].fatal or self.stops_at(outcomes[-1])):
+                break
+        return outcomes
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: Arguments
+    answer: Answer
+
+
+Calls = dict[str, list[Call]]
+"""The calls that each test made, by the test's name."""
+
+
+@dataclass(frozen=True)
+class RecordingTester(Tester):
+    """Records each test's calls. If all pass, runs `afterwards` on the still compiled program."""
+
+    afterwards: Callable[[Program], None] = lambda _: None
+    calls: Calls = field(default_factory=dict)
+
+    def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
+        if draw or case.name in self.calls:
+            return super().attempt(case, draw, perform)
+        calls = self.calls[case.name] = []
+
+        def keep(arguments: Arguments) -> Answer:
+            calls.append(Call(arguments, perform(arguments)))
+            return calls[-1].answer
+
+        return super().attempt(case, draw, keep)
+
+    def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
+        outcomes = super().run_tests(program, cases)
+        if all(outcome.passed for outcome in outcomes):
+            self.afterwards(program)
+        return outcomes
