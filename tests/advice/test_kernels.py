@@ -1,4 +1,4 @@
-"""Each kind of advice comes at its line for a kernel that earns it, and not for its mended twin."""
+"""Each kind of advice names the right line of a slow kernel, and is absent once it is fixed."""
 
 import pytest
 

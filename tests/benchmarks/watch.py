@@ -28,7 +28,7 @@ def read_verdict(watch):
 
 
 def busy_processes():
-    """Of Warpgrade's runners and devices, in any sandbox, those that are running just now."""
+    """Yield the state of each runner or device, in any sandbox, that is running right now."""
     for process in Path("/proc").glob("[0-9]*"):
         try:
             if b"warpgrade.sandbox.supervisor" in (process / "cmdline").read_bytes():
@@ -37,8 +37,8 @@ def busy_processes():
             continue
 
 
-def let_the_spares_start(most_seconds):
-    """As a student does by thinking. They would otherwise slow the bare Python too."""
+def wait_for_prewarming(most_seconds):
+    """Wait as a thinking student would. Starting sessions would slow the bare Python too."""
     deadline, quiet_since = time.monotonic() + most_seconds, time.monotonic() + 1
     while time.monotonic() < min(deadline, quiet_since + QUIET_SECONDS):
         time.sleep(0.02)
@@ -47,7 +47,7 @@ def let_the_spares_start(most_seconds):
 
 
 def measure(folder, rounds, sandbox):
-    """Times taken in turns. Each round's kernel is new, so no cache can know it."""
+    """Time `watch` and bare Python in turns. Each round's kernel is new, so nothing is cached."""
     source, edited = find_exercise("vector-add").reference.read_text(), folder / "mine.py"
     edited.write_text(source)
     command = [sys.executable, "-m", "warpgrade", "watch", "vector-add", str(edited)]
@@ -59,7 +59,7 @@ def measure(folder, rounds, sandbox):
         try:
             read_verdict(watch)
             for _ in range(rounds):
-                let_the_spares_start(most_seconds=10)
+                wait_for_prewarming(most_seconds=10)
                 bare_seconds = seconds_for(bare)
                 guard = f"if i < out.size and i != {time.time_ns()}"
                 start = time.perf_counter()

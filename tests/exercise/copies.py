@@ -7,7 +7,7 @@ from warpgrade.exercise.catalogue import find_exercise
 
 
 def small_copy(name, folder, size, *solutions):
-    """With the reference and the named solutions, and one size for both kinds of device."""
+    """Copy an exercise, its reference and the named solutions, with one size for both devices."""
     bundled = find_exercise(name)
     copy = shutil.copytree(bundled.folder, folder / name)
     (copy / "solutions").mkdir()

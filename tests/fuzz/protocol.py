@@ -42,7 +42,7 @@ NUMBERS = [
 ]
 TEXTS = ["", "k", "table", "/kernel.cu", "\0", "\ud800", "{0}%s", "x" * 5000]
 ODD_JSON = [None, True, 1.5, math.nan, 2**64, "", [], {}, [[]], {"type": "ReadLedger"}]
-# A sound grid may run for as long as it likes, and it is the judge's clock that ends it.
+# A valid grid may run for any length of time, since only the judge's clock ends it.
 GRID_SIDES = [1, 1, 1, 2, 3, 0, -1, 2**31, 2**64 - 1]
 ANSWER_SECONDS = 300
 

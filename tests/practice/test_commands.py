@@ -15,7 +15,7 @@ ADD = find_exercise("vector-add")
 QUICKLY = ("--sandbox", "local", "--device", "virtual")
 
 
-def standing(run):
+def status(run):
     listed = json.loads(run("list", "--format", "json").stdout)
     return {item["id"]: (item["status"], item["best_score"]) for item in listed}
 
@@ -30,7 +30,7 @@ def test_start_writes_both_files_and_never_overwrites(run):
     assert (again.returncode, work.read_text()) == (0, "mine")
     assert "left as it is" in again.stdout
     assert lesson.read_bytes() == (ADD.folder / "README.md").read_bytes()
-    assert standing(run)[ADD.id] == ("started", None)
+    assert status(run)[ADD.id] == ("started", None)
 
 
 def test_start_does_not_write_through_a_dangling_link():
@@ -68,7 +68,7 @@ def test_grade_records_and_the_api_does_not(run, data):
     assert warpgrade.grade(ADD.id, ADD.starter, sandbox="local", device="virtual").score == 0
     assert not data.exists()
     assert run("grade", ADD.id, ADD.reference, *QUICKLY).returncode == 0
-    assert standing(run)[ADD.id] == ("passed", 100)
+    assert status(run)[ADD.id] == ("passed", 100)
     listing = run("list").stdout
     assert "First kernels" in listing
     assert "full marks" in listing
@@ -82,7 +82,7 @@ def test_a_home_that_cannot_be_written_stops_nothing(run, data):
     assert "progress was not saved" in graded.stderr
     assert "warpgrade hint vector-add --all" in run("hint", ADD.id).stdout
     assert run("hint", ADD.id, "--all").stdout.count("Hint ") == 3
-    assert standing(run)[ADD.id] == ("new", None)
+    assert status(run)[ADD.id] == ("new", None)
 
 
 @pytest.mark.parametrize(
@@ -120,4 +120,4 @@ def test_a_course_of_ones_own_has_its_own_list_and_progress(run):
     text = run("list", cwd="own").stdout
     assert "Assessment: Final. 1 exercise; 70% passes." in text
     assert "unseen" not in text
-    assert standing(run)[ADD.id] == ("new", None)
+    assert status(run)[ADD.id] == ("new", None)

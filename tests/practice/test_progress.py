@@ -37,19 +37,19 @@ def file(told, data):
 
 def test_the_best_score_and_full_marks_are_kept(file, told):
     for score in (60, 100, 0, None):
-        file.note_result(ADD, result(score), FILE)
+        file.record_result(ADD, result(score), FILE)
     assert file.read().of(ADD.id) == Record(passed=True, best_score=100, file=str(FILE))
     assert (file.read().latest, told) == (ADD.id, [])
 
 
 def test_a_fault_of_the_grader_is_no_attempt(file):
-    file.note_result(ADD, result(None), FILE)
+    file.record_result(ADD, result(None), FILE)
     assert file.read().of(ADD.id).status == "new"
 
 
 def test_a_folder_with_a_bundled_id_has_a_record_of_its_own(file):
     copy = find_exercise(shutil.copytree(ADD.folder, "course/vector-add"))
-    file.note_result(copy, result(100), FILE)
+    file.record_result(copy, result(100), FILE)
     assert not file.read().passed(ADD.id)
     assert file.read().passed(str(copy.folder))
 

@@ -1,4 +1,4 @@
-"""A spare changes how soon the verdict comes, and nothing else."""
+"""A prewarmed session changes how soon the verdict comes, and nothing else."""
 
 import contextlib
 import shutil
@@ -9,14 +9,14 @@ import pytest
 import warpgrade
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.judge.session import connection
+from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.practice.regrading import Regrader, Settings
-from warpgrade.practice.spares import Spares
 
 ADD = find_exercise("vector-add")
 FILE = Path("mine.py")
 
 
-class CountedSpares(Spares):
+class CountedSessions(PrewarmedSessions):
     used = 0
 
     def take(self, sandbox, setup):
@@ -27,14 +27,14 @@ class CountedSpares(Spares):
 
 
 @pytest.fixture
-def spares():
-    with contextlib.closing(CountedSpares()) as spares:
-        yield spares
+def sessions():
+    with contextlib.closing(CountedSessions()) as sessions:
+        yield sessions
 
 
 @pytest.fixture
-def regrade(spares):
-    regrader = Regrader(ADD, FILE, Settings("virtual", "local", seed=7), spares)
+def regrade(sessions):
+    regrader = Regrader(ADD, FILE, Settings("virtual", "local", seed=7), sessions)
 
     def save_and_grade(source, progress=lambda _: None):
         shutil.copy(source, FILE) if isinstance(source, Path) else FILE.write_text(source)
@@ -46,18 +46,18 @@ def regrade(spares):
 @pytest.mark.parametrize(
     "name", ["wrong_no_guard.py", pytest.param("good_cuda_cpp.py", marks=pytest.mark.slow)]
 )
-def test_a_spare_gives_the_result_of_a_cold_grading(regrade, spares, name):
+def test_a_prewarmed_session_gives_the_result_of_a_cold_grading(regrade, sessions, name):
     regrade(ADD.solutions / name)
-    spares.replenish()
+    sessions.replenish()
     warm = regrade(ADD.solutions / name)
-    assert spares.used == 1
+    assert sessions.used == 1
     assert warm == warpgrade.grade(ADD.id, FILE, device="virtual", sandbox="local", seed=7)
 
 
 @pytest.mark.slow
-def test_nothing_of_one_grading_reaches_the_next(regrade, spares):
+def test_nothing_of_one_grading_reaches_the_next(regrade, sessions):
     regrade("import cupy, builtins\nbuiltins.left = 1\ndef solve(a, b, out): pass")
-    spares.replenish()
+    sessions.replenish()
     source = "import builtins\ndef solve(a, b, out): print(hasattr(builtins, 'left'), type(a))"
     printed = regrade(source).printed
     assert printed.startswith("False")
@@ -65,22 +65,22 @@ def test_nothing_of_one_grading_reaches_the_next(regrade, spares):
 
 
 @pytest.mark.slow
-def test_a_spare_that_has_ended_is_replaced(regrade, spares):
+def test_a_prewarmed_session_that_has_ended_is_replaced(regrade, sessions):
     regrade("def")
-    spares.replenish()
-    next(iter(spares._waiting.values())).device_process.stop()
-    assert (regrade(ADD.reference).score, spares.used) == (100, 0)
+    sessions.replenish()
+    next(iter(sessions._waiting.values())).device_process.stop()
+    assert (regrade(ADD.reference).score, sessions.used) == (100, 0)
 
 
 def test_a_save_ends_a_grading_that_would_never_end(regrade, monkeypatch):
     steps = []
     monkeypatch.setattr(connection, "overtime", lambda *_, **__: steps.append("out of time"))
 
-    def mend_it(step):
+    def fix_it(step):
         steps.append(step)
         if step.startswith("Test 1 of") and steps.count(step) == 1:
             shutil.copy(ADD.reference, FILE)
 
-    assert regrade("def solve(a, b, out):\n    while True: pass", mend_it).score == 100
+    assert regrade("def solve(a, b, out):\n    while True: pass", fix_it).score == 100
     assert steps.count("Loading mine.py") == 2
     assert "out of time" not in steps

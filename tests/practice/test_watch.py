@@ -139,7 +139,7 @@ def test_nothing_is_left_behind(watch, moment, ending):
 
 @pytest.mark.docker
 @pytest.mark.slow
-def test_spares_in_docker(watch, docker_sandbox):
+def test_prewarming_in_docker(watch, docker_sandbox):
     terminal = watch(ADD.id, "--sandbox", "docker")
     terminal.expect("Watching")
     shutil.copy(ADD.reference, WORK)

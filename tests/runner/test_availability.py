@@ -1,4 +1,4 @@
-"""A CuPy that cannot be used is the machine's fault, and only ever the machine's."""
+"""An unusable CuPy is the machine's fault, and a program cannot fake that."""
 
 import subprocess
 import sys

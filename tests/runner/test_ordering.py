@@ -26,7 +26,7 @@ def test_a_download_arrives_exactly_when_a_chain_of_waits_leads_to_it(seed):
         stream, action = rng.choice(STREAMS), rng.choice("ccrwws")
         if action == "c":
             order.issue(stream)
-            order.hold(True, ctypes.addressof(memory) + step, b"\1", stream, None)
+            order.defer_copy(True, ctypes.addressof(memory) + step, b"\1", stream, None)
             before[stream] = reach(stream) | {step}
         elif action == "r":
             order.record(step, stream)

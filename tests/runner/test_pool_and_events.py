@@ -1,4 +1,4 @@
-"""What a program learns of its own memory and time."""
+"""The memory pool and event timing, as a program sees them."""
 
 ARRAYS = """
     import cupy as cp

@@ -5,7 +5,7 @@ import pytest
 
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.runner import DeviceArray, HostArray, Scalar
-from warpgrade.runner.printing import MAX_KEPT_CHARACTERS
+from warpgrade.runner.submission import MAX_KEPT_CHARACTERS
 
 SOLVE = "def solve(a, out): pass"
 

@@ -1,16 +1,17 @@
-"""Remarks on speed, each at its line, with the one that would save most time first."""
+"""Advice on speed: what costs a program time, at which line, and what to try."""
 
 from collections.abc import Sequence
 
-from warpgrade.advice import copies, kernels, overlap
+from warpgrade.advice.kernels import kernel_advice
+from warpgrade.advice.transfers import copy_advice, overlap_advice
 from warpgrade.findings import Finding
 from warpgrade.protocol.ledger import Entry
 
-MAX_REMARKS = 8
+MAX_ADVICE = 8
 
 
 def advise(entries: Sequence[Entry]) -> tuple[Finding, ...]:
-    """`entries` are a ledger's, counted on the virtual GPU."""
-    remarks = [*kernels.remarks(entries), *copies.remarks(entries), *overlap.remarks(entries)]
-    remarks.sort(key=lambda remark: remark.seconds, reverse=True)
-    return tuple(remark.finding for remark in remarks[:MAX_REMARKS])
+    """Advise on a ledger counted on the virtual GPU, with the largest saving first."""
+    found = [*kernel_advice(entries), *copy_advice(entries), *overlap_advice(entries)]
+    found.sort(key=lambda advice: advice.seconds, reverse=True)
+    return tuple(advice.finding for advice in found[:MAX_ADVICE])

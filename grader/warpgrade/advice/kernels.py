@@ -1,20 +1,24 @@
-"""Picks the avoidable costs of kernels that are worth a student's time."""
+"""Advice on kernels: picks the avoidable costs that are worth fixing, and puts them into words."""
 
 import dataclasses
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
-from warpgrade.advice.remark import NOTABLE_SHARE, Remark, percent, remark
-from warpgrade.advice.wording import explain
-from warpgrade.protocol.ledger import Entry, Profile, Waste
+from warpgrade.advice.schema import NOTABLE_SHARE, Advice, advice_at, capped_percent
+from warpgrade.protocol.ledger import Entry, Profile, Request, Waste, WasteKind
+from warpgrade.text import counted
 
-_LINES_OF_A_KIND = 3
-_SLIGHT_SHARE = 0.03
-"""Of the time of all kernels: it spares a small last kernel remarks that would change nothing."""
-_LARGE_AT_SCALE = 0.25
+_MAX_LINES_PER_KIND = 3
+_MIN_SHARE_OF_ALL_KERNELS = 0.03
+"""A saving must also be this share of all kernels' time, so that a tiny kernel gets no advice."""
+_MIN_SHARE_AT_SCALE = 0.25
+"""A cost that is small here is still reported if it would be this share on a full card."""
+
+_ALL_BANKS_BYTES = 128
 
 
-def remarks(entries: Sequence[Entry]) -> Iterator[Remark]:
+def kernel_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
     kernels: dict[str, list[Profile]] = defaultdict(list)
     for entry in entries:
         if entry.profile:
@@ -24,41 +28,183 @@ def remarks(entries: Sequence[Entry]) -> Iterator[Remark]:
         own, whole = times[name], sum(times.values())
         for wastes in _by_kind(profiles):
             saved = sum(waste.seconds for waste in wastes)
-            notable = saved >= max(NOTABLE_SHARE * own, _SLIGHT_SHARE * whole)
-            latent = sum(waste.share_at_scale for waste in wastes) >= _LARGE_AT_SCALE
+            notable = saved >= max(NOTABLE_SHARE * own, _MIN_SHARE_OF_ALL_KERNELS * whole)
+            costly_at_scale = sum(waste.share_at_scale for waste in wastes) >= _MIN_SHARE_AT_SCALE
             # Float64 by accident costs little on a few cards, and a great deal on all the others.
-            if notable or wastes[0].kind == "float64" or (latent and own >= NOTABLE_SHARE * whole):
-                for waste in _foremost(wastes):
-                    message = explain(waste, _saving(waste, own, len(kernels) == 1))
-                    yield remark(waste.kind, waste.place, message, waste.seconds, name)
+            if (
+                notable
+                or wastes[0].kind == "float64"
+                or (costly_at_scale and own >= NOTABLE_SHARE * whole)
+            ):
+                for waste in _costliest(wastes):
+                    message = _explain(waste, _describe_saving(waste, own, len(kernels) == 1))
+                    yield advice_at(waste.kind, waste.place, message, waste.seconds, name)
 
 
 def _by_kind(profiles: list[Profile]) -> list[list[Waste]]:
-    """Each is summed over the launches, and keeps the evidence of the one where it cost most."""
-    alike: dict[object, list[Waste]] = defaultdict(list)
+    """Group wastes by kind. Repeats at one line are summed, and keep the worst one's evidence."""
+    groups: dict[object, list[Waste]] = defaultdict(list)
     for waste in (waste for profile in profiles for waste in profile.wastes):
-        alike[waste.kind, waste.place, waste.detail].append(waste)
+        groups[waste.kind, waste.place, waste.detail].append(waste)
     kinds: dict[str, list[Waste]] = defaultdict(list)
-    for repeats in alike.values():
+    for repeats in groups.values():
         worst = max(repeats, key=lambda waste: waste.seconds)
         summed = dataclasses.replace(worst, seconds=sum(waste.seconds for waste in repeats))
         kinds[worst.kind].append(summed)
     return list(kinds.values())
 
 
-def _foremost(wastes: list[Waste]) -> list[Waste]:
-    ranked = sorted(wastes, key=lambda waste: waste.seconds, reverse=True)[:_LINES_OF_A_KIND]
+def _costliest(wastes: list[Waste]) -> list[Waste]:
+    ranked = sorted(wastes, key=lambda waste: waste.seconds, reverse=True)[:_MAX_LINES_PER_KIND]
     return [waste for waste in ranked if waste.seconds >= ranked[0].seconds / 4]
 
 
-def _saving(waste: Waste, kernel_seconds: float, alone: bool) -> str:
+def _describe_saving(waste: Waste, kernel_seconds: float, alone: bool) -> str:
     share = waste.seconds / kernel_seconds
     whose = "the kernel's" if alone else "this kernel's"
     if share < NOTABLE_SHARE <= waste.share_at_scale:
         return (
             "It costs little in so small a launch, but on a full card it would be "
-            f"{percent(waste.share_at_scale)} of {whose} modelled time."
+            f"{capped_percent(waste.share_at_scale)} of {whose} modelled time."
         )
     if share < 0.01:
         return f"Here it is under 1% of {whose} modelled time."
-    return f"It is {percent(share)} of {whose} modelled time."
+    return f"It is {capped_percent(share)} of {whose} modelled time."
+
+
+# Wording. Each kind's function returns the evidence and what to try.
+
+
+def _explain(waste: Waste, saving: str) -> str:
+    """The message for a waste: the evidence, what it costs, and what to try."""
+    evidence, remedy = _EXPLAINERS[waste.kind](waste)
+    return f"{evidence} {saving} {remedy}"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}".removesuffix(".0")
+
+
+def _stride(request: Request | None) -> int | None:
+    """The distance in bytes between neighbouring threads' addresses, if most pairs share one."""
+    active = [offset for offset in request.offsets if offset is not None] if request else []
+    gaps = Counter(abs(after - before) for before, after in itertools.pairwise(active))
+    return next((gap for gap, count in gaps.items() if gap and 2 * count > gaps.total()), None)
+
+
+def _uncoalesced(waste: Waste) -> tuple[str, str]:
+    stride, verb = _stride(waste.request), "read" if waste.detail == "load" else "write"
+    apart = stride and waste.request and stride > waste.request.width
+    cause = (
+        f"neighbouring threads {verb} {stride:,} bytes apart"
+        if apart
+        else f"the threads of a warp {verb} scattered places"
+    )
+    remedy = (
+        "Keep each field in an array of its own, or let a thread's elements lie a whole grid apart."
+        if apart and stride and stride < _ALL_BANKS_BYTES
+        else "Let threadIdx.x run along the array's last axis; if the load and the store cannot "
+        "both do so, pass the data through a tile in shared memory."
+    )
+    return (
+        f"This {waste.detail} touches {_figure(waste.actual)} sectors for each warp, where "
+        f"{_figure(waste.ideal)} would do: {cause}.",
+        remedy,
+    )
+
+
+def _bank_conflicts(waste: Waste) -> tuple[str, str]:
+    stride = _stride(waste.request)
+    cause = f"neighbouring threads are {stride:,} bytes apart, so they" if stride else "its threads"
+    remedy = (
+        "Make each row of the shared array one element longer, so that a column spreads over all "
+        "the banks."
+        if stride and stride % (_ALL_BANKS_BYTES // 4) == 0
+        else "Let neighbouring threads use neighbouring elements, or pad each row by one."
+    )
+    return (
+        f"This shared {waste.detail} takes {_figure(waste.actual)} passes for each warp, where "
+        f"{_figure(waste.ideal)} would do: {cause} want different words of the same bank.",
+        remedy,
+    )
+
+
+def _divergence(waste: Waste) -> tuple[str, str]:
+    return (
+        f"The threads of a warp go different ways here, and until they meet again only "
+        f"{_figure(waste.actual)} of its {_figure(waste.ideal)} lanes work, on average.",
+        "Give threads that are next to each other the same path and a like amount of work, so "
+        "that whole warps are busy or idle.",
+    )
+
+
+def _contended_atomics(waste: Waste) -> tuple[str, str]:
+    if waste.detail == "shared":
+        return (
+            f"{_figure(waste.actual)} threads of a warp update the same shared address here, on "
+            "average, and must take turns.",
+            "Add up within each thread first, then across the warp with shuffles or in a tree.",
+        )
+    return (
+        f"{_figure(waste.actual)} of these atomic updates fall on one address or its near "
+        "neighbours, and must take turns.",
+        "Add up within each thread and then within each block, in shared memory, and give each "
+        "block enough of the input that few updates reach global memory.",
+    )
+
+
+def _float64(waste: Waste) -> tuple[str, str]:
+    return (
+        f"This line widens float32 to float64, and each thread runs {_figure(waste.actual)} "
+        "float64 instructions, which most cards do 32 or 64 times more slowly.",
+        "A literal such as 0.5, or a sum that starts from 0.0, is a float64: write float32(0.5) "
+        "in Numba, where an integer operand needs float32() too, or 0.5f in C++.",
+    )
+
+
+def _spills(waste: Waste) -> tuple[str, str]:
+    if waste.detail == "array":
+        return (
+            f"This array lies in local memory, {waste.actual:,.0f} bytes for each thread, which "
+            "is as slow as global memory.",
+            "Registers cannot be indexed at run time: index it only in loops of a fixed length "
+            "that unroll, or use plain variables.",
+        )
+    return (
+        f"The kernel needs more than its {waste.ideal:,.0f} registers, so values spill to "
+        f"{waste.actual:,.0f} bytes of local memory for each thread; this is its busiest line.",
+        "Keep fewer values alive at once, with a smaller tile for each thread or less unrolling, "
+        "or lift a limit on registers.",
+    )
+
+
+def _too_few_threads(waste: Waste) -> tuple[str, str]:
+    threads = counted(round(waste.actual), "thread")
+    if waste.detail == "grid":
+        return (
+            f"This launch has {threads}, and the virtual GPU has room for {waste.ideal:,.0f}, so "
+            "most of it stands idle.",
+            "Launch more blocks, each with less of the work.",
+        )
+    if waste.detail == "block":
+        return (
+            f"These blocks have {threads} each. An SM holds only so many blocks, and runs threads "
+            "in warps of 32, so it is never full.",
+            f"Use blocks of about {waste.ideal:,.0f} threads.",
+        )
+    return (
+        f"Only {threads} of this kernel fit on an SM that has room for {waste.ideal:,.0f}, too "
+        "few to hide the wait for memory.",
+        "Use less shared memory for each block, or fewer registers for each thread.",
+    )
+
+
+_EXPLAINERS: dict[WasteKind, Callable[[Waste], tuple[str, str]]] = {
+    "uncoalesced": _uncoalesced,
+    "bank-conflicts": _bank_conflicts,
+    "divergence": _divergence,
+    "contended-atomics": _contended_atomics,
+    "float64": _float64,
+    "spills": _spills,
+    "too-few-threads": _too_few_threads,
+}

@@ -1,4 +1,4 @@
-"""The `warpgrade` command: `app.py` lists the commands, and each has a file of its own."""
+"""The `warpgrade` command. `app.py` lists its subcommands."""
 
 
 def main() -> None:

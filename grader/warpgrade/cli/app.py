@@ -1,4 +1,4 @@
-"""The commands. Each file imports what is heavy inside its function, so that start-up is quick."""
+"""Registers the subcommands. Each does its heavy imports when it runs, to keep start-up quick."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -6,20 +6,15 @@ from typing import Annotated
 import typer
 
 from warpgrade.cli.batch import batch
-from warpgrade.cli.calibrate import calibrate
-from warpgrade.cli.doctor import doctor
 from warpgrade.cli.export import export
 from warpgrade.cli.grade import grade
-from warpgrade.cli.hint import hint
-from warpgrade.cli.image import image
-from warpgrade.cli.listing import list_exercises
+from warpgrade.cli.machine import calibrate, doctor, image
 from warpgrade.cli.new import new
+from warpgrade.cli.practice import hint, list_exercises, start, watch
 from warpgrade.cli.run import SCRIPT_TAKES_THE_REST, run
 from warpgrade.cli.serve import serve
-from warpgrade.cli.start import start
 from warpgrade.cli.submit import submit
 from warpgrade.cli.verify import verify
-from warpgrade.cli.watch import watch
 from warpgrade.cli.worker import worker
 
 app = typer.Typer(

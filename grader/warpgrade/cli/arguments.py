@@ -1,4 +1,4 @@
-"""What several commands take."""
+"""Arguments that several commands share, and their warnings."""
 
 import sys
 from typing import Annotated
@@ -11,7 +11,7 @@ from warpgrade.text import printable
 
 
 def complete_exercise(incomplete: str) -> list[str]:
-    """By the folders' names: importing the catalogue would make Tab half as slow again."""
+    """Complete an id from folder names. Importing the catalogue would make Tab 50% slower."""
     try:
         return [name for name in ids_in(course_folder()) if name.startswith(incomplete)]
     except ExerciseError:

@@ -28,7 +28,10 @@ class Exit(enum.IntEnum):
 
 @contextlib.contextmanager
 def contract_exit_codes() -> Iterator[None]:
-    """Python's own status for an uncaught error is 1, which would read as a student's failure."""
+    """Turn errors into the documented exit codes.
+
+    Python exits with 1 on an uncaught error, which would read as a student's failure.
+    """
     if sys.platform != "linux":
         _fail(_NOT_LINUX, Exit.GRADER_FAULT)
     for ending in (signal.SIGTERM, signal.SIGHUP):
@@ -55,7 +58,7 @@ def contract_exit_codes() -> Iterator[None]:
 
 
 def _flush() -> None:
-    """Python would do it as it exits, and on a full disk change the status to 120."""
+    """Flush stdout. If Python did so at exit, a full disk would change the status to 120."""
     try:
         sys.stdout.flush()
     except OSError as error:

@@ -39,7 +39,7 @@ class Format(enum.Enum):
     CLASSROOM50 = "classroom50"
 
 
-# Each takes a `Result`, even one with no score, and gives the text. Named, so as to load only one.
+# Each turns a `Result`, even one with no score, into text. Only the chosen one is imported.
 _WRITERS = {
     Format.JSON: "warpgrade.result:Result.to_json",
     Format.HTML: "warpgrade.report.html.page:html_report",
@@ -82,7 +82,7 @@ def grade(
             progress=progress,
         )
     record = ProgressFile(warn if output_format is Format.TEXT else lambda _: None)
-    record.note_result(find_exercise(exercise), result, submission)
+    record.record_result(find_exercise(exercise), result, submission)
     if output_format in _WRITERS:
         # Flushed here, so that a full disk is exit 3 like any other fault of ours.
         print(pkgutil.resolve_name(_WRITERS[output_format])(result), flush=True)

@@ -11,7 +11,7 @@ from warpgrade.cli.exits import Exit
 from warpgrade.errors import UsageError
 
 SCRIPT_TAKES_THE_REST = {"allow_interspersed_args": False}
-"""Everything after the script is the script's, even if it looks like an option of ours."""
+"""Arguments after the script go to the script, even those that look like options of `run`."""
 
 
 def run(
@@ -30,8 +30,8 @@ def run(
     gpus: Annotated[int, typer.Option(min=1, max=2, help="How many virtual GPUs there are.")] = 1,
 ) -> None:
     """Run a program on the virtual GPU, and name the line of each fault in its kernels."""
-    from warpgrade.script import account
     from warpgrade.script.execution import run_script
+    from warpgrade.script.report import report_json, show_report
 
     if not script.is_file():
         raise UsageError(f"{script}: there is no such file.")
@@ -49,8 +49,8 @@ def run(
         script, args or (), "virtual" if profile or gpus > 1 else device, profile, gpus
     )
     if report:
-        _write(report, json.dumps(account.as_json(outcome), indent=2) + "\n")
-    account.show(outcome)
+        _write(report, json.dumps(report_json(outcome), indent=2) + "\n")
+    show_report(outcome)
     if outcome.interrupted:
         raise typer.Exit(128 + signal.SIGINT)
     raise typer.Exit(Exit.FULL_MARKS if outcome.clean else Exit.LESS)

@@ -39,7 +39,7 @@ class Exercise:
 
     @property
     def solutions(self) -> Path:
-        """Inside a stand-alone exercise, or else beside the folder of a course's exercises."""
+        """The solutions folder: inside a stand-alone exercise, or beside a course's exercises."""
         beside = self.folder.parent.parent / "solutions" / self.id
         inside = self.folder / "solutions"
         return beside if beside.is_dir() and not inside.is_dir() else inside
@@ -64,18 +64,18 @@ class Exercise:
                 raise ExerciseError(f"{path}: this file is missing, and grading needs it.")
 
     def digest(self) -> str:
-        """Of all that can change a score: the spec, the tests, their data and the reference."""
+        """A hash of all that can change a score: the spec, tests, their data and the reference."""
         unscored = (self.starter, self.lesson)
         files = [
             path
             for path in sorted(self.folder.rglob("*"))
-            if path.is_file() and path not in unscored and not self._is_aside(path)
+            if path.is_file() and path not in unscored and not self._is_ignored(path)
         ]
         named = [(path.relative_to(self.folder).as_posix(), path) for path in files]
         named += [] if self.samples_only else [(self.reference.name, self.reference)]
         return digest_of((name, path.read_bytes()) for name, path in named)
 
-    def _is_aside(self, path: Path) -> bool:
+    def _is_ignored(self, path: Path) -> bool:
         parts = path.relative_to(self.folder).parts
         return parts[0] == "solutions" or any(part.startswith((".", "__pyc")) for part in parts)
 
@@ -88,12 +88,12 @@ def digest_of(files: Iterable[tuple[str, bytes]]) -> str:
 
 
 def find_exercise(name: str | os.PathLike[str]) -> Exercise:
-    """A folder with a spec in it, or else the exercise of that id in the current course."""
+    """Open the exercise in the folder `name`, or else the one of that id in the current course."""
     return open_exercise(locate_exercise(name))
 
 
 def locate_exercise(name: str | os.PathLike[str]) -> Path:
-    """As `find_exercise`, but its spec is not read."""
+    """The folder that `find_exercise` would open, found without reading its spec."""
     path = Path(name)
     if path.name == SPEC_FILE and path.is_file():
         return path.parent
@@ -117,7 +117,7 @@ def bundled_ids() -> list[str]:
 
 
 def bundled_exercise(name: str) -> Exercise:
-    """Whatever the current course is."""
+    """Open an exercise of the bundled course, even if another course is current."""
     return open_exercise(bundled_course_folder() / name)
 
 
@@ -132,7 +132,7 @@ def open_exercise(folder: Path) -> Exercise:
 
 
 def _modelled_only(exercise: Exercise) -> Exercise:
-    """With no reference to run, there is nothing to hold a card's time against."""
+    """Drop the size for cards, since a student pack has no reference to time on a card."""
     if (speed := exercise.spec.speed) is None:
         return exercise
     speed = replace(speed, size=replace(speed.size, cuda=None))

@@ -58,7 +58,7 @@ class CourseFile:
 
 @dataclass(frozen=True)
 class Course:
-    """Specs are read only when asked for, so a broken exercise stops nothing about another."""
+    """A course. Specs are read on demand, so one broken exercise does not affect the others."""
 
     folder: Path
     title: str
@@ -67,12 +67,12 @@ class Course:
 
     @property
     def order(self) -> list[str]:
-        """The ids of the tracks' exercises: all that a student is shown."""
+        """The ids in the tracks, in order. These are the exercises that students are shown."""
         return [name for track in self.tracks for name in track.exercises]
 
     @property
     def unseen(self) -> list[str]:
-        """The ids that only an assessment names."""
+        """The ids that are in an assessment but in no track."""
         named = dict.fromkeys(name for each in self.assessments for name in each.exercises)
         return [name for name in named if name not in self.order]
 
@@ -81,13 +81,13 @@ class Course:
         return [*self.order, *self.unseen]
 
     def exercise(self, name: str) -> Exercise:
-        """By id alone, never by path, so `name` may come from a stranger."""
+        """Open an exercise by id. Paths are not accepted, so `name` may be untrusted."""
         if name not in self.ids:
             raise ExerciseError(f'There is no exercise "{name}". {suggestion(name, self.order)}')
         return open_exercise(self.folder / name)
 
     def exercises(self, broken: Callable[[str], None]) -> dict[str, Exercise]:
-        """Those of `order` that can be read. `broken` is told what is wrong with each other one."""
+        """Open the exercises of `order`, passing the error of each unreadable one to `broken`."""
         found = {}
         for name in self.order:
             try:
@@ -97,7 +97,7 @@ class Course:
         return found
 
     def next_exercise(self, done: Callable[[str], bool], after: str | None = None) -> str | None:
-        """The first one still to do, going on from `after` and then round from the start."""
+        """The first exercise after `after` that is not done, wrapping round to the start."""
         order = self.order
         if after in order:
             place = order.index(after)
@@ -116,7 +116,7 @@ def open_course(folder: str | os.PathLike[str] | None = None) -> Course:
 
 
 def parse_course(text: str, path: Path, ids: Sequence[str]) -> Course:
-    """Those of `ids` that the file does not name come last, in a track of their own."""
+    """Parse a course file. Any of `ids` that it does not name go in an extra last track."""
     document = Document(text, str(path))
     if (version := document.peek("format", int)) not in (None, FORMAT):
         document.reject(("format",), f"this Warpgrade reads format {FORMAT}, not {version}.")

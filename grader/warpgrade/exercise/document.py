@@ -1,4 +1,4 @@
-"""YAML into the spec's dataclasses, remembering the line of every key."""
+"""Reads YAML into dataclasses declared with `key`, and reports errors with their lines."""
 
 import bisect
 import dataclasses
@@ -21,27 +21,27 @@ _NULL = "tag:yaml.org,2002:null"
 
 
 class Document:
-    """One YAML file. Every complaint about it starts with its name and a line."""
+    """One YAML file. Every error about it starts with the file's name and a line."""
 
     def __init__(self, text: str, file: str) -> None:
         self._file = file
         self._breaks = [index for index, character in enumerate(text) if character == "\n"]
         self._lines: dict[KeyPath, int] = {(): 1}
-        self._root = self._compose(text.replace("\N{NO-BREAK SPACE}", " "))  # As from a web page.
+        self._root = self._compose(text.replace("\N{NO-BREAK SPACE}", " "))  # Pasted from the web.
 
     def read(self, section: Any) -> Any:
         return self._value(self._root, section, ())
 
     def peek(self, name: str, annotation: Any) -> Any:
-        """A top-level value, whatever is wrong with the others; None if it is not there."""
+        """Read one top-level value without checking the others. None if it is absent."""
         node = self._entries(self._root, ()).get(name)
         return None if node is None else self._value(node, annotation, (name,))
 
     def has(self, path: KeyPath) -> bool:
         return path in self._lines
 
-    def reject(self, path: KeyPath, complaint: str) -> NoReturn:
-        self._fail(path, f"{_spell(path)}: {complaint}" if path else complaint)
+    def reject(self, path: KeyPath, reason: str) -> NoReturn:
+        self._fail(path, f"{_dotted(path)}: {reason}" if path else reason)
 
     def _fail(self, path: KeyPath, message: str) -> NoReturn:
         while path not in self._lines:
@@ -52,15 +52,15 @@ class Document:
         raise ExerciseError(f"{self._file}:{line}: {message}")
 
     def _line_at(self, index: int) -> int:
-        """As an editor counts. YAML also breaks lines at U+0085, U+2028 and U+2029."""
+        """The line as an editor counts. YAML also breaks lines at U+0085, U+2028 and U+2029."""
         return bisect.bisect_left(self._breaks, index) + 1
 
     def _compose(self, text: str) -> yaml.Node:
         try:
             root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
-            index, complaint = _syntax_complaint(error)
-            self._fail_at(self._line_at(index), complaint)
+            index, reason = _syntax_problem(error)
+            self._fail_at(self._line_at(index), reason)
         except yaml.reader.ReaderError as error:
             line = self._line_at(error.position)
             self._fail_at(line, f"the character U+{error.character:04X} is not allowed in YAML.")
@@ -155,7 +155,7 @@ class Document:
         return value
 
 
-def _syntax_complaint(error: yaml.MarkedYAMLError) -> tuple[int, str]:
+def _syntax_problem(error: yaml.MarkedYAMLError) -> tuple[int, str]:
     problem = error.problem or "it cannot be read"
     # An unclosed bracket or quote is noticed lines later; the context is where it was opened.
     unclosed = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
@@ -169,12 +169,12 @@ def _syntax_complaint(error: yaml.MarkedYAMLError) -> tuple[int, str]:
     return (mark.index if mark else 0), f"this is not valid YAML: {problem}."
 
 
-def _spell(path: KeyPath) -> str:
+def _dotted(path: KeyPath) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
 
 
 def _under(path: KeyPath) -> str:
-    return f" under {_spell(path)}" if path else ""
+    return f" under {_dotted(path)}" if path else ""
 
 
 def _found(node: yaml.Node) -> str:

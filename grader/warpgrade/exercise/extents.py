@@ -17,12 +17,12 @@ _OPERATORS = {
 
 
 def canonical(name: str) -> str:
-    """A name as Python reads it in source."""
+    """Normalise a name's Unicode as Python does for identifiers."""
     return unicodedata.normalize("NFKC", name)
 
 
 def names_in(extent: str) -> list[str]:
-    """The sizes that `extent` depends on. Raises `ValueError` if it is no extent."""
+    """The names of the sizes that `extent` uses. Raises `ValueError` if it is malformed."""
     names = []
     for node in ast.walk(_parse(extent)):
         if isinstance(node, ast.Name):
@@ -36,7 +36,7 @@ def names_in(extent: str) -> list[str]:
 
 
 def evaluate(extent: str, sizes: Mapping[str, int]) -> int:
-    """Raises `KeyError` with the name of a size that is not known."""
+    """Compute an extent. Raises `KeyError` with the name of an unknown size."""
     return _value(_parse(extent), sizes)
 
 

@@ -22,9 +22,9 @@ class Key:
     default: Any
     description: str
     minimum: float | None
-    """Of a number, or of each number in a mapping."""
+    """The lower bound on a number, or on each number in a mapping."""
     mistaken_for: tuple[str, ...]
-    """Other words that people try for this key. They are suggested from, never accepted."""
+    """Other words that people try for this key. They are rejected, with this key as a hint."""
 
 
 def key(
@@ -34,7 +34,7 @@ def key(
     minimum: float | None = None,
     mistaken_for: tuple[str, ...] = (),
 ) -> Any:
-    """A field of a section's dataclass."""
+    """Declare a key, as a field of its section's dataclass."""
     details = {"description": description, "minimum": minimum, "mistaken_for": mistaken_for}
     return dataclasses.field(default=default, metadata=details)
 

@@ -1,4 +1,4 @@
-"""Reads `exercise.yaml`, and checks what no single key can: that the keys agree."""
+"""Reads `exercise.yaml`, and checks that its keys are consistent with each other."""
 
 import itertools
 import keyword
@@ -59,8 +59,8 @@ def _check_argument(document: Document, name: str, argument: Argument) -> None:
 
 def _check_answer(document: Document, spec: Spec) -> None:
     if not spec.outputs and not spec.returns:
-        complaint = 'nothing is there to check. Give one "role: output", or add "returns: true".'
-        document.reject(("arguments",), complaint)
+        reason = 'nothing is there to check. Give one "role: output", or add "returns: true".'
+        document.reject(("arguments",), reason)
     if spec.requires and not spec.takes_arrays:
         document.reject(("requires",), "an exercise with no arrays runs no kernel to use them.")
     if not spec.max_score:
@@ -77,7 +77,7 @@ def _check_tolerances(document: Document, spec: Spec) -> None:
             continue
         tolerance = effective(output.dtype, output, spec.correctness)
         roundoff = PRECISIONS[output.dtype].roundoff
-        # A tiny atol is sound beside an rtol, where it only serves values near zero.
+        # A tiny atol is fine beside an rtol, since it then matters only near zero.
         setting = "rtol" if tolerance.rtol else "atol"
         if 0 < (value := getattr(tolerance, setting)) < roundoff:
             document.reject(
@@ -119,21 +119,21 @@ def _check_speed(document: Document, spec: Spec) -> None:
     if not spec.takes_arrays:
         document.reject(("speed",), "an exercise with no arrays runs no kernel to time.")
     if size.cuda is not None and not spec.replayable:
-        complaint = "with host arrays or a returned value, speed is always modelled. Remove it."
+        reason = "with host arrays or a returned value, speed is always modelled. Remove it."
         if spec.host_may_compute:
-            complaint = "where the host may compute, speed is always modelled. Remove it."
-        document.reject(("speed", "size", "cuda"), complaint)
+            reason = "where the host may compute, speed is always modelled. Remove it."
+        document.reject(("speed", "size", "cuda"), reason)
     if size.cuda is not None and spec.devices > 1:
-        complaint = "with two devices, speed is always modelled. Remove it."
-        document.reject(("speed", "size", "cuda"), complaint)
+        reason = "with two devices, speed is always modelled. Remove it."
+        document.reject(("speed", "size", "cuda"), reason)
     if spec.speed.cpu_gain and not spec.tiers:
         document.reject(("speed", "cpu_gain"), 'it is shown beside the speed points: add "tiers".')
     if spec.speed.cpu_gain and not (spec.replayable and spec.devices == 1):
-        complaint = "it is given only for arrays that start and stay on one device. Remove it."
-        document.reject(("speed", "cpu_gain"), complaint)
+        reason = "it is given only for arrays that start and stay on one device. Remove it."
+        document.reject(("speed", "cpu_gain"), reason)
     if size.cuda is not None and size.cuda.keys() != size.virtual.keys():
-        complaint = f"expected the same names as under virtual: {', '.join(size.virtual)}."
-        document.reject(("speed", "size", "cuda"), complaint)
+        reason = f"expected the same names as under virtual: {', '.join(size.virtual)}."
+        document.reject(("speed", "size", "cuda"), reason)
     _check_sizes(document, spec, ("speed", "bytes"), spec.speed.bytes)
     _check_sizes(document, spec, ("speed", "flops"), spec.speed.flops)
     for index, (slower, faster) in enumerate(itertools.pairwise(spec.tiers), start=1):

@@ -1,4 +1,4 @@
-"""Which course is meant. Tab completion uses this, so it imports nothing heavy."""
+"""Finds the current course. Tab completion uses this, so it imports nothing heavy."""
 
 import os
 import stat
@@ -13,15 +13,15 @@ COURSE_VARIABLE = "WARPGRADE_COURSE"
 
 
 def course_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
-    """The folder with the course file, beside which lie the exercises.
+    """The folder that holds the course file and the exercises.
 
-    It is `chosen`, or the one that the environment names, or the nearest at or above the working
-    folder, or else the bundled one.
+    It is the first of: `chosen`, the one that the environment names, the nearest at or above the
+    working folder, and the bundled one.
     """
     if chosen is not None:
-        return _named(Path(chosen), "")
+        return _require_course(Path(chosen), "")
     if named := os.environ.get(COURSE_VARIABLE):
-        return _named(Path(named), f" ({COURSE_VARIABLE} names it)")
+        return _require_course(Path(named), f" ({COURSE_VARIABLE} names it)")
     return nearby_course() or bundled_course_folder()
 
 
@@ -35,8 +35,8 @@ def nearby_course() -> Path | None:
     except OSError:
         return None
     for folder in (here, *here.parents):
-        # A course's tests run unconfined, so one that anybody could have left in /tmp is not taken.
-        if folder != here and _is_common_ground(folder):
+        # A course's tests run unconfined, so ignore one that anybody could have left in /tmp.
+        if folder != here and _is_shared_folder(folder):
             break
         # Other tools have files called course.yaml too.
         if (found := course_at(folder)) and ids_in(found):
@@ -45,7 +45,7 @@ def nearby_course() -> Path | None:
 
 
 def course_at(folder: Path) -> Path | None:
-    """`folder` or its `exercises`, whichever has a course file."""
+    """Whichever of `folder` and `folder/exercises` has a course file, if either does."""
     for candidate in (folder, folder / "exercises"):
         if _is_file(candidate / COURSE_FILE):
             return candidate.resolve()
@@ -60,7 +60,7 @@ def ids_in(folder: Path) -> list[str]:
     return sorted(name for name in names if not name.startswith("."))
 
 
-def _named(path: Path, source: str) -> Path:
+def _require_course(path: Path, source: str) -> Path:
     if found := course_at(path.parent if path.name == COURSE_FILE else path):
         return found
     raise ExerciseError(
@@ -69,7 +69,7 @@ def _named(path: Path, source: str) -> Path:
     )
 
 
-def _is_common_ground(folder: Path) -> bool:
+def _is_shared_folder(folder: Path) -> bool:
     try:
         return bool(folder.stat().st_mode & stat.S_ISVTX)
     except OSError:
@@ -77,5 +77,5 @@ def _is_common_ground(folder: Path) -> bool:
 
 
 def _is_file(path: Path) -> bool:
-    # Unlike Path's, this one does not raise in a folder that cannot be entered.
+    # Unlike `Path.is_file`, this does not raise in a folder that cannot be entered.
     return os.path.isfile(path)  # noqa: PTH113

@@ -25,7 +25,7 @@ PRECISIONS = {
 
 
 def effective(dtype: str, *declared: Tolerance) -> Tolerance:
-    """Each setting from the first of `declared` that has it, or else the dtype's own."""
+    """Take each tolerance from the first of `declared` that sets it, or else from the dtype."""
     if dtype not in PRECISIONS:
         return Tolerance(rtol=0, atol=0)
     layers = (*declared, Tolerance(rtol=PRECISIONS[dtype].rtol, atol=PRECISIONS[dtype].atol))

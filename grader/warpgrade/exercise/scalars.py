@@ -1,4 +1,4 @@
-"""Single values as people type them. The key's type decides, not YAML's guess at one."""
+"""Parses single YAML values by the key's declared type, rather than by YAML's guess."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from typing import Any
 from warpgrade.exercise import extents
 from warpgrade.exercise.keys import ByteCount, Extent
 
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _UNITS = {
     "": 1, "b": 1,
     "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30,
@@ -56,7 +56,7 @@ def _text(text: str) -> str:
 
 SCALAR_TYPES: dict[Any, ScalarType] = {
     str: ScalarType("some text", _text),
-    bool: ScalarType("true or false", lambda text: _TRUTHS[text.lower()]),
+    bool: ScalarType("true or false", lambda text: _BOOLEANS[text.lower()]),
     int: ScalarType("a whole number", _whole),
     float: ScalarType("a number", _number),
     ByteCount: ScalarType("a size such as 512 MiB or 2 GiB", _byte_count),

@@ -1,4 +1,4 @@
-"""An exercise's solutions, each with the verdict that it says it must get."""
+"""An exercise's solutions, each with the verdict that its docstring says it must get."""
 
 import re
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from warpgrade.text import suggestion
 FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
 VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
 
-_STATEMENT = re.compile(r"^Expected: *(\S*)", re.MULTILINE)
-_BLAME = "<- here"
+_EXPECTED = re.compile(r"^Expected: *(\S*)", re.MULTILINE)
+_FAULT_MARKER = "<- here"
 
 
 @dataclass(frozen=True)
@@ -23,20 +23,20 @@ class Solution:
     path: Path
     verdict: str
     lines: tuple[int, ...] = ()
-    """Those marked as at fault. The first finding must name one of them."""
+    """The lines marked `<- here`. The first finding must name one of them."""
 
 
 def solutions_of(exercise: Exercise) -> list[Solution]:
     return [
-        Solution(path, FULL_MARKS) if path == exercise.reference else _stated(path)
+        Solution(path, FULL_MARKS) if path == exercise.reference else _read_solution(path)
         for path in sorted(exercise.solutions.glob("*"))
         if path.suffix in SUFFIXES
     ]
 
 
-def _stated(path: Path) -> Solution:
+def _read_solution(path: Path) -> Solution:
     source = decode_text(path.read_bytes())
-    statement = _STATEMENT.search(source)
+    statement = _EXPECTED.search(source)
     if statement is None:
         raise ExerciseError(f'{path}:1: end its docstring with a line such as "Expected: slow".')
     verdict = statement[1].rstrip("\"'.")
@@ -45,4 +45,6 @@ def _stated(path: Path) -> Solution:
         advice = suggestion(verdict, VERDICTS)
         raise ExerciseError(f'{path}:{line}: unknown verdict "{verdict}". {advice}')
     numbered = enumerate(source.split("\n"), start=1)
-    return Solution(path, verdict, tuple(number for number, text in numbered if _BLAME in text))
+    return Solution(
+        path, verdict, tuple(number for number, text in numbered if _FAULT_MARKER in text)
+    )

@@ -12,7 +12,7 @@ from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import Assessment, Course
 from warpgrade.exercise.location import course_folder
 from warpgrade.practice.progress import Progress, Record
-from warpgrade.text import printable
+from warpgrade.text import counted, printable
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -20,7 +20,7 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def command(verb: str, *arguments: Exercise | Path | str) -> str:
-    """As it would be typed."""
+    """A `warpgrade` command line, quoted so that it can be pasted into a shell."""
     words = [_typed(each) if isinstance(each, Exercise) else str(each) for each in arguments]
     return shlex.join(["warpgrade", verb, *words])
 
@@ -32,7 +32,10 @@ def _typed(exercise: Exercise) -> str:
 def render_course(
     course: Course, exercises: Mapping[str, Exercise], progress: Progress
 ) -> RenderableType:
-    """`progress` goes by id. An exercise that is not among `exercises` is shown as broken."""
+    """The course as a table. An id that is missing from `exercises` is shown as broken.
+
+    `progress` must be keyed by id, as `Progress.within` gives it.
+    """
     width = max(map(len, course.order), default=0)
     table = Table.grid(padding=(0, 2))
     table.add_column(no_wrap=True, min_width=width + 2)
@@ -47,22 +50,19 @@ def render_course(
                 table.add_row(plain(f"  {name}"), "", Text("broken", "red"))
                 continue
             spec = exercises[name].spec
-            standing = _standing(progress.of(name), spec.max_score)
-            table.add_row(plain(f"  {name}"), plain(spec.title), standing)
+            status = _status_text(progress.of(name), spec.max_score)
+            table.add_row(plain(f"  {name}"), plain(spec.title), status)
         table.add_row()
     return table
 
 
 def describe_assessment(assessment: Assessment) -> str:
-    count = len(assessment.exercises)
+    exercises = counted(len(assessment.exercises), "exercise")
     time = f" in {assessment.minutes} minutes" if assessment.minutes else ""
-    return (
-        f"Assessment: {assessment.title}. {count} exercise{'s' * (count != 1)}{time}; "
-        f"{assessment.pass_mark:g}% passes."
-    )
+    return f"Assessment: {assessment.title}. {exercises}{time}; {assessment.pass_mark:g}% passes."
 
 
-def _standing(record: Record, max_score: float) -> Text:
+def _status_text(record: Record, max_score: float) -> Text:
     if record.passed:
         return Text("full marks", "green")
     if record.best_score is not None:
@@ -71,7 +71,7 @@ def _standing(record: Record, max_score: float) -> Text:
 
 
 def render_hints(hints: tuple[str, ...], shown: int) -> RenderableType:
-    """The earlier ones too, since each builds on them."""
+    """The first `shown` hints. Earlier ones are repeated, since each builds on them."""
     if not hints:
         return Text("This exercise has no hints.")
     table = Table.grid(padding=(0, 2))

@@ -1,19 +1,17 @@
-"""What a student has done so far, in one file. No trouble with that file ever stops a command."""
+"""A student's progress, kept in one file. A problem with the file only ever causes a warning."""
 
-import contextlib
 import dataclasses
-import fcntl
 import json
 import math
-import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.location import bundled_course_folder
+from warpgrade.files import lock, write_atomically
 from warpgrade.paths import NoHome, data_folder
 
 if TYPE_CHECKING:
@@ -33,12 +31,12 @@ _FIELD_TYPES = {
 @dataclass(frozen=True)
 class Record:
     passed: bool = False
-    """Whether it has ever had full marks."""
+    """Whether the exercise has ever had full marks."""
     best_score: float | None = None
     hints: int = 0
-    """How many have been shown."""
+    """How many hints have been shown."""
     file: str | None = None
-    """Where the work was last seen."""
+    """The path of the student's work when it was last started or graded."""
 
     @property
     def status(self) -> Literal["passed", "started", "new"]:
@@ -58,14 +56,14 @@ class Progress:
         return self.of(name).passed
 
     def within(self, course: Path) -> "Progress":
-        """That of one course's exercises, by their ids."""
+        """The progress in one course, keyed by exercise id."""
         ids = {name: folder_of(name).name for name in self.records if _is_in(name, course)}
         records = {ids[name]: self.records[name] for name in ids}
         return Progress(records, ids.get(self.latest or ""))
 
 
 def name_of(exercise: Exercise) -> str:
-    """A folder goes by its path, since two teachers may well choose one id."""
+    """An exercise's key in the file: its id if bundled, or else its path, since ids may clash."""
     is_bundled = exercise.folder.parent == bundled_course_folder()
     return exercise.id if is_bundled else str(exercise.folder)
 
@@ -79,20 +77,20 @@ def _is_in(name: str, course: Path) -> bool:
     return folder_of(name).parent == course
 
 
-class _Damaged(Exception):
+class _DamagedFile(Exception):
     pass
 
 
-class _Newer(Exception):
+class _NewerFormat(Exception):
     pass
 
 
 class ProgressFile:
-    """`tell` hears of each trouble once, in a sentence."""
+    """Reads and updates the progress file. `warn` is called once for each distinct problem."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell = tell
-        self._told: set[str] = set()
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._warned: set[str] = set()
 
     @property
     def path(self) -> Path:
@@ -101,28 +99,28 @@ class ProgressFile:
     def read(self) -> Progress:
         try:
             stored = self._load()
-        except (OSError, _Damaged, _Newer) as error:
-            self._tell_once(f"Your progress cannot be read: {self._reason(error)}")
+        except (OSError, _DamagedFile, _NewerFormat) as error:
+            self._warn_once(f"Your progress cannot be read: {self._reason(error)}")
             return Progress()
         records = {name: _record(entry) for name, entry in stored["exercises"].items()}
         return Progress(records, stored.get("latest"))
 
-    def note_result(self, exercise: Exercise, result: "Result", file: Path | None) -> None:
-        """`file` is None for work that is in none, such as a notebook's cell."""
-        lasting = None if not file or file.is_char_device() or file.is_fifo() else file
+    def record_result(self, exercise: Exercise, result: "Result", file: Path | None) -> None:
+        """Keep the best score. `file` is None for work with no file, such as a notebook cell."""
+        kept = None if not file or file.is_char_device() or file.is_fifo() else file
         if (score := result.score) is not None:
             self._update(exercise, lambda old: dataclasses.replace(
                 old,
                 passed=old.passed or result.status == "passed",
                 best_score=max(score, old.best_score or 0),
-                file=str(lasting.absolute()) if lasting else old.file,
+                file=str(kept.absolute()) if kept else old.file,
             ))  # fmt: skip
 
-    def note_start(self, exercise: Exercise, file: Path) -> None:
+    def record_start(self, exercise: Exercise, file: Path) -> None:
         self._update(exercise, lambda old: dataclasses.replace(old, file=str(file.absolute())))
 
     def take_hint(self, exercise: Exercise) -> int | None:
-        """How many hints have now been shown, or None if that could not be kept."""
+        """Count one more hint as shown. Returns the total, or None if it could not be saved."""
         most = len(exercise.spec.hints)
         record = self._update(
             exercise, lambda old: dataclasses.replace(old, hints=min(old.hints + 1, most))
@@ -132,15 +130,16 @@ class ProgressFile:
     def _update(self, exercise: Exercise, change: Callable[[Record], Record]) -> Record | None:
         name = name_of(exercise)
         try:
-            with self._locked():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with lock(self.path.with_suffix(".lock"), timeout=LOCK_SECONDS):
                 stored = self._load_or_set_aside()
-                # Keys that a later release has added are carried along.
+                # Keys that a later release has added are preserved.
                 entry = stored["exercises"].setdefault(name, {})
                 record = change(_record(entry))
                 entry.update(dataclasses.asdict(record))
                 self._store(stored | {"latest": name})
-        except (OSError, _Newer) as error:
-            self._tell_once(f"Your progress was not saved: {self._reason(error)}")
+        except (OSError, _NewerFormat) as error:
+            self._warn_once(f"Your progress was not saved: {self._reason(error)}")
             return None
         return record
 
@@ -148,47 +147,31 @@ class ProgressFile:
         try:
             stored = json.loads(self.path.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
-            return _blank()
+            return _empty()
         except (ValueError, RecursionError) as error:
-            raise _Damaged from error
+            raise _DamagedFile from error
         if not isinstance(stored, dict) or type(stored.get("format")) is not int:
-            raise _Damaged
+            raise _DamagedFile
         if stored["format"] > FORMAT:
-            raise _Newer
-        if not _is_sound(stored):
-            raise _Damaged
+            raise _NewerFormat
+        if not _is_valid(stored):
+            raise _DamagedFile
         return stored
 
     def _load_or_set_aside(self) -> dict[str, Any]:
         try:
             return self._load()
-        except _Damaged:
+        except _DamagedFile:
             aside = self.path.rename(self.path.with_name(f"progress.{time.time_ns()}.damaged"))
-            self._tell_once(f"Your progress file was damaged. It has been kept as {aside}.")
-            return _blank()
+            self._warn_once(f"Your progress file was damaged. It has been kept as {aside}.")
+            return _empty()
 
     def _store(self, stored: dict[str, Any]) -> None:
         target = self.path.resolve()  # It may be a link into a folder that is backed up.
-        draft = target.with_suffix(".draft")
-        with draft.open("w") as file:
-            json.dump(stored, file, indent=2)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-
-    @contextlib.contextmanager
-    def _locked(self) -> Iterator[None]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        deadline = time.monotonic() + LOCK_SECONDS
-        with self.path.with_suffix(".lock").open("a") as lock:
-            while not _try_lock(lock.fileno()):
-                if time.monotonic() > deadline:
-                    raise TimeoutError("another process keeps it locked")
-                time.sleep(0.005)
-            yield
+        write_atomically(target, json.dumps(stored, indent=2).encode())
 
     def _reason(self, error: Exception) -> str:
-        if isinstance(error, _Newer):
+        if isinstance(error, _NewerFormat):
             return f"{self.path} is from a newer Warpgrade, and is left as it is."
         if isinstance(error, NoHome):
             return f"{error.strerror}. WARPGRADE_DATA names a folder for it."
@@ -196,21 +179,13 @@ class ProgressFile:
             return f"{self.path}: {error.strerror or error}. WARPGRADE_DATA names another folder."
         return f"{self.path} is damaged. The next grading sets it aside and starts a new one."
 
-    def _tell_once(self, message: str) -> None:
-        if message not in self._told:
-            self._told.add(message)
-            self._tell(message)
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(message)
 
 
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-def _blank() -> dict[str, Any]:
+def _empty() -> dict[str, Any]:
     return {"format": FORMAT, "exercises": {}}
 
 
@@ -218,16 +193,16 @@ def _record(entry: dict[str, Any]) -> Record:
     return Record(**{name: entry[name] for name in _FIELD_TYPES if name in entry})
 
 
-def _is_sound(stored: dict[str, Any]) -> bool:
+def _is_valid(stored: dict[str, Any]) -> bool:
     entries = stored.get("exercises")
     return (
         isinstance(entries, dict)
         and isinstance(stored.get("latest"), str | None)
-        and all(isinstance(entry, dict) and _is_record(entry) for entry in entries.values())
+        and all(isinstance(entry, dict) and _is_valid_record(entry) for entry in entries.values())
     )
 
 
-def _is_record(entry: dict[str, Any]) -> bool:
+def _is_valid_record(entry: dict[str, Any]) -> bool:
     record = _record(entry)
     typed = all(type(getattr(record, name)) in kinds for name, kinds in _FIELD_TYPES.items())
     return typed and record.hints >= 0 and 0 <= (record.best_score or 0) < math.inf

@@ -18,7 +18,7 @@ class Workspace:
 
     @classmethod
     def of(cls, exercise: Exercise) -> "Workspace":
-        """A folder named after the exercise: here, or beside this one if it is a workspace too."""
+        """The folder named after the exercise: here, or a sibling if this is a workspace too."""
         here = Path.cwd()
         if here.name == exercise.id:
             folder = Path()
@@ -70,6 +70,6 @@ def _create(path: Path, content: bytes) -> bool:
         with file:
             file.write(content)
     except OSError:
-        path.unlink()  # Or half a starter would pass for the student's work.
+        path.unlink()  # A partial starter would later be taken for the student's work.
         raise
     return True

@@ -20,10 +20,10 @@ MAX_ATTACHMENTS = 1024
 _HEADER = struct.Struct("<II")
 _CHUNK_BYTES = 2**22
 _GRACE_SECONDS = 1.0
-"""Past a deadline, what has arrived is still read, but a sender cannot trickle on for ever."""
+"""How long past a deadline data is still read. It bounds a sender that trickles bytes."""
 
 Deadline = Callable[[], float]
-"""Gives the seconds to wait before it is asked again, or raises `TimeoutError`."""
+"""Returns the seconds to wait before it is called again, or raises `TimeoutError`."""
 Timeout = float | Deadline | None
 Moved = TypeVar("Moved")
 
@@ -33,7 +33,7 @@ class ChannelClosed(Exception):
 
 
 class Channel:
-    """One end of a conversation. Past a timeout, in seconds, a call raises `TimeoutError`."""
+    """One end of a connection. A call raises `TimeoutError` after its timeout, in seconds."""
 
     def __init__(self, link: socket.socket, max_attached_bytes: int = MAX_ATTACHED_BYTES) -> None:
         self._link = link
@@ -72,7 +72,7 @@ class Channel:
             raise ProtocolError("a message is not JSON") from error
 
     def _read(self, size: int, deadline: Deadline | None) -> bytes:
-        # Memory is taken as the data arrives, so a false size costs the receiver nothing.
+        # Memory is allocated as data arrives, so a false size costs the receiver nothing.
         chunks = []
         while size:
             chunk = self._transfer(self._link.recv, min(size, _CHUNK_BYTES), deadline)

@@ -19,7 +19,7 @@ class ProtocolError(Exception):
 
 
 def encode(value: object, attachments: list[bytes]) -> Any:
-    """`value` as JSON data; its bytes are appended to `attachments`."""
+    """Convert `value` to JSON data, appending each `bytes` in it to `attachments`."""
     if isinstance(value, bytes):
         attachments.append(value)
         return len(attachments) - 1
@@ -37,7 +37,7 @@ def encode(value: object, attachments: list[bytes]) -> Any:
 
 
 def decode(data: Any, expected: Any, attachments: Sequence[bytes] = ()) -> Any:
-    """The value of annotation `expected` that `data` spells."""
+    """Build a value of type `expected` from JSON data, or raise `ProtocolError`."""
     origin, arguments = typing.get_origin(expected), typing.get_args(expected)
     if origin is None:
         return _decode_plain(data, expected, attachments)

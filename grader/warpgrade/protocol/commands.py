@@ -35,7 +35,7 @@ class DeviceInfo:
     total_bytes: int
     free_bytes: int
     attributes: dict[str, int]
-    """By the name of the `CUdevice_attribute`, less `CU_DEVICE_ATTRIBUTE_`."""
+    """Keyed by the name of the `CUdevice_attribute`, without `CU_DEVICE_ATTRIBUTE_`."""
     count: int = 1
     """How many such devices there are."""
 
@@ -70,7 +70,10 @@ class Upload(Command[None]):
 
 @dataclass(frozen=True)
 class Download(Command[bytes]):
-    """The reply comes at once; the runner holds it back until a synchronisation if it is due."""
+    """Copy to the host. The reply is immediate, but the runner may defer delivering it.
+
+    For an asynchronous copy, the runner writes the data only once the program has synchronised.
+    """
 
     address: int
     size: int
@@ -118,7 +121,7 @@ class Module:
     kernels: dict[str, tuple[Parameter, ...]]
     """Where each kernel's parameters lie in `Launch.parameters`."""
     variables: dict[str, Span]
-    """Its `__device__` and `__constant__` variables."""
+    """The module's `__device__` and `__constant__` variables."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ class LoadModule(Command[Module]):
     ptx: bytes = field(repr=False)
     checked_ptx: bytes = field(default=b"", repr=False)
     student_files: dict[str, str] = field(default_factory=dict)
-    """The names in `.file` directives that are the student's own, each with the name to show."""
+    """Maps each `.file` directive that names a student's file to the name to show."""
 
 
 @dataclass(frozen=True)
@@ -151,12 +154,12 @@ class KernelInfo:
     constant_bytes: int
     max_threads: int
     spill_bytes: int = 0
-    """In the code's spill stores and loads together."""
+    """The bytes of the code's spill stores and spill loads, added together."""
 
 
 @dataclass(frozen=True)
 class DescribeKernel(Command[KernelInfo]):
-    """Costs an assembly of the module, so the runner asks only when the program does."""
+    """Ask for a kernel's resources. This assembles the module, so it is sent only on demand."""
 
     module: int
     kernel: str
@@ -164,7 +167,7 @@ class DescribeKernel(Command[KernelInfo]):
 
 @dataclass(frozen=True)
 class ArrayName:
-    """How the student knows an argument of a launch. It only ever words a message."""
+    """The student's name for an array argument of a launch. It is used only in messages."""
 
     name: str
     address: int
@@ -175,7 +178,7 @@ class ArrayName:
 
 @dataclass(frozen=True)
 class Launch(Command[str]):
-    """The reply is what the kernel printed."""
+    """Launch a kernel. The reply is what it printed."""
 
     module: int
     kernel: str
@@ -188,7 +191,7 @@ class Launch(Command[str]):
     shared_limit: int = 0
     """The kernel's opt-in limit on dynamic shared memory, if the program set one."""
     title: str = ""
-    """The kernel's name as the student wrote it, where `kernel` is mangled."""
+    """The kernel's name as the student wrote it. `kernel` may be mangled."""
     arrays: tuple[ArrayName, ...] = ()
     device: int = 0
 

@@ -21,9 +21,9 @@ class Open(Command[DeviceInfo]):
     memory_bytes: int | None = None
     """A cap on live allocations, below the device's own."""
     compute_capability: tuple[int, int] | None = None
-    """A cap on the one that the program is told, so that it builds the same PTX for two devices."""
+    """A cap on the reported capability, so that a program builds the same PTX on two devices."""
     devices: int = 1
-    """How many the virtual GPU has. The cap on memory holds for each."""
+    """How many devices the virtual GPU has. The cap on memory applies to each."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Configure(Command[None]):
 
 @dataclass(frozen=True)
 class Attend(Command[None]):
-    """Whether to answer the runner. What it asks meanwhile waits."""
+    """Start or stop answering the runner. While stopped, the runner's commands wait."""
 
     runner: bool
 
@@ -54,41 +54,42 @@ class StartRecording(Command[None]):
     """Remember all live memory as it is now, and every command of the runner from here on."""
 
     keep_downloads: bool = False
-    """For `TraceHost`."""
+    """Also keep the data of downloads, which `TraceHost` needs."""
 
 
 @dataclass(frozen=True)
 class StopRecording(Command[None]):
-    """Also hangs up on the runner, so nothing it does afterwards can reach the device."""
+    """Stop recording. Unless `keep_runner`, also disconnect the runner from the device."""
 
     keep_runner: bool = False
 
 
 @dataclass(frozen=True)
 class Untraced:
-    """Bytes that are no copy of an input or of a download, so the host must have made them."""
+    """Counts of bytes that the host must have computed, as they match no input or download."""
 
     output_bytes: tuple[int, ...] = ()
     upload_bytes: int = 0
     upload: Place | None = None
-    """The line of the upload that has the most."""
+    """The line of the upload with the most such bytes."""
 
 
 @dataclass(frozen=True)
 class TraceHost(Command[Untraced]):
-    """Find how the recorded call moved data from these host arrays, and into these."""
+    """Work out how the recorded call moved data from the host `inputs` and to the `outputs`."""
 
     inputs: tuple[bytes, ...] = field(repr=False)
     outputs: tuple[bytes, ...] = field(repr=False)
     unit: int
-    """The bytes of the smallest element."""
+    """The size in bytes of the smallest element."""
 
 
 @dataclass(frozen=True)
 class Replay(Command[tuple[bytes, ...]]):
-    """Put memory back, poison what the recording allocated, write `inputs`, and run it again.
+    """Restore memory, poison what the recording allocated, write `inputs`, and run it again.
 
-    After `TraceHost`, it moves `host_inputs` as the host moved its own, and gives the host outputs.
+    After `TraceHost`, it moves `host_inputs` as the host moved its own, and replies with the host
+    outputs.
     """
 
     inputs: tuple[Upload, ...]
@@ -99,9 +100,9 @@ class Replay(Command[tuple[bytes, ...]]):
 
 @dataclass(frozen=True)
 class TimeReplay(Command[float]):
-    """As `Replay`, and give the seconds it took: measured on a card, modelled otherwise.
+    """Replay, and reply with the seconds taken: measured on a card, modelled otherwise.
 
-    With no `inputs`, it uses those of the replay before.
+    With no `inputs`, it reuses those of the previous replay.
     """
 
     inputs: tuple[Upload, ...] = ()
@@ -109,7 +110,7 @@ class TimeReplay(Command[float]):
 
 @dataclass(frozen=True)
 class ReadLedger(Command[Ledger]):
-    """The runner's or the replay's entries, and all findings, since the last reading."""
+    """Fetch the runner's or the replay's entries, and all findings, since the last reading."""
 
 
 ControlCommand = (

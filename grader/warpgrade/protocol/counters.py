@@ -16,11 +16,11 @@ class Counter:
     nsight: str = ""
     """The nearest metric of Nsight Compute, if it has one. Braces list terms to add up."""
     scope: Scope = "line"
-    """The smallest thing that has a value of it."""
+    """The smallest unit for which the counter has a value."""
     join: Callable[[float, float], float] = operator.add
-    """How the values of two lines, or of two launches, make one."""
+    """Combines the values of two lines, or of two launches."""
     ratio_of: tuple[str, str] | None = None
-    """For a counter that is one sum divided by another."""
+    """The names of the numerator and the denominator, if the counter is a ratio."""
 
 
 _REQUESTS = "l1tex__t_requests_pipe_lsu_mem_{}.sum".format
@@ -154,7 +154,7 @@ _RATIOS = {name: counter.ratio_of for name, counter in COUNTERS.items() if count
 
 
 def combine(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    """Join each counter as it is declared, and work the ratios out again from the sums."""
+    """Combine sets of counters with each one's `join`, and recompute the ratios from the sums."""
     combined: dict[str, float] = {}
     for part in parts:
         for name, value in part.items():

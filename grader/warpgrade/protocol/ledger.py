@@ -1,4 +1,4 @@
-"""The device's own account of what a program did. Everything that scores is read from it."""
+"""The device's own record of what a program did. Everything that scores is read from it."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -35,7 +35,7 @@ class LineProfile:
     place: Place | None
     counters: dict[str, float]
     modelled_seconds: float = 0.0
-    """Its share of the launch's time. The shares add up to all but the cost of launching."""
+    """The line's part of the launch's time. The parts sum to all but the launch overhead."""
     worst_request: Request | None = None
 
 
@@ -46,21 +46,21 @@ class Waste:
     kind: WasteKind
     place: Place
     actual: float
-    """The evidence, in the kind's own unit, such as sectors for each request."""
+    """The observed value, in a unit that depends on the kind, such as sectors per request."""
     ideal: float
-    """What to hold the evidence against."""
+    """The value to compare `actual` with."""
     detail: str = ""
-    """Which case of its kind it is, such as "store"."""
+    """A variant of the kind, such as "store"."""
     request: Request | None = None
     seconds: float = 0.0
-    """How much shorter the model makes the launch without it."""
+    """The modelled time that the launch would save without this cost."""
     share_at_scale: float = 0.0
-    """The part of the time that it would be in a grid large enough to fill the card."""
+    """This cost's share of the time in a grid large enough to fill the card."""
 
 
 @dataclass(frozen=True)
 class Profile:
-    """One launch on the virtual GPU. `device.counters` names the counters."""
+    """One launch on the virtual GPU. `protocol.counters` declares the counters."""
 
     counters: dict[str, float]
     lines: tuple[LineProfile, ...]
@@ -79,33 +79,33 @@ class Entry:
     pinned: bool = False
     kernel: str = ""
     digest: str = ""
-    """Identifies a launch's code: its module's PTX and its name there."""
+    """Identifies a launch's code, by its module's PTX and the kernel's name."""
     grid: Dim3 = (0, 0, 0)
     block: Dim3 = (0, 0, 0)
     profile: Profile | None = None
     modelled_start: float = 0.0
     modelled_end: float = 0.0
     address: int = 0
-    """On the device, of an upload, a download or a free."""
+    """The device address of an upload, a download or a free."""
     checksum: int = 0
-    """Of the bytes that an upload or a download carried."""
+    """A checksum of the bytes that an upload or a download carried."""
     device: int = 0
-    """The one that runs a launch, or holds the memory. For a copy, that of its target."""
+    """The device that runs a launch or holds the memory. For a copy, the target's device."""
     source_device: int = 0
-    """Of a copy. It differs from `device` in a copy between two devices."""
+    """The device that a copy reads. It differs from `device` in a copy between two devices."""
     language: str | None = None
-    """Of a launch: the language that generated its kernel, or `languages.CUDA_CPP`."""
+    """The language that generated a launch's kernel, or `languages.CUDA_CPP`."""
     library: LibraryWork | None = None
     """What a launch does, if a library supplied the whole kernel."""
     printed: bool = False
     """Whether a launch printed, which takes data to the host as a download does."""
     tensor_cores: bool = False
-    """Whether a launch's module has instructions for them."""
+    """Whether a launch's module has tensor-core instructions."""
 
 
 @dataclass(frozen=True)
 class Timing:
-    """The program asked for the time between two events."""
+    """One request by the program for the time between two events."""
 
     seconds: float
     first: int
@@ -115,13 +115,13 @@ class Timing:
 
 @dataclass(frozen=True)
 class Ledger:
-    """Everything since the ledger was last read."""
+    """Everything that happened since the ledger was last read."""
 
     entries: tuple[Entry, ...] = ()
     findings: tuple[Finding, ...] = ()
     peak_bytes: int = 0
     counters: dict[str, float] = field(default_factory=dict)
-    """Over all entries. Those of kernels are there only if they were counted."""
+    """Totals over all entries. Kernels' counters are present only if counting was on."""
     timings: tuple[Timing, ...] = ()
 
     @property

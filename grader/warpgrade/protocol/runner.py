@@ -1,4 +1,4 @@
-"""What the judge and the runner say to each other. Nothing the runner says ever scores."""
+"""Messages between the judge and the runner. Nothing that the runner sends earns points."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ from warpgrade.findings import Finding, Place
 
 @dataclass(frozen=True)
 class Ready:
-    """The reply to `Prepare`. No submission has run yet, so an earlier death is our fault."""
+    """The reply to `Prepare`. A crash before it is the grader's fault: no submission has run."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class HostArray:
 
 @dataclass(frozen=True)
 class Scalar:
-    """`json` is a number, string, list or object; with a `dtype` it becomes a NumPy scalar."""
+    """A number, string, list or object, as JSON. With a `dtype` it becomes a NumPy scalar."""
 
     json: str
     dtype: str | None = None
@@ -59,7 +59,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Overtime:
-    """The reply to SIGALRM, which the judge sends when time is up: the student's running line."""
+    """The student's running line, sent in reply to the judge's SIGALRM when time is up."""
 
     place: Place | None
 
@@ -69,7 +69,7 @@ class Outcome:
     """The reply to `Load` and to `Call`."""
 
     findings: tuple[Finding, ...] = ()
-    """Such as a `compile-error` or an `exception`, at the student's line."""
+    """Problems found on the host, such as a `compile-error` or an `exception`."""
     printed: str = ""
     language: str = ""
     """The language whose arrays `solve` gets."""

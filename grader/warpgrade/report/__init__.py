@@ -1,1 +1,1 @@
-"""A `Result` as people read it."""
+"""Shows a `Result`: in the terminal, as JUnit XML or as an HTML page."""

@@ -1,4 +1,4 @@
-"""Writing to a terminal, or to a pipe or file that stands in for one."""
+"""Prints to the terminal, or to wherever output is redirected."""
 
 import contextlib
 import sys
@@ -11,7 +11,7 @@ from warpgrade.text import printable
 
 
 def show(renderable: RenderableType) -> None:
-    """Print to stdout, with no trailing spaces, and with nothing that its encoding cannot carry."""
+    """Print to stdout with no trailing spaces, escaping what its encoding cannot represent."""
     console = Console(highlight=False)
     with console.capture() as captured:
         console.print(renderable)
@@ -20,13 +20,13 @@ def show(renderable: RenderableType) -> None:
 
 
 def say(text: str) -> None:
-    """Unwrapped, so that a path or a command can be copied."""
+    """Print text without wrapping it, so that a path or a command can be copied."""
     encoding = sys.stdout.encoding
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 @contextlib.contextmanager
 def spinner() -> Iterator[Callable[[str], None]]:
-    """One line on stderr that says what is going on, and is gone afterwards."""
+    """Show the current step on one line of stderr, and erase it afterwards."""
     with Console(file=sys.stderr).status("Starting") as status:
         yield lambda step: status.update(Text(printable(step)))

@@ -10,7 +10,7 @@ from warpgrade.protocol.ledger import Entry, LineProfile, Request
 
 
 @dataclass(frozen=True)
-class Reading:
+class CounterValue:
     name: str
     value: float
     description: str
@@ -20,15 +20,15 @@ class Reading:
 class LineCost:
     seconds: float
     share: float
-    """Of the modelled time of all kernels."""
+    """The line's share of the modelled time of all kernels."""
     counters: Mapping[str, float]
     worst_request: Request | None
 
     @property
-    def readings(self) -> tuple[Reading, ...]:
+    def counter_values(self) -> tuple[CounterValue, ...]:
         """The documented counters that are not zero."""
         return tuple(
-            Reading(name, self.counters[name], counter.description)
+            CounterValue(name, self.counters[name], counter.description)
             for name, counter in COUNTERS.items()
             if self.counters.get(name)
         )

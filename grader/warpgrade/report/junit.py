@@ -11,7 +11,7 @@ from warpgrade.text import printable
 
 
 def junit_report(result: Result) -> str:
-    """One suite. It has a failure or an error unless the result is full marks."""
+    """The result as one test suite, which has a failure or an error unless it is full marks."""
     cases = list(_cases(result))
     counts = {"tests": str(len(cases))}
     for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
@@ -24,7 +24,7 @@ def junit_report(result: Result) -> str:
     SubElement(suite, "system-out").text = printable(result.printed)
     SubElement(suite, "system-err").text = printable("\n\n".join(advice))
     ElementTree.indent(root)
-    # ASCII, with references for the rest, so that it is right whatever the locale of the output.
+    # ASCII with character references, so that the output's locale does not matter.
     return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True), "ascii")
 
 

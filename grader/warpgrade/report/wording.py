@@ -1,4 +1,4 @@
-"""What every report says alike, whether in a terminal or on a page."""
+"""Wording that all report formats share."""
 
 from warpgrade.model.cpu_gain import CORES, CpuGain
 from warpgrade.result import (
@@ -19,13 +19,13 @@ def first_failure(result: Result) -> TestResult | None:
 
 
 def hint_for(result: Result) -> str:
-    """The first hint only nudges, and a finding says more than it could."""
+    """The first hint, for a failed result with no findings. A finding says more than a hint."""
     hints = evidence_of(result).hints
     return hints[0] if hints and result.status == "failed" and not result.findings else ""
 
 
 def account_of(result: Result, part: Part) -> str:
-    """Why a part earned what it did."""
+    """Explain why a part earned its score."""
     if part.name == "correctness":
         return _tally(result)
     if not result.correct:
@@ -66,14 +66,14 @@ def _budget(budget: BudgetResult) -> str:
 
 
 def _speed(speed: SpeedResult) -> str:
-    account = f"{speed.ratio:,.3f}".removesuffix("0")
-    account += f" times the reference's time, {ratio_label(speed.basis, speed.approximate)}"
-    account += f"\n{_WHY_APPROXIMATE}" if speed.approximate else ""
-    account += _share_of_peak(speed)
+    text = f"{speed.ratio:,.3f}".removesuffix("0")
+    text += f" times the reference's time, {ratio_label(speed.basis, speed.approximate)}"
+    text += f"\n{_WHY_APPROXIMATE}" if speed.approximate else ""
+    text += _share_of_peak(speed)
     if tier := speed.next_tier:
-        account += f"\nNext tier: {_figure(tier.within)} times or less earns {tier.points:g} points"
-        account += ", once every budget is met" if tier.needs_budgets else ""
-    return account
+        text += f"\nNext tier: {_figure(tier.within)} times or less earns {tier.points:g} points"
+        text += ", once every budget is met" if tier.needs_budgets else ""
+    return text
 
 
 def _share_of_peak(speed: SpeedResult) -> str:
@@ -88,7 +88,7 @@ def _share_of_peak(speed: SpeedResult) -> str:
 def _cpu_gain(gain: CpuGain | None) -> str:
     if gain is None:
         return ""
-    # Two digits are all that two models can bear.
+    # A ratio of two modelled times is good to two digits at best.
     one, every = (float(f"{times:.2g}") for times in (gain.over_one_core, gain.over_all_cores))
     return (
         f"\nGain over a CPU, both modelled: on a whole {gain.card}, {one:,g} times the peak speed "

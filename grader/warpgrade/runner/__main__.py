@@ -29,10 +29,10 @@ def serve(judge: Channel, device: Channel) -> None:
 
 
 if __name__ == "__main__":
-    # `python -m` puts the scratch folder first, where a student's file could pass for a library.
+    # `python -m` puts the scratch folder first, where a student's file could shadow a library.
     sys.path[:] = [entry for entry in sys.path if Path(entry).absolute() != Path.cwd()]
     sockets = inherited_sockets()
     with contextlib.suppress(ChannelClosed):
         serve(Channel(sockets["judge"]), Channel(sockets["device"]))
-    # The submission may have left threads running, or exit handlers.
+    # Skip any threads and exit handlers that the submission left behind.
     os._exit(0)

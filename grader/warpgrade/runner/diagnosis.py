@@ -1,15 +1,19 @@
-"""Turns the exception that ended a student's code into one finding."""
+"""Turns the exception that ended a student's code into one finding.
+
+A hook that knows the cause of an exception attaches its own finding to it.
+"""
 
 import dataclasses
 import traceback
 
 from warpgrade.findings import Finding, finding_at
-from warpgrade.runner.blame import explanation, is_cuda_error
 from warpgrade.runner.driver import Forwarder
 from warpgrade.text import shorten
 
-MAX_MESSAGE_CHARACTERS = 1500
+_FINDING_ATTRIBUTE = "_warpgrade_finding"
+_CUDA_ERRORS = ("CudaAPIError", "CUDAError", "CUDADriverError", "CUDARuntimeError")
 
+MAX_MESSAGE_CHARACTERS = 1500
 _REWORDED = {
     "launch configuration was not specified": (
         "A kernel is launched with its grid and block in square brackets: "
@@ -21,16 +25,31 @@ _REWORDED = {
 }
 
 
+def attach_finding(error: BaseException, finding: Finding) -> None:
+    """Attach the finding that explains `error`. It is reported only if `error` is not caught."""
+    setattr(error, _FINDING_ATTRIBUTE, finding)
+
+
+def attached_finding(error: BaseException) -> Finding | None:
+    finding = getattr(error, _FINDING_ATTRIBUTE, None)
+    return finding if isinstance(finding, Finding) else None
+
+
+def is_cuda_error(error: BaseException) -> bool:
+    """Whether Numba, CuPy or `cuda.core` raised `error` for a failed CUDA call."""
+    return any(kind.__name__ in _CUDA_ERRORS for kind in type(error).__mro__)
+
+
 def diagnose(error: BaseException, gpu: Forwarder) -> Finding:
-    """The cause, as far as the host knows it. The device may know of an earlier one."""
+    """Explain `error` from what the host knows. The device may know of an earlier cause."""
     place = gpu.code.innermost(error.__traceback__)
-    if finding := explanation(error):
+    if finding := attached_finding(error):
         if finding.file is None and place:
             finding = dataclasses.replace(finding, file=place.file, line=place.line)
     elif isinstance(error, SyntaxError) and error.filename and gpu.code.name(error.filename):
         place = gpu.code.place(error.filename, error.lineno or 1)
         finding = finding_at(place, "compile-error", _describe_syntax(error))
-    elif _may_come_of_data(error) and (race := gpu.order.undelivered()):
+    elif _may_be_due_to_stale_data(error) and (race := gpu.order.unawaited_download()):
         finding = race
         if place:
             note = f"the program failed here, with {type(error).__name__}"
@@ -42,9 +61,9 @@ def diagnose(error: BaseException, gpu: Forwarder) -> Finding:
     return dataclasses.replace(finding, message=shorten(finding.message, MAX_MESSAGE_CHARACTERS))
 
 
-def _may_come_of_data(error: BaseException) -> bool:
-    slips = (NameError, AttributeError, TypeError, ImportError, MemoryError)
-    return not isinstance(error, slips) and not is_cuda_error(error)
+def _may_be_due_to_stale_data(error: BaseException) -> bool:
+    code_errors = (NameError, AttributeError, TypeError, ImportError, MemoryError)
+    return not isinstance(error, code_errors) and not is_cuda_error(error)
 
 
 def _describe_syntax(error: SyntaxError) -> str:
@@ -57,7 +76,7 @@ def _describe_syntax(error: SyntaxError) -> str:
 
 
 def _describe(error: BaseException, gpu: Forwarder) -> str:
-    error = gpu.breakdown or error
+    error = gpu.fatal_error or error
     name = type(error).__name__
     if gpu.failed_call and is_cuda_error(error):
         return f"{gpu.failed_call.error.code}: {gpu.failed_call.error}"
@@ -74,4 +93,4 @@ def _describe(error: BaseException, gpu: Forwarder) -> str:
     text = name + "".join(text.partition(":")[1:])
     if isinstance(error, MemoryError):
         return f"The program ran out of memory ({text})."
-    return next((words for sign, words in _REWORDED.items() if sign in text), text)
+    return next((words for fragment, words in _REWORDED.items() if fragment in text), text)

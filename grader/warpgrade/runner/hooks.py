@@ -19,7 +19,7 @@ def install(
     cache_folder: Callable[[str], Path],
     on_host: Callable[[str], None] | None = None,
 ) -> Forwarder:
-    """No frontend is loaded until its library is imported. See `Hooks` for the arguments."""
+    """Hook each language's import, without loading its frontend. `Hooks` explains the arguments."""
     hooks = Hooks(driver.install(device, code), cache_folder, on_host)
 
     def hooked(language: str) -> AbstractContextManager[None]:

@@ -12,7 +12,10 @@ from typing import Any
 
 
 def wraps(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
-    """Fails at once if an upgrade has taken `owner.name` away."""
+    """Decorator that replaces `owner.name` with a wrapper, which gets the original first.
+
+    It fails at once if an upgrade of the library has removed `owner.name`.
+    """
     original = getattr(owner, name)
 
     def replace(wrapper: Callable[..., Any]) -> None:
@@ -25,20 +28,20 @@ def wraps(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     return replace
 
 
-Surround = Callable[[], AbstractContextManager[None]]
+ImportContext = Callable[[], AbstractContextManager[None]]
 
 
-def around_import(name: str, surround: Surround) -> None:
-    """The body of module `name` will run inside `surround()`."""
+def around_import(name: str, context: ImportContext) -> None:
+    """Run the body of module `name` inside `context()` when it is imported."""
     if name in sys.modules:
         raise RuntimeError(f"{name} was imported before it could be hooked")
-    sys.meta_path.insert(0, _Finder(name, surround))
+    sys.meta_path.insert(0, _Finder(name, context))
 
 
 class _Finder(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, surround: Surround) -> None:
+    def __init__(self, name: str, context: ImportContext) -> None:
         self._name = name
-        self._surround = surround
+        self._context = context
         self._searching = False
 
     def find_spec(
@@ -59,7 +62,7 @@ class _Finder(importlib.abc.MetaPathFinder):
         execute = loader.exec_module
 
         def exec_module(module: ModuleType) -> None:
-            with self._surround():
+            with self._context():
                 execute(module)
 
         loader.exec_module = exec_module

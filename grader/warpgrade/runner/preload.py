@@ -28,12 +28,12 @@ class _NoDevice:
 def forwarder() -> Forwarder:
     """This process's one forwarder, with no device until it is connected to one."""
     # A relative path, since a fork server runs this before the job has its scratch folder.
-    return hooks.install(_NoDevice(), StudentCode(only=True), Path(".cache").joinpath)
+    return hooks.install(_NoDevice(), StudentCode(added_only=True), Path(".cache").joinpath)
 
 
 def preload(languages: Iterable[str] = (DEFAULT.name,)) -> None:
-    """A fork server calls this once, and each runner forked from it calls it again."""
-    # What a library builds as it starts is there to stay, so collecting garbage is wasted time.
+    """Load the frontends. A fork server calls this, and each runner forked from it does again."""
+    # Objects made during start-up stay alive, so collecting garbage is wasted time.
     gc.disable()
     forwarder()
     for language in languages:
@@ -48,7 +48,7 @@ def _prepare(language: str) -> None:
 
 
 def compile_sample(language: str) -> bytes:
-    """Takes the process over, since the libraries stay hooked."""
+    """Compile a sample kernel. The libraries stay hooked for the rest of the process."""
     forwarder()
     return frontend(language).compile_sample()
 
@@ -57,7 +57,7 @@ if __name__ == "__main__":
     try:
         compile_sample(sys.argv[1])
     except MemoryError:
-        raise  # The machine is full, which says nothing of the language.
+        raise  # Running out of memory does not show that the language is broken.
     except Exception as error:
         print(" ".join(str(error).split())[:500])
         sys.exit(BROKEN_STATUS)

@@ -12,10 +12,10 @@ from warpgrade.paths import PACKAGE
 
 
 class StudentCode:
-    """The files that were added and, unless `only`, any other that is outside the libraries."""
+    """The files that were added and, unless `added_only`, any other outside the libraries."""
 
-    def __init__(self, *, only: bool = False) -> None:
-        self._only = only
+    def __init__(self, *, added_only: bool = False) -> None:
+        self._added_only = added_only
         self._names: dict[str, str | None] = {}
 
     def add(self, path: Path, name: str) -> None:
@@ -23,7 +23,7 @@ class StudentCode:
 
     @property
     def files(self) -> dict[str, str]:
-        """Those met so far."""
+        """The student's files seen so far: each one's name in findings, by its path."""
         return {path: name for path, name in list(self._names.items()) if name}
 
     def name(self, path: str) -> str | None:
@@ -46,6 +46,7 @@ class StudentCode:
         return None
 
     def innermost(self, traceback: TracebackType | None) -> Place | None:
+        """The student's innermost line in a traceback."""
         place = None
         while traceback:
             place = self.place(traceback.tb_frame.f_code.co_filename, traceback.tb_lineno) or place
@@ -53,7 +54,7 @@ class StudentCode:
         return place
 
     def _look_up(self, absolute: str) -> str | None:
-        if self._only or absolute in self._names:
+        if self._added_only or absolute in self._names:
             return self._names.get(absolute)
         path = Path(absolute)
         if _in_library(path) or not os.path.isfile(path):  # noqa: PTH113 (never raises)

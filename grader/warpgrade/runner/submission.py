@@ -1,23 +1,24 @@
-"""Answers the judge: loads a submission, and calls its `solve`."""
+"""Answers the judge: loads a submission, calls its `solve`, and captures what it prints."""
 
 import builtins
 import contextlib
 import gc
 import io
+import json
+import math
 import sys
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+import numpy as np
+
 from warpgrade.findings import Finding, finding_at
 from warpgrade.languages import LANGUAGES
-from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome
-from warpgrade.runner import arguments
-from warpgrade.runner.blame import explain
-from warpgrade.runner.diagnosis import diagnose
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
+from warpgrade.runner.diagnosis import attach_finding, diagnose
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.frontends import Program, frontend
 from warpgrade.runner.frontends.availability import failed_import
-from warpgrade.runner.printing import Printout
 
 _NO_INPUT = "Nobody is there to answer input() in grading. All data comes as arguments of solve."
 _NO_EXIT = (
@@ -25,23 +26,26 @@ _NO_EXIT = (
     'run under `if __name__ == "__main__":`.'
 )
 
+MAX_KEPT_CHARACTERS = 8_000
+MAX_PRINTED_CHARACTERS = 4_000_000
+
 
 class Submission:
     def __init__(self, gpu: Forwarder, language: str) -> None:
         self._gpu = gpu
         self._language = language
-        self._printout = Printout()
+        self._output = CapturedOutput()
         self._program: Program | None = None
         self._returned: Any = None
-        """Kept alive until the next call, since the judge may read it from the device."""
+        """What `solve` returned, kept alive so that the judge can read it from the device."""
         self._failed_import: str | None = None
 
     def load(self, request: Load) -> Outcome:
         self._gpu.importing = True
-        with self._students_turn() as findings:
+        with self._running_student_code() as findings:
             self._program = frontend(self._language).load(request, self._gpu.code)
         self._gpu.importing = False
-        language, printed = self._program.language if self._program else "", self._printout.take()
+        language, printed = self._program.language if self._program else "", self._output.take()
         return Outcome(tuple(findings), printed, language, failed_import=self._failed_import)
 
     def call(self, request: Call) -> Outcome:
@@ -49,27 +53,32 @@ class Submission:
         gpu, language = self._gpu, self._program.language
         values: list[Any] = []
         returned = self._returned = None
-        with self._students_turn() as findings:
+        with self._running_student_code() as findings:
             gpu.select_first_device()
-            values += (arguments.to_value(each, language, gpu) for each in request.arguments)
+            values += (_to_argument(each, language, gpu) for each in request.arguments)
             self._returned = self._program.entry_point(*values)
             gpu.synchronize()
-            returned = arguments.to_message(self._returned)
+            returned = _to_message(self._returned)
         host_arrays = []
         for argument, value in zip(request.arguments, values, strict=False):
             if isinstance(argument, HostArray):
-                host_arrays.append(arguments.to_host_array(value, argument.pinned))
+                host_arrays.append(_to_host_array(value, argument.pinned))
                 gpu.pinned_memory.discard(value.ctypes.data)
             elif isinstance(argument, DeviceArray):
                 gpu.device_memory.discard(argument.address)
-        printed, left = self._printout.take(), tuple(host_arrays)
-        return Outcome(tuple(findings), printed, language, returned, left, self._failed_import)
+        printed, after_call = self._output.take(), tuple(host_arrays)
+        return Outcome(
+            tuple(findings), printed, language, returned, after_call, self._failed_import
+        )
 
     @contextlib.contextmanager
-    def _students_turn(self) -> Iterator[list[Finding]]:
-        """Whatever happens inside ends up in the list, the cause alone."""
+    def _running_student_code(self) -> Iterator[list[Finding]]:
+        """Capture output and errors. On exit, the yielded list holds the findings.
+
+        If the driver reported findings, the exception is left out, since it is only their symptom.
+        """
         gpu = self._gpu
-        sys.stdout = sys.stderr = self._printout
+        sys.stdout = sys.stderr = self._output
         sys.stdin = io.StringIO()
         builtins.input = _refuse_input
         findings: list[Finding] = []
@@ -78,7 +87,7 @@ class Submission:
             yield findings
         except BaseException as error:
             if isinstance(error, SystemExit):
-                explain(error, finding_at(None, "exception", _NO_EXIT))
+                attach_finding(error, finding_at(None, "exception", _NO_EXIT))
             failure, self._failed_import = diagnose(error, gpu), failed_import(error)
         try:
             gpu.synchronize()
@@ -94,5 +103,83 @@ class Submission:
 
 def _refuse_input(prompt: object = "", /) -> NoReturn:
     error = EOFError(_NO_INPUT)
-    explain(error, finding_at(None, "exception", _NO_INPUT))
+    attach_finding(error, finding_at(None, "exception", _NO_INPUT))
     raise error
+
+
+def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
+    """Convert an argument of `solve` to the type that the student's library uses."""
+    if isinstance(argument, Scalar):
+        value = json.loads(argument.json)
+        return np.dtype(argument.dtype).type(value) if argument.dtype else value
+    dtype = np.dtype(argument.dtype)
+    if isinstance(argument, HostArray):
+        array = np.frombuffer(argument.data, dtype).reshape(argument.shape).copy()
+        if argument.pinned:
+            gpu.pinned_memory.add(array.ctypes.data, array.nbytes)
+        return array
+    size = dtype.itemsize * math.prod(argument.shape)
+    gpu.device_memory.add(argument.address, size)
+    return frontend(language).device_array(argument)
+
+
+def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
+    """Convert what `solve` returned to a message for the judge."""
+    if value is None:
+        return None
+    if hasattr(value, "__cuda_array_interface__"):
+        interface = value.__cuda_array_interface__
+        if interface.get("strides") is None:
+            dtype, shape = np.dtype(interface["typestr"]).name, tuple(map(int, interface["shape"]))
+            return DeviceArray(int(interface["data"][0] or 0), dtype, shape)
+        value = value.get() if hasattr(value, "get") else value.copy_to_host()
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return _to_host_array(value)
+    dtype_name = value.dtype.name if isinstance(value, np.number | np.bool_) else None
+    try:
+        return Scalar(json.dumps(value, default=_json_fallback), dtype_name)
+    except (TypeError, ValueError, RecursionError):
+        return Scalar(json.dumps(_json_fallback(object())))
+
+
+def _to_host_array(array: Any, pinned: bool = False) -> HostArray:
+    return HostArray(array.tobytes(), array.dtype.name, array.shape, pinned)
+
+
+def _json_fallback(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return f"<{type(value).__name__}>"
+
+
+class CapturedOutput(io.TextIOBase):
+    """Replaces stdout and stderr. It keeps the start of the output, and raises on a flood."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._kept = ""
+        self._count = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Stay open, for the next call of `solve`."""
+
+    def reconfigure(self, **_: object) -> None:
+        """Ignore a program's choice of encoding, since the text is never encoded here."""
+
+    def write(self, text: str, /) -> int:
+        if len(self._kept) < MAX_KEPT_CHARACTERS:
+            self._kept += text[: MAX_KEPT_CHARACTERS - len(self._kept)]
+        self._count += len(text)
+        if self._count > MAX_PRINTED_CHARACTERS:
+            raise OSError(f"the program printed more than {MAX_PRINTED_CHARACTERS:,} characters")
+        return len(text)
+
+    def take(self) -> str:
+        """Return and clear what has been printed since the last call."""
+        kept, cut = self._kept, self._count - len(self._kept)
+        self._kept, self._count = "", 0
+        return f"{kept}\n... ({cut:,} more characters)" if cut else kept

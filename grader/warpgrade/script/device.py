@@ -1,4 +1,4 @@
-"""A device process for one script, and the account of what the script did on it."""
+"""A device process for one script, and the record of what the script did on it."""
 
 import contextlib
 import dataclasses
@@ -18,9 +18,9 @@ from warpgrade.protocol.ledger import Entry
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.gpu import card_may_be_present
 
-# It is the user's own machine and their own script.
+# The user runs their own script on their own machine, so the limits are out of reach.
 _NO_LIMITS = Limits(memory_bytes=2**46, processes=4096, seconds=30 * 86_400.0, scratch_bytes=2**34)
-_COMMANDS_BETWEEN_READINGS = 1000
+_MAX_UNREAD_COMMANDS = 1000
 
 
 class ScriptDevice:
@@ -35,7 +35,7 @@ class ScriptDevice:
         self._program = DeviceClient(program)
         self._unread = 0
         self._settings: Configure | None = settings
-        """Until they have been sent. The device starts while the script imports its libraries."""
+        """None once sent. They wait so that the device can start during the script's imports."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -45,26 +45,26 @@ class ScriptDevice:
         if settings := self._settings:
             self._settings = None
             self._device.open()
-            with self._reachable():
+            with self._reporting_crash():
                 self._device.client.execute(settings)
 
     def execute(self, command: Command[Reply]) -> Reply:
         self.used = True
         self.wait_until_open()
-        with self._reachable():
+        with self._reporting_crash():
             try:
                 reply = self._program.execute(command)
             except DeviceError:
                 self.read_ledger()
                 raise
             self._unread += 1
-            eventful = isinstance(command, cmd.Launch | cmd.Transfer | cmd.LoadModule)
-            if eventful or self._unread >= _COMMANDS_BETWEEN_READINGS:
+            may_have_findings = isinstance(command, cmd.Launch | cmd.Transfer | cmd.LoadModule)
+            if may_have_findings or self._unread >= _MAX_UNREAD_COMMANDS:
                 self.read_ledger()
             return reply
 
     def read_ledger(self) -> None:
-        with self._reachable():
+        with self._reporting_crash():
             ledger = self._device.client.execute(ReadLedger())
         self._unread = 0
         self.entries += ledger.entries
@@ -72,7 +72,7 @@ class ScriptDevice:
             self.add(finding)
 
     def add(self, finding: Finding) -> None:
-        """A kernel that is launched in a loop repeats its fault each time."""
+        """Keep a finding. Repeats, as from a kernel launched in a loop, are merged and counted."""
         lines = frozenset((finding.line, finding.other_line))
         key = (finding.kind, finding.severity, finding.file, lines, finding.kernel)
         if first := self._findings.get(key):
@@ -80,7 +80,7 @@ class ScriptDevice:
         self._findings[key] = finding
 
     @contextlib.contextmanager
-    def _reachable(self) -> Iterator[None]:
+    def _reporting_crash(self) -> Iterator[None]:
         try:
             yield
         except ChannelClosed as error:

@@ -54,7 +54,7 @@ class Run:
 def run_script(
     script: Path, arguments: Sequence[str], choice: DeviceChoice, profile: bool, gpus: int = 1
 ) -> Run:
-    """Once for each process, since the libraries stay hooked."""
+    """Run the script. Call this only once in a process, since the libraries stay hooked."""
     require_usable_languages([script.read_text(errors="replace")])
     prepare_folder(cache_folder(""))
     code = StudentCode()
@@ -69,7 +69,7 @@ def run_script(
         )
         gpu.report, gpu.wants_checked_builds = device.add, not profile
         try:
-            _conclude(gpu, device, _execute(script, arguments))
+            _collect_findings(gpu, device, _execute(script, arguments))
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True
@@ -82,7 +82,7 @@ def run_script(
 
 
 def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
-    """The exception that ended the script, if one did."""
+    """Run the script as `__main__`, and return the exception that ended it, if any."""
     path = os.path.abspath(script)  # noqa: PTH100 (as `StudentCode` spells it)
     module = ModuleType("__main__")
     vars(module).update(__file__=path, __builtins__=builtins)
@@ -101,12 +101,12 @@ def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
     return None
 
 
-def _conclude(gpu: Forwarder, device: ScriptDevice, error: BaseException | None) -> None:
-    if gpu.breakdown:
-        raise gpu.breakdown
+def _collect_findings(gpu: Forwarder, device: ScriptDevice, error: BaseException | None) -> None:
+    if gpu.fatal_error:
+        raise gpu.fatal_error
     require_working_language(failed_import(error))
     failure = diagnose(error, gpu) if error else None
-    if not failure and (race := gpu.order.undelivered()):
+    if not failure and (race := gpu.order.unawaited_download()):
         device.add(replace(race, severity="advice"))
     if device.used:
         try:

@@ -1,4 +1,4 @@
-"""Whatever a student hands in, as the source files that it holds."""
+"""Reads what a student hands in (a file, notebook, folder or zip) as source files."""
 
 import re
 from collections.abc import Mapping
@@ -22,9 +22,9 @@ _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([\w.]+)", re.MULTILINE)
 @dataclass(frozen=True)
 class Submission:
     files: Mapping[str, str]
-    """Text by relative path."""
+    """Each file's text, by relative path."""
     main: str
-    """The one that defines `solve`."""
+    """The path of the file that defines `solve`."""
 
     def digest(self) -> str:
         files = sorted(self.files.items())
@@ -32,7 +32,7 @@ class Submission:
 
 
 def read_submission(path: Path) -> Submission:
-    """Raises `Fault` if it is there but cannot be graded."""
+    """Read a submission. Raises `UsageError` if unreadable, and `Fault` if it cannot be graded."""
     try:
         saved = containers.read_files(path)
     except OSError as error:
@@ -41,7 +41,7 @@ def read_submission(path: Path) -> Submission:
 
 
 def submission_of(saved: Mapping[str, bytes], handed_in: str) -> Submission:
-    """From the files' bytes by relative path. Raises `Fault` if they cannot be graded."""
+    """Build a submission from files' bytes by path. Raises `Fault` if it cannot be graded."""
     files: dict[str, str] = {}
     from_notebooks = 0
     for name, data in saved.items():
@@ -77,7 +77,7 @@ def _choose_main(files: Mapping[str, str], handed_in: str) -> str:
         return next(iter(python))
     if not candidates:
         refuse(f"None of these files defines solve: {_listed(list(python))}.")
-    # A file that another candidate imports is its helper, and an exact copy is no rival.
+    # Ignore a file that another candidate imports. Exact copies count as one.
     imported = {name: _imported(python[name]) for name in candidates}
     outermost = [
         name
@@ -92,6 +92,7 @@ def _choose_main(files: Mapping[str, str], handed_in: str) -> str:
 
 
 def imports(text: str, file: str) -> bool:
+    """Whether the source `text` imports the module in `file`."""
     return PurePosixPath(file).stem in _imported(text)
 
 

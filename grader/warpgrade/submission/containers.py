@@ -13,13 +13,13 @@ from warpgrade.submission.sources import is_source, refuse, refuse_format
 
 MAX_FILES = 500
 MAX_BYTES = 128 * 2**20
-"""Of all source files and notebooks together, saved plots included."""
+"""The limit on all source files and notebooks together, saved plots included."""
 MAX_ZIP_INDEX_BYTES = 32 * 2**20
 """Enough to list some 200,000 files, as a zip with a virtual environment in it may."""
 
 Member = tuple[str, Callable[[], IO[bytes]]]
 
-_CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "venv"}
+_IGNORED_FOLDERS = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "venv"}
 ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -56,8 +56,8 @@ def _opener(path: Path) -> Callable[[], IO[bytes]]:
     return lambda: path.open("rb")
 
 
-class _Zipped:
-    """A file for `ZipFile`, which takes in the index with one read and builds every entry."""
+class _IndexLimitedFile:
+    """Rejects a huge zip index, which `ZipFile` would read in one call and parse in full."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -74,7 +74,7 @@ class _Zipped:
 
 def read_zip(file: IO[bytes], handed_in: str) -> dict[str, bytes]:
     try:
-        zipped = _Zipped(file)
+        zipped = _IndexLimitedFile(file)
         with zipfile.ZipFile(cast(IO[bytes], zipped)) as archive:
             zipped.is_indexed = True
             if "word/document.xml" in archive.namelist():
@@ -122,4 +122,4 @@ def is_wanted(name: str) -> bool:
 
 
 def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in _CLUTTER
+    return name.startswith(".") or name in _IGNORED_FOLDERS

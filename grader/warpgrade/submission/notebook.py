@@ -15,9 +15,9 @@ from warpgrade.submission.sources import is_source, refuse
 MAX_CODE_CHARACTERS = 2**20
 MAX_MAGICS_IN_A_CELL = 100
 MAX_JSON_ITEMS = 2**22
-"""Each costs tens of bytes to read, however few it takes up in the file."""
+"""Each JSON item takes tens of bytes of memory to parse, however short it is in the file."""
 _REPARSED_CHARACTERS = 2**20
-"""A cell is parsed again after each magic, so a very long one may have fewer."""
+"""A cell is parsed again after each magic. This bounds that work, so a long cell may have fewer."""
 
 _Import = ast.Import | ast.ImportFrom
 _AVAILABLE = {"numpy", "cuda", *sys.stdlib_module_names}.union(
@@ -36,7 +36,7 @@ def is_notebook(name: str, data: bytes) -> bool:
 
 
 def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, str]:
-    """The script goes by the notebook's own name; a comment heads each cell's lines."""
+    """The notebook as a script under its own name, and the files that its cells write."""
     files: dict[str, str] = {}
     script = []
     for number, cell in _code_cells(name, data):
@@ -57,7 +57,7 @@ def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, s
 
 
 def exported_script(text: str) -> str:
-    """A notebook that was saved as a Python file may still have its shell lines and magics."""
+    """Remove the shell lines and magics that a notebook saved as a Python file may still have."""
     has_magics = len(text) <= MAX_CODE_CHARACTERS and _STARTS_AS_MAGIC.search(text)
     return _without_magics(text) if has_magics else text
 
@@ -83,7 +83,7 @@ def _code_cells(name: str, data: bytes) -> list[tuple[int, str]]:
 
 
 def _parse(source: str) -> ast.Module | int:
-    """The tree, or else the line at which Python gives up."""
+    """Return the syntax tree, or else the line number of the syntax error."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
@@ -92,7 +92,7 @@ def _parse(source: str) -> ast.Module | int:
 
 
 def _without_magics(cell: str) -> str:
-    """Only lines that Python rejects are touched: a string or a modulo may start with % too."""
+    """Disable magics, only on lines that Python rejects: a string or modulo may start with %."""
     lines = cell.split("\n")
     for _ in range(min(MAX_MAGICS_IN_A_CELL, _REPARSED_CHARACTERS // (len(cell) + 1) + 1)):
         number = _parse("\n".join(lines))
@@ -113,7 +113,7 @@ def _without_magics(cell: str) -> str:
 
 
 def _without_plotting(script: str, available: set[str]) -> str:
-    """Comments out what needs a module that is not here, unless `solve` itself needs it."""
+    """Comment out statements that need an unavailable module, unless `solve` depends on them."""
     tree = _parse(script)
     if isinstance(tree, int):
         return script

@@ -1,4 +1,4 @@
-"""One saved file as source text, or the reason that it is none."""
+"""Decodes one saved file as source text, or rejects it with the reason."""
 
 import codecs
 import re
@@ -47,7 +47,7 @@ def is_source(name: str) -> bool:
 
 
 def source_text(name: str, data: bytes, *, alone: bool) -> str:
-    """A file that is not `alone` may be empty or junk, as long as nothing imports it."""
+    """Decode a file. Only a file handed in `alone` is rejected for being empty or not text."""
     if alone:
         for signature, kind in _SIGNATURES.items():
             if data.lstrip().startswith(signature):
@@ -64,7 +64,7 @@ def source_text(name: str, data: bytes, *, alone: bool) -> str:
 
 
 def _decode(data: bytes) -> str:
-    """The runner gets UTF-8, so a coding comment is obeyed here and then made true."""
+    """Decode by the coding comment, if any, then rewrite it to UTF-8, which the runner gets."""
     text = decode_text(data)
     if declared := _CODING.match(text):
         try:

@@ -30,7 +30,7 @@ def picture_of(request):
 
 def cells_of(drawn):
     cells = np.full((drawn.rows, drawn.columns), "", object)
-    for each in drawn.stretches:
+    for each in drawn.runs:
         cells[each.row, each.column : each.column + each.length] = each.state
     return cells
 
@@ -44,7 +44,9 @@ def test_a_line_is_summed_over_launches_and_keeps_its_worst_request():
     costs = line_costs(ledger.launches)
     assert list(costs) == [FIRST]
     assert (costs[FIRST].share, costs[FIRST].worst_request.cost) == (0.75, 32)
-    assert {each.name: each.value for each in costs[FIRST].readings}["sectors_per_request"] == 18
+    assert {each.name: each.value for each in costs[FIRST].counter_values}[
+        "sectors_per_request"
+    ] == 18
 
 
 def test_coalesced_lanes_fill_four_neighbouring_sectors():
@@ -114,8 +116,8 @@ def test_every_point_is_inside_the_frame(flops, moved):
     drawn = roofline(ledger, None, "a100")
     assert (drawn.plot is None) == (not flops or not moved)
     if plot := drawn.plot:
-        assert 0 <= plot.across.at(drawn.points[0].intensity) <= 1
-        assert 0 <= plot.up.at(drawn.points[0].arithmetic) <= 1
+        assert 0 <= plot.x_axis.at(drawn.points[0].intensity) <= 1
+        assert 0 <= plot.y_axis.at(drawn.points[0].arithmetic) <= 1
 
 
 def test_each_stream_has_a_track_on_one_axis():

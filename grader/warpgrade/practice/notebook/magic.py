@@ -1,6 +1,8 @@
-"""The cell magic: its options, the cell as a file, and what a notebook's user must be told."""
+"""The `%%warpgrade` cell magic: grades a cell as a file, and shows the report below it."""
 
 import argparse
+import html
+import io
 import re
 import shlex
 import sys
@@ -8,19 +10,23 @@ import tempfile
 import typing
 from collections.abc import Callable
 from pathlib import Path
+from typing import Self
 
 from IPython.core.error import UsageError as MagicError
 from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, cell_magic, magics_class
 from IPython.core.magic_arguments import MagicArgumentParser
+from IPython.display import DisplayHandle
+from rich.console import Console
 
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.judge.grading import grade
 from warpgrade.judge.request import SandboxChoice
-from warpgrade.practice.notebook.output import CellOutput
 from warpgrade.practice.progress import ProgressFile
 from warpgrade.protocol.control import DeviceChoice
+from warpgrade.report.html.page import render_page
+from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
 from warpgrade.text import printable
 
@@ -29,11 +35,22 @@ CELL_FILE = "cell.py"
 _UNDEFINED = re.compile(r"name '?(\w+)'? is not defined")
 _USAGE = "%%warpgrade EXERCISE [--device DEVICE] [--sandbox SANDBOX] [--seed N]"
 
+TEXT_COLUMNS = 100
+# The frame keeps the notebook's styles and the report's apart, and no script may run inside it.
+# A handler outside the frame fits it to the report. If that is stripped, the frame scrolls.
+_FRAME = (
+    '<iframe title="Warpgrade report" sandbox="allow-same-origin" '
+    'style="width: 100%; height: 720px; border: 0; border-radius: 8px" '
+    'onload="const body = this.contentDocument.body; new ResizeObserver(() => '
+    "{{ if (body.offsetHeight) this.style.height = body.offsetHeight + 2 + 'px' }})"
+    '.observe(body)" srcdoc="{page}"></iframe>'
+)
+
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     magics = WarpgradeMagics(shell)
     shell.register_magics(magics)
-    shell.events.register("pre_run_cell", magics.note_cell)
+    shell.events.register("pre_run_cell", magics.count_blank_lines)
     # Below the first line, IPython reads `%%warpgrade` as a line magic of this name.
     shell.register_magic_function(_misplaced, "line", "%warpgrade")
 
@@ -47,7 +64,7 @@ class WarpgradeMagics(Magics):
     shell: InteractiveShell
     _blank_lines_above = 0
 
-    def note_cell(self, info: ExecutionInfo) -> None:
+    def count_blank_lines(self, info: ExecutionInfo) -> None:
         """IPython drops blank lines above a magic, but the editor still numbers them."""
         raw = info.raw_cell or ""
         self._blank_lines_above = raw[: len(raw) - len(raw.lstrip())].count("\n")
@@ -62,7 +79,7 @@ class WarpgradeMagics(Magics):
         The cell is graded on its own, as a file would be, and is not run in the notebook.
         """
         options = _parse(line)
-        # A blank line stands for the magic's own, so that lines count as they do in the cell.
+        # A blank line replaces the magic's own, so that line numbers match the cell's.
         source = "\n" * (self._blank_lines_above + 1) + cell
         with CellOutput(self.shell) as output:
             try:
@@ -73,7 +90,7 @@ class WarpgradeMagics(Magics):
                 raise MagicError(f"The cell could not be saved for grading: {error}") from None
             except KeyboardInterrupt:
                 raise MagicError("Grading was interrupted.") from None
-            # The choice is still `auto` only if it came to no sandbox.
+            # The result still says `auto` only if no sandbox could be chosen.
             if result.sandbox == "auto" and sys.platform == "linux":
                 raise MagicError(_no_sandbox(line, result))
             output.show_result(result)
@@ -114,7 +131,7 @@ def _grade_source(
             seed=options.seed,
             progress=progress,
         )
-    ProgressFile(_warn).note_result(find_exercise(options.exercise), result, None)
+    ProgressFile(_warn).record_result(find_exercise(options.exercise), result, None)
     return result
 
 
@@ -129,3 +146,45 @@ def _no_sandbox(line: str, result: Result) -> str:
 
 def _warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+class CellOutput:
+    """The output below the cell: each step while grading, and then the report in its place."""
+
+    def __init__(self, shell: InteractiveShell) -> None:
+        # A terminal cannot redraw its output, and would print every step.
+        self._can_redraw = hasattr(shell, "kernel")
+        self._handle = DisplayHandle()
+        self._shows_step = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._shows_step:
+            self._show({"text/plain": ""})
+
+    def show_step(self, step: str) -> None:
+        if self._can_redraw:
+            self._show({"text/plain": f"{printable(step)}..."})
+            self._shows_step = True
+
+    def show_result(self, result: Result) -> None:
+        page = html.escape(render_page(result, framed=True))
+        self._show({"text/html": _FRAME.format(page=page), "text/plain": _as_text(result)})
+        self._shows_step = False
+
+    def _show(self, formats: dict[str, str]) -> None:
+        if self._shows_step:
+            self._handle.update(formats, raw=True)
+        else:
+            self._handle.display(formats, raw=True)
+
+
+def _as_text(result: Result) -> str:
+    if result.status == "error":
+        return printable(f"{result.error}\nThis is no fault of the cell, so it has no score.")
+    text = io.StringIO()
+    console = Console(file=text, width=TEXT_COLUMNS, color_system=None, force_jupyter=False)
+    console.print(render_result(result), highlight=False)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())

@@ -17,8 +17,8 @@ CONTEXT_LINES = 6
 
 
 @dataclass(frozen=True)
-class Mention:
-    """A finding at one of its two lines."""
+class Annotation:
+    """A finding shown at a line: its main line, or the other line that it names."""
 
     number: int
     finding: Finding
@@ -32,7 +32,7 @@ class Line:
     indent: int
     tokens: Sequence[Token]
     cost: LineCost | None
-    mentions: Sequence[Mention]
+    annotations: Sequence[Annotation]
 
 
 @dataclass(frozen=True)
@@ -49,38 +49,42 @@ def listings(
     findings: Sequence[Finding],
     costs: Mapping[Place, LineCost],
 ) -> list[Listing]:
-    """The main file, those with something to show, and then a few of the rest, folded."""
-    mentions = _mentions(findings)
-    marked = {main, *(place.file for place in (*mentions, *costs))}
+    """List the main file and those with a cost or finding, then a few others, collapsed."""
+    annotations = _annotations(findings)
+    marked = {main, *(place.file for place in (*annotations, *costs))}
     files = sorted(sources, key=lambda file: (file != main, file not in marked, file))
     return [
-        _listing(file, sources[file], costs, mentions, is_open=file in marked)
+        _listing(file, sources[file], costs, annotations, is_open=file in marked)
         for file in files[: len(marked) + MAX_PLAIN_FILES]
     ]
 
 
-def _mentions(findings: Sequence[Finding]) -> dict[Place, list[Mention]]:
-    mentions: dict[Place, list[Mention]] = defaultdict(list)
+def _annotations(findings: Sequence[Finding]) -> dict[Place, list[Annotation]]:
+    annotations: dict[Place, list[Annotation]] = defaultdict(list)
     for number, finding in enumerate(findings, start=1):
         other_file = finding.other_file or finding.file
-        for file, line, mention in (
-            (other_file, finding.other_line, Mention(number, finding, finding.other_note, False)),
-            (finding.file, finding.line, Mention(number, finding, finding.note, True)),
+        for file, line, annotation in (
+            (
+                other_file,
+                finding.other_line,
+                Annotation(number, finding, finding.other_note, False),
+            ),
+            (finding.file, finding.line, Annotation(number, finding, finding.note, True)),
         ):
             if file and line:
-                mentions[Place(file, line)].append(mention)
-    return mentions
+                annotations[Place(file, line)].append(annotation)
+    return annotations
 
 
 def _listing(
     file: str,
     source: str,
     costs: Mapping[Place, LineCost],
-    mentions: Mapping[Place, list[Mention]],
+    annotations: Mapping[Place, list[Annotation]],
     *,
     is_open: bool,
 ) -> Listing:
-    marks = [place.line for place in (*mentions, *costs) if place.file == file]
+    marks = [place.line for place in (*annotations, *costs) if place.file == file]
     whole = split_lines(source)
     length = min(len(whole), max([len(split_lines(source.rstrip())), *marks]))
     lines = []
@@ -89,7 +93,7 @@ def _listing(
         for number, text, tokens in zip(run, texts, highlight(file, texts), strict=True):
             place = Place(file, number)
             indent = len(text) - len(text.lstrip(" "))
-            lines.append(Line(number, indent, tokens, costs.get(place), mentions.get(place, ())))
+            lines.append(Line(number, indent, tokens, costs.get(place), annotations.get(place, ())))
     return Listing(file, tuple(lines), length, is_open)
 
 
@@ -101,6 +105,6 @@ def _shown(length: int, marks: Iterable[int]) -> list[int]:
 
 
 def _runs(numbers: Sequence[int]) -> list[list[int]]:
-    """Stretches of consecutive numbers."""
+    """Split `numbers` into runs of consecutive numbers."""
     groups = itertools.groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
     return [[number for _, number in group] for _, group in groups]

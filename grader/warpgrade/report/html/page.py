@@ -23,7 +23,7 @@ def html_report(result: Result) -> str:
 
 
 def render_page(result: Result, *, framed: bool) -> str:
-    """A `framed` page is meant for an iframe's `srcdoc`."""
+    """Render the page. With `framed`, it is meant for an iframe's `srcdoc`."""
     evidence = evidence_of(result)
     ledger, reference = evidence.ledger, evidence.reference_ledger
     everywhere = line_costs(ledger.launches if ledger else ())
@@ -36,7 +36,7 @@ def render_page(result: Result, *, framed: bool) -> str:
         main=evidence.main,
         failure=first_failure(result),
         hint=hint_for(result),
-        accounts=[account_of(result, part) for part in result.parts],
+        explanations=[account_of(result, part) for part in result.parts],
         listings=listings(evidence.sources, evidence.main, result.findings, costs),
         profiled=ledger is not None,
         warps=warp_pictures(costs, evidence.sources),
@@ -53,17 +53,17 @@ def environment() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(bundled("templates") / "report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_tidy,
+        finalize=_format_value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    wordings = (text.counted, text.duration, text.figure, text.percent, text.size)
-    environment.filters.update({wording.__name__: wording for wording in wordings})
+    filters = (text.counted, text.duration, text.figure, text.percent, text.size)
+    environment.filters.update({function.__name__: function for function in filters})
     return environment
 
 
-def _tidy(value: object) -> object:
-    """Every value passes through here on its way into the page, before it is escaped."""
+def _format_value(value: object) -> object:
+    """Round a float or escape control characters. Jinja calls this on each value it prints."""
     if isinstance(value, float):
         return f"{value:.2f}".rstrip("0").rstrip(".")
     # A macro's output is a subclass of str, and must keep its type to stay markup.

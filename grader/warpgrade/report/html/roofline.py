@@ -9,11 +9,11 @@ from warpgrade.protocol.ledger import Ledger
 
 @dataclass(frozen=True)
 class Point:
-    """All kernels of one program. Rates are shares of a peak, as the card is scaled down."""
+    """All kernels of one program. Rates are shares of the peak, since the card is scaled down."""
 
     name: str
     intensity: float
-    """Flops for each byte to or from DRAM; 0 if there are none of either."""
+    """FLOPs per byte of DRAM traffic, or 0 if either is zero."""
     arithmetic: float
     bandwidth: float
     dram_bytes: float
@@ -21,7 +21,7 @@ class Point:
 
 @dataclass(frozen=True)
 class LogAxis:
-    """From one power of ten to another."""
+    """A logarithmic axis from `10**low` to `10**high`."""
 
     low: int
     high: int
@@ -37,17 +37,17 @@ class LogAxis:
         return [10.0**power for power in range(self.high, self.low - 1, -step)]
 
     def at(self, value: float) -> float:
-        """From 0 at the low end to 1 at the high one."""
+        """The position of `value`, from 0 at the low end to 1 at the high end."""
         return (math.log10(value) - self.low) / (self.high - self.low)
 
 
 @dataclass(frozen=True)
 class Plot:
-    across: LogAxis
-    up: LogAxis
+    x_axis: LogAxis
+    y_axis: LogAxis
     ridge: float
     """The intensity at which the two limits meet."""
-    foot: float
+    slope_start: float
     """The intensity at which the sloping limit enters the frame."""
 
 
@@ -57,7 +57,7 @@ class Roofline:
     points: tuple[Point, ...]
     """The submission, then the reference."""
     plot: Plot | None
-    """None if the submission has no place on logarithmic axes, as a pure copy has not."""
+    """None if the submission's intensity is 0, as for a pure copy, which log axes cannot show."""
 
 
 def roofline(ledger: Ledger, reference: Ledger | None, card_name: str) -> Roofline | None:
@@ -87,6 +87,6 @@ def _point(name: str, ledger: Ledger, card: Card) -> Point | None:
 def _plot(points: tuple[Point, ...], card: Card) -> Plot:
     ridge = card.peak_flops / card.dram_bytes_per_second
     placed = [point for point in points if point.intensity]
-    across = LogAxis.around([ridge / 5, ridge * 3, *(point.intensity * 1.2 for point in placed)])
-    up = LogAxis.around([1, 0.2, *(point.arithmetic for point in placed)])
-    return Plot(across, up, ridge, foot=max(10.0**across.low, ridge * 10.0**up.low))
+    x_axis = LogAxis.around([ridge / 5, ridge * 3, *(point.intensity * 1.2 for point in placed)])
+    y_axis = LogAxis.around([1, 0.2, *(point.arithmetic for point in placed)])
+    return Plot(x_axis, y_axis, ridge, slope_start=max(10.0**x_axis.low, ridge * 10.0**y_axis.low))

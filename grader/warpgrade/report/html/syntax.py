@@ -1,4 +1,4 @@
-"""Source text as lines of tokens, for a light touch of highlighting."""
+"""Splits source text into tokens for syntax highlighting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Token:
 
 
 def highlight(file: str, lines: Sequence[str]) -> list[list[Token]]:
-    """One list for each of `lines`, whose texts join to make that line."""
+    """The tokens of each of `lines`. Joining a line's tokens gives the line back."""
     lexer: Lexer = CudaLexer() if is_cuda(file) else PythonLexer()
     rows: list[list[Token]] = [[]]
     for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):

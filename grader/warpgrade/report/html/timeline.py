@@ -25,7 +25,7 @@ class Bar:
     kind: str
     start: float
     end: float
-    """Both are shares of the axis."""
+    """`start` and `end` are shares of the axis."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Timeline:
     more_activities: int
     seconds: float
     reference_seconds: float
-    """Its total alone: its launches would give away how it works."""
+    """Only the reference's total is shown, since its launches would reveal how it works."""
     axis_seconds: float
 
 
@@ -81,7 +81,7 @@ def _seconds(entry: Entry) -> float:
 
 
 def _by_stream(work: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """Streams are numbered in order of first use, since their handles mean nothing to a reader."""
+    """Group work by stream, numbering streams by first use, as handles mean nothing to a reader."""
     names = {0: "default stream"}
     several = any(entry.device for entry in work)
     tracks: dict[str, list[Entry]] = {}

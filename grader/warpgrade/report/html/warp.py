@@ -13,8 +13,8 @@ from warpgrade.text import source_line
 
 SECTOR_BYTES, BANKS, BANK_BYTES = 32, 32, 4
 MAX_PICTURES = 3
-LEAST_SHARE = 0.02
-"""A line that costs less is not worth a picture."""
+MIN_SHARE = 0.02
+"""A line with a smaller share of the time gets no picture."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ class WarpPicture:
 
 
 def warp_pictures(costs: Mapping[Place, LineCost], sources: Mapping[str, str]) -> list[WarpPicture]:
-    """The costliest lines first."""
+    """Picture the worst request of each of the costliest lines, costliest first."""
     ranked = sorted(costs.items(), key=lambda item: (-item[1].seconds, item[0]))
     pictures = (
         _picture(place, source_line(sources[place.file], place.line), cost.worst_request)
         for place, cost in ranked
-        if cost.worst_request and cost.share >= LEAST_SHARE
+        if cost.worst_request and cost.share >= MIN_SHARE
     )
     return list(itertools.islice(pictures, MAX_PICTURES))
 
@@ -92,6 +92,6 @@ def _name_lanes(lanes: Sequence[int]) -> str:
 
 
 def _bank_depths(offsets: Sequence[int], width: int) -> tuple[int, ...]:
-    """Lanes that ask for the same word share it, so a word counts once."""
+    """Count the distinct words asked of each bank. Lanes that want the same word share it."""
     words = {(offset + byte) // BANK_BYTES for offset in offsets for byte in range(width)}
     return tuple(sum(word % BANKS == bank for word in words) for bank in range(BANKS))

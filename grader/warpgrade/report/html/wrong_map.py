@@ -16,11 +16,11 @@ CELLS_A_ROW_1D = 32
 MAX_ROWS_1D = 16
 
 _STATES = ("right", "unwritten", "wrong")
-"""A cell takes the last of these that any of its values is in, so no fault is averaged away."""
+"""From best to worst. A cell shows the worst state among its values, so no fault is hidden."""
 
 
 @dataclass(frozen=True)
-class Stretch:
+class CellRun:
     """Neighbouring cells of one row that are in the same state."""
 
     row: int
@@ -37,7 +37,7 @@ class WrongMap:
     columns: int
     patch: tuple[int, int]
     """How many rows and columns of values one cell stands for."""
-    stretches: tuple[Stretch, ...]
+    runs: tuple[CellRun, ...]
     first: tuple[int, int]
     """The row and column of the cell that holds the first wrong value."""
     first_index: tuple[int, ...]
@@ -47,7 +47,7 @@ class WrongMap:
 
 
 def wrong_map(mismatch: "Mismatch") -> WrongMap | None:
-    """A vector is wrapped like text; further dimensions are stacked as rows of the last."""
+    """Map an output. A vector wraps like text, and an array's last axis gives the columns."""
     shape = mismatch.wrong.shape
     if mismatch.wrong.size < 2:
         return None
@@ -55,13 +55,13 @@ def wrong_map(mismatch: "Mismatch") -> WrongMap | None:
     position = int(np.ravel_multi_index(mismatch.index, shape))
     if len(shape) == 1:
         patch = (1, _step(states.size, CELLS_A_ROW_1D * MAX_ROWS_1D))
-        cells = _pool(states[None], patch)[0].tolist()
+        cells = _max_pool(states[None], patch)[0].tolist()
         grid = [cells[at : at + CELLS_A_ROW_1D] for at in range(0, len(cells), CELLS_A_ROW_1D)]
         first = divmod(position // patch[1], CELLS_A_ROW_1D)
     else:
         states = states.reshape(-1, shape[-1])
         patch = (_step(len(states), MAX_CELLS_A_SIDE), _step(shape[-1], MAX_CELLS_A_SIDE))
-        grid = _pool(states, patch).tolist()
+        grid = _max_pool(states, patch).tolist()
         first = (position // shape[-1] // patch[0], position % shape[-1] // patch[1])
     return WrongMap(
         mismatch.name,
@@ -69,7 +69,7 @@ def wrong_map(mismatch: "Mismatch") -> WrongMap | None:
         rows=len(grid),
         columns=len(grid[0]),
         patch=patch,
-        stretches=_stretches(grid),
+        runs=_cell_runs(grid),
         first=first,
         first_index=mismatch.index,
         right=states.size - mismatch.count,
@@ -79,22 +79,22 @@ def wrong_map(mismatch: "Mismatch") -> WrongMap | None:
 
 
 def _step(length: int, most_cells: int) -> int:
-    """A power of two, so that the edges of warps, blocks and tiles fall between cells."""
+    """Values per cell: a power of two, so that warps, blocks and tiles end between cells."""
     return 1 << (math.ceil(length / most_cells) - 1).bit_length()
 
 
-def _pool(states: NDArray[np.int8], patch: tuple[int, int]) -> NDArray[np.int8]:
+def _max_pool(states: NDArray[np.int8], patch: tuple[int, int]) -> NDArray[np.int8]:
     for axis, step in enumerate(patch):
         states = np.maximum.reduceat(states, np.arange(0, states.shape[axis], step), axis)
     return states
 
 
-def _stretches(grid: list[list[int]]) -> tuple[Stretch, ...]:
-    stretches = []
+def _cell_runs(grid: list[list[int]]) -> tuple[CellRun, ...]:
+    runs = []
     for row, cells in enumerate(grid):
         column = 0
         for state, group in itertools.groupby(cells):
             length = len(list(group))
-            stretches.append(Stretch(row, column, length, _STATES[state]))
+            runs.append(CellRun(row, column, length, _STATES[state]))
             column += length
-    return tuple(stretches)
+    return tuple(runs)

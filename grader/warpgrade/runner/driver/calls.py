@@ -13,23 +13,23 @@ Function = TypeVar("Function", bound=Callable[..., int | None])
 @dataclass(frozen=True)
 class Call:
     function: Callable[..., int | None]
-    """Raises `DeviceError`, or gives None for success, or gives the C function's own result."""
+    """Returns None for success or the C function's own result, or raises `DeviceError`."""
     releases: bool = False
-    """Finalisers make such calls, so the garbage collector may start one inside any other."""
+    """Whether it frees a resource. A finaliser may make such a call in the middle of another."""
 
 
 class Calls(dict[str, Call]):
-    """A family of calls by name. One function serves the driver and the runtime where it can."""
+    """A table of calls by name. One function serves the driver and the runtime where it can."""
 
-    def answer(self, *names: str, releases: bool = False) -> Callable[[Function], Function]:
+    def implement(self, *names: str, releases: bool = False) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             self.update(dict.fromkeys(names, Call(function, releases)))
             return function
 
         return register
 
-    def accept(self, *names: str) -> None:
-        """Calls that succeed and have nothing to do here."""
+    def ignore(self, *names: str) -> None:
+        """Register calls that succeed without doing anything."""
         self.update(dict.fromkeys(names, Call(lambda *_: None)))
 
 
@@ -39,7 +39,7 @@ def put_int(pointer: int, value: int) -> None:
 
 
 def put_word(pointer: int, value: int) -> None:
-    """A pointer, a handle or a size."""
+    """Write a 64-bit value: a pointer, a handle or a size."""
     if pointer:
         ctypes.c_uint64.from_address(pointer).value = value
 

@@ -1,7 +1,7 @@
 """Points the function tables of `cuda.bindings` at Python callbacks.
 
 Cython modules call each other through the capsules in `__pyx_capi__`, which each reads once, when
-it is imported. So all that is imported later calls us, and `libcuda` is never opened.
+it is imported. So every module imported later calls the callbacks, and `libcuda` is never opened.
 """
 
 import atexit
@@ -17,7 +17,7 @@ from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Call, Calls
 from warpgrade.runner.driver.forwarder import Forwarder
 
-_WIDE = re.compile(
+_TYPE_OF_64_BITS = re.compile(
     r"\*|size_t|CU(deviceptr|stream|context|event|module|library|kernel|function)$"
     r"|cuda(Stream|Event)_t|Callback|[hH]ostFn|B2DSize"
 )
@@ -36,12 +36,12 @@ _set_pointer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p
 )
 
 _current: list[Forwarder] = []
-"""The forwarder in use; emptied at exit, when what is left need not be freed."""
+"""Holds the forwarder in use. It is emptied at exit, when nothing needs freeing any more."""
 
 
-def redirect(forwarder: Forwarder, families: Iterable[Calls]) -> None:
+def redirect(forwarder: Forwarder, tables: Iterable[Calls]) -> None:
     if not _current:
-        _replace_tables({name: call for family in families for name, call in family.items()})
+        _replace_tables({name: call for table in tables for name, call in table.items()})
         atexit.register(_current.clear)
     _current[:] = [forwarder]
 
@@ -62,7 +62,7 @@ def _replace_tables(calls: dict[str, Call]) -> None:
 
 
 def _replace_loader_table(addresses: dict[str, int]) -> None:
-    """`cuda.core` takes its pointers from the loader, by their versioned symbols."""
+    """Patch the loader too, since `cuda.core` looks its pointers up there by versioned symbol."""
     table = {
         f"__{name}{version}": address
         for name, address in addresses.items()
@@ -92,13 +92,13 @@ def _callback(name: str, call: Call | None, result: Any, parameters: str) -> int
 
 @functools.cache
 def _c_type(parameter: str) -> Any:
-    if _WIDE.search(parameter):
+    if _TYPE_OF_64_BITS.search(parameter):
         return ctypes.c_uint64
     return ctypes.c_uint if parameter.startswith("unsigned") else ctypes.c_int
 
 
 def _guarded(call: Call) -> Callable[..., int]:
-    """An exception cannot cross C, so each becomes an error code and is kept for later."""
+    """Wrap a call so that an exception, which cannot cross C, is stored and becomes a code."""
     current = _current
 
     def enter(*arguments: int) -> int:
@@ -110,7 +110,7 @@ def _guarded(call: Call) -> Callable[..., int]:
         except DeviceError as error:
             return forwarder.fail(error)
         except BaseException as error:
-            forwarder.breakdown = forwarder.breakdown or error
+            forwarder.fatal_error = forwarder.fatal_error or error
             return _UNKNOWN_ERROR
 
     return enter

@@ -11,12 +11,12 @@ from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT
 
 calls = Calls()
-calls.accept("cuInit", "cuDevicePrimaryCtxRelease", "cuDevicePrimaryCtxSetFlags")
-calls.accept("cuCtxSetCacheConfig", "cudaDeviceSetCacheConfig", "cudaSetDeviceFlags")
-calls.accept("cuProfilerStart", "cuProfilerStop", "cudaProfilerStart", "cudaProfilerStop")
+calls.ignore("cuInit", "cuDevicePrimaryCtxRelease", "cuDevicePrimaryCtxSetFlags")
+calls.ignore("cuCtxSetCacheConfig", "cudaDeviceSetCacheConfig", "cudaSetDeviceFlags")
+calls.ignore("cuProfilerStart", "cuProfilerStop", "cudaProfilerStart", "cudaProfilerStop")
 
-# A card may have these, but the forwarded driver does not.
-_WITHHELD = re.compile("MANAGED|PAGEABLE|MEMORY_POOLS|VIRTUAL_(MEMORY|ADDRESS)|IPC")
+# Features that a card may have, but that the forwarded driver does not support.
+_HIDDEN_ATTRIBUTES = re.compile("MANAGED|PAGEABLE|MEMORY_POOLS|VIRTUAL_(MEMORY|ADDRESS)|IPC")
 # Fields of `cudaDeviceProp` whose attribute is not simply the same words.
 _PROPERTY_ATTRIBUTES = {
     "major": "COMPUTE_CAPABILITY_MAJOR",
@@ -40,45 +40,45 @@ def _require_device(gpu: Forwarder, ordinal: int) -> None:
         raise DeviceError("CUDA_ERROR_INVALID_DEVICE", f"there is no device {ordinal}: {present}")
 
 
-@calls.answer("cuDriverGetVersion", "cudaDriverGetVersion", "cudaRuntimeGetVersion")
+@calls.implement("cuDriverGetVersion", "cudaDriverGetVersion", "cudaRuntimeGetVersion")
 def _version(gpu: Forwarder, out: int) -> None:
     from cuda.bindings.driver import CUDA_VERSION
 
     put_int(out, CUDA_VERSION)
 
 
-@calls.answer("cuDeviceGetCount", "cudaGetDeviceCount")
+@calls.implement("cuDeviceGetCount", "cudaGetDeviceCount")
 def _count(gpu: Forwarder, out: int) -> None:
     put_int(out, gpu.info.count)
 
 
-@calls.answer("cuDeviceGet")
+@calls.implement("cuDeviceGet")
 def _device(gpu: Forwarder, out: int, ordinal: int) -> None:
     _require_device(gpu, ordinal)
     put_int(out, ordinal)
 
 
-@calls.answer("cuDeviceGetName")
+@calls.implement("cuDeviceGetName")
 def _name(gpu: Forwarder, out: int, capacity: int, device: int) -> None:
     put_text(out, capacity, gpu.info.name)
 
 
-@calls.answer("cuDeviceGetUuid", "cuDeviceGetUuid_v2")
+@calls.implement("cuDeviceGetUuid", "cuDeviceGetUuid_v2")
 def _uuid(gpu: Forwarder, out: int, device: int) -> None:
     ctypes.memmove(out, hashlib.sha256(f"{gpu.info.name} {device}".encode()).digest(), 16)
 
 
-@calls.answer("cuDeviceGetPCIBusId", "cudaDeviceGetPCIBusId")
+@calls.implement("cuDeviceGetPCIBusId", "cudaDeviceGetPCIBusId")
 def _bus(gpu: Forwarder, out: int, capacity: int, device: int) -> None:
     put_text(out, capacity, f"0000:{device:02x}:00.0")
 
 
-@calls.answer("cuDeviceTotalMem")
+@calls.implement("cuDeviceTotalMem")
 def _total_memory(gpu: Forwarder, out: int, device: int) -> None:
     put_word(out, gpu.info.total_bytes)
 
 
-@calls.answer("cuDeviceComputeCapability")
+@calls.implement("cuDeviceComputeCapability")
 def _compute_capability(gpu: Forwarder, major: int, minor: int, device: int) -> None:
     put_int(major, gpu.info.compute_capability[0])
     put_int(minor, gpu.info.compute_capability[1])
@@ -87,13 +87,15 @@ def _compute_capability(gpu: Forwarder, major: int, minor: int, device: int) -> 
 def _attributes(gpu: Forwarder) -> dict[str, int]:
     major, minor = gpu.info.compute_capability
     offered = {
-        key: value for key, value in gpu.info.attributes.items() if not _WITHHELD.search(key)
+        key: value
+        for key, value in gpu.info.attributes.items()
+        if not _HIDDEN_ATTRIBUTES.search(key)
     }
     return offered | {
         "COMPUTE_CAPABILITY_MAJOR": major,
         "COMPUTE_CAPABILITY_MINOR": minor,
         "UNIFIED_ADDRESSING": 1,
-        # So that a program goes on to the call, which is refused by name.
+        # Claimed, so that a program goes on to make the call, and gets a clear refusal.
         "CAN_MAP_HOST_MEMORY": 1,
     }
 
@@ -106,7 +108,7 @@ def _attribute_names(number: int) -> list[str]:
     return [name.removeprefix("CU_DEVICE_ATTRIBUTE_") for name, value in members if value == number]
 
 
-@calls.answer("cuDeviceGetAttribute", "cudaDeviceGetAttribute")
+@calls.implement("cuDeviceGetAttribute", "cudaDeviceGetAttribute")
 def _attribute(gpu: Forwarder, out: int, number: int, device: int) -> None:
     _require_device(gpu, device)
     if not _attribute_names(number):
@@ -115,7 +117,7 @@ def _attribute(gpu: Forwarder, out: int, number: int, device: int) -> None:
     put_int(out, max(attributes.get(name, 0) for name in _attribute_names(number)))
 
 
-@calls.answer("cudaGetDeviceProperties")
+@calls.implement("cudaGetDeviceProperties")
 def _properties(gpu: Forwarder, out: int, device: int) -> None:
     from cuda.bindings.runtime import cudaDeviceProp
 
@@ -140,7 +142,7 @@ def _properties(gpu: Forwarder, out: int, device: int) -> None:
     properties.maxGridSize = [values.get(f"MAXGRIDDIM{axis}", 0) for axis in "XYZ"]
 
 
-@calls.answer("cuDeviceCanAccessPeer", "cudaDeviceCanAccessPeer", "cuCtxGetFlags")
+@calls.implement("cuDeviceCanAccessPeer", "cudaDeviceCanAccessPeer", "cuCtxGetFlags")
 def _zero(gpu: Forwarder, out: int, *_: int) -> None:
     put_int(out, 0)
 
@@ -148,79 +150,79 @@ def _zero(gpu: Forwarder, out: int, *_: int) -> None:
 # The context
 
 
-@calls.answer("cuDevicePrimaryCtxRetain")
+@calls.implement("cuDevicePrimaryCtxRetain")
 def _retain(gpu: Forwarder, out: int, device: int) -> None:
     _require_device(gpu, device)
     put_word(out, CONTEXT + device)
 
 
-@calls.answer("cuDevicePrimaryCtxGetState")
+@calls.implement("cuDevicePrimaryCtxGetState")
 def _state(gpu: Forwarder, device: int, flags: int, active: int) -> None:
     put_int(flags, 0)
     put_int(active, 1)
 
 
-@calls.answer("cuCtxCreate")
+@calls.implement("cuCtxCreate")
 def _create(gpu: Forwarder, out: int, *arguments: int) -> None:
     _retain(gpu, out, arguments[-1])
     _push(gpu, CONTEXT + arguments[-1])
 
 
-@calls.answer("cuCtxDestroy")
+@calls.implement("cuCtxDestroy")
 def _destroy(gpu: Forwarder, context: int) -> None:
     del gpu.thread.contexts[-1:]
 
 
-@calls.answer("cuCtxGetCurrent")
+@calls.implement("cuCtxGetCurrent")
 def _current(gpu: Forwarder, out: int) -> None:
     put_word(out, gpu.thread.contexts[-1] if gpu.thread.contexts else 0)
 
 
-@calls.answer("cuCtxSetCurrent")
+@calls.implement("cuCtxSetCurrent")
 def _set_current(gpu: Forwarder, context: int) -> None:
     gpu.thread.contexts[-1:] = [context] if context else []
 
 
-@calls.answer("cudaSetDevice")
+@calls.implement("cudaSetDevice")
 def _set_device(gpu: Forwarder, device: int) -> None:
     _require_device(gpu, device)
     _set_current(gpu, CONTEXT + device)
 
 
-@calls.answer("cuCtxPushCurrent")
+@calls.implement("cuCtxPushCurrent")
 def _push(gpu: Forwarder, context: int) -> None:
     gpu.thread.contexts.append(context)
 
 
-@calls.answer("cuCtxPopCurrent")
+@calls.implement("cuCtxPopCurrent")
 def _pop(gpu: Forwarder, out: int) -> None:
     if not gpu.thread.contexts:
         raise DeviceError("CUDA_ERROR_INVALID_CONTEXT", "this thread has no current context")
     put_word(out, gpu.thread.contexts.pop())
 
 
-@calls.answer("cuCtxGetDevice", "cuCtxGetDevice_v2", "cudaGetDevice")
+@calls.implement("cuCtxGetDevice", "cuCtxGetDevice_v2", "cudaGetDevice")
 def _context_device(gpu: Forwarder, out: int, context: int = 0) -> None:
     put_int(out, context - CONTEXT if context else gpu.current_device)
 
 
-@calls.answer("cuCtxSynchronize", "cuCtxSynchronize_v2", "cudaDeviceSynchronize")
-@calls.answer("cudaDeviceReset")
+@calls.implement("cuCtxSynchronize", "cuCtxSynchronize_v2", "cudaDeviceSynchronize")
+@calls.implement("cudaDeviceReset")
 def _synchronize(gpu: Forwarder, context: int = 0) -> None:
     gpu.synchronize(device=context - CONTEXT if context else gpu.current_device)
 
 
-@calls.answer("cuDevicePrimaryCtxReset")
+@calls.implement("cuDevicePrimaryCtxReset")
 def _reset(gpu: Forwarder, device: int) -> None:
     gpu.synchronize(device=device)
 
 
-@calls.answer("cuCtxSetLimit", "cudaDeviceSetLimit")
+@calls.implement("cuCtxSetLimit", "cudaDeviceSetLimit")
 def _set_limit(gpu: Forwarder, limit: int, value: int) -> None:
     gpu.settings["limit", limit] = value
 
 
-@calls.answer("cuCtxGetLimit", "cudaDeviceGetLimit")
+@calls.implement("cuCtxGetLimit", "cudaDeviceGetLimit")
 def _limit(gpu: Forwarder, out: int, limit: int) -> None:
     put_word(out, gpu.settings.get(("limit", limit), _DEFAULT_LIMITS.get(limit, 0)))
 
@@ -229,7 +231,8 @@ def _limit(gpu: Forwarder, out: int, limit: int) -> None:
 
 
 @functools.cache
-def _lasting(text: str) -> ctypes.Array[ctypes.c_char]:
+def _static_string(text: str) -> ctypes.Array[ctypes.c_char]:
+    """A C string that is never freed, since the caller keeps the pointer."""
     return ctypes.create_string_buffer(text.encode(errors="replace"))
 
 
@@ -240,39 +243,41 @@ def _error_name(number: int) -> str:
     return str(next(names, "CUDA_ERROR_UNKNOWN"))
 
 
-@calls.answer("cuGetErrorName")
+@calls.implement("cuGetErrorName")
 def _driver_error_name(gpu: Forwarder, number: int, out: int) -> None:
-    put_word(out, ctypes.addressof(_lasting(_error_name(number))))
+    put_word(out, ctypes.addressof(_static_string(_error_name(number))))
 
 
-@calls.answer("cudaGetErrorName")
+@calls.implement("cudaGetErrorName")
 def _runtime_error_name(gpu: Forwarder, number: int) -> int:
     from cuda.bindings.runtime import cudaError_t
 
     names = (name for name, value in cudaError_t.__members__.items() if value == number)
-    return ctypes.addressof(_lasting(next(names, "cudaErrorUnknown")))
+    return ctypes.addressof(_static_string(next(names, "cudaErrorUnknown")))
 
 
-@calls.answer("cudaGetErrorString")
+@calls.implement("cudaGetErrorString")
 def _error_text(gpu: Forwarder, number: int) -> int:
-    """The device's own words for the latest failure say more than CUDA's stock phrase."""
+    """Describe an error, preferring the device's message for the latest failure to CUDA's own."""
     name = _error_name(number)
     if gpu.failed_call and gpu.failed_call.error.code == name:
-        return ctypes.addressof(_lasting(str(gpu.failed_call.error)))
-    return ctypes.addressof(_lasting(name.removeprefix("CUDA_ERROR_").replace("_", " ").lower()))
+        return ctypes.addressof(_static_string(str(gpu.failed_call.error)))
+    return ctypes.addressof(
+        _static_string(name.removeprefix("CUDA_ERROR_").replace("_", " ").lower())
+    )
 
 
-@calls.answer("cuGetErrorString")
+@calls.implement("cuGetErrorString")
 def _driver_error_text(gpu: Forwarder, number: int, out: int) -> None:
     put_word(out, _error_text(gpu, number))
 
 
-@calls.answer("cudaPeekAtLastError")
+@calls.implement("cudaPeekAtLastError")
 def _peek_at_error(gpu: Forwarder) -> int:
     return gpu.thread.last_status
 
 
-@calls.answer("cudaGetLastError")
-def _take_error(gpu: Forwarder) -> int:
+@calls.implement("cudaGetLastError")
+def _get_last_error(gpu: Forwarder) -> int:
     status, gpu.thread.last_status = gpu.thread.last_status, 0
     return status

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,32 +13,13 @@ from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.runner.driver.calls import Call
-from warpgrade.runner.driver.handles import CONTEXT, Handles
+from warpgrade.runner.driver.handles import CONTEXT, Build, Handles, LaunchLabel, Spans
 from warpgrade.runner.driver.ordering import HostOrder
-from warpgrade.runner.driver.refusals import refusal
-from warpgrade.runner.driver.spans import Spans
 from warpgrade.runner.student import StudentCode
 
 
 class Device(Protocol):
     def execute(self, command: Command[Reply]) -> Reply: ...
-
-
-@dataclass(frozen=True)
-class Caption:
-    """The student's words for a launch."""
-
-    title: str = ""
-    arrays: Sequence[cmd.ArrayName] = ()
-
-
-@dataclass(frozen=True)
-class Build:
-    """What a compiler's hook knows of a module beyond its PTX."""
-
-    checked_ptx: bytes = b""
-    caption: Callable[[str, Sequence[bytes]], Caption] | None = None
-    """From the name of a kernel and the bytes of each argument."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +31,7 @@ class FailedCall:
 class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.contexts: list[int] = []
-        self.caption = Caption()
+        self.label = LaunchLabel()
         self.build = Build()
         self.last_status = 0
 
@@ -59,7 +41,7 @@ class Forwarder:
         self.code = code
         self.wants_checked_builds = True
         self.importing = False
-        """Whether a submission's top level is running, where nothing that it does is graded."""
+        """Whether a submission's top-level code is running. That code is not graded."""
         self.thread = _ThreadState()
         self.handles = Handles()
         self.order = HostOrder()
@@ -72,14 +54,14 @@ class Forwarder:
         """Limits and preferences that the program may set and read back, to no other effect."""
         self.findings: list[Finding] = []
         self.report: Callable[[Finding], None] = self.findings.append
-        """Takes each finding that arises on the host, such as a refused call."""
+        """Called with each finding that arises on the host, such as a refused call."""
         self.failed_call: FailedCall | None = None
-        self.breakdown: BaseException | None = None
-        """An interrupt, or a fault of ours, inside a call. The device cannot be used after it."""
+        self.fatal_error: BaseException | None = None
+        """An interrupt or a grader's bug inside a call, after which the device is unusable."""
         self._device = device
         self._lock = threading.RLock()
         self._depth = 0
-        self._releases: list[Callable[[], object]] = []
+        self._deferred_releases: list[Callable[[], object]] = []
 
     @functools.cached_property
     def info(self) -> cmd.DeviceInfo:
@@ -97,23 +79,24 @@ class Forwarder:
         self.thread.contexts[:] = [CONTEXT]
 
     def send(self, command: Command[Reply]) -> Reply:
-        if self.breakdown:
+        if self.fatal_error:
             raise DeviceError("CUDA_ERROR_UNKNOWN", "the device can no longer be reached")
         with self._exclusive():
             return self._device.execute(dataclasses.replace(command, origin=self.code.running()))
 
     def perform(self, call: Call, arguments: Sequence[int]) -> int | None:
+        """Run a call. A release that interrupts another call is deferred until that one ends."""
         with self._exclusive():
             if not call.releases:
                 return call.function(self, *arguments)
             if self._depth > 1:
-                self._releases.append(functools.partial(call.function, self, *arguments))
-            elif not self.breakdown:
+                self._deferred_releases.append(functools.partial(call.function, self, *arguments))
+            elif not self.fatal_error:
                 call.function(self, *arguments)
             return None
 
     def fail(self, error: DeviceError) -> int:
-        """The error's number, which the driver and the runtime share."""
+        """Record a failed call, and return its error number, which driver and runtime share."""
         from cuda.bindings.driver import CUresult
 
         self.failed_call = FailedCall(error, self.code.running())
@@ -121,19 +104,19 @@ class Forwarder:
         return self.thread.last_status
 
     def connect(self, device: Device) -> None:
-        """Take the device for a forwarder that was made before there was one, even in a fork."""
-        self._device, self.breakdown = device, None
+        """Attach a device to a forwarder that was made without one, perhaps before a fork."""
+        self._device, self.fatal_error = device, None
 
     def close(self) -> None:
-        """The device is going. What the program still holds goes with it."""
-        self.breakdown = self.breakdown or ConnectionError("the device has been closed")
+        """Stop using the device. Later frees are skipped, since its memory goes with it."""
+        self.fatal_error = self.fatal_error or ConnectionError("the device has been closed")
 
     def refuse(self, message: str) -> NoReturn:
         self.report(finding_at(self.code.running(), "unsupported", message))
         raise DeviceError("CUDA_ERROR_NOT_SUPPORTED", message)
 
     def refuse_call(self, name: str) -> NoReturn:
-        self.refuse(refusal(name))
+        self.refuse(_unsupported_message(name))
 
     def synchronize(
         self, stream: int | None = None, event: int | None = None, device: int | None = None
@@ -141,18 +124,18 @@ class Forwarder:
         """Wait for a stream, an event, a device or everything, and finish the copies it covers."""
         with self._exclusive():
             self.send(cmd.Synchronize(stream, event, device))
-            self.settle(stream, event, device)
+            self.finish_copies(stream, event, device)
 
-    def settle(
+    def finish_copies(
         self, stream: int | None = None, event: int | None = None, device: int | None = None
     ) -> None:
-        """As `synchronize`, after a command that itself made the host wait."""
+        """Do the host's part of `synchronize`, after a command that was itself blocking."""
         for finding in self.order.host_waited(stream, event, device):
             self.report(finding)
 
     @contextlib.contextmanager
     def building(self, build: Build) -> Iterator[None]:
-        """Modules that this thread loads meanwhile belong to `build`."""
+        """Attach `build` to the modules that this thread loads inside the block."""
         self.thread.build = build
         try:
             yield
@@ -165,9 +148,30 @@ class Forwarder:
             self._depth += 1
             try:
                 yield
-                while self._depth == 1 and self._releases:
-                    # Its caller was told long ago that it had succeeded.
+                while self._depth == 1 and self._deferred_releases:
+                    # The release has already returned success, so its failure cannot be reported.
                     with contextlib.suppress(DeviceError):
-                        self._releases.pop(0)()
+                        self._deferred_releases.pop(0)()
             finally:
                 self._depth -= 1
+
+
+_COPY_INSTEAD = "Make a device array, and copy to it and from it."
+_UNSUPPORTED_FEATURES = (
+    ("Managed|MemAdvise|MemPrefetch", "managed memory", _COPY_INSTEAD),
+    ("HostAlloc|HostRegister|HostGetDevicePointer", "mapped host memory", _COPY_INSTEAD),
+    ("Graph(?!ics)|Capture", "CUDA graphs", "Launch the kernels directly."),
+    ("Tex|Surf|Array", "textures and surfaces", "Read from an ordinary device array."),
+    ("Ipc", "sharing memory between processes", "Keep the work in one process."),
+    ("Peer", "one GPU using the memory of another", "Copy the array to the device that needs it."),
+    ("Pool", "CUDA's own memory pools", "Allocate in the ordinary way."),
+    ("Link", "linking through the driver", "Put all of the code in one module."),
+)
+
+
+def _unsupported_message(call: str) -> str:
+    """What to tell a student whose program makes a CUDA call that is not forwarded."""
+    for pattern, feature, remedy in _UNSUPPORTED_FEATURES:
+        if re.search(pattern, call):
+            return f"Warpgrade does not support {feature} ({call}). {remedy}"
+    return f"Warpgrade does not support the CUDA call {call}."

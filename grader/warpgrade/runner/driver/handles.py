@@ -1,19 +1,18 @@
-"""The things that a program holds by handle."""
+"""What a program holds: streams, events, modules and kernels by handle, and memory by address."""
 
+import bisect
 import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from warpgrade.protocol import commands as cmd
-from warpgrade.protocol.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError, Span
 
-if TYPE_CHECKING:
-    from warpgrade.runner.driver.forwarder import Build
-
-Held = TypeVar("Held")
+Resource = TypeVar("Resource")
 
 CONTEXT = 0x1000
-"""That of device 0; the next is that of device 1. Smaller handles name CUDA's default streams."""
+"""The handle of device 0's context; device 1's is the next. Smaller handles are default streams."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,28 @@ class Event:
 
 
 @dataclass(frozen=True)
+class LaunchLabel:
+    """The names that the student gave a launch's kernel and arrays, for use in messages."""
+
+    title: str = ""
+    arrays: Sequence[cmd.ArrayName] = ()
+
+
+@dataclass(frozen=True)
+class Build:
+    """What a frontend knows about a module besides its PTX."""
+
+    checked_ptx: bytes = b""
+    labeller: Callable[[str, Sequence[bytes]], LaunchLabel] | None = None
+    """Makes a launch's label from the kernel's name and the bytes of each argument."""
+
+
+@dataclass(frozen=True)
 class LoadedModule:
     module: cmd.Module
-    build: "Build"
+    build: Build
     kernels: dict[str, int] = field(default_factory=dict)
-    """The handles given out so far."""
+    """The kernel handles given out so far, by name."""
 
 
 @dataclass
@@ -45,30 +61,54 @@ class Kernel:
     owner: LoadedModule
     name: str
     attributes: dict[int, int] = field(default_factory=dict)
-    """Those that the program set."""
+    """The values that the program has set, by `CUfunction_attribute`."""
     info: cmd.KernelInfo | None = None
 
 
 class Handles:
     def __init__(self) -> None:
-        self._held: dict[int, object] = {}
+        self._resources: dict[int, object] = {}
         self._handles = itertools.count(CONTEXT + 16, 16)
         self.stream_numbers = itertools.count(1)
         self.event_numbers = itertools.count(1)
 
-    def add(self, held: object) -> int:
+    def add(self, resource: object) -> int:
         handle = next(self._handles)
-        self._held[handle] = held
+        self._resources[handle] = resource
         return handle
 
-    def get(self, handle: int, kind: type[Held]) -> Held:
-        held = self._held.get(handle)
-        if not isinstance(held, kind):
+    def get(self, handle: int, kind: type[Resource]) -> Resource:
+        resource = self._resources.get(handle)
+        if not isinstance(resource, kind):
             message = f"the {kind.__name__.lower()} was never made, or has been destroyed"
             raise DeviceError("CUDA_ERROR_INVALID_HANDLE", message)
-        return held
+        return resource
 
-    def remove(self, handle: int, kind: type[Held]) -> Held:
-        held = self.get(handle, kind)
-        del self._held[handle]
-        return held
+    def remove(self, handle: int, kind: type[Resource]) -> Resource:
+        resource = self.get(handle, kind)
+        del self._resources[handle]
+        return resource
+
+
+class Spans:
+    """Address ranges that do not overlap, each found by any address inside it."""
+
+    def __init__(self) -> None:
+        self._starts: list[int] = []
+        self._sizes: dict[int, int] = {}
+
+    def add(self, address: int, size: int) -> None:
+        if address not in self._sizes:
+            bisect.insort(self._starts, address)
+        self._sizes[address] = size
+
+    def discard(self, address: int) -> None:
+        if self._sizes.pop(address, None) is not None:
+            del self._starts[bisect.bisect_left(self._starts, address)]
+
+    def find(self, address: int) -> Span | None:
+        if index := bisect.bisect_right(self._starts, address):
+            start = self._starts[index - 1]
+            if address < start + self._sizes[start]:
+                return Span(start, self._sizes[start])
+        return None

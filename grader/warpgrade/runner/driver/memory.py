@@ -20,7 +20,7 @@ _UNKNOWN, _HOST, _DEVICE = 0, 1, 2
 _INFER_DIRECTION = 4
 
 
-@calls.answer("cuMemAlloc", "cudaMalloc", "cuMemAllocAsync", "cudaMallocAsync")
+@calls.implement("cuMemAlloc", "cudaMalloc", "cuMemAllocAsync", "cudaMallocAsync")
 def _allocate(gpu: Forwarder, out: int, size: int, stream: int = 0) -> None:
     address = gpu.send(cmd.Allocate(size, gpu.current_device)) if size else 0
     if address:
@@ -29,19 +29,19 @@ def _allocate(gpu: Forwarder, out: int, size: int, stream: int = 0) -> None:
     put_word(out, address)
 
 
-@calls.answer("cuMemFree", "cudaFree", "cuMemFreeAsync", "cudaFreeAsync", releases=True)
+@calls.implement("cuMemFree", "cudaFree", "cuMemFreeAsync", "cudaFreeAsync", releases=True)
 def _free(gpu: Forwarder, address: int, stream: int = 0) -> None:
     if address:
         gpu.send(cmd.Free(address))
         gpu.device_memory.discard(address)
         gpu.owners.pop(address, None)
     elif not gpu.thread.contexts:
-        # Freeing null is the customary way to make the runtime take up its context.
+        # Programs free null to make the runtime initialise its context.
         gpu.thread.contexts.append(CONTEXT)
 
 
-@calls.answer("cuMemGetInfo", "cudaMemGetInfo")
-def _room(gpu: Forwarder, free: int, total: int) -> None:
+@calls.implement("cuMemGetInfo", "cudaMemGetInfo")
+def _memory_info(gpu: Forwarder, free: int, total: int) -> None:
     info = gpu.send(cmd.Describe(gpu.current_device))
     put_word(free, info.free_bytes)
     put_word(total, info.total_bytes)
@@ -50,7 +50,7 @@ def _room(gpu: Forwarder, free: int, total: int) -> None:
 # Pinned memory
 
 
-@calls.answer("cuMemHostAlloc", "cuMemAllocHost", "cudaHostAlloc", "cudaMallocHost")
+@calls.implement("cuMemHostAlloc", "cuMemAllocHost", "cudaHostAlloc", "cudaMallocHost")
 def _allocate_pinned(gpu: Forwarder, out: int, size: int, flags: int = 0) -> None:
     if flags & _MAPPED:
         gpu.refuse_call("cuMemHostAlloc")
@@ -65,7 +65,7 @@ def _allocate_pinned(gpu: Forwarder, out: int, size: int, flags: int = 0) -> Non
     put_word(out, address)
 
 
-@calls.answer("cuMemHostRegister", "cudaHostRegister")
+@calls.implement("cuMemHostRegister", "cudaHostRegister")
 def _pin(gpu: Forwarder, address: int, size: int, flags: int) -> None:
     if flags & _MAPPED:
         gpu.refuse_call("cuMemHostRegister")
@@ -74,8 +74,8 @@ def _pin(gpu: Forwarder, address: int, size: int, flags: int) -> None:
     gpu.pinned_memory.add(address, size)
 
 
-@calls.answer("cuMemFreeHost", "cuMemHostUnregister", releases=True)
-@calls.answer("cudaFreeHost", "cudaHostUnregister", releases=True)
+@calls.implement("cuMemFreeHost", "cuMemHostUnregister", releases=True)
+@calls.implement("cudaFreeHost", "cudaHostUnregister", releases=True)
 def _unpin(gpu: Forwarder, address: int) -> None:
     if span := gpu.pinned_memory.find(address):
         gpu.order.release(span.address, span.size)
@@ -83,10 +83,10 @@ def _unpin(gpu: Forwarder, address: int) -> None:
     gpu.host_buffers.pop(address, None)
 
 
-# Copies. A stream of None marks the form of a call that makes the host wait.
+# Copies. A `stream` of None marks the synchronous form of a call.
 
 
-@calls.answer("cuMemcpyHtoD", "cuMemcpyHtoDAsync")
+@calls.implement("cuMemcpyHtoD", "cuMemcpyHtoDAsync")
 def _upload(gpu: Forwarder, address: int, host: int, size: int, stream: int | None = None) -> None:
     if not size:
         return
@@ -94,12 +94,12 @@ def _upload(gpu: Forwarder, address: int, host: int, size: int, stream: int | No
     data = gpu.order.read(host, size)
     gpu.send(cmd.Upload(address, data, number, pinned, blocking=stream is None))
     if stream is None:
-        gpu.settle(number)
+        gpu.finish_copies(number)
     elif pinned:
-        gpu.order.hold(False, host, data, number, gpu.code.running())
+        gpu.order.defer_copy(False, host, data, number, gpu.code.running())
 
 
-@calls.answer("cuMemcpyDtoH", "cuMemcpyDtoHAsync")
+@calls.implement("cuMemcpyDtoH", "cuMemcpyDtoHAsync")
 def _download(
     gpu: Forwarder, host: int, address: int, size: int, stream: int | None = None
 ) -> None:
@@ -110,13 +110,13 @@ def _download(
     blocking = stream is None or not pinned
     data = gpu.send(cmd.Download(address, size, number, pinned, blocking))
     if blocking:
-        gpu.settle(number)
+        gpu.finish_copies(number)
         ctypes.memmove(host, data, size)
     else:
-        gpu.order.hold(True, host, data, number, gpu.code.running())
+        gpu.order.defer_copy(True, host, data, number, gpu.code.running())
 
 
-@calls.answer("cuMemcpyDtoD", "cuMemcpyDtoDAsync")
+@calls.implement("cuMemcpyDtoD", "cuMemcpyDtoDAsync")
 def _copy_on_device(
     gpu: Forwarder, target: int, source: int, size: int, stream: int | None = None
 ) -> None:
@@ -132,11 +132,17 @@ def _copy_on_device(
         gpu.synchronize()
 
 
-@calls.answer("cuMemcpyPeer", "cuMemcpyPeerAsync", "cudaMemcpyPeer", "cudaMemcpyPeerAsync")
+@calls.implement("cuMemcpyPeer", "cuMemcpyPeerAsync", "cudaMemcpyPeer", "cudaMemcpyPeerAsync")
 def _copy_to_peer(
-    gpu: Forwarder, target: int, to: int, source: int, of: int, size: int, stream: int = 0
+    gpu: Forwarder,
+    target: int,
+    target_device: int,
+    source: int,
+    source_device: int,
+    size: int,
+    stream: int = 0,
 ) -> None:
-    """An address says which device it is on, so `to` and `of` add nothing."""
+    """Copy between devices. The device arguments are unused, as an address implies its device."""
     _copy_on_device(gpu, target, source, size, stream)
 
 
@@ -145,7 +151,7 @@ def _copy_on_host(gpu: Forwarder, target: int, source: int, size: int, stream: i
     ctypes.memmove(target, source, size)
 
 
-@calls.answer("cudaMemcpy", "cudaMemcpyAsync")
+@calls.implement("cudaMemcpy", "cudaMemcpyAsync")
 def _copy(
     gpu: Forwarder, target: int, source: int, size: int, direction: int, stream: int | None = None
 ) -> None:
@@ -158,14 +164,14 @@ def _copy(
     )
 
 
-@calls.answer("cuMemcpy", "cuMemcpyAsync")
+@calls.implement("cuMemcpy", "cuMemcpyAsync")
 def _copy_any(
     gpu: Forwarder, target: int, source: int, size: int, stream: int | None = None
 ) -> None:
     _copy(gpu, target, source, size, _INFER_DIRECTION, stream)
 
 
-@calls.answer("cudaMemcpy2D", "cudaMemcpy2DAsync")
+@calls.implement("cudaMemcpy2D", "cudaMemcpy2DAsync")
 def _copy_rows(
     gpu: Forwarder,
     target: int,
@@ -214,7 +220,7 @@ def _locate(gpu: Forwarder, address: int) -> tuple[int, cmd.Span]:
     return _UNKNOWN, cmd.Span(0, 0)
 
 
-@calls.answer("cuMemGetAddressRange")
+@calls.implement("cuMemGetAddressRange")
 def _address_range(gpu: Forwarder, base: int, size: int, address: int) -> None:
     kind, span = _locate(gpu, address)
     if kind == _UNKNOWN:
@@ -246,20 +252,20 @@ def _describe_pointer(gpu: Forwarder, out: int, attribute: int, address: int) ->
         gpu.refuse_call(f"cuPointerGetAttribute({name})")
 
 
-@calls.answer("cuPointerGetAttribute")
+@calls.implement("cuPointerGetAttribute")
 def _pointer_attribute(gpu: Forwarder, out: int, attribute: int, address: int) -> None:
     if _locate(gpu, address)[0] == _UNKNOWN:
         raise invalid_value(f"{address:#x} is neither device memory nor pinned memory")
     _describe_pointer(gpu, out, attribute, address)
 
 
-@calls.answer("cuPointerGetAttributes")
+@calls.implement("cuPointerGetAttributes")
 def _pointer_attributes(gpu: Forwarder, count: int, wanted: int, outs: int, address: int) -> None:
     for index, attribute in enumerate((ctypes.c_int * count).from_address(wanted)):
         _describe_pointer(gpu, get_word(outs, index), attribute, address)
 
 
-@calls.answer("cudaPointerGetAttributes")
+@calls.implement("cudaPointerGetAttributes")
 def _runtime_pointer_attributes(gpu: Forwarder, out: int, address: int) -> None:
     kind, _ = _locate(gpu, address)
     put_int(out, kind)

@@ -1,6 +1,6 @@
-"""What the host may take to be finished, and the copies of pinned memory that wait on that.
+"""Tracks which commands the host has waited for, and defers copies of pinned memory until then.
 
-The device does each command at once. Holding a download back until the program has waited for it
+The device runs each command at once. Holding a download back until the program has waited for it
 makes a missing synchronisation fail every time, where a card would fail only now and then.
 """
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from warpgrade.findings import Finding, Place, finding_at
 
 Clock = Counter[int]
-"""For each stream, how many of its commands come before some point."""
+"""A vector clock: for each stream, how many of its commands come before some point."""
 
 _POLLS_BEFORE_READY = 32
 
@@ -43,7 +43,7 @@ class HostOrder:
             self._blocking.add(stream)
 
     def issue(self, stream: int) -> None:
-        self._streams[stream] = self._reach(stream, None)
+        self._streams[stream] = self._clock_at(stream, None)
         self._streams[stream][stream] += 1
         self._last_poll = None
 
@@ -57,12 +57,14 @@ class HostOrder:
     def forget(self, event: int) -> None:
         self._events.pop(event, None)
 
-    def hold(self, download: bool, host: int, data: bytes, stream: int, at: Place | None) -> None:
-        """The command just issued copies `data` to or from pinned memory, asynchronously."""
+    def defer_copy(
+        self, download: bool, host: int, data: bytes, stream: int, at: Place | None
+    ) -> None:
+        """Mark the command just issued as an asynchronous copy to or from pinned memory."""
         self._copies.append(_Copy(download, host, data, stream, self._streams[stream][stream], at))
 
     def release(self, host: int, size: int) -> None:
-        """Memory is no longer pinned. CUDA first lets the copies to it finish."""
+        """Finish the copies to memory that is being unpinned, as CUDA does."""
         copies, self._copies = self._copies, []
         for copy in copies:
             if not host <= copy.host < host + size:
@@ -71,7 +73,7 @@ class HostOrder:
                 ctypes.memmove(copy.host, copy.data, len(copy.data))
 
     def read(self, host: int, size: int) -> bytes:
-        """Host memory as an upload finds it, after the downloads that were issued before."""
+        """Read host memory as an upload would see it, including earlier deferred downloads."""
         data = ctypes.string_at(host, size)
         for copy in self._copies:
             start, end = max(host, copy.host), min(host + size, copy.host + len(copy.data))
@@ -81,10 +83,13 @@ class HostOrder:
         return data
 
     def finished(self, stream: int | None, event: int | None) -> bool:
-        return not self._reach(stream, event) - self._host
+        return not self._clock_at(stream, event) - self._host
 
     def is_polling(self, stream: int | None, event: int | None) -> bool:
-        """Whether a query should now succeed. One alone, as CuPy makes, must not order anything."""
+        """Whether the program is querying in a loop, so that the query should now succeed.
+
+        A single query, such as CuPy makes, must not count as a synchronisation.
+        """
         target = (stream, event)
         again, self._last_poll = self._last_poll == target, target
         self._polls[target] += 1
@@ -96,8 +101,11 @@ class HostOrder:
     def host_waited(
         self, stream: int | None, event: int | None, device: int | None = None
     ) -> list[Finding]:
-        """Finish the copies now known to be done; a finding for each upload that was disturbed."""
-        self._host |= self._reach(stream, event, device)
+        """Finish the copies that a wait covers.
+
+        Returns a race for each upload changed meanwhile.
+        """
+        self._host |= self._clock_at(stream, event, device)
         findings = []
         copies, self._copies = self._copies, []
         for copy in copies:
@@ -113,8 +121,8 @@ class HostOrder:
                 findings.append(finding_at(copy.place, "race", message))
         return findings
 
-    def undelivered(self) -> Finding | None:
-        """The likely cause, if the program fails now."""
+    def unawaited_download(self) -> Finding | None:
+        """A race for a download that was never waited for: the likely cause of a failure now."""
         for copy in self._copies:
             if copy.download:
                 message = (
@@ -125,19 +133,23 @@ class HostOrder:
                 return finding_at(copy.place, "race", message)
         return None
 
-    def _default_of(self, stream: int) -> int:
+    def _default_stream_of(self, stream: int) -> int:
         return -self._devices[stream] if stream in self._devices else stream
 
-    def _reach(self, stream: int | None, event: int | None, device: int | None = None) -> Clock:
-        """All that comes before an event, or the end of a stream, a device's work or everything."""
+    def _clock_at(self, stream: int | None, event: int | None, device: int | None = None) -> Clock:
+        """The clock at an event, or at the end of a stream, of a device's work or of all work."""
         if event is not None:
             return self._events.get(event, Counter())
         if stream is None:
-            sources = {each for each in self._streams if device in (None, -self._default_of(each))}
+            sources = {
+                each for each in self._streams if device in (None, -self._default_stream_of(each))
+            }
         elif stream <= 0:
-            sources = {stream, *(s for s in self._blocking if self._default_of(s) == stream)}
+            sources = {stream, *(s for s in self._blocking if self._default_stream_of(s) == stream)}
         else:
-            sources = {self._default_of(stream), stream} if stream in self._blocking else {stream}
+            sources = (
+                {self._default_stream_of(stream), stream} if stream in self._blocking else {stream}
+            )
         clock: Clock = Counter()
         for source in sources:
             clock |= self._streams[source]

@@ -10,10 +10,10 @@ from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT, Event, Stream
 
 calls = Calls()
-calls.accept("cuThreadExchangeStreamCaptureMode", "cudaThreadExchangeStreamCaptureMode")
+calls.ignore("cuThreadExchangeStreamCaptureMode", "cudaThreadExchangeStreamCaptureMode")
 
 _DEFAULT_STREAMS = (0, 1, 2)
-"""Null, legacy and per-thread. Treating the last as the legacy stream only adds order."""
+"""The null, legacy and per-thread streams. Treating the last as legacy only adds ordering."""
 _NON_BLOCKING = 1
 _DISABLE_TIMING = 2
 _NOT_READY = 600
@@ -26,14 +26,14 @@ def _stream(gpu: Forwarder, handle: int) -> Stream:
 
 
 def issue(gpu: Forwarder, handle: int) -> int:
-    """The device's number for a stream on which a command is about to be sent."""
+    """Count a command that is about to be sent on a stream, and return the stream's number."""
     number = _stream(gpu, handle).number
     gpu.order.issue(number)
     return number
 
 
-@calls.answer("cuStreamCreate", "cuStreamCreateWithPriority", "cudaStreamCreate")
-@calls.answer("cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority")
+@calls.implement("cuStreamCreate", "cuStreamCreateWithPriority", "cudaStreamCreate")
+@calls.implement("cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority")
 def _create(gpu: Forwarder, out: int, flags: int = 0, priority: int = 0) -> None:
     stream = Stream(next(gpu.handles.stream_numbers), gpu.current_device, flags, priority)
     blocking = not flags & _NON_BLOCKING
@@ -42,44 +42,44 @@ def _create(gpu: Forwarder, out: int, flags: int = 0, priority: int = 0) -> None
     put_word(out, gpu.handles.add(stream))
 
 
-@calls.answer("cuStreamDestroy", "cudaStreamDestroy", releases=True)
+@calls.implement("cuStreamDestroy", "cudaStreamDestroy", releases=True)
 def _destroy(gpu: Forwarder, handle: int) -> None:
     gpu.handles.remove(handle, Stream)
 
 
-@calls.answer("cuStreamGetFlags", "cudaStreamGetFlags")
+@calls.implement("cuStreamGetFlags", "cudaStreamGetFlags")
 def _flags(gpu: Forwarder, handle: int, out: int) -> None:
     put_int(out, _stream(gpu, handle).flags)
 
 
-@calls.answer("cuStreamGetPriority", "cudaStreamGetPriority")
+@calls.implement("cuStreamGetPriority", "cudaStreamGetPriority")
 def _priority(gpu: Forwarder, handle: int, out: int) -> None:
     put_int(out, _stream(gpu, handle).priority)
 
 
-@calls.answer("cuCtxGetStreamPriorityRange", "cudaDeviceGetStreamPriorityRange")
+@calls.implement("cuCtxGetStreamPriorityRange", "cudaDeviceGetStreamPriorityRange")
 def _priority_range(gpu: Forwarder, least: int, greatest: int) -> None:
     put_int(least, 0)
     put_int(greatest, -5)
 
 
-@calls.answer("cuStreamGetCtx", "cuStreamGetCtx_v2")
+@calls.implement("cuStreamGetCtx", "cuStreamGetCtx_v2")
 def _context(gpu: Forwarder, handle: int, out: int, green_context: int = 0) -> None:
     put_word(out, CONTEXT + _stream(gpu, handle).device)
     put_word(green_context, 0)
 
 
-@calls.answer("cuStreamGetDevice", "cudaStreamGetDevice")
+@calls.implement("cuStreamGetDevice", "cudaStreamGetDevice")
 def _device(gpu: Forwarder, handle: int, out: int) -> None:
     put_int(out, _stream(gpu, handle).device)
 
 
-@calls.answer("cuStreamIsCapturing", "cudaStreamIsCapturing")
+@calls.implement("cuStreamIsCapturing", "cudaStreamIsCapturing")
 def _not_capturing(gpu: Forwarder, handle: int, out: int) -> None:
     put_int(out, 0)
 
 
-@calls.answer("cuStreamSynchronize", "cudaStreamSynchronize")
+@calls.implement("cuStreamSynchronize", "cudaStreamSynchronize")
 def _synchronize(gpu: Forwarder, handle: int) -> None:
     gpu.synchronize(stream=_stream(gpu, handle).number)
 
@@ -93,18 +93,18 @@ def _query(gpu: Forwarder, stream: int | None, event: int | None) -> int | None:
     return None
 
 
-@calls.answer("cuStreamQuery", "cudaStreamQuery")
+@calls.implement("cuStreamQuery", "cudaStreamQuery")
 def _query_stream(gpu: Forwarder, handle: int) -> int | None:
     return _query(gpu, _stream(gpu, handle).number, None)
 
 
-@calls.answer("cuLaunchHostFunc", "cudaLaunchHostFunc")
+@calls.implement("cuLaunchHostFunc", "cudaLaunchHostFunc")
 def _host_function(gpu: Forwarder, handle: int, function: int, data: int) -> None:
     _synchronize(gpu, handle)
     ctypes.CFUNCTYPE(None, ctypes.c_void_p)(function)(data)
 
 
-@calls.answer("cuStreamAddCallback", "cudaStreamAddCallback")
+@calls.implement("cuStreamAddCallback", "cudaStreamAddCallback")
 def _callback(gpu: Forwarder, handle: int, function: int, data: int, flags: int) -> None:
     _synchronize(gpu, handle)
     prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
@@ -114,29 +114,30 @@ def _callback(gpu: Forwarder, handle: int, function: int, data: int, flags: int)
 # Events
 
 
-@calls.answer("cuEventCreate", "cudaEventCreate", "cudaEventCreateWithFlags")
+@calls.implement("cuEventCreate", "cudaEventCreate", "cudaEventCreateWithFlags")
 def _create_event(gpu: Forwarder, out: int, flags: int = 0) -> None:
     event = Event(next(gpu.handles.event_numbers), not flags & _DISABLE_TIMING, gpu.current_device)
     put_word(out, gpu.handles.add(event))
 
 
-@calls.answer("cuEventDestroy", "cudaEventDestroy", releases=True)
+@calls.implement("cuEventDestroy", "cudaEventDestroy", releases=True)
 def _destroy_event(gpu: Forwarder, handle: int) -> None:
     gpu.order.forget(gpu.handles.remove(handle, Event).number)
 
 
 def _called_by_cupy() -> bool:
-    """CuPy records an event after each upload, to know when its staging buffer is free.
+    """Whether CuPy itself made this call, rather than the program.
 
-    Were that taken for timing, the virtual GPU would profile every later launch.
+    CuPy records an event after each upload, to know when its staging buffer is free. If that
+    counted as timing, the virtual GPU would profile every later launch.
     """
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
     outside = (name for name in modules if not name.startswith("warpgrade."))
     return bool(next(outside, "").startswith("cupy."))
 
 
-@calls.answer("cuEventRecord", "cuEventRecordWithFlags")
-@calls.answer("cudaEventRecord", "cudaEventRecordWithFlags")
+@calls.implement("cuEventRecord", "cuEventRecordWithFlags")
+@calls.implement("cudaEventRecord", "cudaEventRecordWithFlags")
 def _record(gpu: Forwarder, handle: int, stream: int, flags: int = 0) -> None:
     event, number = gpu.handles.get(handle, Event), _stream(gpu, stream).number
     if event.device != (device := _stream(gpu, stream).device):
@@ -147,7 +148,7 @@ def _record(gpu: Forwarder, handle: int, stream: int, flags: int = 0) -> None:
     event.recorded = True
 
 
-@calls.answer("cuStreamWaitEvent", "cudaStreamWaitEvent")
+@calls.implement("cuStreamWaitEvent", "cudaStreamWaitEvent")
 def _wait(gpu: Forwarder, stream: int, handle: int, flags: int) -> None:
     event, number = gpu.handles.get(handle, Event), _stream(gpu, stream).number
     if event.recorded:
@@ -155,19 +156,19 @@ def _wait(gpu: Forwarder, stream: int, handle: int, flags: int) -> None:
         gpu.order.wait(number, event.number)
 
 
-@calls.answer("cuEventSynchronize", "cudaEventSynchronize")
+@calls.implement("cuEventSynchronize", "cudaEventSynchronize")
 def _synchronize_event(gpu: Forwarder, handle: int) -> None:
     event = gpu.handles.get(handle, Event)
     if event.recorded:
         gpu.synchronize(event=event.number)
 
 
-@calls.answer("cuEventQuery", "cudaEventQuery")
+@calls.implement("cuEventQuery", "cudaEventQuery")
 def _query_event(gpu: Forwarder, handle: int) -> int | None:
     return _query(gpu, None, gpu.handles.get(handle, Event).number)
 
 
-@calls.answer("cuEventElapsedTime", "cuEventElapsedTime_v2", "cudaEventElapsedTime")
+@calls.implement("cuEventElapsedTime", "cuEventElapsedTime_v2", "cudaEventElapsedTime")
 def _elapsed(gpu: Forwarder, out: int, start: int, end: int) -> None:
     first, last = gpu.handles.get(start, Event), gpu.handles.get(end, Event)
     if not all(event.recorded and event.timed for event in (first, last)):

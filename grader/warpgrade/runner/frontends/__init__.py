@@ -28,7 +28,7 @@ class Hooks:
     cache_folder: Callable[[str], Path]
     """Gives the folder in which the named language may keep compiled kernels."""
     on_host: Callable[[str], None] | None = None
-    """Is told of each library routine that runs on the host. Without it, they are refused."""
+    """Called with each library routine that runs on the host. If None, they are refused."""
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,8 @@ def _try_language(name: str) -> None:
     trial = subprocess.run(command, capture_output=True, check=False, env=child_environment())
     # No other ending counts, since a program could cause one by using up the machine's memory.
     if trial.returncode == BROKEN_STATUS:
-        title, said = LANGUAGES[name].title, trial.stdout.decode(errors="replace").strip()
-        raise GraderError(f"{title} does not work on this machine: {said.rstrip('.')}. {_ADVICE}")
+        title, output = LANGUAGES[name].title, trial.stdout.decode(errors="replace").strip()
+        raise GraderError(f"{title} does not work on this machine: {output.rstrip('.')}. {_ADVICE}")
 
 
 def unusable_release(language: Language) -> str | None:
@@ -92,8 +92,12 @@ def unusable_release(language: Language) -> str | None:
     if (oldest := language.packages.oldest_release) is None:
         return None
     spec = find_spec(language.modules[0])
-    stamp = Path(spec.origin).with_name("_version.py") if spec and spec.origin else None
-    found = re.search(r"(\d+)\.(\d+)", stamp.read_text()) if stamp and stamp.exists() else None
+    version_file = Path(spec.origin).with_name("_version.py") if spec and spec.origin else None
+    found = (
+        re.search(r"(\d+)\.(\d+)", version_file.read_text())
+        if version_file and version_file.exists()
+        else None
+    )
     if found and (int(found[1]), int(found[2])) >= oldest:
         return None
     installed = f"{found[0]} is installed" if found else "is not installed"

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from warpgrade.findings import Finding
 from warpgrade.languages import DEFAULT, LANGUAGES
 from warpgrade.protocol.runner import Load
-from warpgrade.runner.blame import explain
+from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.frontends import Program
 from warpgrade.runner.frontends.availability import imported_modules
 from warpgrade.runner.student import StudentCode
@@ -37,14 +37,14 @@ def load(request: Load, code: StudentCode) -> Program:
 
 
 def _module_name(stem: str) -> str:
-    """The file's own where it is free, so that a helper module can import the main one."""
+    """The file's own name unless that is taken, so that other files can import the main one."""
     taken = not stem.isidentifier() or stem in sys.modules or find_spec(stem)
     return "submission" if taken else stem
 
 
 def _reject(file: str, line: int | None, message: str) -> NoReturn:
     error = ValueError(message)
-    explain(error, Finding("exception", message, file=file, line=line))
+    attach_finding(error, Finding("exception", message, file=file, line=line))
     raise error
 
 
@@ -64,7 +64,8 @@ def _find_solve(module: ModuleType, tree: ast.Module, request: Load) -> Callable
     wanted = f"{name}({', '.join(request.parameters)})"
     solve, line = vars(module).get(name), _line_of(name, tree)
     if not callable(solve):
-        _reject(request.main, line, f"The file must define {wanted}.{_near_miss(module, line)}")
+        hint = _missing_solve_hint(module, line)
+        _reject(request.main, line, f"The file must define {wanted}.{hint}")
     if hasattr(solve, "py_func") and hasattr(solve, "forall"):
         message = (
             f"{wanted} must be an ordinary Python function that launches your kernel, not the "
@@ -84,7 +85,7 @@ def _find_solve(module: ModuleType, tree: ast.Module, request: Load) -> Callable
     return solve  # type: ignore[no-any-return]
 
 
-def _near_miss(module: ModuleType, line: int | None) -> str:
+def _missing_solve_hint(module: ModuleType, line: int | None) -> str:
     if line:
         return " It has to be a function at the top level, outside any class, function or `if`."
     alike = (name for name in vars(module) if name.lower().startswith("sol"))
@@ -92,7 +93,7 @@ def _near_miss(module: ModuleType, line: int | None) -> str:
 
 
 def _language(module: ModuleType, tree: ast.Module, file: str) -> str:
-    """Whose arrays `solve` gets: as `ARRAYS` says, or else by what the submission imports."""
+    """The language whose arrays `solve` gets: as `ARRAYS` says, or else by the imports."""
     imported = imported_modules(tree)
     if imported.isdisjoint(DEFAULT.modules):
         imported |= sys.modules.keys()  # A helper module's imports count too.

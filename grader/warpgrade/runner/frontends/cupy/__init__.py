@@ -1,13 +1,16 @@
 """The CuPy frontend. Nothing outside this folder reaches into CuPy's internals."""
 
 import contextlib
+import functools
 import math
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from warpgrade.languages.cupy import CUPY
 from warpgrade.protocol.runner import DeviceArray
+from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.frontends import SAMPLE_CAPABILITY, Hooks
 from warpgrade.runner.frontends.availability import unusable_release
 from warpgrade.runner.frontends.python import load as load
@@ -21,7 +24,7 @@ extern "C" __global__ void sine(half* x) { x[threadIdx.x] = sinf(x[threadIdx.x])
 
 @contextlib.contextmanager
 def hooked(hooks: Hooks) -> Iterator[None]:
-    """Whatever goes wrong, the import raises `ImportError`."""
+    """Configure CuPy's import and install the hooks. Any failure becomes an `ImportError`."""
     if reason := unusable_release(CUPY):
         raise ImportError(reason, name="cupy")
     os.environ.update(
@@ -41,26 +44,45 @@ def hooked(hooks: Hooks) -> Iterator[None]:
 
 
 def _install(hooks: Hooks) -> None:
-    from warpgrade.runner.frontends.cupy import (
-        builds,
-        kernel_cache,
-        libraries,
-        pool,
-        raw_arguments,
-        routines,
-    )
+    from warpgrade.runner.frontends.cupy import builds, launches, libraries
 
     gpu = hooks.gpu
-    kernel_cache.install(hooks.cache_folder(CUPY.name).absolute())
-    pool.install(gpu)
-    builds.install(gpu)
-    raw_arguments.install(gpu)
-    libraries.install(gpu)
-    routines.install(gpu, hooks.on_host)
+    builds.redirect_cache(hooks.cache_folder(CUPY.name).absolute())
+    _bypass_memory_pool(gpu)
+    builds.redirect_compiler(gpu)
+    launches.check_raw_launches(gpu)
+    libraries.refuse_libraries(gpu)
+    libraries.replace_routines(gpu, hooks.on_host)
+
+
+def _bypass_memory_pool(gpu: Forwarder) -> None:
+    """Allocate without CuPy's default pool, unless the program's source mentions the pool.
+
+    A pool rounds sizes up and reuses blocks, which hides overruns and unwritten memory.
+    """
+    import cupy
+
+    pool = cupy.get_default_memory_pool()
+
+    def allocate(size: int) -> Any:
+        # The source decides, because a program often makes arrays before it asks for the pool.
+        if any(map(_mentions_pool, gpu.code.files)):
+            return pool.malloc(size)
+        return cupy.cuda.MemoryPointer(cupy.cuda.Memory(size), 0)
+
+    cupy.cuda.set_allocator(allocate)
+
+
+@functools.cache
+def _mentions_pool(path: str) -> bool:
+    try:
+        return b"get_default_memory_pool" in Path(path).read_bytes()
+    except OSError:
+        return False
 
 
 def prepare() -> None:
-    # The submission meets the same failure, and the judge hears of it then.
+    # The submission's own import will fail too, and that failure is reported.
     with contextlib.suppress(ImportError):
         import cupy  # noqa: F401
 
@@ -74,7 +96,7 @@ def device_array(array: DeviceArray) -> Any:
 
 
 def finish_call() -> None:
-    """CuPy puts nothing off."""
+    """Do nothing, since CuPy defers no work."""
 
 
 def compile_sample() -> bytes:

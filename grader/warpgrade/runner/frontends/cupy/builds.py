@@ -1,4 +1,4 @@
-"""Makes CuPy compile CUDA C++ to PTX whose lines count in the student's own files."""
+"""Hooks CuPy's compiler: PTX with the student's own line numbers, plain errors, and a cache."""
 
 import dataclasses
 import functools
@@ -10,13 +10,13 @@ from typing import Any
 from cupy._core import core
 from cupy.cuda import compiler
 
+from warpgrade.cache import read_entry, write_entry
 from warpgrade.findings import finding_at
-from warpgrade.runner.blame import explain
+from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.driver.forwarder import Build
-from warpgrade.runner.frontends.cupy.literals import literals_of
-from warpgrade.runner.frontends.cupy.signatures import Signatures
-from warpgrade.runner.frontends.cupy.source_lines import with_line_directives
+from warpgrade.runner.driver.handles import Build
+from warpgrade.runner.frontends.cupy.launches import Signatures
+from warpgrade.runner.frontends.cupy.source_lines import literals_of, with_line_directives
 from warpgrade.runner.patching import wraps
 from warpgrade.runner.student import StudentCode
 
@@ -32,7 +32,7 @@ _HINTS = {
 }
 
 
-def install(gpu: Forwarder) -> None:
+def redirect_compiler(gpu: Forwarder) -> None:
     @wraps(compiler, "_compile_module_with_cache")
     def compile_module(original: Any, source: str, options: Any = (), **settings: Any) -> Any:
         signatures = Signatures(source, gpu.device_memory)
@@ -48,15 +48,15 @@ def install(gpu: Forwarder) -> None:
         if had_c_library:
             source = _BUILT_INTO_NVRTC.sub("", source)
         try:
-            with gpu.building(Build(caption=signatures)):
+            with gpu.building(Build(labeller=signatures)):
                 return original(source, options, **settings)
         except compiler.CompileException as error:
-            _blame(gpu.code, error)
+            _explain_compile_error(gpu.code, error)
             raise
 
 
 def compile_to_ptx(source: str, capability: tuple[int, int]) -> bytes:
-    """With the headers that a `RawKernel` gets, but with no device to load it on."""
+    """Compile with the headers that a `RawKernel` gets, without needing a device."""
     options = core.add_runtime_include_dirs(core.add_cupy_include_dirs(_extra_includes()))
     arch = f"{capability[0]}{capability[1]}"
     return bytes(compiler.compile_using_nvrtc(source, options, arch, cache_in_memory=True)[0])
@@ -71,15 +71,31 @@ def _extra_includes() -> tuple[str, ...]:
     return tuple(f"-I{folder}" for folder in folders if folder.is_dir())
 
 
-def _blame(code: StudentCode, error: Exception) -> None:
-    """Only the first error: the rest often follow from it."""
+def _explain_compile_error(code: StudentCode, error: Exception) -> None:
+    """Attach a finding for the first error in the log. The others often follow from it."""
     log = str(error)
     first = _ERROR.search(log)
     reason = first[3].strip() if first else log.strip().partition("\n")[0]
-    hint = next((hint for sign, hint in _HINTS.items() if sign in reason), "")
+    hint = next((hint for fragment, hint in _HINTS.items() if fragment in reason), "")
     finding = finding_at(None, "compile-error", f"CUDA C++: {reason}. {hint}".strip())
     for match in _MENTION.finditer(log, first.start() if first else 0):
         if place := code.place(match[1] or match[4] or "", int(match[2] or match[3])):
             finding = dataclasses.replace(finding, file=place.file, line=place.line)
             break
-    explain(error, finding)
+    attach_finding(error, finding)
+
+
+def redirect_cache(folder: Path) -> None:
+    """Keep CuPy's kernels in Warpgrade's cache. CuPy's own fails where it cannot read or write."""
+    compiler._set_kernel_cache_backend(_Backend(folder))
+
+
+class _Backend:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def load(self, name: str) -> bytes | None:
+        return read_entry(self._folder / name)
+
+    def save(self, name: str, cubin: bytes, source: str) -> None:
+        write_entry(self._folder / name, cubin)

@@ -1,4 +1,4 @@
-"""Gives each of Numba's launches the names that the student wrote."""
+"""Labels each of Numba's launches with the student's names, and explains rejected launches."""
 
 import functools
 import inspect
@@ -10,51 +10,53 @@ from numba.cuda import dispatcher, types
 
 from warpgrade.findings import finding_at
 from warpgrade.protocol.commands import ArrayName
-from warpgrade.runner.blame import explain
+from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.driver.forwarder import Caption
+from warpgrade.runner.driver.handles import LaunchLabel
 from warpgrade.runner.patching import wraps
 
 _GENERATED_PREFIX = re.compile("^__(vectorized|gufunc)_")
 _LARGEST_SIZE = 2**32 - 1
 
 
-class _Launching(threading.local):
+class _CurrentLaunch(threading.local):
     names: dict[int, str]
     """Parameter names by the identity of the argument."""
     arrays: list[ArrayName]
 
 
-def install(gpu: Forwarder) -> None:
-    launching = _Launching()
+def label_launches(gpu: Forwarder) -> None:
+    current = _CurrentLaunch()
 
     @wraps(dispatcher._Kernel, "launch")
     def launch(original: Any, kernel: Any, values: Any, grid: Any, block: Any, *rest: Any) -> Any:
         title = _GENERATED_PREFIX.sub("", kernel.py_func.__name__)
         generated = title != kernel.py_func.__name__
         pairs = zip(values, () if generated else _parameters(kernel.py_func), strict=False)
-        launching.names = {id(value): name for value, name in reversed(list(pairs))}
-        launching.arrays = []
-        gpu.thread.caption = Caption(title, launching.arrays)
+        current.names = {id(value): name for value, name in reversed(list(pairs))}
+        current.arrays = []
+        gpu.thread.label = LaunchLabel(title, current.arrays)
         try:
             return original(kernel, values, grid, block, *rest)
         except (ValueError, OverflowError) as error:
-            # `cuda.core` turns these launches down before they reach the device.
-            if message := _rejection(error, grid, block):
-                explain(error, finding_at(gpu.code.running(), "invalid-launch", message, title))
+            # `cuda.core` rejects these launches before they reach the device.
+            if message := _explain_rejection(error, grid, block):
+                attach_finding(
+                    error, finding_at(gpu.code.running(), "invalid-launch", message, title)
+                )
             raise
         finally:
-            gpu.thread.caption = Caption()
+            gpu.thread.label = LaunchLabel()
 
     @wraps(dispatcher._Kernel, "_prepare_args")
     def prepare(original: Any, kernel: Any, kind: Any, value: Any, *rest: Any) -> None:
         original(kernel, kind, value, *rest)
-        name = launching.names.get(id(value))
+        name = current.names.get(id(value))
         if name and isinstance(kind, types.Array):
             # An array has just been flattened to its item size, address, shape and strides.
             itemsize, address, *axes = map(int, rest[-1][-2 * kind.ndim - 2 :])
             shape, strides = tuple(axes[: kind.ndim]), tuple(axes[kind.ndim :])
-            launching.arrays.append(ArrayName(name, address, itemsize, shape, strides))
+            current.arrays.append(ArrayName(name, address, itemsize, shape, strides))
 
 
 @functools.lru_cache(maxsize=256)
@@ -62,7 +64,9 @@ def _parameters(function: Any) -> tuple[str, ...]:
     return tuple(inspect.signature(function).parameters)
 
 
-def _rejection(error: Exception, grid: tuple[int, ...], block: tuple[int, ...]) -> str | None:
+def _explain_rejection(
+    error: Exception, grid: tuple[int, ...], block: tuple[int, ...]
+) -> str | None:
     shape = f"a grid of {tuple(map(int, grid))} blocks of {tuple(map(int, block))} threads"
     if min(grid + block) < 1:
         return (

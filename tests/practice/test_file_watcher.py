@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from warpgrade.practice import saves
-from warpgrade.practice.saves import Saves
+from warpgrade.practice import regrading
+from warpgrade.practice.regrading import FileWatcher
 
 
 @pytest.fixture
@@ -16,9 +16,9 @@ def file():
 
 
 def watching(path):
-    watched = Saves(path)
-    watched.take()
-    assert not watched.happened()
+    watched = FileWatcher(path)
+    watched.wait_until_settled()
+    assert not watched.changed()
     return watched
 
 
@@ -27,27 +27,27 @@ def test_a_save_by_renaming_counts_even_with_the_same_size_and_time(file):
     Path("draft").write_text("two")
     os.utime("draft", ns=(before.st_atime_ns, before.st_mtime_ns))
     Path("draft").replace(file)
-    assert watched.happened()
+    assert watched.changed()
 
 
 @pytest.mark.parametrize("begin", [Path.unlink, lambda path: path.write_text("")])
 def test_the_first_half_of_a_save_is_waited_out(file, begin, monkeypatch):
-    monkeypatch.setattr(saves, "PATIENCE_SECONDS", 30)
+    monkeypatch.setattr(regrading, "EMPTY_SETTLE_SECONDS", 30)
     watched = watching(file)
     begin(file)
     threading.Timer(0.2, file.write_text, ["two"]).start()
-    watched.take()
+    watched.wait_until_settled()
     assert file.read_text() == "two"
-    assert not watched.happened()
+    assert not watched.changed()
 
 
 def test_in_a_folder_only_source_files_count(file):
     watched = watching(Path())
     for name in (".mine.py.swp", "mine.py~", "notes.md"):
         Path(name).write_text("x")
-    assert not watched.happened()
+    assert not watched.changed()
     Path("kernels.cu").write_text("x")
-    assert watched.happened()
+    assert watched.changed()
 
 
 def test_only_a_save_interrupts(file):

@@ -1,8 +1,14 @@
-"""`watch`: a verdict for each save, and after full marks the next exercise."""
+"""`warpgrade watch`: shows a verdict for each save, and offers the next exercise at full marks."""
 
 import contextlib
+import os
+import select
+import signal
 import sys
+import termios
 import time
+import tty
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -12,37 +18,85 @@ from warpgrade.exercise.catalogue import Exercise, find_exercise, open_exercise
 from warpgrade.exercise.course import Course, open_course
 from warpgrade.exercise.location import bundled_course_folder, course_folder
 from warpgrade.practice.display import command, plain, render_hints
-from warpgrade.practice.keys import Keyboard
+from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.practice.progress import ProgressFile, folder_of, name_of
-from warpgrade.practice.regrading import Regrader, Settings
-from warpgrade.practice.saves import POLL_SECONDS
-from warpgrade.practice.spares import Spares
+from warpgrade.practice.regrading import POLL_SECONDS, Regrader, Settings
 from warpgrade.practice.workspace import Workspace
 from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
 
+_STDIN = 0
+_END_OF_INPUT = "\x04"
 
-class Session:
-    def __init__(self, settings: Settings, spares: Spares, keyboard: Keyboard) -> None:
+
+class Keyboard:
+    """Reads single key presses. `present` says whether there is a terminal to read from."""
+
+    def __init__(self, present: bool) -> None:
+        self.present = present
+
+    def wait(self, seconds: float) -> str:
+        """Wait for a key press and return it, or "" on a timeout."""
+        if not self.present or not _in_foreground():
+            time.sleep(seconds)
+            return ""
+        if not select.select([_STDIN], [], [], seconds)[0]:
+            return ""
+        # Read all pending input at once, so that pasted text and arrows do not match a key.
+        pressed = os.read(_STDIN, 4096).decode(errors="replace").lower()
+        return "q" if pressed in ("", _END_OF_INPUT) else pressed
+
+
+@contextlib.contextmanager
+def keyboard() -> Iterator[Keyboard]:
+    if not _in_foreground():
+        yield Keyboard(False)
+        return
+    before = termios.tcgetattr(_STDIN)
+    # After Ctrl-Z and `fg`, the shell has put its own settings back.
+    handler = signal.signal(signal.SIGCONT, lambda *_: _set_cbreak())
+    try:
+        _set_cbreak()
+        yield Keyboard(True)
+    finally:
+        signal.signal(signal.SIGCONT, handler)
+        if _in_foreground():
+            termios.tcsetattr(_STDIN, termios.TCSAFLUSH, before)
+
+
+def _set_cbreak() -> None:
+    if _in_foreground():
+        tty.setcbreak(_STDIN)
+
+
+def _in_foreground() -> bool:
+    try:
+        return os.tcgetpgrp(_STDIN) == os.getpgrp()
+    except OSError:
+        return False
+
+
+class WatchLoop:
+    def __init__(self, settings: Settings, sessions: PrewarmedSessions, keyboard: Keyboard) -> None:
         self._settings = settings
-        self._spares = spares
+        self._sessions = sessions
         self._keyboard = keyboard
-        self._troubles: list[str] = []
-        """With the progress file. They wait for the verdict, which clears the screen."""
-        self._progress = ProgressFile(self._troubles.append)
+        self._warnings: list[str] = []
+        """Warnings about the progress file, held until after the verdict clears the screen."""
+        self._progress = ProgressFile(self._warnings.append)
 
     def run(self, name: str | None, file: Path | None) -> None:
-        exercise = find_exercise(name) if name else self._where_we_left_off()
+        exercise = find_exercise(name) if name else self._exercise_to_resume()
         while exercise:
             exercise.require_grading_files()
             exercise, file = self._watch(exercise, file or self._work_file(exercise)), None
 
-    def _where_we_left_off(self) -> Exercise | None:
+    def _exercise_to_resume(self) -> Exercise | None:
         progress, here = self._progress.read(), course_folder()
         if progress.latest and not progress.passed(progress.latest):
             latest = folder_of(progress.latest)
-            # Inside a course of one's own, work on any other is beside the point.
+            # Inside a course other than the bundled one, resume only that course's exercises.
             if here in (latest.parent, bundled_course_folder()):
                 with contextlib.suppress(ExerciseError):  # Its folder may have gone.
                     return open_exercise(latest)
@@ -52,7 +106,7 @@ class Session:
         return following
 
     def _next_in(self, course: Course, after: str | None) -> Exercise | None:
-        """Passes over those that are broken, and says so if that leaves none."""
+        """The next exercise to do, skipping broken ones. Raises if only broken ones are left."""
         progress, broken = self._progress.read().within(course.folder), list[str]()
         exercises = course.exercises(broken.append)
         name = course.next_exercise(lambda it: progress.passed(it) or it not in exercises, after)
@@ -61,7 +115,7 @@ class Session:
         return exercises[name] if name else None
 
     def _work_file(self, exercise: Exercise) -> Path:
-        """The work that is here, or else the work that was last graded, or else a new starter."""
+        """The file to watch: the one here, or else the last one graded, or else a new starter."""
         workspace = Workspace.of(exercise)
         if not workspace.work.exists():
             earlier = self._progress.read().of(name_of(exercise)).file
@@ -71,12 +125,12 @@ class Session:
         return workspace.work
 
     def _watch(self, exercise: Exercise, file: Path) -> Exercise | None:
-        """Gives the exercise to go on to, or None to quit."""
-        regrader = Regrader(exercise, file, self._settings, self._spares)
+        """Regrade on each save. Returns the exercise to go on to, or None to quit."""
+        regrader = Regrader(exercise, file, self._settings, self._sessions)
         while True:
-            following = self._give_verdict(exercise, file, regrader)
-            while not regrader.saves.happened():
-                self._spares.replenish()
+            following = self._grade_and_show(exercise, file, regrader)
+            while not regrader.watcher.changed():
+                self._sessions.replenish()
                 key = self._keyboard.wait(POLL_SECONDS)
                 if key == "q":
                     return None
@@ -87,21 +141,23 @@ class Session:
                 if key == "h":
                     self._give_hint(exercise)
 
-    def _give_verdict(self, exercise: Exercise, file: Path, regrader: Regrader) -> Exercise | None:
-        """Gives the exercise that it has offered as the next."""
+    def _grade_and_show(
+        self, exercise: Exercise, file: Path, regrader: Regrader
+    ) -> Exercise | None:
+        """Grade the file and show the verdict. Returns the next exercise, if one was offered."""
         try:
             result = _grade(regrader)
         except ExerciseError:
             raise
         except UsageError as error:
-            _new_page()
+            _clear_screen()
             say(f"{error} Waiting for it to come back.")
             return None
-        _new_page()
+        _clear_screen()
         _show_result(result)
-        self._progress.note_result(exercise, result, file)
+        self._progress.record_result(exercise, result, file)
         following = self._following(exercise) if result.status == "passed" else None
-        self._show_troubles()
+        self._show_warnings()
         self._show_prompt(exercise, file, following)
         return following
 
@@ -134,15 +190,15 @@ class Session:
         hints = exercise.spec.hints
         say("")
         show(render_hints(hints, self._progress.take_hint(exercise) or len(hints)))
-        self._show_troubles()
+        self._show_warnings()
 
-    def _show_troubles(self) -> None:
-        while self._troubles:
-            say(self._troubles.pop(0))
+    def _show_warnings(self) -> None:
+        while self._warnings:
+            say(self._warnings.pop(0))
 
 
 def _is_own_work(file: Path, exercise: Exercise) -> bool:
-    """Grading the bundled starter or a solution does not make it the file to edit."""
+    """Whether `file` is the student's, rather than the exercise's own starter or a solution."""
     folders = (exercise.folder, exercise.solutions)
     return file.exists() and not any(map(file.resolve().is_relative_to, folders))
 
@@ -154,7 +210,7 @@ def _grade(regrader: Regrader) -> Result:
         return regrader.grade_latest(update)
 
 
-def _new_page() -> None:
+def _clear_screen() -> None:
     if sys.stdout.isatty():
         Console().clear()
     else:

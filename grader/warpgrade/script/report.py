@@ -1,8 +1,9 @@
-"""Tells of a run: in the terminal, and as the JSON of `--report`."""
+"""The report of `warpgrade run`: in the terminal, and as the JSON of `--report`."""
 
 import sys
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from rich.console import Console, RenderableType
@@ -11,16 +12,24 @@ from rich.text import Text
 
 from warpgrade.findings import Place, finding_to_dict
 from warpgrade.protocol.ledger import Entry
-from warpgrade.report.findings import render_finding
-from warpgrade.report.lines import costliest_lines
+from warpgrade.report.costs import line_costs
+from warpgrade.report.terminal import render_finding
 from warpgrade.script.execution import Run
-from warpgrade.text import printable
+from warpgrade.text import counted, printable
 
 REPORT_FORMAT = 1
-MAX_TABLE_ROWS = 40
+MAX_LAUNCH_ROWS = 40
+
+MAX_LINE_ROWS = 8
+_LINE_COLUMNS = {
+    "instructions": ("warp\ninstructions", ",.0f"),
+    "active_lanes": ("active\nlanes", ".1f"),
+    "sectors_per_request": ("sectors/\nrequest", ".1f"),
+    "bank_conflicts": ("bank\nconflicts", ",.0f"),
+}
 
 
-def as_json(run: Run) -> dict[str, Any]:
+def report_json(run: Run) -> dict[str, Any]:
     return {
         "format": REPORT_FORMAT,
         "findings": [finding_to_dict(each) | {"count": each.count} for each in run.findings],
@@ -54,18 +63,18 @@ def _launch_json(launch: Entry) -> dict[str, Any]:
     return described
 
 
-def show(run: Run) -> None:
+def show_report(run: Run) -> None:
     console = Console(file=sys.__stderr__, highlight=False)
     for part in _parts(run):
         console.print(part)
 
 
 def _parts(run: Run) -> Iterator[RenderableType]:
-    sources = {name: _read(path) for name, path in run.files.items()} if run.findings else {}
+    sources = {name: _read_source(path) for name, path in run.files.items()} if run.findings else {}
     for finding in run.findings:
         yield from ("", render_finding(finding, sources))
     if any(launch.profile for launch in run.launches):
-        yield from ("", _table(run.launches), "", costliest_lines(run.launches))
+        yield from ("", _launch_table(run.launches), "", _line_table(run.launches))
     yield ""
     if run.on_host:
         names = ", ".join(dict.fromkeys(routine.name for routine in run.on_host))
@@ -73,7 +82,7 @@ def _parts(run: Run) -> Iterator[RenderableType]:
     yield _summary(run)
 
 
-def _read(path: str) -> str:
+def _read_source(path: str) -> str:
     try:
         with tokenize.open(path) as file:
             return file.read()
@@ -83,7 +92,7 @@ def _read(path: str) -> str:
 
 def _summary(run: Run) -> Text:
     errors = sum(finding.severity == "error" for finding in run.findings)
-    launches = f"{len(run.launches):,} launch{'' if len(run.launches) == 1 else 'es'}"
+    launches = counted(len(run.launches), "launch", "launches")
     where = "on the card, which checks no kernel" if run.on_card else "on the virtual GPU"
     verdict = f"{errors or 'no'} error{'' if errors == 1 else 's'}"
     if run.interrupted:
@@ -91,14 +100,14 @@ def _summary(run: Run) -> Text:
     return Text(f"warpgrade: {verdict} in {launches} {where}", "red" if errors else "green")
 
 
-def _table(launches: tuple[Entry, ...]) -> Table:
+def _launch_table(launches: tuple[Entry, ...]) -> Table:
     table = Table(box=None, pad_edge=False, caption_justify="left")
     table.add_column("kernel", overflow="fold")
     table.add_column("grid\nblock")
     for heading in ("modelled\ntime", "sectors/\nrequest", "bank\nconflicts"):
         table.add_column(heading, justify="right")
     table.add_column("limited by")
-    for launch in launches[:MAX_TABLE_ROWS]:
+    for launch in launches[:MAX_LAUNCH_ROWS]:
         if profile := launch.profile:
             origin = f"\nline {launch.origin.line}" if launch.origin else ""
             origin += f"\ndevice {launch.device}" if any(each.device for each in launches) else ""
@@ -112,8 +121,8 @@ def _table(launches: tuple[Entry, ...]) -> Table:
             )
     total = sum(launch.profile.modelled_seconds for launch in launches if launch.profile)
     table.caption = f"{total * 1e6:,.1f} µs in all, modelled: no card was timed."
-    if len(launches) > MAX_TABLE_ROWS:
-        table.caption += f" {len(launches) - MAX_TABLE_ROWS:,} more launches are in --report."
+    if len(launches) > MAX_LAUNCH_ROWS:
+        table.caption += f" {len(launches) - MAX_LAUNCH_ROWS:,} more launches are in --report."
     return table
 
 
@@ -121,3 +130,23 @@ def _dimensions(sizes: tuple[int, ...]) -> str:
     while len(sizes) > 1 and sizes[-1] == 1:
         sizes = sizes[:-1]
     return "x".join(map(str, sizes))
+
+
+def _line_table(launches: Sequence[Entry]) -> Table:
+    """The source lines that cost most, with their counters."""
+    ranked = sorted(line_costs(launches).items(), key=lambda item: -item[1].seconds)
+    table = Table(box=None, pad_edge=False)
+    table.add_column("line", overflow="fold")
+    for heading in ("modelled\nshare", *(heading for heading, _ in _LINE_COLUMNS.values())):
+        table.add_column(heading, justify="right")
+    for place, cost in ranked[:MAX_LINE_ROWS]:
+        counters = cost.counters
+        table.add_row(
+            Text(printable(f"{PurePath(place.file).name}:{place.line}")),
+            f"{cost.share:.0%}",
+            *(
+                format(counters[n], form) if n in counters else ""
+                for n, (_, form) in _LINE_COLUMNS.items()
+            ),
+        )
+    return table

@@ -1,0 +1,323 @@
+"""Calls that load PTX, describe and launch its kernels, and compute their occupancy.
+
+CUDA's libraries and modules are treated as the same thing.
+"""
+
+import codecs
+import ctypes
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import DeviceError
+from warpgrade.runner.driver.calls import (
+    Calls,
+    get_text,
+    get_word,
+    invalid_value,
+    put_int,
+    put_word,
+)
+from warpgrade.runner.driver.forwarder import Forwarder
+from warpgrade.runner.driver.handles import Kernel, LoadedModule
+from warpgrade.runner.driver.streams import issue
+
+calls = Calls()
+calls.ignore("cuFuncSetCacheConfig", "cuKernelSetCacheConfig", "cuFuncLoad")
+
+# By `CUfunction_attribute`.
+_MAX_DYNAMIC_SHARED = 8
+_KERNEL_INFO_FIELDS = ("max_threads", "shared_bytes", "constant_bytes", "local_bytes", "registers")
+_VERSION_ATTRIBUTES = (5, 6)
+_CARVEOUT = 9
+
+_FILE = re.compile(rb'^\s*\.file\s+\d+\s+"((?:[^"\\]|\\.)*)"', re.MULTILINE)
+
+
+def _load_module(gpu: Forwarder, out: int, ptx: bytes) -> None:
+    if ptx.startswith(b"\x7fELF") or b".version" not in ptx:
+        gpu.refuse("Warpgrade runs PTX, not a cubin or a fatbin. Give the kernel as source.")
+    build = gpu.thread.build
+    files = _student_files(gpu, ptx) | _student_files(gpu, build.checked_ptx)
+    module = gpu.send(cmd.LoadModule(ptx, build.checked_ptx, files))
+    for span in module.variables.values():
+        gpu.device_memory.add(span.address, span.size)
+    put_word(out, gpu.handles.add(LoadedModule(module, build)))
+
+
+def _student_files(gpu: Forwarder, ptx: bytes) -> dict[str, str]:
+    paths = {_unescape(spelling) for spelling in _FILE.findall(ptx)}
+    names = {path.decode(errors="replace"): gpu.code.name(os.fsdecode(path)) for path in paths}
+    return {path: name for path, name in names.items() if name}
+
+
+def _unescape(spelling: bytes) -> bytes:
+    return codecs.decode(spelling, "unicode_escape").encode("latin-1", errors="replace")
+
+
+@calls.implement("cuModuleLoadData", "cuModuleLoadDataEx", "cuLibraryLoadData")
+def _load_data(gpu: Forwarder, out: int, image: int, *options: int) -> None:
+    _load_module(gpu, out, ctypes.string_at(image))
+
+
+@calls.implement("cuModuleLoad", "cuLibraryLoadFromFile")
+def _load_file(gpu: Forwarder, out: int, path: int, *options: int) -> None:
+    try:
+        image = Path(get_text(path)).read_bytes()
+    except OSError as error:
+        raise DeviceError("CUDA_ERROR_FILE_NOT_FOUND", str(error)) from error
+    _load_module(gpu, out, image.partition(b"\0")[0])
+
+
+@calls.implement("cuModuleUnload", "cuLibraryUnload", releases=True)
+def _unload(gpu: Forwarder, handle: int) -> None:
+    loaded = gpu.handles.remove(handle, LoadedModule)
+    for kernel in loaded.kernels.values():
+        gpu.handles.remove(kernel, Kernel)
+    for span in loaded.module.variables.values():
+        gpu.device_memory.discard(span.address)
+    gpu.send(cmd.UnloadModule(loaded.module.handle))
+
+
+@calls.implement("cuLibraryGetModule", "cuKernelGetFunction")
+def _same_handle(gpu: Forwarder, out: int, handle: int) -> None:
+    put_word(out, handle)
+
+
+@calls.implement("cuModuleGetLoadingMode")
+def _loading_mode(gpu: Forwarder, out: int) -> None:
+    from cuda.bindings.driver import CUmoduleLoadingMode
+
+    put_int(out, CUmoduleLoadingMode.CU_MODULE_EAGER_LOADING)
+
+
+@calls.implement("cuModuleGetFunction", "cuLibraryGetKernel")
+def _find_kernel(gpu: Forwarder, out: int, handle: int, name_pointer: int) -> None:
+    loaded, name = gpu.handles.get(handle, LoadedModule), get_text(name_pointer)
+    if name not in loaded.module.kernels:
+        raise DeviceError("CUDA_ERROR_NOT_FOUND", _no_such_kernel(name, loaded.module))
+    if name not in loaded.kernels:
+        loaded.kernels[name] = gpu.handles.add(Kernel(loaded, name))
+    put_word(out, loaded.kernels[name])
+
+
+def _no_such_kernel(name: str, module: cmd.Module) -> str:
+    if any(f"{len(name)}{name}" in kernel for kernel in module.kernels if kernel.startswith("_Z")):
+        return f'C++ has mangled the name of {name}: declare it extern "C" __global__'
+    present = ", ".join(module.kernels) or "no __global__ function"
+    return f"there is no kernel called {name}: the source has {present}"
+
+
+@calls.implement("cuModuleGetGlobal", "cuLibraryGetGlobal")
+def _find_variable(gpu: Forwarder, address: int, size: int, handle: int, name: int) -> None:
+    span = gpu.handles.get(handle, LoadedModule).module.variables.get(get_text(name))
+    if span is None:
+        raise DeviceError("CUDA_ERROR_NOT_FOUND", f"there is no variable called {get_text(name)}")
+    put_word(address, span.address)
+    put_word(size, span.size)
+
+
+@calls.implement("cuFuncGetParamInfo", "cuKernelGetParamInfo")
+def _parameter(gpu: Forwarder, handle: int, index: int, offset: int, size: int) -> None:
+    kernel = gpu.handles.get(handle, Kernel)
+    parameters = kernel.owner.module.kernels[kernel.name]
+    if index >= len(parameters):
+        raise invalid_value(f"{kernel.name} has only {len(parameters)} parameters")
+    put_word(offset, parameters[index].offset)
+    put_word(size, parameters[index].size)
+
+
+def _kernel_info(gpu: Forwarder, kernel: Kernel) -> cmd.KernelInfo:
+    if kernel.info is None:
+        kernel.info = gpu.send(cmd.DescribeKernel(kernel.owner.module.handle, kernel.name))
+    return kernel.info
+
+
+@calls.implement("cuFuncGetAttribute", "cuKernelGetAttribute")
+def _kernel_attribute(
+    gpu: Forwarder, out: int, attribute: int, handle: int, device: int = 0
+) -> None:
+    kernel = gpu.handles.get(handle, Kernel)
+    if attribute in kernel.attributes:
+        value = kernel.attributes[attribute]
+    elif attribute in range(len(_KERNEL_INFO_FIELDS)):
+        value = getattr(_kernel_info(gpu, kernel), _KERNEL_INFO_FIELDS[attribute])
+    elif attribute in _VERSION_ATTRIBUTES:
+        value = 10 * gpu.info.compute_capability[0] + gpu.info.compute_capability[1]
+    elif attribute == _MAX_DYNAMIC_SHARED:
+        value = gpu.info.attributes["MAX_SHARED_MEMORY_PER_BLOCK"]
+        value -= _kernel_info(gpu, kernel).shared_bytes
+    else:
+        value = -1 if attribute == _CARVEOUT else 0
+    put_int(out, value)
+
+
+@calls.implement("cuFuncSetAttribute")
+def _set_attribute(gpu: Forwarder, handle: int, attribute: int, value: int) -> None:
+    if attribute < _MAX_DYNAMIC_SHARED:
+        raise invalid_value("this attribute of a kernel cannot be set")
+    if attribute == _MAX_DYNAMIC_SHARED:
+        most = gpu.info.attributes["MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"]
+        if value > most:
+            raise invalid_value(f"a block can have at most {most:,} bytes of shared memory")
+    gpu.handles.get(handle, Kernel).attributes[attribute] = value
+
+
+@calls.implement("cuKernelSetAttribute")
+def _set_kernel_attribute(
+    gpu: Forwarder, attribute: int, value: int, handle: int, device: int
+) -> None:
+    _set_attribute(gpu, handle, attribute, value)
+
+
+# Launches
+
+_WARP = 32
+_REGISTER_ALLOCATION_UNIT = 256
+_PACKED_PARAMETERS = 1
+"""`CU_LAUNCH_PARAM_BUFFER_POINTER`"""
+_COOPERATIVE = 2
+"""`CU_LAUNCH_ATTRIBUTE_COOPERATIVE`"""
+
+
+class _LaunchAttribute(ctypes.Structure):
+    _fields_ = (("id", ctypes.c_int), ("padding", ctypes.c_int), ("value", ctypes.c_int * 16))
+
+
+class _LaunchConfig(ctypes.Structure):
+    _fields_ = (
+        ("sizes", ctypes.c_uint * 7),
+        ("stream", ctypes.c_uint64),
+        ("attributes", ctypes.POINTER(_LaunchAttribute)),
+        ("attribute_count", ctypes.c_uint),
+    )
+
+
+@calls.implement("cuLaunchKernel")
+def _launch_kernel(gpu: Forwarder, handle: int, *arguments: int) -> None:
+    _launch(gpu, handle, arguments[:8], *arguments[8:], cooperative=False)
+
+
+@calls.implement("cuLaunchCooperativeKernel")
+def _launch_cooperative(gpu: Forwarder, handle: int, *arguments: int) -> None:
+    _launch(gpu, handle, arguments[:8], arguments[8], 0, cooperative=True)
+
+
+@calls.implement("cuLaunchKernelEx")
+def _launch_configured(gpu: Forwarder, pointer: int, handle: int, values: int, extra: int) -> None:
+    config = _LaunchConfig.from_address(pointer)
+    cooperative = False
+    for attribute in config.attributes[: config.attribute_count]:
+        if attribute.id != _COOPERATIVE:
+            gpu.refuse_call(f"cuLaunchKernelEx with launch attribute {attribute.id}")
+        cooperative = bool(attribute.value[0])
+    _launch(gpu, handle, [*config.sizes, config.stream], values, extra, cooperative=cooperative)
+
+
+def _launch(
+    gpu: Forwarder, handle: int, shape: Sequence[int], values: int, extra: int, *, cooperative: bool
+) -> None:
+    """Send a launch. `shape` is the grid, the block, dynamic shared bytes and the stream."""
+    kernel = gpu.handles.get(handle, Kernel)
+    layout = kernel.owner.module.kernels[kernel.name]
+    arguments = _read_arguments(layout, values, extra)
+    packed = bytearray(max((slot.offset + slot.size for slot in layout), default=0))
+    for slot, argument in zip(layout, arguments, strict=True):
+        packed[slot.offset : slot.offset + slot.size] = argument
+    labeller = kernel.owner.build.labeller
+    label = labeller(kernel.name, arguments) if labeller else gpu.thread.label
+    printed = gpu.send(
+        cmd.Launch(
+            kernel.owner.module.handle,
+            kernel.name,
+            grid=(shape[0], shape[1], shape[2]),
+            block=(shape[3], shape[4], shape[5]),
+            parameters=bytes(packed),
+            shared_bytes=shape[6],
+            stream=issue(gpu, shape[7]),
+            cooperative=cooperative,
+            shared_limit=kernel.attributes.get(_MAX_DYNAMIC_SHARED, 0),
+            title=label.title,
+            arrays=tuple(label.arrays),
+            device=gpu.current_device,
+        )
+    )
+    if printed:
+        _print(printed)
+
+
+def _print(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except (OSError, ValueError):
+        # A kernel's printf does not fail when the program has closed its output.
+        return
+
+
+def _read_arguments(layout: Sequence[cmd.Parameter], values: int, extra: int) -> list[bytes]:
+    if values:
+        pointers = [get_word(values, index) for index in range(len(layout))]
+    elif extra and _PACKED_PARAMETERS in (get_word(extra), get_word(extra, 2)):
+        buffer = get_word(extra, 1 if get_word(extra) == _PACKED_PARAMETERS else 3)
+        pointers = [buffer + slot.offset for slot in layout]
+    else:
+        pointers = [0] * len(layout)
+    if not all(pointers):
+        raise invalid_value(f"the kernel takes {len(layout)} arguments")
+    return [ctypes.string_at(at, slot.size) for at, slot in zip(pointers, layout, strict=True)]
+
+
+# Occupancy
+
+
+def _resident_blocks(gpu: Forwarder, kernel: Kernel, threads: int, dynamic_bytes: int) -> int:
+    limits, info = gpu.info.attributes, _kernel_info(gpu, kernel)
+    if not 0 < threads <= info.max_threads:
+        return 0
+    warps = -(-threads // _WARP)
+    units = -(-max(info.registers, 1) * _WARP // _REGISTER_ALLOCATION_UNIT)
+    shared = info.shared_bytes + dynamic_bytes + limits.get("RESERVED_SHARED_MEMORY_PER_BLOCK", 0)
+    return min(
+        limits["MAX_BLOCKS_PER_MULTIPROCESSOR"],
+        limits["MAX_THREADS_PER_MULTIPROCESSOR"] // (warps * _WARP),
+        limits["MAX_REGISTERS_PER_MULTIPROCESSOR"] // (warps * units * _REGISTER_ALLOCATION_UNIT),
+        limits["MAX_SHARED_MEMORY_PER_MULTIPROCESSOR"] // max(shared, 1),
+    )
+
+
+@calls.implement("cuOccupancyMaxActiveBlocksPerMultiprocessor")
+@calls.implement("cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags")
+def _active_blocks(
+    gpu: Forwarder, out: int, handle: int, threads: int, dynamic_bytes: int, flags: int = 0
+) -> None:
+    put_int(out, _resident_blocks(gpu, gpu.handles.get(handle, Kernel), threads, dynamic_bytes))
+
+
+@calls.implement("cuOccupancyMaxPotentialBlockSize", "cuOccupancyMaxPotentialBlockSizeWithFlags")
+def _best_block(
+    gpu: Forwarder,
+    grid: int,
+    block: int,
+    handle: int,
+    bytes_for_block: int,
+    dynamic_bytes: int,
+    limit: int,
+    flags: int = 0,
+) -> None:
+    kernel = gpu.handles.get(handle, Kernel)
+
+    def blocks(threads: int) -> int:
+        if bytes_for_block:
+            needed = ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(bytes_for_block)(threads)
+            return _resident_blocks(gpu, kernel, threads, needed)
+        return _resident_blocks(gpu, kernel, threads, dynamic_bytes)
+
+    most = min(limit or sys.maxsize, _kernel_info(gpu, kernel).max_threads)
+    sizes = [most, *range(most // _WARP * _WARP, 0, -_WARP)]
+    best = max(sizes, key=lambda threads: threads * blocks(threads))
+    put_int(grid, blocks(best) * gpu.info.attributes["MULTIPROCESSOR_COUNT"])
+    put_int(block, best)
