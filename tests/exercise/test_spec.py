@@ -159,7 +159,7 @@ def test_every_key_is_described_in_the_manual(pytestconfig):
         for inner in typing.get_args(annotation):
             yield from keys(inner)
 
-    manual = (pytestconfig.rootpath / "docs/keys.md").read_text()
+    manual = (pytestconfig.rootpath / "docs/authors/keys.md").read_text()
     assert [name for name in keys(Spec) if f"`{name}`" not in manual] == []
 
 

@@ -38,6 +38,11 @@ class Outputs:
         return formats[mime]
 
 
+@pytest.fixture(autouse=True)
+def data():
+    """Replaces the folder's fixture: the kernel outlives each test, and keeps one progress file."""
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("notebook")
