@@ -2,7 +2,8 @@ import dataclasses
 
 from warpgrade.findings import Finding
 from warpgrade.report.console import show
-from warpgrade.report.terminal import render_finding, render_result
+from warpgrade.report.findings import render_finding
+from warpgrade.report.terminal import render_result
 from warpgrade.result import (
     BudgetResult,
     Device,

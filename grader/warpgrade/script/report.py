@@ -13,7 +13,7 @@ from rich.text import Text
 from warpgrade.findings import Place, finding_to_dict
 from warpgrade.protocol.ledger import Entry
 from warpgrade.report.costs import line_costs
-from warpgrade.report.terminal import render_finding
+from warpgrade.report.findings import render_finding
 from warpgrade.script.execution import Run
 from warpgrade.text import counted, printable
 
