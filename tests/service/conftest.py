@@ -210,3 +210,10 @@ def cheap_course(database, tmp_path, monkeypatch):
 @pytest.fixture
 def double(cheap_course):
     return Assignment.objects.create(slug="graded", title="Graded", exercise="double")
+
+
+@pytest.fixture
+def netrc(tmp_path, monkeypatch):
+    """A `.netrc` with a password for every host, which requests would send by default."""
+    (tmp_path / "netrc").write_text("default login someone password unrelated\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))

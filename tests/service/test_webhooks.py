@@ -1,9 +1,13 @@
 """Webhooks, against a receiver of our own and the standard's own verifier."""
 
+import socket
+import threading
+
 import pytest
 from standardwebhooks import Webhook as Verifier
 
 from tests.service.harness.receiver import receiver
+from tests.service.harness.waiting import free_port
 from warpgrade.service.core.models import Job, Webhook
 from warpgrade.service.core.webhooks import RETRY_SECONDS
 from warpgrade.service.jobs.running import retry_now
@@ -29,6 +33,36 @@ def test_it_is_signed_and_retried_under_one_id_and_follows_no_redirect(score_tol
         event = Verifier(webhook.secret).verify(body, headers)
         assert event["type"] == "submission.graded"
         assert (event["data"]["student"], event["data"]["score"]) == ("ada", 70)
+
+
+def test_it_carries_no_password_from_netrc(score_told_to, run_jobs, netrc):
+    with receiver() as hook:
+        score_told_to(hook.url)
+        run_jobs()
+    assert "authorization" not in hook.received[0][1]
+
+
+def test_the_error_does_not_quote_the_address(score_told_to, run_jobs):
+    score_told_to(f"http://127.0.0.1:{free_port()}/a-secret")
+    run_jobs()
+    assert "Connection refused" in Job.objects.get().error
+    assert "a-secret" not in Job.objects.get().error
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+@pytest.mark.parametrize(("status", "errors"), [(200, []), (302, ["Webhook 1 answered 302."])])
+def test_the_body_of_the_answer_is_never_read(status, errors, score_told_to, run_jobs):
+    def answer_with_no_end():
+        with listener.accept()[0] as peer:
+            peer.sendall(b"HTTP/1.1 %d X\r\nLocation: /\r\nContent-Length: 9\r\n\r\n" % status)
+            while peer.recv(4096):
+                pass
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=answer_with_no_end, daemon=True).start()
+        score_told_to(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        run_jobs()
+    assert [job.error for job in Job.objects.all()] == errors
 
 
 def test_gone_turns_it_off(score_told_to, run_jobs):

@@ -39,12 +39,11 @@ def submit(
     ] = Format.TEXT,
 ) -> None:
     """Hand a submission in to a service, with the token in WARPGRADE_TOKEN, and show its score."""
-    from warpgrade.client import Service
-    from warpgrade.client.results import result_from
+    from warpgrade.client import Service, result_from
     from warpgrade.report.console import show
     from warpgrade.report.terminal import render_result
 
-    # Not an option, which other users of the machine could read in its list of processes.
+    # The token is not a command-line option, since other users could read that with `ps`.
     if not (token := os.environ.get(TOKEN_VARIABLE)):
         raise UsageError(f"Set {TOKEN_VARIABLE} to your API token for {server}.")
     service = Service(server, token)

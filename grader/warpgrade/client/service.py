@@ -1,28 +1,30 @@
-"""The calls that submitting takes. Each is repeated through a short outage."""
+"""Submit to a service and fetch the result. Each call is retried through a short outage."""
 
 import contextlib
-import http.client
 import json
+import re
 import time
-import urllib.error
-import urllib.request
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from warpgrade.client.results import result_from
-from warpgrade.client.transport import opener
-from warpgrade.client.uploads import form_of, packed
+from warpgrade.client.uploads import packed
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.result import Result
+from warpgrade.findings import Fault
+from warpgrade.result import FORMAT, Evidence, Result, result_from_dict
+from warpgrade.submission import Submission, read_submission
+
+if TYPE_CHECKING:
+    import requests
 
 REQUEST_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 3.0
 SMALL_BYTES = 2**19
+"""A file up to this size is sent without first asking for the service's limit."""
 _TOO_LARGE = "The file is over the service's limit. If it is a notebook, clear its outputs."
 
 
@@ -31,7 +33,7 @@ class ServiceError(GraderError):
 
 
 class Refused(UsageError):
-    """The service said no. `code` is the API's, such as `past-deadline`."""
+    """The service rejected the request. `code` is the API's error code, such as `past-deadline`."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -47,15 +49,15 @@ class Receipt:
 
 
 class Service:
-    def __init__(self, url: str, token: str, *, patience: float = 30) -> None:
-        """`patience` is how many seconds a call goes on being tried."""
+    def __init__(self, url: str, token: str, *, retry_seconds: float = 30) -> None:
+        """A call that meets an outage is retried for up to `retry_seconds`."""
         if not url.startswith(("http://", "https://")):
             raise UsageError(f'The service\'s address, "{url}", must start with https://.')
         if not (token.strip().isascii() and token.strip().isprintable()):
             raise UsageError("The token has characters that no token has. Copy it again.")
         self._url = url.rstrip("/").removesuffix("/api/v1")
         self._token = token.strip()
-        self._patience = patience
+        self._retry_seconds = retry_seconds
 
     def grade(
         self,
@@ -73,21 +75,22 @@ class Service:
     def submit(
         self, assignment: str, path: Path, *, student: str | None = None, key: str | None = None
     ) -> Receipt:
-        """Sending the same `key` again costs no attempt. With none, only retries share one."""
+        """Upload a file or folder. Sending the same idempotency `key` again costs no attempt."""
         fields = {"assignment": assignment} | ({"student": student} if student else {})
         name, content = packed(Path(path))
         # A server hangs up on a body far over its limit, which would look like an outage.
         if len(content) > SMALL_BYTES and len(content) > self._json("limits")["submission_bytes"]:
             raise Refused("too-large", _TOO_LARGE)
-        content_type, body = form_of(fields, name, content)
-        key = quote(key or uuid.uuid4().hex, safe="/:@")
-        headers = {"Content-Type": content_type, "Idempotency-Key": key}
-        return _receipt(self._json("submissions", body, headers))
+        form = {field: value.encode(errors="replace") for field, value in fields.items()}
+        name = re.sub(r'["\\\r\n]', "_", name).encode(errors="replace").decode()
+        headers = {"Idempotency-Key": quote(key or uuid.uuid4().hex, safe="/:@")}
+        files = {"file": (name, content)}
+        return _receipt(self._json("submissions", headers=headers, data=form, files=files))
 
     def wait(
         self, id: str, timeout: float = 600, progress: Callable[[str], None] = lambda _: None
     ) -> Receipt:
-        """Until it is graded. `progress` is told its status."""
+        """Poll until the submission is graded, calling `progress` with each status."""
         deadline, pause = time.monotonic() + timeout, 0.25
         while (receipt := _receipt(self._json(f"submissions/{id}"))).status != "graded":
             if receipt.status == "held":
@@ -109,54 +112,91 @@ class Service:
         return self._json(f"submissions/{id}/result")
 
     def report(self, id: str) -> str:
-        return self._call(f"submissions/{id}/report", None, {}).decode(errors="replace")
+        return self._call(f"submissions/{id}/report").decode(errors="replace")
 
-    def _json(
-        self, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
-    ) -> dict[str, Any]:
-        if (answer := _object(self._call(path, body, headers or {}))) is None:
+    def _json(self, path: str, **options: Any) -> dict[str, Any]:
+        if (answer := _json_object(self._call(path, **options))) is None:
             raise ServiceError(f"{self._url} does not answer as a Warpgrade service does.")
         return answer
 
-    def _call(self, path: str, body: bytes | None, headers: Mapping[str, str]) -> bytes:
-        deadline, pause = time.monotonic() + self._patience, 0.25
-        headers = {"Authorization": f"Bearer {self._token}", **headers}
+    def _call(self, path: str, headers: Mapping[str, str] | None = None, **body: Any) -> bytes:
+        """Return the response's body. Retries after a network error, a 5xx or a 429."""
+        deadline, pause = time.monotonic() + self._retry_seconds, 0.25
+        url = f"{self._url}/api/v1/{path}"
+        headers = {"Authorization": f"Bearer {self._token}", **(headers or {})}
         while True:
             try:
-                request = urllib.request.Request(f"{self._url}/api/v1/{path}", body, headers)
-                with opener().open(request, timeout=REQUEST_SECONDS) as answer:
-                    return bytes(answer.read())
-            except urllib.error.HTTPError as answer:
-                with answer:
-                    failure = self._failure(answer)
-                if answer.code < 500 and answer.code != HTTPStatus.TOO_MANY_REQUESTS:
-                    raise failure from None
-            except (ValueError, http.client.InvalidURL) as error:
+                with send_request(url, headers, REQUEST_SECONDS, **body) as response:
+                    status = response.status_code
+                    if 200 <= status < 300:
+                        return response.content
+                    failure = self._failure(response)
+            except ValueError as error:
                 raise UsageError(f'"{self._url}" is not an address: {error}') from None
-            except (OSError, http.client.HTTPException) as error:
-                reason = getattr(error, "reason", error)
-                failure = ServiceError(f"{self._url} cannot be reached: {reason}")
+            except OSError as error:
+                failure = ServiceError(f"{self._url} cannot be reached: {root_cause(error)}")
+            else:
+                if status < 500 and status != HTTPStatus.TOO_MANY_REQUESTS:
+                    raise failure
             if time.monotonic() + pause > deadline:
                 raise failure
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
-    def _failure(self, answer: urllib.error.HTTPError) -> Exception:
+    def _failure(self, response: "requests.Response") -> Exception:
+        status = response.status_code
         problem: dict[str, Any] = {}
-        with contextlib.suppress(OSError, http.client.HTTPException):
-            problem = _object(answer.read()) or {}
-        if answer.code < 500 and {"code", "message"} <= problem.keys():
+        with contextlib.suppress(OSError):
+            problem = _json_object(response.content) or {}
+        if status < 500 and {"code", "message"} <= problem.keys():
             return Refused(str(problem["code"]), str(problem["message"]))
-        if answer.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             return Refused("too-large", _TOO_LARGE)
-        if moved := answer.headers.get("Location"):
+        if moved := response.headers.get("Location"):
             return ServiceError(
                 f"{self._url} redirects to {moved}. Give the service's own address."
             )
-        return ServiceError(f"{self._url} answered {answer.code}. {problem.get('message', '')}")
+        return ServiceError(f"{self._url} answered {status}. {problem.get('message', '')}")
 
 
-def _object(body: bytes) -> dict[str, Any] | None:
+@contextlib.contextmanager
+def send_request(
+    url: str, headers: Mapping[str, str], timeout: float, **body: Any
+) -> Iterator["requests.Response"]:
+    """Send one GET, or one POST if `data` or `files` is given. The response's body is left unread.
+
+    This uses an adapter with no session. A session would add passwords from `.netrc`, and read a
+    redirect's body even when told not to follow it. A redirect is never followed, since that would
+    send a token or a score to another address.
+    """
+    import ssl
+
+    import requests  # Slow to import, and most commands never need it.
+
+    # With no `auth`, a password in the URL would replace the Authorization header.
+    request = requests.Request(
+        "POST" if body else "GET", url, dict(headers), auth=lambda unchanged: unchanged, **body
+    )
+    proxies = requests.utils.get_environ_proxies(url)
+    proxies.pop("all", None)  # Usually SOCKS, which needs another package.
+    # The system's certificates include an institution's own authority, and certifi's do not.
+    trusted = ssl.get_default_verify_paths()
+    verify = trusted.cafile or trusted.capath or True
+    with (
+        contextlib.closing(requests.adapters.HTTPAdapter()) as adapter,
+        adapter.send(request.prepare(), True, timeout, verify, proxies=proxies) as response,
+    ):
+        yield response
+
+
+def root_cause(error: BaseException) -> BaseException:
+    """The system's own error, without the wrappers of requests and urllib3, which quote the URL."""
+    while type(error).__module__.startswith(("requests.", "urllib3.")) and error.__context__:
+        error = error.__context__
+    return error
+
+
+def _json_object(body: bytes) -> dict[str, Any] | None:
     try:
         data = json.loads(body)
     except ValueError:
@@ -169,3 +209,18 @@ def _receipt(data: Mapping[str, Any]) -> Receipt:
         return Receipt(data["id"], data["exercise"], data["attempt"], data["status"])
     except KeyError as missing:
         raise ServiceError(f"the service's answer has no {missing}.") from None
+
+
+def result_from(data: dict[str, Any], title: str, submission: Path) -> Result:
+    """Build a `Result` from the service's JSON, so that any report or platform can show it.
+
+    Fields that a newer service has added are dropped. The result has no ledger and no hints.
+    """
+    if data.get("format") != FORMAT:
+        raise GraderError(f"the service's result has format {data.get('format')}. Upgrade here.")
+    try:
+        files = read_submission(submission)
+    except Fault:
+        files = Submission({}, "")
+    seed = "withheld" if data["seed"] is None else data["seed"]
+    return result_from_dict(data | {"seed": seed}, Evidence(title, files.main, files.files))

@@ -10,7 +10,7 @@ from warpgrade.errors import UsageError
 
 _LIBRARIES = (
     "django", "ninja", "dbos", "dj_database_url", "waitress", "whitenoise", "standardwebhooks",
-    "prometheus_client", "jwcrypto", "jwt", "pylti1p3", "pydantic", "requests",
+    "prometheus_client", "jwcrypto", "jwt", "pylti1p3", "pydantic",
 )  # fmt: skip
 
 

@@ -46,7 +46,7 @@ class Sender:
     """Submits for students in turn, each time a file of its own. Every third is wrong."""
 
     def __init__(self, deployment):
-        self.service = Service(deployment.url, deployment.token, patience=PATIENCE_SECONDS)
+        self.service = Service(deployment.url, deployment.token, retry_seconds=PATIENCE_SECONDS)
         self._file = deployment.folder / "mine.py"
         self.deserved = {}
 

@@ -1,16 +1,14 @@
 """Standard Webhooks, sent only to the addresses that an instructor has saved."""
 
-import http.client
 import json
-import urllib.error
-import urllib.request
 import uuid
+from http import HTTPStatus
 
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
 from warpgrade import __version__
-from warpgrade.client.transport import opener
+from warpgrade.client import root_cause, send_request
 from warpgrade.service.core.models import Submission, Webhook
 from warpgrade.service.jobs import Fault, job
 
@@ -59,12 +57,11 @@ def deliver(webhook: int, message: str, body: str) -> None:
         "webhook-signature": Signer(target.secret).sign(message, now, body),
     }
     try:
-        request = urllib.request.Request(target.url, body.encode(), headers)
-        opener().open(request, timeout=TIMEOUT_SECONDS).close()
-    except urllib.error.HTTPError as answer:
-        answer.close()
-        if answer.code != http.HTTPStatus.GONE:
-            raise Fault(f"Webhook {webhook} answered {answer.code}.") from None
+        with send_request(target.url, headers, TIMEOUT_SECONDS, data=body.encode()) as response:
+            status = response.status_code
+    except (OSError, ValueError) as error:
+        raise Fault(f"Webhook {webhook} cannot be reached: {root_cause(error)}") from None
+    if status == HTTPStatus.GONE:
         active.update(active=False)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise Fault(f"Webhook {webhook} cannot be reached: {error}") from None
+    elif not 200 <= status < 300:
+        raise Fault(f"Webhook {webhook} answered {status}.")
