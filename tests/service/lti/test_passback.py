@@ -35,6 +35,15 @@ def test_the_score_that_counts_goes_back(platform, student, homework, submit, fi
     assert not Job.objects.exists()
 
 
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_netrc_does_not_replace_the_access_token(
+    platform, student, homework, submit, finish, run_jobs, netrc
+):
+    finish(submit(homework, student), 70)
+    run_jobs()
+    assert given(platform) == [70]
+
+
 def test_a_platform_that_is_down_gets_it_later(
     platform, student, homework, submit, finish, run_jobs
 ):

@@ -16,6 +16,9 @@ class PlatformSession(requests.Session):
 
     def request(self, *arguments: Any, **options: Any) -> requests.Response:
         options |= {"timeout": TIMEOUT_SECONDS, "allow_redirects": False}
+        if "Authorization" in (options.get("headers") or {}):
+            # With no `auth`, requests replaces the access token with a password from `.netrc`.
+            options["auth"] = lambda unchanged: unchanged
         response = super().request(*arguments, **options)
         if response.is_redirect:
             raise requests.HTTPError(f"{response.url} redirects, and no redirect is followed")
