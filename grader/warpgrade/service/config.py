@@ -3,12 +3,12 @@
 import dataclasses
 import os
 import secrets
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from warpgrade.errors import UsageError
+from warpgrade.files import lock, write_atomically
 
 DATABASE_VARIABLE = "WARPGRADE_DATABASE_URL"
 SECRET_VARIABLE = "WARPGRADE_SECRET_KEY"
@@ -84,16 +84,9 @@ def with_kept_secret(config: Config) -> Config:
 def _keep(path: Path, text: str) -> str:
     """The file's text, which is `text` unless another process wrote it first."""
     if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(text)
-            draft.flush()
-            os.fsync(draft.fileno())
-            try:
-                os.link(draft.name, path)
-            except FileExistsError:
-                pass
-            else:
-                return text
+        with lock(path.with_suffix(".lock")):
+            if not path.exists():
+                write_atomically(path, text.encode(), mode=0o600)
     return path.read_text().strip()
 
 

@@ -9,6 +9,7 @@ from warpgrade.service.assessments.models import Certificate, Sitting
 from warpgrade.service.core import accounts, signals
 from warpgrade.service.core.models import Assignment, User
 from warpgrade.service.core.refusals import Refusal
+from warpgrade.text import counted
 
 
 @receiver(signals.standing_changed)
@@ -47,8 +48,8 @@ def _issue(outcome: Outcome, student: User) -> Certificate:
         course=sitting.exam.course,
         # No time is named, since that would tell who was given extra.
         criteria=(
-            f"Earned at least {sitting.pass_mark:g}% of the points for {count} GPU programming "
-            f"problem{'s' * (count != 1)}, graded by hidden tests, "
+            f"Earned at least {sitting.pass_mark:g}% of the points for "
+            f"{counted(count, 'GPU programming problem')}, graded by hidden tests, "
             f"in {'a timed' if sitting.exam.minutes else 'an untimed'} assessment."
         ),
         speed=bases.pop() if len(bases) == 1 else Certificate.Speed.BOTH,

@@ -1,13 +1,10 @@
 """Opening an assessment, and looking after those who sit it."""
 
-import csv
-import io
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from warpgrade.gradebook.formulas import as_text
+from warpgrade.gradebook import write_csv
 from warpgrade.service.assessments import certificates, exams, sittings
 from warpgrade.service.assessments.credentials import link_to
 from warpgrade.service.assessments.marks import outcome_of
@@ -61,20 +58,17 @@ def sitting(request: HttpRequest, id: int) -> HttpResponse:
 
 @page("instructors")
 def export(request: HttpRequest, name: str) -> HttpResponse:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
+    table: list[list[str | float]] = [
         ["username", "name", "sitting", "started_at", "score", "points", "state", "certificate"]
-    )
+    ]
     found = find_exam(name).sittings.select_related("student", "exam")
     for each in found.order_by("student__username", "number"):
         outcome = outcome_of(each)
         link = link_to(outcome.certificate) if outcome.certificate else ""
-        who = map(as_text, (each.student.username, each.student.name))
+        who = (each.student.username, each.student.name)
         when = each.started_at.isoformat(timespec="seconds")
-        marks = (f"{outcome.score:.10g}", f"{outcome.points:.10g}", outcome.state)
-        writer.writerow([*who, each.number, when, *marks, link])
-    return spreadsheet("sittings.csv", text.getvalue())
+        table.append([*who, each.number, when, outcome.score, outcome.points, outcome.state, link])
+    return spreadsheet("sittings.csv", write_csv(table))
 
 
 def _show(request: HttpRequest, exam: Exam, form: ExtraTimeForm) -> HttpResponse:

@@ -1,13 +1,12 @@
 """A pasted or uploaded list of students."""
 
-import csv
-import io
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 
+from warpgrade.gradebook import CsvError, read_csv
 from warpgrade.service.core import accounts
 from warpgrade.service.core.models import User
 from warpgrade.service.core.refusals import Refusal
@@ -92,13 +91,11 @@ def _entries(text: str) -> list[Entry]:
 def _rows(text: str) -> list[tuple[int, list[str]]]:
     # Cells copied from a spreadsheet are parted by tabs, and may well hold commas.
     delimiter = "\t" if "\t" in text else max(",;", key=text.count)
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        rows = [(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise Refusal("invalid", f"Line {reader.line_num} is not CSV: {error}.") from None
-    return [(line, cells) for line, cells in rows if any(cells)]
+        rows = read_csv(text, delimiter)
+    except CsvError as error:
+        raise Refusal("invalid", f"Line {error.line} is not CSV: {error}.") from None
+    return [(line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows]
 
 
 def _entry(line: int, columns: list[str], cells: list[str]) -> Entry:

@@ -1,15 +1,12 @@
 """The students: adding them, letting them in, and each one's work."""
 
-import csv
-import io
-
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from warpgrade.files import decode_text
-from warpgrade.gradebook.formulas import as_text
+from warpgrade.gradebook import write_csv
 from warpgrade.service.assessments.marks import outcome_of
 from warpgrade.service.core import accounts, disclosure
 from warpgrade.service.core.models import Role, User
@@ -43,14 +40,12 @@ def links(request: HttpRequest) -> HttpResponse:
     chosen = students(request).filter(is_active=True)
     if request.POST.get("who") != "all":
         chosen = chosen.filter(last_login=None)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["username", "name", "email", "link"])
     with transaction.atomic():
-        for each in chosen:
-            details = map(as_text, (each.username, each.name, each.email))
-            writer.writerow([*details, accounts.sign_in_link(each)])
-    return spreadsheet("sign-in-links.csv", text.getvalue())
+        rows = [
+            [each.username, each.name, each.email, accounts.sign_in_link(each)] for each in chosen
+        ]
+    table = [["username", "name", "email", "link"], *rows]
+    return spreadsheet("sign-in-links.csv", write_csv(table))
 
 
 @page("instructors", BOTH)
