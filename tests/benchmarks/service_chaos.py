@@ -10,8 +10,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.service.harness.benchmarking import Sender, cluster_for, connect_to_database, deployed
 from tests.service.harness.receiver import receiver
-from tests.service.harness.trials import Sender, cluster_for, deployed, read_records_of
 from tests.service.harness.waiting import until
 
 WORKERS = 3
@@ -31,7 +31,7 @@ def main():
         deployed(cluster, WARPGRADE_WORKER_SILENCE_SECONDS="6") as deployment,
         receiver() as hook,
     ):
-        read_records_of(deployment)
+        connect_to_database(deployment)
         problems = Chaos(deployment, cluster, hook).run(options.submissions, options.rounds)
     print("\n".join(problems) or "Every accepted submission has exactly one score, the right one.")
     print(f"{time.monotonic() - started:.0f} s")
@@ -81,9 +81,9 @@ class Chaos:
             until(lambda: scored() > done, f"score {done + 1}")
 
     def read(self, query):
-        from warpgrade.service.jobs.patience import patiently
+        from warpgrade.service.database import retry_on_outage
 
-        return patiently(query)
+        return retry_on_outage(query)
 
     def kill_worker(self):
         worker = self.deployment.workers[self.kills["workers"] % WORKERS]

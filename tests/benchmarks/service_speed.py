@@ -14,7 +14,7 @@ import statistics
 import sys
 import time
 
-from tests.service.harness.trials import Sender, cluster_for, deployed, read_records_of
+from tests.service.harness.benchmarking import Sender, cluster_for, connect_to_database, deployed
 from tests.service.harness.waiting import until
 
 MOST_SLOWING = 2.0
@@ -29,7 +29,7 @@ def main():
     options = parser.parse_args()
     waiting, samples, gradings = (40, 2, 3) if options.small else (1000, 21, 40)
     with cluster_for(options.database) as cluster, deployed(cluster) as full:
-        read_records_of(full)
+        connect_to_database(full)
         with deployed(cluster) as empty:
             slowing = compare_submits(empty, full, waiting, samples)
         cores = sorted(os.sched_getaffinity(0))

@@ -16,7 +16,7 @@ from tests.service.harness.course import write_course
 from tests.service.harness.processes import Deployment
 from warpgrade.service import startup
 from warpgrade.service.config import Config
-from warpgrade.service.databases import django_database
+from warpgrade.service.database import django_database
 
 # Test modules import models, which needs Django set up first.
 startup.set_up(Config(public_url="http://testserver"))
@@ -24,11 +24,11 @@ startup.set_up(Config(public_url="http://testserver"))
 from warpgrade.exercise.course import open_course  # noqa: E402
 from warpgrade.judge.request import blank_result  # noqa: E402
 from warpgrade.result import Device, SpeedResult  # noqa: E402
-from warpgrade.service.core import accounts, scores  # noqa: E402
+from warpgrade.service.core import accounts, grading  # noqa: E402
 from warpgrade.service.core.accepting import accept  # noqa: E402
 from warpgrade.service.core.assignments import publish_course  # noqa: E402
+from warpgrade.service.core.jobs import run_job  # noqa: E402
 from warpgrade.service.core.models import Assignment, Job, Submission  # noqa: E402
-from warpgrade.service.jobs.running import run_job  # noqa: E402
 from warpgrade.submission import Submission as Files  # noqa: E402
 
 
@@ -41,7 +41,7 @@ def cluster():
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def engine(request):
-    """For one of them only: `@pytest.mark.parametrize("engine", ["sqlite"])`."""
+    """Runs a test on both databases. For one: `@pytest.mark.parametrize("engine", ["sqlite"])`."""
     return request.param
 
 
@@ -81,7 +81,7 @@ def database(engine, _templates, request, tmp_path, tmp_path_factory):
 
 def _connect(config):
     connections.close_all()
-    # All of the store, since it keeps another connection for use under Playwright's event loop.
+    # Replace the whole store, since it keeps a second connection under Playwright's event loop.
     connections._connections = Local(thread_critical=True)
     connections.settings.update(
         connections.configure_settings({"default": django_database(config)})
@@ -103,17 +103,17 @@ def limits(database):
 
 @pytest.fixture
 def instructor(database):
-    return accounts.account("teacher", "instructor")
+    return accounts.get_or_create("teacher", "instructor")
 
 
 @pytest.fixture
 def ada(database):
-    return accounts.account("ada")
+    return accounts.get_or_create("ada")
 
 
 @pytest.fixture
 def bob(database):
-    return accounts.account("bob")
+    return accounts.get_or_create("bob")
 
 
 @pytest.fixture
@@ -159,10 +159,10 @@ def finish(database):
             status="passed" if full else "failed",
             score=score,
             correct=full or ratio is not None,
-            device=Device(scores.device_for(assignment.basis), "a stand-in"),
+            device=Device(grading.device_for(assignment.basis), "a stand-in"),
             speed=ratio and SpeedResult(assignment.basis, ratio, {}, None),
         )
-        assert scores.record(current, result, f"<p>Report of {current.pk}</p>", "test", 1.0)
+        assert grading.record_score(current, result, f"<p>Report of {current.pk}</p>", "test", 1.0)
         Job.objects.filter(name="grade", arguments__submission=str(current.pk)).delete()
         submission.refresh_from_db()
         return submission
@@ -172,7 +172,7 @@ def finish(database):
 
 @pytest.fixture
 def run_jobs(database):
-    """Runs each job that is due once, here. `early=True` takes those that wait to retry too."""
+    """Runs each due job once, in this process. `early=True` also runs future retries."""
 
     def run(early=False):
         jobs = Job.objects.filter(failed=False).order_by("priority", "created_at")
@@ -186,7 +186,7 @@ def run_jobs(database):
 
 @pytest.fixture
 def deployment(database, tmp_path):
-    """Real commands on the test's database, none of them started yet."""
+    """A `Deployment` on the test's database, with no process started yet."""
     with Deployment(tmp_path, database.database_url) as made:
         settings.WARPGRADE = dataclasses.replace(settings.WARPGRADE, public_url=made.url)
         yield made

@@ -11,8 +11,8 @@ from django.utils import timezone
 from warpgrade.exercise.course import open_course
 from warpgrade.service.core import signals
 from warpgrade.service.core.accepting import accept
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Assignment, Extension, Job, Submission
-from warpgrade.service.core.refusals import Refusal
 
 HOUR = timedelta(hours=1)
 

@@ -53,7 +53,7 @@ def test_from_an_assignment_to_the_gradebook(instructor, ada, client_of, finish)
 def test_a_platform_submits_for_students_and_reads_only_that(
     homework, ada, instructor, client_of, submit, finish
 ):
-    platform = client_of(accounts.account("lms", "platform"))
+    platform = client_of(accounts.get_or_create("lms", "platform"))
     submit(homework, ada)
     assert hand_in(platform).status_code == 422
     assert hand_in(platform, student=instructor.username).status_code == 409
@@ -102,7 +102,9 @@ def test_a_link_signs_in_once_and_only_by_its_button(instructor):
 def test_metrics_count_what_waits(homework, ada, submit, finish, client_of):
     finish(submit(homework, ada), 0)
     submit(homework, ada)
-    text = client_of(accounts.account("prometheus", "monitor")).get("/metrics").content.decode()
+    text = (
+        client_of(accounts.get_or_create("prometheus", "monitor")).get("/metrics").content.decode()
+    )
     samples = (s for family in text_string_to_metric_families(text) for s in family.samples)
     values = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
     assert values["warpgrade_jobs", "modelled"] == values["warpgrade_submissions", "queued"] == 1

@@ -8,12 +8,11 @@ from django.utils import timezone
 
 from tests.service.harness.course import RIGHT, TESTS, WRONG
 from warpgrade.judge.grading import grade
-from warpgrade.service.core import disclosure, grading, scores
+from warpgrade.service.core import disclosure, grading
 from warpgrade.service.core.assignments import publish_course, save_assignment
+from warpgrade.service.core.grading import regrade
+from warpgrade.service.core.jobs import MAX_STARTS, RetryableError, WorkerMismatchError
 from warpgrade.service.core.models import Assignment, Job, Submission
-from warpgrade.service.core.regrading import regrade
-from warpgrade.service.jobs import Fault, Unfit
-from warpgrade.service.jobs.running import MAX_STARTS
 
 on_sqlite = pytest.mark.parametrize("engine", ["sqlite"])
 
@@ -32,12 +31,12 @@ def test_a_second_result_for_a_round_is_dropped(double, ada, submit, cheap_cours
     submission = submit(double, ada, RIGHT)
     result = grade("double", cheap_course / "double/solutions/reference.py", device="virtual")
     on_a_card = dataclasses.replace(result, device=dataclasses.replace(result.device, kind="cuda"))
-    with pytest.raises(Fault, match="modelled assignment"):
-        scores.record(submission, on_a_card, "", "one", 1)
-    assert scores.record(submission, result, "", "one", 1)
-    assert not scores.record(submission, result, "", "two", 1)
+    with pytest.raises(RetryableError, match="modelled assignment"):
+        grading.record_score(submission, on_a_card, "", "one", 1)
+    assert grading.record_score(submission, result, "", "one", 1)
+    assert not grading.record_score(submission, result, "", "two", 1)
     regrade(Submission.objects.all())
-    assert not scores.record(submission, result, "", "late", 1)
+    assert not grading.record_score(submission, result, "", "late", 1)
     assert [verdict.worker for verdict in submission.verdicts.all()] == ["one"]
 
 
@@ -118,13 +117,13 @@ def test_a_worker_that_differs_leaves_the_job_at_no_cost(
         (cheap_course / "double/hidden_tests.py").write_text(TESTS + "# edited\n")
     else:
         monkeypatch.setattr(grading, "__version__", "0.0.1")
-    with pytest.raises(Unfit) as unfit:
+    with pytest.raises(WorkerMismatchError) as mismatch:
         run_jobs()
     job = Job.objects.get(due_at__lte=timezone.now())
     assert (job.faults, job.handed_over, current(submission).status) == (0, False, "queued")
-    assert not unfit.value.until()
+    assert not mismatch.value.is_resolved()
     publish_course()
-    assert unfit.value.until() == (what == "exercise")
+    assert mismatch.value.is_resolved() == (what == "exercise")
 
 
 @on_sqlite

@@ -60,7 +60,7 @@ def test_a_worker_with_another_exercise_stands_aside_and_shares_no_password(
     worker.said("stands aside")
     until(Worker.objects.filter(obstacle__contains="hash").exists, "its report")
     assert 'warpgrade_workers_aside{basis="modelled"} 1.0' in deployment.get(
-        "/metrics", accounts.issue_token(accounts.account("prometheus", "monitor"))[1]
+        "/metrics", accounts.issue_token(accounts.get_or_create("prometheus", "monitor"))[1]
     )
     assert has_status(submission, "queued")
 

@@ -1,4 +1,4 @@
-"""Every route, by every method, as everyone who has no business there."""
+"""Try every route, by every method, as every user who should be refused."""
 
 import importlib
 import re
@@ -20,25 +20,25 @@ METHODS = ("get", "post", "put", "patch", "delete")
 TURNED_AWAY = (401, 403, 404, 405)
 
 
-def _submission(scene):
-    return [scene.submission.pk]
+def _submission(world):
+    return [world.submission.pk]
 
 
-def _assignment(scene):
-    return [scene.assignment.slug]
+def _assignment(world):
+    return [world.assignment.slug]
 
 
 CORE = {
     "health": Route("anyone"),
     "metrics": Route("instructor"),
     "sign-in": Route("anyone"),
-    "sign-in-link": Route("anyone", lambda scene: ["made-up"]),
+    "sign-in-link": Route("anyone", lambda world: ["made-up"]),
     "sign-out": Route("anyone"),
     "admin-sign-in": Route("anyone"),
     "api:api-root": Route("anyone"),
     "api:openapi-json": Route("anyone"),
     "api:list_exercises": Route("student"),
-    "api:get_exercise": Route("student", lambda scene: [scene.assignment.exercise]),
+    "api:get_exercise": Route("student", lambda world: [world.assignment.exercise]),
     "api:list_assignments": Route("student"),
     "api:create_assignment": Route("instructor"),
     "api:change_assignment": Route("instructor", _assignment),
@@ -56,15 +56,15 @@ CORE = {
     "api:get_gradebook_csv": Route("instructor"),
     "api:list_tokens": Route("instructor"),
     "api:create_token": Route("instructor"),
-    "api:revoke_token": Route("instructor", lambda scene: [accounts.issue_token(scene.ada)[0].pk]),
+    "api:revoke_token": Route("instructor", lambda world: [accounts.issue_token(world.ada)[0].pk]),
     "api:list_webhooks": Route("instructor"),
     "api:create_webhook": Route("instructor"),
-    "api:delete_webhook": Route("instructor", lambda scene: [scene.webhook.pk]),
+    "api:delete_webhook": Route("instructor", lambda world: [world.webhook.pk]),
 }
 
 
 @dataclass(frozen=True)
-class Scene:
+class World:
     ada: User
     instructor: User
     assignment: Assignment
@@ -99,31 +99,31 @@ def methods_of(name):
 
 
 @pytest.fixture
-def scene(homework, ada, instructor, submit, finish):
+def world(homework, ada, instructor, submit, finish):
     User.objects.filter(pk=ada.pk).update(name="Ada Unlisted", email="unlisted@example.test")
     submission = finish(submit(homework, ada, "adas_own_idea = 1"), 70, ratio=2.0)
     Submission.objects.update(fault="a fault that quotes a test")
     webhook = Webhook.objects.create(url="http://localhost/never-called", active=False)
-    return Scene(ada, instructor, homework, submission, webhook)
+    return World(ada, instructor, homework, submission, webhook)
 
 
-def secrets_of(scene):
+def secrets_of(world):
     """What no student may see, and what only Ada may."""
-    exercise = open_course().exercise(scene.assignment.exercise)
+    exercise = open_course().exercise(world.assignment.exercise)
     hidden = re.findall(r"def (test_\w+)\(", exercise.hidden_tests.read_text())
-    seeds = [str(scene.submission.seed), str(scene.assignment.seed)]
+    seeds = [str(world.submission.seed), str(world.assignment.seed)]
     reference = exercise.reference.read_text().splitlines()[0].strip('"')
-    nobodys = [*hidden, *seeds, reference, "quotes a test", scene.webhook.secret]
-    return nobodys, ["adas_own_idea", f"Report of {scene.submission.pk}", "nlisted"]
+    nobodys = [*hidden, *seeds, reference, "quotes a test", world.webhook.secret]
+    return nobodys, ["adas_own_idea", f"Report of {world.submission.pk}", "nlisted"]
 
 
-def records(scene):
+def records(world):
     tables = (
         Assignment.objects.all(),
         Extension.objects.all(),
         Webhook.objects.all(),
-        Submission.objects.filter(student=scene.ada),
-        Token.objects.filter(user=scene.instructor),
+        Submission.objects.filter(student=world.ada),
+        Token.objects.filter(user=world.instructor),
     )
     people = User.objects.order_by("pk").values_list("username", "role", "is_active")
     return [list(people), *(list(table.order_by("pk").values()) for table in tables)]
@@ -147,39 +147,39 @@ def test_every_route_is_classified():
     assert names == set(classified()), "Name each route, and list it in its app's routes.py."
 
 
-def test_nobody_reaches_what_is_not_theirs(scene, bob, client_of):
-    machines = [accounts.account(role, role) for role in ("platform", "monitor")]
-    clients = {None: Client()} | {user: client_of(user) for user in (bob, scene.ada, *machines)}
+def test_nobody_reaches_what_is_not_theirs(world, bob, client_of):
+    machines = [accounts.get_or_create(role, role) for role in ("platform", "monitor")]
+    clients = {None: Client()} | {user: client_of(user) for user in (bob, world.ada, *machines)}
     paths = {
-        name: reverse(name, args=route.arguments(scene)) for name, route in classified().items()
+        name: reverse(name, args=route.arguments(world)) for name, route in classified().items()
     }
-    nobodys, adas = secrets_of(scene)
-    before = records(scene)
+    nobodys, adas = secrets_of(world)
+    before = records(world)
     for name, route in classified().items():
         for user, client in clients.items():
             allowed = {
                 "anyone": True,
                 "student": user is not None,
-                "owner": user == scene.ada,
+                "owner": user == world.ada,
                 "instructor": name == "metrics" and user == machines[1],
             }[route.who]
             # Ada may change what is hers, so where she is allowed she only looks.
-            for method in ["get"] if allowed and user == scene.ada else methods_of(name):
+            for method in ["get"] if allowed and user == world.ada else methods_of(name):
                 answer, text = call(client, user, method, paths[name])
                 where = f"{method} {paths[name]} as {user}"
                 assert allowed or turned_away(answer), where
-                for secret in nobodys if user == scene.ada else nobodys + adas:
+                for secret in nobodys if user == world.ada else nobodys + adas:
                     assert secret not in text, where
-        assert records(scene) == before, name
+        assert records(world) == before, name
 
 
 @pytest.mark.parametrize("engine", ["sqlite"])
-def test_each_guarded_route_lets_the_right_person_in(scene, client_of):
-    """Or else a mistaken argument would pass for a guard."""
-    people = {"owner": scene.ada, "instructor": scene.instructor}
+def test_each_guarded_route_lets_the_right_person_in(world, client_of):
+    """Without this, a 404 from a wrong argument would look like a working guard."""
+    people = {"owner": world.ada, "instructor": world.instructor}
     clients = {who: client_of(user) for who, user in people.items()}
     guarded = {name: route for name, route in classified().items() if route.who in people}
-    paths = {name: reverse(name, args=route.arguments(scene)) for name, route in guarded.items()}
+    paths = {name: reverse(name, args=route.arguments(world)) for name, route in guarded.items()}
     shut = set(guarded)
     for method in METHODS:
         for name, route in guarded.items():
@@ -190,24 +190,24 @@ def test_each_guarded_route_lets_the_right_person_in(scene, client_of):
 
 
 @pytest.mark.parametrize("engine", ["sqlite"])
-def test_no_student_gets_into_the_admin_site(scene, client_of):
-    student, before = client_of(scene.ada), records(scene)
+def test_no_student_gets_into_the_admin_site(world, client_of):
+    student, before = client_of(world.ada), records(world)
     patterns = [pattern for name, pattern in routed() if name.startswith("admin:")]
     assert patterns
     for pattern in patterns:
         path = "/" + re.sub(r"\(\?P<\w+>[^)]*\)|<[\w:]+>", "1", pattern).replace("^", "").strip("$")
         for method in ("get", "post"):
-            answer, _ = call(student, scene.ada, method, path)
+            answer, _ = call(student, world.ada, method, path)
             # Signing out sends everyone to the first page, and the catch-all has no page.
             assert turned_away(answer) or answer.get("Location") == "/admin/", path
-    assert records(scene) == before
+    assert records(world) == before
 
 
 @pytest.mark.parametrize("engine", ["sqlite"])
-def test_a_students_filters_and_forms_reach_no_further(scene, bob, client_of):
+def test_a_students_filters_and_forms_reach_no_further(world, bob, client_of):
     student = client_of(bob)
     assert student.get("/api/v1/submissions?student=ada").json() == []
-    Assignment.objects.filter(pk=scene.assignment.pk).update(published=False)
-    assert scene.assignment.slug not in student.get("/api/v1/assignments").content.decode()
-    form = {"assignment": scene.assignment.slug, "file": SimpleUploadedFile("a.py", b"x")}
+    Assignment.objects.filter(pk=world.assignment.pk).update(published=False)
+    assert world.assignment.slug not in student.get("/api/v1/assignments").content.decode()
+    form = {"assignment": world.assignment.slug, "file": SimpleUploadedFile("a.py", b"x")}
     assert student.post("/api/v1/submissions", form).status_code == 404

@@ -5,10 +5,9 @@ from django.core.exceptions import ValidationError
 
 from warpgrade.service.core import signals
 from warpgrade.service.core.assignments import save_assignment
-from warpgrade.service.core.exports import gradebook_csv
+from warpgrade.service.core.gradebook import gradebook_csv, leaderboard, standing_of
+from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Job, Submission, User, Verdict
-from warpgrade.service.core.regrading import regrade
-from warpgrade.service.core.standings import leaderboard, standing_of
 
 
 def queue():

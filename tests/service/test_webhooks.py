@@ -8,9 +8,9 @@ from standardwebhooks import Webhook as Verifier
 
 from tests.service.harness.receiver import receiver
 from tests.service.harness.waiting import free_port
+from warpgrade.service.core.jobs import retry_now
 from warpgrade.service.core.models import Job, Webhook
 from warpgrade.service.core.webhooks import RETRY_SECONDS
-from warpgrade.service.jobs.running import retry_now
 
 
 @pytest.fixture

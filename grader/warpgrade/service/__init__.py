@@ -1,7 +1,7 @@
 """The service: an HTTP API, pages and a durable queue around the judge. It needs `[server]`.
 
-`core` holds the records and the rules, which `api` and the other apps call. `jobs` makes work
-durable, and `processes` are what `warpgrade serve` and `warpgrade worker` run.
+`core` holds the models, the rules and the background jobs. `api`, `pages`, `lti` and `assessments`
+are built on it. `processes` holds what `warpgrade serve` and `warpgrade worker` run.
 """
 
 import importlib.util
@@ -15,6 +15,7 @@ _LIBRARIES = (
 
 
 def require_extra() -> None:
+    """Raise `UsageError`, with the command to install it, if the server extra is missing."""
     if missing := [name for name in _LIBRARIES if importlib.util.find_spec(name) is None]:
         from warpgrade.dependencies import declared
         from warpgrade.doctor.checks import pip

@@ -1,4 +1,4 @@
-"""What an operator sets: a data folder, and `WARPGRADE_*` variables."""
+"""The operator's configuration: a data folder, and the `WARPGRADE_*` variables."""
 
 import dataclasses
 import os
@@ -16,32 +16,32 @@ SECRET_VARIABLE = "WARPGRADE_SECRET_KEY"
 
 @dataclass(frozen=True)
 class Limits:
-    """Each is set by its name in capitals, after `WARPGRADE_`."""
+    """Each limit is set by a variable: `WARPGRADE_` and the field's name in capitals."""
 
     submission_bytes: int = 4 * 2**20
     submissions_per_minute: int = 10
-    """For each student, whoever sends them."""
+    """Counted per student, whoever sends the submissions."""
     waiting_submissions: int = 20
-    """For each student."""
+    """How many ungraded submissions one student may have."""
     requests_per_minute: int = 600
-    """For each account on each server; a platform, which speaks for many, gets 20 times that."""
+    """Counted per account on each server. A platform's account gets 20 times as many."""
     worker_silence_seconds: int = 30
-    """After this long with no heartbeat, a worker's job goes to another."""
+    """A worker that sends no heartbeat for this long loses its job to another worker."""
     grading_seconds: int = 1800
-    """A backstop for a judge that hangs, far above a submission's own limits."""
+    """Stops a judge that hangs. It is far above a submission's own time limits."""
 
 
 @dataclass(frozen=True)
 class Config:
-    """The defaults serve tools that only look at the models, such as `makemigrations`."""
+    """The defaults are for tools that only read the models, such as `makemigrations`."""
 
     data: Path | None = None
     database_url: str = field(default="", repr=False)
-    """PostgreSQL's. With none, SQLite files in `data` are used."""
+    """A PostgreSQL URL. If it is empty, SQLite files in `data` are used."""
     secret_key: str = field(default_factory=lambda: secrets.token_urlsafe(48), repr=False)
     public_url: str = "http://127.0.0.1:8000"
     any_host: bool = False
-    """Whether to answer to any name: the server is on a network, and was not told its own."""
+    """Accept any Host header. Set when the server is on a network and has no public URL."""
     trusted_proxy: str = ""
     limits: Limits = Limits()
 
@@ -51,11 +51,11 @@ class Config:
 
 
 active = Config()
-"""The one that `settings` reads. `startup.set_up` replaces it first."""
+"""The configuration that `settings` reads. `startup.set_up` replaces it before Django starts."""
 
 
 def read_config(data: Path, own_url: str = Config.public_url) -> Config:
-    """`own_url` is where the server listens. Touches no file."""
+    """Read the variables, and touch no file. `own_url` is where the server listens."""
     return Config(
         data=data.expanduser().resolve(),
         database_url=_database_url(),
@@ -65,12 +65,12 @@ def read_config(data: Path, own_url: str = Config.public_url) -> Config:
     )
 
 
-def with_kept_secret(config: Config) -> Config:
-    """Makes the data folder, and the secret key in it, if they are not there."""
+def with_secret_key(config: Config) -> Config:
+    """Load the secret key into `config`, creating the data folder and the key if needed."""
     assert config.data is not None
     try:
         config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        key = os.environ.get(SECRET_VARIABLE) or _keep(
+        key = os.environ.get(SECRET_VARIABLE) or _read_or_create(
             config.data / "secret-key", config.secret_key
         )
     except OSError as error:
@@ -81,8 +81,8 @@ def with_kept_secret(config: Config) -> Config:
     return dataclasses.replace(config, secret_key=key)
 
 
-def _keep(path: Path, text: str) -> str:
-    """The file's text, which is `text` unless another process wrote it first."""
+def _read_or_create(path: Path, text: str) -> str:
+    """Return the file's text. If the file is missing, create it with `text` first."""
     if not path.exists():
         with lock(path.with_suffix(".lock")):
             if not path.exists():

@@ -1,25 +1,20 @@
-"""Django's settings, all of which follow from one `Config`."""
+"""Django's settings, all derived from one `Config`."""
 
 from typing import Any
 from urllib.parse import urlsplit
 
 from warpgrade.paths import bundled
 from warpgrade.service import config
-from warpgrade.service.databases import django_database
+from warpgrade.service.database import django_database
 
 WARPGRADE = config.active
 
-SERVICE_APPS = [
+INSTALLED_APPS = [
     "warpgrade.service.core",
     "warpgrade.service.keys",
     "warpgrade.service.lti",
     "warpgrade.service.assessments",
     "warpgrade.service.pages",
-]
-"""Each one's `urls.py` is included at the root."""
-
-INSTALLED_APPS = [
-    *SERVICE_APPS,
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -36,7 +31,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "warpgrade.service.pages.policy.content_security_policy",
+    "warpgrade.service.pages.access.content_security_policy",
 ]
 CSRF_FAILURE_VIEW = "warpgrade.service.pages.access.stale_form"
 ROOT_URLCONF = "warpgrade.service.urls"
@@ -58,20 +53,20 @@ _host = f"[{_public.hostname}]" if ":" in str(_public.hostname) else _public.hos
 ALLOWED_HOSTS = ["*"] if WARPGRADE.any_host else [_host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [WARPGRADE.public_url]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-SESSION_COOKIE_AGE = 180 * 24 * 3600  # A term: there is no password to sign in again with.
+SESSION_COOKIE_AGE = 180 * 24 * 3600  # A whole term, since signing in again needs a new link.
 
 MAX_REQUEST_BYTES = 2 * WARPGRADE.limits.submission_bytes + 2**20
-"""Above the limit on a submission, so that one a little too large gets a proper answer."""
+"""Above the limit on a submission, so that a slightly oversized file gets the API's own error."""
 DATA_UPLOAD_MAX_MEMORY_SIZE = FILE_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
 
 TEMPLATES: list[dict[str, Any]] = [
     {
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [bundled("templates") / "service"],
-        "OPTIONS": {"environment": "warpgrade.service.templating.environment"},
+        "OPTIONS": {"environment": "warpgrade.service.pages.templating.environment"},
     },
     {
-        # For the admin site alone.
+        # Only the admin site uses Django's own template engine.
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {

@@ -1,4 +1,4 @@
-"""From a `Config` to a process in which the models can be imported and used."""
+"""Starting Django from a `Config`, and migrating the database."""
 
 import contextlib
 import os
@@ -19,16 +19,16 @@ _MIGRATION_LOCK = 0x57617270
 
 
 def set_up(chosen: Config) -> None:
-    """Once in a process, before any import of a model."""
+    """Start Django. Call this once in a process, before importing any model."""
     config.active = chosen
     os.environ["DJANGO_SETTINGS_MODULE"] = "warpgrade.service.settings"
     django.setup()
 
 
 def migrate() -> None:
-    """Brings the database up to this version. Servers that start together take turns."""
+    """Apply any missing migrations. A lock makes this safe for servers that start together."""
     try:
-        with _alone():
+        with _migration_lock():
             if schema_is_behind():
                 call_command("migrate", verbosity=0)
     except DatabaseError as error:
@@ -36,7 +36,11 @@ def migrate() -> None:
 
 
 def schema_is_behind() -> bool:
-    """Raises `UsageError` if it is ahead, since this version could then damage it."""
+    """Whether any migration has yet to be applied.
+
+    Raises `UsageError` if a newer version has migrated the database, since this one could damage
+    it.
+    """
     executor = MigrationExecutor(connection)
     loader = executor.loader
     if unknown := sorted(set(loader.applied_migrations) - set(loader.disk_migrations)):
@@ -48,7 +52,7 @@ def schema_is_behind() -> bool:
 
 
 @contextlib.contextmanager
-def _alone() -> Iterator[None]:
+def _migration_lock() -> Iterator[None]:
     if path := settings.WARPGRADE.sqlite_file:
         # SQLite gives its journal files the mode of this one.
         path.touch(mode=0o600)

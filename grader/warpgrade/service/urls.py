@@ -1,20 +1,73 @@
-"""Every route: each app's own, then the API and the admin site."""
+"""Every route of the service, except the API's, which its routers declare."""
 
-import importlib.util
-
-from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from warpgrade.service.api import monitoring
 from warpgrade.service.api.root import api
+from warpgrade.service.lti import views as lti
+from warpgrade.service.pages import account, assignment, certificates, course
+from warpgrade.service.pages.teaching import assessments, assignments, roster
 
-_modules = (f"{app}.urls" for app in settings.SERVICE_APPS)
+_teaching = [
+    path("", assignments.overview, name="teaching"),
+    path("new-assignment/", assignments.new_assignment, name="new-assignment"),
+    path("assignments/<slug:slug>/", assignments.assignment, name="teach-assignment"),
+    path("assignments/<slug:slug>/extensions/", assignments.extend, name="extend"),
+    path("assignments/<slug:slug>/class/", assignments.class_report, name="class-page"),
+    path("assignments/<slug:slug>/scores.csv", assignments.export_scores, name="export-assignment"),
+    path(
+        "assignments/<slug:slug>/regrade/",
+        assignments.regrade_assignment,
+        name="regrade-assignment",
+    ),
+    path(
+        "submissions/<uuid:id>/regrade/", assignments.regrade_submission, name="regrade-submission"
+    ),
+    path("gradebook.csv", assignments.export_scores, name="export-gradebook"),
+    path("held/", assignments.held, name="held"),
+    path("students/", roster.roster, name="roster"),
+    path("students/links/", roster.links, name="roster-links"),
+    path("students/<int:id>/", roster.student, name="student"),
+    path("assessments/<path:name>/sittings.csv", assessments.export, name="export-sittings"),
+    path("assessments/<path:name>/", assessments.assessment, name="teach-assessment"),
+    path("sittings/<int:id>/", assessments.sitting, name="sitting"),
+]
+
+_pages = [
+    path("", course.home, name="home"),
+    path("assignments/<slug:slug>/", assignment.assignment, name="assignment"),
+    path("assignments/<slug:slug>/figures/<path:name>", assignment.figure, name="figure"),
+    path("assignments/<slug:slug>/leaderboard/", assignment.show_leaderboard, name="leaderboard"),
+    path("submissions/<uuid:id>/", assignment.submission, name="submission"),
+    path("submissions/<uuid:id>/status", assignment.submission_status, name="submission-status"),
+    path("submissions/<uuid:id>/report", assignment.submission_report, name="submission-report"),
+    path("submissions/<uuid:id>/source", assignment.submission_source, name="submission-source"),
+    path("assessments/<path:name>/", course.assessment, name="assessment"),
+    path("account/", account.account, name="account"),
+    path("account/tokens/", account.new_token, name="new-token"),
+    path("account/tokens/<int:id>/revoke/", account.revoke_token, name="revoke-token"),
+    path("certificates/", certificates.verify, name="verify"),
+    path("certificates/key.json", certificates.key, name="credential-key"),
+    path("certificates/<uuid:id>/", certificates.certificate, name="certificate"),
+    path("certificates/<uuid:id>/credential.jwt", certificates.credential, name="credential"),
+]
 
 urlpatterns = [
-    *(path("", include(module)) for module in _modules if importlib.util.find_spec(module)),
+    path("health", monitoring.health, name="health"),
+    path("metrics", monitoring.metrics, name="metrics"),
+    path("sign-in/", account.how_to_sign_in, name="sign-in"),
+    path("sign-in/<slug:secret>/", account.follow_link, name="sign-in-link"),
+    path("sign-out/", account.sign_out, name="sign-out"),
+    path("lti/login/", lti.login, name="lti-login"),
+    path("lti/launch/", lti.launch, name="lti-launch"),
+    path("lti/choose/", lti.choose, name="lti-choose"),
+    path("lti/keys/", lti.keys, name="lti-keys"),
+    *_pages,
+    path("teaching/", include(_teaching)),
     path("api/v1/", api.urls),
-    # The admin site's own form asks for a password, which nobody has.
+    # The admin site's own sign-in form asks for a password, and accounts have none.
     path("admin/login/", RedirectView.as_view(pattern_name="sign-in"), name="admin-sign-in"),
     path("admin/", admin.site.urls),
 ]

@@ -9,7 +9,7 @@ import sys
 import urllib.request
 from pathlib import Path
 
-from tests.service.harness.waiting import PATIENCE_SECONDS, free_port, until
+from tests.service.harness.waiting import TIMEOUT_SECONDS, free_port, until
 
 COMMAND = (sys.executable, "-m", "warpgrade")
 
@@ -24,7 +24,7 @@ def descendants(pid):
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """Not the client's own, since the pinned releases' tests import nothing private."""
+    """Separate from the client's code, since the pinned releases' tests import nothing private."""
 
     def redirect_request(self, *_):
         return None
@@ -49,7 +49,7 @@ class Running:
         return self
 
     def said(self, pattern):
-        """Waits for it to print a match."""
+        """Wait until the command prints a match for `pattern`, and return the match."""
 
         def found():
             ended = self.process.poll() is not None
@@ -64,11 +64,11 @@ class Running:
         self.process.wait()
 
     def stop(self):
-        """Its exit code."""
+        """Stop the command, and return its exit code."""
         self.process.send_signal(signal.SIGTERM)
         self.process.send_signal(signal.SIGCONT)
         try:
-            return self.process.wait(PATIENCE_SECONDS)
+            return self.process.wait(TIMEOUT_SECONDS)
         finally:
             self.kill()
 

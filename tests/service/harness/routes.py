@@ -10,6 +10,6 @@ class Route:
     """An app lists these, by URL name, as `ROUTES` in `tests/service/<app>/routes.py`."""
 
     who: Literal["anyone", "student", "owner", "instructor"]
-    """`student`: anyone signed in, to see their own. `owner`: `scene.ada` or an instructor."""
-    arguments: Callable[[Any], list] = lambda scene: []
-    """For `reverse`. It may make records of its own, which should be `scene.ada`'s."""
+    """`student`: anyone signed in, to see their own. `owner`: `world.ada` or an instructor."""
+    arguments: Callable[[Any], list] = lambda world: []
+    """For `reverse`. It may make records of its own, which should be `world.ada`'s."""

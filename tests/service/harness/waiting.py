@@ -1,13 +1,13 @@
-"""Waiting on conditions, never on the clock."""
+"""Waiting for conditions instead of sleeping for a fixed time."""
 
 import socket
 import time
 
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 
-def until(condition, what, seconds=PATIENCE_SECONDS):
-    """The condition's first true value."""
+def until(condition, what, seconds=TIMEOUT_SECONDS):
+    """Poll `condition`, and return its first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."

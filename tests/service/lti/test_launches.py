@@ -9,9 +9,9 @@ from django.test import Client
 
 from tests.service.lti.course_platform import ROLES, key_pair
 from warpgrade.service.core.models import Assignment, SignInLink, User
-from warpgrade.service.lti import handshake
-from warpgrade.service.lti.handshake import CLAIM
+from warpgrade.service.lti import platforms
 from warpgrade.service.lti.models import GradeCell
+from warpgrade.service.lti.platforms import CLAIM
 
 one_database = pytest.mark.parametrize("engine", ["sqlite"])
 
@@ -73,7 +73,7 @@ def test_a_token_for_something_else_is_refused(launch, signed, browser, platform
     for changed, reason in (({"exp": 1}, "expired"), ({"nonce": "mine"}, "did not begin here")):
         token = platform.registration.platform_encode_and_sign(claims | changed)
         assert_refused(browser.post("/lti/launch/", form | {"id_token": token}), reason)
-    monkeypatch.setattr(handshake, "LOGIN_LIFE", timedelta(seconds=-1))
+    monkeypatch.setattr(platforms, "LOGIN_LIFETIME", timedelta(seconds=-1))
     assert_refused(browser.post("/lti/launch/", form), "expired")
 
 

@@ -51,7 +51,7 @@ def final(course):
 
 @pytest.fixture
 def problems(final):
-    """The lesson's, then the unseen one."""
+    """The assignments of the lesson and of the unseen exercise, in that order."""
     return list(Assignment.objects.filter(problem__exam=final))
 
 

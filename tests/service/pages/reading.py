@@ -1,4 +1,4 @@
-"""What a browser would make of an answer."""
+"""Reading a response as a browser would show it."""
 
 import csv
 import html

@@ -5,33 +5,33 @@ from warpgrade.service.assessments.models import Certificate, Exam, Sitting
 from warpgrade.service.core import accounts
 
 
-def _assignment(scene):
-    return [scene.assignment.slug]
+def _assignment(world):
+    return [world.assignment.slug]
 
 
-def _submission(scene):
-    return [scene.submission.pk]
+def _submission(world):
+    return [world.submission.pk]
 
 
-def _sitting(scene):
+def _sitting(world):
     exam, _ = Exam.objects.get_or_create(id="final", title="Final", pass_mark=50, is_open=True)
     terms = {"pass_mark": 50, "started_at": timezone.now()}
-    return Sitting.objects.get_or_create(exam=exam, student=scene.ada, number=1, defaults=terms)[0]
+    return Sitting.objects.get_or_create(exam=exam, student=world.ada, number=1, defaults=terms)[0]
 
 
-def _exam(scene):
-    return [_sitting(scene).exam_id]
+def _exam(world):
+    return [_sitting(world).exam_id]
 
 
-def _certificate(scene):
+def _certificate(world):
     """Its link is all that guards it, so it bears a name that anyone may see."""
-    return [Certificate.objects.create(sitting=_sitting(scene), holder="A", speed="modelled").pk]
+    return [Certificate.objects.create(sitting=_sitting(world), holder="A", speed="modelled").pk]
 
 
 ROUTES = {
     "home": Route("student"),
     "assignment": Route("student", _assignment),
-    "figure": Route("student", lambda scene: [scene.assignment.slug, "hidden_tests.py"]),
+    "figure": Route("student", lambda world: [world.assignment.slug, "hidden_tests.py"]),
     "leaderboard": Route("student", _assignment),
     "submission": Route("owner", _submission),
     "submission-status": Route("owner", _submission),
@@ -40,7 +40,7 @@ ROUTES = {
     "assessment": Route("student", _exam),
     "account": Route("student"),
     "new-token": Route("student"),
-    "revoke-token": Route("owner", lambda scene: [accounts.issue_token(scene.ada)[0].pk]),
+    "revoke-token": Route("owner", lambda world: [accounts.issue_token(world.ada)[0].pk]),
     "verify": Route("anyone"),
     "credential-key": Route("anyone"),
     "certificate": Route("anyone", _certificate),
@@ -57,8 +57,8 @@ ROUTES = {
     "held": Route("instructor"),
     "roster": Route("instructor"),
     "roster-links": Route("instructor"),
-    "student": Route("instructor", lambda scene: [scene.ada.pk]),
+    "student": Route("instructor", lambda world: [world.ada.pk]),
     "export-sittings": Route("instructor", _exam),
     "teach-assessment": Route("instructor", _exam),
-    "sitting": Route("instructor", lambda scene: [_sitting(scene).pk]),
+    "sitting": Route("instructor", lambda world: [_sitting(world).pk]),
 }

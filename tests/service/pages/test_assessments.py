@@ -1,16 +1,16 @@
-"""The clock, what it hides, and who passes."""
+"""Time limits, hidden problems and pass marks."""
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.service.pages.reading import editor, table, words
 from warpgrade.service.assessments import exams, sittings
-from warpgrade.service.assessments.marks import outcome_of
 from warpgrade.service.assessments.models import Certificate
-from warpgrade.service.core import scores
+from warpgrade.service.assessments.sittings import outcome_of
+from warpgrade.service.core import grading
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Assignment
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.regrading import regrade
 
 FINAL, MANAGE = "/assessments/final/", "/teaching/assessments/final/"
 UNSEEN = "/assignments/final-2/"
@@ -75,7 +75,7 @@ def test_what_was_sent_in_time_counts_however_late_and_a_fault_is_no_fail(
     last = submit(problems[1], ada)
     wait(10_000)
     exams.close_exam(final)
-    scores.hold("The worker broke.", str(last.pk), 1)
+    grading.hold("The worker broke.", str(last.pk), 1)
     assert "Waiting for grading" in words(client_of(ada).get(FINAL))
     regrade(ada.submissions.filter(pk=last.pk))
     assert outcome_of(sitting).state == "waiting"

@@ -7,11 +7,11 @@ from playwright.sync_api import expect
 
 from tests.browser import chromium
 from tests.service.harness.course import RIGHT, WRONG
-from tests.service.harness.waiting import PATIENCE_SECONDS
+from tests.service.harness.waiting import TIMEOUT_SECONDS
 from warpgrade.service.core import accounts
 
 pytestmark = pytest.mark.slow
-PATIENCE = PATIENCE_SECONDS * 1000
+PATIENCE = TIMEOUT_SECONDS * 1000
 PHONE = {"width": 360, "height": 740}
 
 

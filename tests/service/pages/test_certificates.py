@@ -15,10 +15,10 @@ from jwcrypto.jwk import JWK
 from jwcrypto.jwt import JWT
 
 from tests.service.pages.reading import words
-from warpgrade.service.assessments import credentials, exams, sittings
+from warpgrade.service.assessments import certificates, exams, sittings
 from warpgrade.service.assessments.models import Certificate
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import User
-from warpgrade.service.core.refusals import Refusal
 
 one_engine = pytest.mark.parametrize("engine", ["sqlite"])
 
@@ -28,7 +28,7 @@ def pasted(text):
 
 
 def test_a_stranger_verifies_by_link_paste_or_upload(certificate):
-    link = credentials.link_to(certificate)
+    link = certificates.link_to(certificate)
     token = Client().get(f"{link}credential.jwt").text
     upload = SimpleUploadedFile("credential.jwt", token.encode("utf-16"))
     for answer in (
@@ -45,7 +45,7 @@ def test_a_stranger_verifies_by_link_paste_or_upload(certificate):
 
 @one_engine
 def test_another_library_verifies_it_as_the_specification_says(certificate):
-    token = credentials.credential_of(certificate)
+    token = certificates.credential_of(certificate)
     header = jwt.get_unverified_header(token)
     assert header == {"alg": "RS256", "typ": "JWT", "kid": header["kid"]}
     key = Client().get(header["kid"]).json()
@@ -65,7 +65,7 @@ def test_another_library_verifies_it_as_the_specification_says(certificate):
 
 
 def test_an_altered_or_forged_credential_is_refused(certificate):
-    token = credentials.credential_of(certificate)
+    token = certificates.credential_of(certificate)
     head, _, signature = token.split(".")
     claims = jwt.decode(token, options={"verify_signature": False})
     renamed = json.dumps(claims).replace("Ada", "Bob").encode()
@@ -73,7 +73,7 @@ def test_an_altered_or_forged_credential_is_refused(certificate):
     pem = other.export_to_pem(private_key=True, password=None)
     for forgery in (
         f"{head}.{base64.urlsafe_b64encode(renamed).decode().rstrip('=')}.{signature}",
-        jwt.encode(claims, pem, "RS256", {"kid": credentials.key_url()}),
+        jwt.encode(claims, pem, "RS256", {"kid": certificates.key_url()}),
         jwt.encode(claims, pem, "RS256", {"jwk": other.export_public(as_dict=True)}),
         jwt.encode(claims, None, "none"),
         jwt.encode(claims, "a shared secret of thirty-two bytes", "HS256"),
@@ -87,19 +87,22 @@ def test_an_altered_or_forged_credential_is_refused(certificate):
 
 @one_engine
 def test_no_single_character_can_be_changed(certificate):
-    token = credentials.credential_of(certificate)
+    token = certificates.credential_of(certificate)
     changes = [(len(token) - 1, letter) for letter in string.ascii_letters]
     for place, letter in changes + [(place, "A") for place in range(0, len(token), 41)]:
         if token[place] != letter:
             with pytest.raises(Refusal):
-                credentials.verify(token[:place] + letter + token[place + 1 :])
+                certificates.verify(token[:place] + letter + token[place + 1 :])
 
 
 def test_a_revoked_one_stays_refused_and_a_new_one_has_the_new_name(
     certificate, problems, ada, instructor, client_of, submit, finish
 ):
-    teacher, token = client_of(instructor), credentials.credential_of(certificate)
-    link, manage = credentials.link_to(certificate), f"/teaching/sittings/{certificate.sitting_id}/"
+    teacher, token = client_of(instructor), certificates.credential_of(certificate)
+    link, manage = (
+        certificates.link_to(certificate),
+        f"/teaching/sittings/{certificate.sitting_id}/",
+    )
     teacher.post(manage, {"action": "revoke"})
     finish(submit(problems[0], ada), 100)
     assert Certificate.objects.count() == 1
@@ -109,7 +112,7 @@ def test_a_revoked_one_stays_refused_and_a_new_one_has_the_new_name(
         teacher.post(manage, {"action": "reissue"})
     assert (
         "Ada Byron"
-        in Client().get(credentials.link_to(Certificate.objects.get(revoked_at=None))).text
+        in Client().get(certificates.link_to(Certificate.objects.get(revoked_at=None))).text
     )
     for answer in (Client().get(link), pasted(token), Client().get(f"{link}credential.jwt")):
         assert answer.status_code >= 400

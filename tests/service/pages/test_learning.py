@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from tests.service.pages.reading import editor, words
 from warpgrade.exercise.course import open_course
-from warpgrade.service.core import scores
+from warpgrade.service.core import grading
 from warpgrade.service.core.models import Assignment, Extension, Submission
 from warpgrade.service.pages.lessons import lesson_of
 
@@ -98,7 +98,7 @@ def test_a_submissions_page_follows_it_to_the_report(practice, ada, client_of, s
     waiting = student.get(f"{path}status").json()
     assert 'http-equiv="refresh"' in student.get(path).text
     assert student.get(f"{path}report").status_code == 409
-    scores.hold("a private fault", str(sent.pk), 1)
+    grading.hold("a private fault", str(sent.pk), 1)
     held = words(student.get(path))
     assert "it is not a zero" in held
     assert "a private fault" not in held

@@ -8,10 +8,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from tests.service.pages.reading import editor, table, words
-from warpgrade.service.core import scores
+from warpgrade.service.core import grading
 from warpgrade.service.core.assignments import terms_for
 from warpgrade.service.core.models import Assignment, Status, User
-from warpgrade.service.pages.teaching.class_list import enrol
+from warpgrade.service.pages.teaching.roster import enrol
 
 ROSTER, HOMEWORK = "/teaching/students/", "/teaching/assignments/homework/"
 TERMS = {"title": "Week one", "zone": "UTC", "counts": "best", "published": "on"}
@@ -138,7 +138,7 @@ def test_results_show_in_the_class_page_and_the_export(teacher, homework, ada, b
 
 def test_held_submissions_are_listed_and_released(teacher, homework, ada, submit, finish):
     graded, held = finish(submit(homework, ada), 70), submit(homework, ada)
-    scores.hold("The disk is full.", str(held.pk), 1)
+    grading.hold("The disk is full.", str(held.pk), 1)
     assert "The disk is full." in teacher.get("/teaching/held/").text
     teacher.post("/teaching/held/")
     states = ada.submissions.order_by("attempt").values_list("status", "round")

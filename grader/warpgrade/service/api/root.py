@@ -1,4 +1,4 @@
-"""The API as a whole, and the one form that its errors take."""
+"""The API's root: it mounts the routers, and turns each error into `{code, message}`."""
 
 import logging
 from typing import Any
@@ -9,9 +9,11 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI, errors
 
-from warpgrade.service.api import assignments, exercises, gradebook, submissions, tokens, webhooks
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.jobs.patience import OUTAGES
+from warpgrade.service.api.course import assignments_router, exercises_router
+from warpgrade.service.api.integrations import tokens_router, webhooks_router
+from warpgrade.service.api.submissions import gradebook_router, submissions_router
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.database import OUTAGE_ERRORS
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +25,11 @@ class _Api(NinjaAPI):
 
 # The interactive pages of django-ninja would load from a CDN.
 api = _Api(title="Warpgrade", version="1", urls_namespace="api", docs_url=None)
-for _resource in (exercises, assignments, submissions, gradebook, tokens, webhooks):
-    api.add_router("", _resource.router)
+for _router in (
+    exercises_router, assignments_router, submissions_router, gradebook_router, tokens_router,
+    webhooks_router,
+):  # fmt: skip
+    api.add_router("", _router)
 
 
 def _refusal_for(error: object) -> Refusal:
@@ -48,7 +53,7 @@ def _refusal_for(error: object) -> Refusal:
     return Refusal("unavailable", "The database is down. Try again soon.", retry_seconds=2)
 
 
-def _answer(request: HttpRequest, error: object) -> HttpResponse:
+def _error_response(request: HttpRequest, error: object) -> HttpResponse:
     refusal = _refusal_for(error)
     response = JsonResponse({"code": refusal.code, "message": str(refusal)}, status=refusal.status)
     if refusal.retry_seconds:
@@ -58,9 +63,9 @@ def _answer(request: HttpRequest, error: object) -> HttpResponse:
     return response
 
 
-for _kind in (
+for _error_type in (
     Refusal, errors.AuthenticationError, errors.ValidationError, errors.HttpError, Http404,
     exceptions.ValidationError, exceptions.SuspiciousOperation, MultiPartParserError,
-    IntegrityError, *OUTAGES,
+    IntegrityError, *OUTAGE_ERRORS,
 ):  # fmt: skip
-    api.add_exception_handler(_kind, _answer)
+    api.add_exception_handler(_error_type, _error_response)

@@ -1,5 +1,6 @@
-"""Handing in, and fetching what became of it."""
+"""Routes for submitting, for fetching results, and for the gradebook."""
 
+import dataclasses
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -10,17 +11,29 @@ from django.utils.http import content_disposition_header
 from ninja import Field, File, Form, Header, Query, Router, Schema, Status
 from ninja.files import UploadedFile
 
-from warpgrade.service.api.access import INSTRUCTORS, MEMBERS, caller
-from warpgrade.service.api.assignments import find_assignment
-from warpgrade.service.api.shapes import Label, Name, Number, Slug, answers, document
+from warpgrade.service.api.base import (
+    INSTRUCTORS,
+    MEMBERS,
+    Label,
+    Name,
+    Number,
+    Slug,
+    caller,
+    non_json_response,
+    responses,
+)
+from warpgrade.service.api.course import find_assignment
 from warpgrade.service.core import accounts, disclosure, models
 from warpgrade.service.core.accepting import accept
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.regrading import regrade
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.gradebook import gradebook_csv, gradebook_rows
+from warpgrade.service.core.grading import regrade
+from warpgrade.service.core.models import Assignment
 
-router = Router(auth=MEMBERS, tags=["submissions"])
+submissions_router = Router(auth=MEMBERS, tags=["submissions"])
 
 State = Literal["queued", "running", "graded", "held"]
+gradebook_router = Router(auth=INSTRUCTORS, tags=["gradebook"])
 
 
 class Submission(Schema):
@@ -46,6 +59,7 @@ class Search(Schema):
     offset: Number = 0
 
 
+# This name is published in the OpenAPI document.
 class Handing(Schema):
     assignment: Slug = Field(description="Its slug. An exercise's id names it for practice.")
     student: Name | None = Field(None, description="A platform must give it; an instructor may.")
@@ -62,12 +76,12 @@ class Limits(Schema):
     requests_per_minute: int
 
 
-@router.get("/limits", response=answers({200: Limits}))
+@submissions_router.get("/limits", response=responses({200: Limits}))
 def get_limits(request: HttpRequest) -> object:
     return settings.WARPGRADE.limits
 
 
-@router.post("/submissions", response=answers({200: Submission, 202: Submission}))
+@submissions_router.post("/submissions", response=responses({200: Submission, 202: Submission}))
 def submit(
     request: HttpRequest,
     form: Form[Handing],
@@ -80,10 +94,10 @@ def submit(
     student = _student(sender, form.student)
     name, content = file.name or "", file.read()
     accepted = accept(assignment, student, name, content, sender=sender, key=headers.key)
-    return Status(202 if accepted.new else 200, _shown(request, accepted.submission))
+    return Status(202 if accepted.new else 200, _serialize(request, accepted.submission))
 
 
-@router.get("/submissions", response=answers({200: list[Submission]}))
+@submissions_router.get("/submissions", response=responses({200: list[Submission]}))
 def list_submissions(request: HttpRequest, search: Query[Search]) -> list[dict[str, object]]:
     """The newest first."""
     wanted = {
@@ -93,15 +107,17 @@ def list_submissions(request: HttpRequest, search: Query[Search]) -> list[dict[s
     }
     found = disclosure.submissions_for(caller(request)).order_by("-submitted_at", "pk")
     found = found.filter(**{name: value for name, value in wanted.items() if value})
-    return [_shown(request, each) for each in found[search.offset : search.offset + search.limit]]
+    return [
+        _serialize(request, each) for each in found[search.offset : search.offset + search.limit]
+    ]
 
 
-@router.get("/submissions/{id}", response=answers({200: Submission}))
+@submissions_router.get("/submissions/{id}", response=responses({200: Submission}))
 def get_submission(request: HttpRequest, id: UUID) -> dict[str, object]:
-    return _shown(request, _find(request, id))
+    return _serialize(request, _find(request, id))
 
 
-@router.get("/submissions/{id}/result", response=answers({200: dict[str, Any]}))
+@submissions_router.get("/submissions/{id}/result", response=responses({200: dict[str, Any]}))
 def get_result(request: HttpRequest, id: UUID) -> dict[str, Any]:
     """What `warpgrade grade --format json` prints. For a student, `seed` may be null."""
     submission = _find(request, id)
@@ -110,7 +126,9 @@ def get_result(request: HttpRequest, id: UUID) -> dict[str, Any]:
     raise _not_ready(submission)
 
 
-@router.get("/submissions/{id}/report", response=answers({}), openapi_extra=document("text/html"))
+@submissions_router.get(
+    "/submissions/{id}/report", response=responses({}), openapi_extra=non_json_response("text/html")
+)
 def get_report(request: HttpRequest, id: UUID) -> HttpResponse:
     submission = _find(request, id)
     if report := disclosure.report_for(caller(request), submission):
@@ -118,10 +136,10 @@ def get_report(request: HttpRequest, id: UUID) -> HttpResponse:
     raise _not_ready(submission)
 
 
-@router.get(
+@submissions_router.get(
     "/submissions/{id}/source",
-    response=answers({}),
-    openapi_extra=document("application/octet-stream"),
+    response=responses({}),
+    openapi_extra=non_json_response("application/octet-stream"),
 )
 def get_source(request: HttpRequest, id: UUID) -> HttpResponse:
     submission = _find(request, id)
@@ -132,21 +150,24 @@ def get_source(request: HttpRequest, id: UUID) -> HttpResponse:
     )
 
 
-@router.post("/submissions/{id}/regrade", auth=INSTRUCTORS, response=answers({202: Submission}))
+@submissions_router.post(
+    "/submissions/{id}/regrade", auth=INSTRUCTORS, response=responses({202: Submission})
+)
 def regrade_submission(request: HttpRequest, id: UUID) -> Status[dict[str, object]]:
     """With the same seed. This is also how a held submission is released."""
     regrade(models.Submission.objects.filter(pk=id))
-    return Status(202, _shown(request, _find(request, id)))
+    return Status(202, _serialize(request, _find(request, id)))
 
 
 def _student(sender: models.User, named: str | None) -> models.User:
+    """The student that a submission belongs to: the sender, or the one that the sender named."""
     if sender.is_person and named in (None, sender.username):
         return sender
     if sender.role == models.Role.STUDENT:
         raise Refusal("forbidden", "A student cannot submit for another.")
     if named is None:
         raise Refusal("invalid", "student: a platform must say whose submission this is.")
-    return accounts.account(named)
+    return accounts.get_or_create(named)
 
 
 def _find(request: HttpRequest, key: UUID) -> models.Submission:
@@ -159,7 +180,7 @@ def _not_ready(submission: models.Submission) -> Refusal:
     return Refusal("not-ready", f"There is no result yet: the submission is {submission.status}.")
 
 
-def _shown(request: HttpRequest, submission: models.Submission) -> dict[str, object]:
+def _serialize(request: HttpRequest, submission: models.Submission) -> dict[str, object]:
     plain = ("id", "attempt", "submitted_at", "filename", "status", "round", "score", "max_score")
     return {name: getattr(submission, name) for name in plain} | {
         "assignment": submission.assignment.slug,
@@ -167,3 +188,50 @@ def _shown(request: HttpRequest, submission: models.Submission) -> dict[str, obj
         "student": submission.student.username,
         "fault": disclosure.fault_for(caller(request), submission),
     }
+
+
+class Standing(Schema):
+    score: float | None
+    max_score: float | None
+    correct: bool
+    submission: UUID | None
+    submitted_at: datetime | None
+    attempts: int
+    pending: int = Field(description="Submissions that could still change the score.")
+
+
+class Row(Schema):
+    student: str
+    name: str
+    email: str
+    assignments: dict[str, Standing] = Field(description="Those that the student submitted to.")
+
+
+@gradebook_router.get("/gradebook", response=responses({200: list[Row]}))
+def get_gradebook(request: HttpRequest, assignment: Slug | None = None) -> list[dict[str, object]]:
+    chosen = _selected_assignments(request, assignment)
+    return [
+        {
+            "student": row.student.username,
+            "name": row.student.name,
+            "email": row.student.email,
+            "assignments": {
+                each.slug: dataclasses.asdict(standing)
+                for each, standing in zip(chosen, row.standings, strict=True)
+                if standing.attempts
+            },
+        }
+        for row in gradebook_rows(chosen)
+    ]
+
+
+@gradebook_router.get(
+    "/gradebook.csv", response=responses({}), openapi_extra=non_json_response("text/csv")
+)
+def get_gradebook_csv(request: HttpRequest, assignment: Slug | None = None) -> HttpResponse:
+    text = gradebook_csv(_selected_assignments(request, assignment))
+    return HttpResponse(text, content_type="text/csv; charset=utf-8")
+
+
+def _selected_assignments(request: HttpRequest, slug: str | None) -> list[Assignment]:
+    return [find_assignment(request, slug)] if slug else list(Assignment.objects.all())

@@ -1,1 +1,1 @@
-"""Timed assessments and their certificates: the records and rules. `pages` shows them."""
+"""The models and rules of timed assessments and their certificates. The views are in `pages`."""

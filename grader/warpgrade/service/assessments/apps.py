@@ -5,5 +5,5 @@ class AssessmentsConfig(AppConfig):
     name = "warpgrade.service.assessments"
 
     def ready(self) -> None:
-        # Importing these registers their receivers.
+        # Importing these registers their signal receivers.
         from warpgrade.service.assessments import certificates, sittings  # noqa: F401

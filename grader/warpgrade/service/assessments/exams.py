@@ -1,4 +1,4 @@
-"""From the course file's assessments to exams that students can sit."""
+"""Opening and closing exams. An `Exam` is the stored copy of an assessment in the course file."""
 
 from django.db import transaction
 from django.utils.text import slugify
@@ -7,19 +7,22 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import Assessment, Course, open_course
 from warpgrade.service.assessments.models import Exam, Problem
 from warpgrade.service.core.assignments import save_assignment
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Assignment, Edition
-from warpgrade.service.core.refusals import Refusal
 
 _SLUG_STEM_CHARACTERS = 90
 
 
 def all_exams() -> dict[str, Exam]:
-    """In the course's order, then any that have left it. One never opened may be unsaved."""
+    """Every exam by id: first in the course's order, then those removed from the course file.
+
+    An exam that was never opened may be an unsaved instance.
+    """
     saved = Exam.objects.in_bulk()
     try:
         course = open_course()
     except ExerciseError:
-        # A slip in the course file must not stop a sitting that is under way.
+        # A mistake in the course file must not stop a sitting that is under way.
         return saved
     return {
         each.id: Exam(id=each.id, **_terms(course, each)) for each in course.assessments
@@ -28,7 +31,7 @@ def all_exams() -> dict[str, Exam]:
 
 @transaction.atomic
 def open_exam(name: str, basis: str) -> Exam:
-    """Takes its terms afresh from the course file. A change of basis regrades its submissions."""
+    """Open an exam on the course file's current terms. A new `basis` regrades its submissions."""
     course = open_course()
     assessment = next((each for each in course.assessments if each.id == name), None)
     if assessment is None:
@@ -49,7 +52,7 @@ def open_exam(name: str, basis: str) -> Exam:
 
 
 def close_exam(exam: Exam) -> None:
-    """Nobody more can start. A timed sitting runs to its end, and an untimed one stops."""
+    """Allow no new sittings. A timed sitting runs to its end, and an untimed one stops."""
     Exam.objects.filter(pk=exam.pk).update(is_open=False)
 
 
@@ -65,7 +68,7 @@ def _terms(course: Course, assessment: Assessment) -> dict[str, object]:
 def _set_problem(exam: Exam, position: int, edition: Edition) -> None:
     known = exam.problems.filter(assignment__exercise=edition.exercise).first()
     assignment = known.assignment if known else Assignment(slug=_free_slug(exam, position))
-    # Every student can list assignments, so neither slug nor title says what the problem is.
+    # Every student can list assignments, so the slug and title must not reveal the problem.
     assignment.title = f"{exam.title[:180]}, problem {position}"
     assignment.exercise, assignment.basis, assignment.published = edition.exercise, exam.basis, True
     assignment.feedback = Assignment.Feedback.MINIMAL

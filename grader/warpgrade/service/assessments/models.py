@@ -1,4 +1,4 @@
-"""An assessment as it was set, who sat it, and who passed."""
+"""The models of exams, their problems, students' sittings and certificates."""
 
 import uuid
 
@@ -21,6 +21,8 @@ class Exam(models.Model):
 
 
 class Problem(models.Model):
+    """One exercise of an exam, with the assignment that takes its submissions."""
+
     exam = models.ForeignKey(Exam, models.PROTECT, related_name="problems")
     assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="problem")
     position = models.PositiveIntegerField()
@@ -32,6 +34,8 @@ class Problem(models.Model):
 
 
 class Allowance(models.Model):
+    """A student's extra time and number of sittings for one exam."""
+
     exam = models.ForeignKey(Exam, models.CASCADE, related_name="+")
     student = models.ForeignKey(User, models.CASCADE, related_name="+")
     extra_minutes = models.PositiveIntegerField(default=0)
@@ -44,7 +48,7 @@ class Allowance(models.Model):
 
 
 class Sitting(models.Model):
-    """It keeps the terms that it began on, whatever becomes of the course file."""
+    """One student's attempt at an exam. Later edits to the course file do not change its terms."""
 
     exam = models.ForeignKey(Exam, models.PROTECT, related_name="sittings")
     student = models.ForeignKey(User, models.PROTECT, related_name="sittings")
@@ -66,7 +70,7 @@ class Sitting(models.Model):
 
 
 class Certificate(models.Model):
-    """What it says never changes. Its id is the secret in its link."""
+    """Proof of a pass. Its text never changes, and its id is the secret part of its link."""
 
     class Speed(models.TextChoices):
         MODELLED = "modelled", "Speed was modelled on a virtual GPU, not measured on a card."

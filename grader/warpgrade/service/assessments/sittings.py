@@ -1,16 +1,20 @@
-"""The clock: who may start, who may read a problem, and who may submit to it."""
+"""Sittings: who may start an exam, read its problems and submit to them, and how they scored."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
-from warpgrade.service.assessments.models import Allowance, Exam, Problem, Sitting
+from warpgrade.service.assessments.models import Allowance, Certificate, Exam, Problem, Sitting
 from warpgrade.service.core import accounts, signals
-from warpgrade.service.core.models import Assignment, Edition, Role, User
-from warpgrade.service.core.refusals import Refusal
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.models import Assignment, Edition, Role, Status, Submission, User
+
+_ROUNDING = 1e-9
 
 
 def allowance_of(exam: Exam, student: User) -> Allowance:
@@ -28,8 +32,8 @@ def is_running(sitting: Sitting, now: datetime) -> bool:
     return now <= sitting.ends_at if sitting.ends_at else sitting.exam.is_open
 
 
-def obstacle_to_starting(exam: Exam, student: User) -> str:
-    """Empty if there is none."""
+def why_cannot_start(exam: Exam, student: User) -> str:
+    """The reason that the student cannot start the exam, or an empty string if they can."""
     latest = latest_sitting(exam, student)
     if student.role != Role.STUDENT:
         return "Only a student can sit an assessment."
@@ -40,13 +44,13 @@ def obstacle_to_starting(exam: Exam, student: User) -> str:
 
 @transaction.atomic
 def start(exam: Exam, student: User) -> Sitting:
-    """Starting again while the clock runs changes nothing."""
+    """Start a sitting. If the student already has one running, return that."""
     accounts.lock(student.pk)
     now, latest = timezone.now(), latest_sitting(exam, student)
     if latest and is_running(latest, now):
         return latest
-    if obstacle := obstacle_to_starting(exam, student):
-        raise Refusal("not-open", obstacle)
+    if reason := why_cannot_start(exam, student):
+        raise Refusal("not-open", reason)
     extra = allowance_of(exam, student).extra_minutes
     sitting = Sitting.objects.create(
         exam=exam,
@@ -62,13 +66,13 @@ def start(exam: Exam, student: User) -> Sitting:
 
 @transaction.atomic
 def give_extra_time(exam: Exam, student: User, minutes: int) -> None:
-    """In all, not on top of what was given. It moves the latest sitting's end, even if past."""
+    """Set the student's total extra minutes. The latest sitting's end moves, even if it is past."""
     allowance = _locked_allowance(exam, student)
     change = timedelta(minutes=minutes - allowance.extra_minutes)
     allowance.extra_minutes = minutes
     allowance.save()
     latest = latest_sitting(exam, student)
-    # With a retake waiting, the time is for that, and the old sitting stays over.
+    # If a retake has been allowed, the extra time goes to it, and the old sitting is not reopened.
     if latest and (latest.number >= allowance.sittings or is_running(latest, timezone.now())):
         Sitting.objects.filter(pk=latest.pk).update(ends_at=F("ends_at") + change)
 
@@ -92,22 +96,24 @@ def problem_of(assignment: Assignment) -> Problem | None:
 
 
 def may_read(assignment: Assignment, user: User) -> bool:
-    """Whether the user may see its lesson and its starter now."""
+    """Whether the user may see the assignment's lesson and starter at this moment."""
     if user.is_instructor:
         return True
     if problem := problem_of(assignment):
-        return not _obstacle_to_working(problem, user, timezone.now())
+        return not _why_cannot_work(problem, user, timezone.now())
     return Edition.objects.filter(pk=assignment.exercise, unseen=False).exists()
 
 
 @receiver(signals.accepting)
-def _keep_to_the_window(assignment: Assignment, student: User, now: datetime, **_: object) -> None:
+def _require_running_sitting(
+    assignment: Assignment, student: User, now: datetime, **_: object
+) -> None:
     problem = problem_of(assignment)
-    if problem and (obstacle := _obstacle_to_working(problem, student, now)):
-        raise Refusal("not-open", obstacle)
+    if problem and (reason := _why_cannot_work(problem, student, now)):
+        raise Refusal("not-open", reason)
 
 
-def _obstacle_to_working(problem: Problem, student: User, now: datetime) -> str:
+def _why_cannot_work(problem: Problem, student: User, now: datetime) -> str:
     sitting = latest_sitting(problem.exam, student)
     if sitting is None or not sitting.problems.contains(problem):
         return f'This is a problem of "{problem.exam.title}". Start that on its page first.'
@@ -123,3 +129,86 @@ def _locked_allowance(exam: Exam, student: User) -> Allowance:
     if exam._state.adding:
         Exam.objects.bulk_create([exam], ignore_conflicts=True)
     return allowance_of(exam, student)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The result of one problem in one sitting."""
+
+    problem: Problem
+    score: float | None
+    """The best score in this sitting, scaled to the problem's points."""
+    basis: str | None
+    pending: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of a sitting. It is computed from the submissions each time, and never stored."""
+
+    sitting: Sitting
+    marks: tuple[Mark, ...]
+    running: bool
+    certificate: Certificate | None
+    """The newest certificate, which may have been revoked."""
+
+    @property
+    def score(self) -> float:
+        return sum(mark.score or 0 for mark in self.marks)
+
+    @property
+    def points(self) -> float:
+        return sum(mark.problem.points for mark in self.marks)
+
+    @property
+    def needed(self) -> float:
+        return self.points * self.sitting.pass_mark / 100
+
+    @property
+    def reaches_pass_mark(self) -> bool:
+        scored = any(mark.score is not None for mark in self.marks)
+        return scored and self.score >= self.needed - _ROUNDING
+
+    @property
+    def state(self) -> Literal["passed", "revoked", "running", "waiting", "failed"]:
+        """A sitting does not count as failed while a submission is queued, running or held."""
+        if self.certificate:
+            return "revoked" if self.certificate.revoked_at else "passed"
+        if self.running:
+            return "running"
+        return "waiting" if any(mark.pending for mark in self.marks) else "failed"
+
+
+def outcome_of(sitting: Sitting) -> Outcome:
+    # The clock is read first, so that a submission made at the last moment is seen as pending.
+    running = is_running(sitting, timezone.now())
+    problems = sitting.problems.select_related("assignment")
+    submissions = _submissions_in(sitting)
+    marks = tuple(_mark(problem, submissions) for problem in problems)
+    return Outcome(sitting, marks, running, sitting.certificates.last())
+
+
+def _submissions_in(sitting: Sitting) -> QuerySet[Submission]:
+    """The student's submissions from the start of this sitting to the start of the next.
+
+    The sitting's end is not used, since lateness is checked once, when a submission is accepted.
+    """
+    own = Submission.objects.filter(
+        student=sitting.student_id, submitted_at__gte=sitting.started_at
+    )
+    following = Sitting.objects.filter(
+        exam=sitting.exam_id, student=sitting.student_id, number__gt=sitting.number
+    ).first()
+    return own.filter(submitted_at__lt=following.started_at) if following else own
+
+
+def _mark(problem: Problem, submissions: QuerySet[Submission]) -> Mark:
+    own = submissions.filter(assignment=problem.assignment_id)
+    rows = list(own.values_list("status", "score", "max_score", "verdict__basis"))
+    scored = [
+        (score * problem.points / out_of if out_of else 0.0, basis)
+        for _, score, out_of, basis in rows
+        if score is not None
+    ]
+    best, basis = max(scored) if scored else (None, None)
+    return Mark(problem, best, basis, sum(row[0] != Status.GRADED for row in rows))

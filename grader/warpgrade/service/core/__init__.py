@@ -1,1 +1,1 @@
-"""The records, and the rules that the API, the pages and LTI all go through."""
+"""The models, rules and background jobs that the API, the pages and LTI share."""

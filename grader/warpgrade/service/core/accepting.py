@@ -1,4 +1,4 @@
-"""Taking a submission: every rule, and then a promise that it will be scored."""
+"""Accepting a submission: check every rule, store it, and queue it for grading."""
 
 import hashlib
 import math
@@ -14,11 +14,11 @@ from warpgrade.judge.request import SEED_BITS
 from warpgrade.languages import DEFAULT
 from warpgrade.service.core import accounts, signals
 from warpgrade.service.core.assignments import Terms, terms_for
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.grading import grade_submission
+from warpgrade.service.core.jobs import fair_priority
 from warpgrade.service.core.models import Assignment, Edition, Source, Status, Submission, User
 from warpgrade.service.core.models.assignments import new_seed
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.jobs.turns import next_turn
 
 MAX_NAME_BYTES = 200
 MAX_KEY_CHARACTERS = 200
@@ -29,7 +29,7 @@ _MINUTE = timedelta(minutes=1)
 class Accepted:
     submission: Submission
     new: bool
-    """False if the idempotency key had been used for this very submission."""
+    """False if this is an earlier submission, sent again with the same idempotency key."""
 
 
 def accept(
@@ -41,13 +41,16 @@ def accept(
     sender: User | None = None,
     key: str = "",
 ) -> Accepted:
-    """Raises `Refusal`, which costs no attempt. An instructor as `sender` is held to no terms."""
+    """Store a submission and queue it, or raise `Refusal`, which costs no attempt.
+
+    If `sender` is an instructor, deadlines, attempt limits and rate limits do not apply.
+    """
     now = timezone.now()
     sender = sender or student
-    _check_form(content, key)
+    _check_upload(content, key)
     digest = hashlib.sha256(content).hexdigest()
     with transaction.atomic():
-        # This lock keeps a change of basis from passing over a submission that is on its way in.
+        # Without this lock, a concurrent change of basis could fail to regrade this submission.
         assignment = Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
         student = accounts.lock(student.pk)
         if key and (earlier := _sent_before(student, sender, key)):
@@ -60,7 +63,7 @@ def accept(
         if not sender.is_instructor:
             _check_terms(assignment, student, terms, now)
             signals.accepting.send(Assignment, assignment=assignment, student=student, now=now)
-            _check_pace(student, now)
+            _check_rate_limits(student, now)
         submission = Submission.objects.create(
             assignment=assignment,
             student=student,
@@ -68,7 +71,7 @@ def accept(
             attempt=terms.attempts_used + 1,
             submitted_at=now,
             idempotency_key=key,
-            filename=_plain_name(filename),
+            filename=_safe_filename(filename),
             digest=digest,
             seed=_seed(assignment, student),
         )
@@ -77,7 +80,7 @@ def accept(
             {"submission": str(submission.pk), "round": 1},
             queue=assignment.basis,
             owner=student.pk,
-            priority=next_turn(assignment.basis, student.pk),
+            priority=fair_priority(assignment.basis, student.pk),
         ).save(force_insert=True)
     return Accepted(submission, new=True)
 
@@ -86,7 +89,7 @@ def _sent_before(student: User, sender: User, key: str) -> Submission | None:
     return student.submissions.filter(sender=sender, idempotency_key=key).first()
 
 
-def _check_form(content: bytes, key: str) -> None:
+def _check_upload(content: bytes, key: str) -> None:
     limit = settings.WARPGRADE.limits.submission_bytes
     if len(content) > limit:
         raise Refusal(
@@ -115,7 +118,7 @@ def _check_terms(assignment: Assignment, student: User, terms: Terms, now: datet
         )
 
 
-def _check_pace(student: User, now: datetime) -> None:
+def _check_rate_limits(student: User, now: datetime) -> None:
     limits = settings.WARPGRADE.limits
     recent = student.submissions.filter(submitted_at__gt=now - _MINUTE).order_by("-submitted_at")
     times = recent.values_list("submitted_at", flat=True)
@@ -126,7 +129,7 @@ def _check_pace(student: User, now: datetime) -> None:
             f"The limit is {limits.submissions_per_minute} submissions a minute. Wait {wait} s.",
             retry_seconds=wait,
         )
-    # Regrades are the instructor's doing, and do not count against the student.
+    # Regrades are started by an instructor, so they do not count against the student.
     waiting = student.submissions.filter(status__in=(Status.QUEUED, Status.RUNNING), round=1)
     if waiting.count() >= limits.waiting_submissions:
         raise Refusal(
@@ -136,8 +139,8 @@ def _check_pace(student: User, now: datetime) -> None:
         )
 
 
-def _plain_name(filename: str) -> str:
-    """Workers save the file under this name, so it is one short component of a path."""
+def _safe_filename(filename: str) -> str:
+    """Reduce the name to one short path component, since workers save the file under it."""
     name = "".join(filter(str.isprintable, filename.replace("\\", "/").rpartition("/")[2]))
     name = name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore").strip()
     return name if name.strip(".") else f"submission{DEFAULT.suffix}"

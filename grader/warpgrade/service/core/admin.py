@@ -1,28 +1,28 @@
-"""The admin site: every record, for an instructor. Changes go through the same rules as the API."""
+"""The admin site, where an instructor sees every record. Changes follow the API's rules."""
 
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
-from django.contrib.auth.admin import GroupAdmin  # noqa: F401 (registered, so that it can go)
+from django.contrib.auth.admin import GroupAdmin  # noqa: F401 (registers Group, removed below)
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from warpgrade.service.core import accounts, models
 from warpgrade.service.core.assignments import save_assignment
-from warpgrade.service.core.regrading import regrade
-from warpgrade.service.jobs.running import retry_now
+from warpgrade.service.core.grading import regrade
+from warpgrade.service.core.jobs import retry_now
 
 if TYPE_CHECKING:
-    Records = admin.ModelAdmin[Any]
+    ModelAdmin = admin.ModelAdmin[Any]
 else:
-    Records = admin.ModelAdmin
+    ModelAdmin = admin.ModelAdmin
 
 admin.site.site_header = admin.site.site_title = "Warpgrade"
 admin.site.unregister(Group)
 
 
-class ReadOnly(Records):
+class ReadOnly(ModelAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -34,7 +34,7 @@ class ReadOnly(Records):
 
 
 @admin.register(models.User)
-class Users(Records):
+class Users(ModelAdmin):
     fields = list_display = ("username", "name", "email", "role", "is_active", "leaderboard_name")
     list_filter = ("role", "is_active")
     search_fields = ("username", "name", "email")
@@ -59,7 +59,7 @@ class Tokens(ReadOnly):
     actions = ("revoke",)
 
     def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        """An account could not be deleted otherwise."""
+        """Deleting an account also deletes its tokens, so it needs this permission."""
         return True
 
     @admin.action(description="Revoke")
@@ -69,7 +69,7 @@ class Tokens(ReadOnly):
 
 
 @admin.register(models.Assignment)
-class Assignments(Records):
+class Assignments(ModelAdmin):
     list_display = ("slug", "exercise", "practice", "published", "deadline", "basis", "feedback")
     list_filter = ("practice", "published")
     search_fields = ("slug", "title")
@@ -79,7 +79,7 @@ class Assignments(Records):
 
 
 @admin.register(models.Extension)
-class Extensions(Records):
+class Extensions(ModelAdmin):
     list_display = ("student", "assignment", "deadline", "extra_attempts")
     autocomplete_fields = ("student", "assignment")
 
@@ -106,7 +106,7 @@ class Verdicts(ReadOnly):
 
 
 @admin.register(models.Webhook)
-class Webhooks(Records):
+class Webhooks(ModelAdmin):
     list_display = ("url", "active")
 
     def get_readonly_fields(self, request: HttpRequest, obj: object = None) -> tuple[str, ...]:

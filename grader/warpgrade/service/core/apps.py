@@ -6,5 +6,5 @@ class CoreConfig(AppConfig):
     verbose_name = "Course"
 
     def ready(self) -> None:
-        # Importing these registers their jobs and receivers.
+        # Importing these registers their jobs.
         from warpgrade.service.core import grading, webhooks  # noqa: F401

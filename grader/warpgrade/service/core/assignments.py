@@ -1,4 +1,4 @@
-"""Setting and changing assignments, and the terms that one student has."""
+"""Saving assignments, publishing the course's exercises, and each student's terms."""
 
 import logging
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.service.core import accounts, signals
+from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Assignment, Edition, Extension, User
-from warpgrade.service.core.regrading import regrade
 
 log = logging.getLogger(__name__)
 _reported: set[str] = set()
@@ -23,6 +23,8 @@ _reported: set[str] = set()
 
 @dataclass(frozen=True)
 class Terms:
+    """One student's deadline and attempts for one assignment, with any extension applied."""
+
     deadline: datetime | None
     attempt_limit: int | None
     attempts_used: int
@@ -42,7 +44,7 @@ def terms_for(assignment: Assignment, student: User) -> Terms:
 
 
 def assignments_for(user: User) -> QuerySet[Assignment]:
-    """Those that the user may know of."""
+    """The assignments that the user may see."""
     if user.is_instructor:
         return Assignment.objects.all()
     opened = Q(opens_at=None) | Q(opens_at__lte=timezone.now())
@@ -51,7 +53,10 @@ def assignments_for(user: User) -> QuerySet[Assignment]:
 
 @transaction.atomic
 def save_assignment(assignment: Assignment) -> None:
-    """Raises `ValidationError`. Scores follow the change, so use this in place of `save`."""
+    """Validate and save an assignment, and update its scores to match. Use this instead of `save`.
+
+    Raises `ValidationError`.
+    """
     before = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk).first()
     assignment.full_clean()
     assignment.save()
@@ -59,7 +64,7 @@ def save_assignment(assignment: Assignment) -> None:
         return
     submissions = assignment.submissions.all()
     if before.counts != assignment.counts or before.basis != assignment.basis:
-        # Students are locked before their submissions, as they are when a score is recorded.
+        # Lock students before submissions, as `record_score` does, to avoid a deadlock.
         ids = submissions.values_list("student", flat=True).distinct().order_by("student")
         students = [accounts.lock(student) for student in ids]
     else:
@@ -73,14 +78,14 @@ def save_assignment(assignment: Assignment) -> None:
 
 
 def publish_course() -> None:
-    """Records the server's exercises for workers to match, and sets each for practice."""
+    """Record each exercise as an `Edition`, with a practice assignment unless it is unseen."""
     known = {edition.pk: edition for edition in Edition.objects.all()}
     course = open_course()
     for position, name in enumerate(course.ids):
         try:
             edition = _edition(course.exercise(name), position, unseen=name in course.unseen)
         except (ExerciseError, OSError) as error:
-            # It may be in the middle of an edit, and the others can be served meanwhile.
+            # Someone may be editing this exercise. The others can still be served.
             if str(error) not in _reported:
                 _reported.add(str(error))
                 log.warning("The exercise %s cannot be published: %s", name, error)

@@ -7,9 +7,12 @@ from django.db.models import QuerySet
 
 from warpgrade.service.core.models import Assignment, Role, Submission, User, Verdict
 
+REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+"""The Content-Security-Policy of a report. It quotes student text, so no script or network."""
+
 
 def submissions_for(viewer: User) -> QuerySet[Submission]:
-    """Start every look-up of a submission from this."""
+    """The submissions that `viewer` may see. Start every look-up of a submission from this."""
     everything = Submission.objects.select_related("assignment", "student")
     if viewer.is_instructor:
         return everything
@@ -21,7 +24,7 @@ def submissions_for(viewer: User) -> QuerySet[Submission]:
 
 
 def result_for(viewer: User, submission: Submission) -> dict[str, Any] | None:
-    """The JSON of `warpgrade grade`. For a student, `seed` is null unless it is practice."""
+    """The JSON result as `viewer` may see it. A student sees the seed only for practice."""
     verdict = _verdict_for(viewer, submission)
     if verdict is None:
         return None
@@ -32,23 +35,20 @@ def result_for(viewer: User, submission: Submission) -> dict[str, Any] | None:
 
 
 def report_for(viewer: User, submission: Submission) -> str | None:
-    """A whole page, to be served with `REPORT_POLICY`. It names a seed only for practice."""
+    """The HTML report, to be served with `REPORT_POLICY`. It shows the seed only for practice."""
     verdict = _verdict_for(viewer, submission)
     return verdict.report if verdict else None
 
 
 def fault_for(viewer: User, submission: Submission) -> str:
+    """The grader's last error. Only an instructor sees it, since it can quote hidden tests."""
     return submission.fault if viewer.is_instructor else ""
-
-
-REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-"""A Content-Security-Policy: a report quotes a student, so it gets no script and no network."""
 
 
 def _verdict_for(viewer: User, submission: Submission) -> Verdict | None:
     verdict = submission.verdict
     if verdict is None or viewer.is_instructor:
         return verdict
-    # The assignment has been made minimal since, and the regrade has not come in.
+    # If the assignment has since changed to minimal feedback, hide the verdict until the regrade.
     minimal = Assignment.Feedback.MINIMAL
     return None if submission.assignment.feedback == minimal != verdict.feedback else verdict

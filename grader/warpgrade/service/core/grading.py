@@ -1,4 +1,7 @@
-"""The job that a worker runs: one round of one submission."""
+"""The grading job: run the judge on a submission, then record its score or hold it.
+
+Each grading of a submission is a round. The first is round 1, and every regrade adds one.
+"""
 
 import contextlib
 import dataclasses
@@ -11,62 +14,92 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import Error
+from django.db import Error, transaction
+from django.db.models import F, QuerySet
 
-from warpgrade import __version__, findings
-from warpgrade import submission as reading
+from warpgrade import __version__
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.findings import Finding
+from warpgrade.findings import Fault, Finding
 from warpgrade.judge.grading import run_grading
 from warpgrade.judge.request import Grading
 from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
 from warpgrade.result import Result
-from warpgrade.service.core import scores
-from warpgrade.service.core.models import Assignment, Edition, Status, Submission
-from warpgrade.service.jobs import Fault, GiveUp, Unfit, job
-from warpgrade.service.jobs.patience import patiently
+from warpgrade.service.core import accounts, signals, webhooks
+from warpgrade.service.core.jobs import (
+    REGRADE_PRIORITY,
+    PermanentError,
+    RetryableError,
+    WorkerMismatchError,
+    job,
+)
+from warpgrade.service.core.models import (
+    Assignment,
+    Basis,
+    Edition,
+    Job,
+    Status,
+    Submission,
+    Verdict,
+)
+from warpgrade.service.database import retry_on_outage
+from warpgrade.submission import Submission as SubmittedFiles
+from warpgrade.submission import read_submission
 
 RETRY_SECONDS = (2, 10, 60)
+_DEVICES: dict[str, DeviceKind] = {Basis.MODELLED.value: "virtual", Basis.MEASURED.value: "cuda"}
+_REGRADE_BATCH = 500
 
 log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass
-class Station:
-    """What this process grades with. A worker sets it as it starts."""
+class WorkerSettings:
+    """The name and sandbox that this process grades with. A worker sets them as it starts."""
 
     name: str = "in-process"
     sandbox: str = "auto"
 
 
-station = Station()
+this_worker = WorkerSettings()
 
 
-@job("grade", retry_seconds=RETRY_SECONDS, gave_up=scores.hold)
+@transaction.atomic
+def hold(reason: str, submission: str, round: int) -> None:
+    """Set aside a submission that the grader keeps failing on, until an instructor regrades it.
+
+    It gets no score for this round, and keeps any earlier one.
+    """
+    if held := _lock_if_ungraded(submission, round):
+        held.status, held.fault = Status.HELD, reason
+        held.save()
+        webhooks.announce("submission.held", held)
+
+
+@job("grade", retry_seconds=RETRY_SECONDS, on_failure=hold)
 def grade_submission(submission: str, round: int) -> None:
     rows = Submission.objects.filter(pk=submission, round=round).exclude(status=Status.GRADED)
-    found = patiently(rows.select_related("assignment", "source").first)
+    found = retry_on_outage(rows.select_related("assignment", "source").first)
     if found is None:
         return
     exercise = _matching_exercise(found.assignment.exercise)
-    patiently(lambda: rows.update(status=Status.RUNNING))
+    retry_on_outage(lambda: rows.update(status=Status.RUNNING))
     started = time.monotonic()
     try:
         result = _judge(exercise, found)
         if result.status == "error":
-            raise Fault(result.error)
+            raise RetryableError(result.error)
         # The files could have been edited while they were in use.
         if _matching_exercise(exercise.id).digest() != result.hashes["exercise"]:
-            raise Fault("The exercise was changed during the grading.")
+            raise RetryableError("The exercise was changed during the grading.")
         report = html_report(result if found.assignment.practice else _without_seed(result))
         seconds = time.monotonic() - started
-        if patiently(lambda: scores.record(found, result, report, station.name, seconds)):
+        if retry_on_outage(lambda: record_score(found, result, report, this_worker.name, seconds)):
             log.info("Graded %s: %g in %.1f s", submission, result.score, seconds)
     except Exception:
-        patiently(lambda: rows.update(status=Status.QUEUED))
+        retry_on_outage(lambda: rows.update(status=Status.QUEUED))
         raise
     except KeyboardInterrupt:
         with contextlib.suppress(Error):
@@ -75,15 +108,17 @@ def grade_submission(submission: str, round: int) -> None:
 
 
 def _matching_exercise(name: str) -> Exercise:
-    if not patiently(Edition.objects.filter(pk=name).exists):
-        raise GiveUp(f"The exercise {name} has left the course.")
-    if difference := _difference(name):
-        raise Unfit(difference, until=lambda: not _difference(name))
+    """Open this worker's copy of an exercise, which must be the same as the server's."""
+    if not retry_on_outage(Edition.objects.filter(pk=name).exists):
+        raise PermanentError(f"The exercise {name} has left the course.")
+    if mismatch := _mismatch(name):
+        raise WorkerMismatchError(mismatch, is_resolved=lambda: not _mismatch(name))
     return open_course().exercise(name)
 
 
-def _difference(name: str) -> str:
-    edition = patiently(Edition.objects.filter(pk=name).first)
+def _mismatch(name: str) -> str:
+    """How this worker differs from the server, or an empty string if it does not."""
+    edition = retry_on_outage(Edition.objects.filter(pk=name).first)
     if edition is None:
         return ""
     if edition.grader != __version__:
@@ -102,48 +137,129 @@ def _judge(exercise: Exercise, submission: Submission) -> Result:
     if assignment.feedback == Assignment.Feedback.MINIMAL:
         spec = dataclasses.replace(exercise.spec, feedback="minimal")
         exercise = dataclasses.replace(exercise, spec=spec)
-    device: DeviceKind = "cuda" if scores.device_for(assignment.basis) == "cuda" else "virtual"
-    grading = Grading(exercise, read_files(submission), submission.seed, device, station.sandbox)
+    device = device_for(assignment.basis)
+    grading = Grading(
+        exercise, read_files(submission), submission.seed, device, this_worker.sandbox
+    )
     try:
         with _time_limit(settings.WARPGRADE.limits.grading_seconds):
             return run_grading(grading)
     except ExerciseError as error:
-        raise Fault(str(error)) from error
+        raise RetryableError(str(error)) from error
 
 
 @contextlib.contextmanager
 def _time_limit(seconds: int) -> Iterator[None]:
-    """Only an interrupt gets through pytest: any other exception would fail a student's test."""
-    rang = []
+    """Raise `RetryableError` if the block takes too long.
 
-    def ring(*_: object) -> None:
-        rang.append(True)
+    The alarm raises `KeyboardInterrupt`, since pytest would report any other exception as a failed
+    test of the student's.
+    """
+    timed_out = []
+
+    def on_alarm(*_: object) -> None:
+        timed_out.append(True)
         raise KeyboardInterrupt
 
-    before = signal.signal(signal.SIGALRM, ring)
+    before = signal.signal(signal.SIGALRM, on_alarm)
     signal.alarm(seconds)
     try:
         yield
     except KeyboardInterrupt:
-        if not rang:
+        if not timed_out:
             raise
-        raise Fault(f"The grading had not ended after {seconds} s.") from None
+        raise RetryableError(f"The grading had not ended after {seconds} s.") from None
     finally:
         signal.alarm(0)
         signal.signal(signal.SIGALRM, before)
 
 
-def read_files(submission: Submission) -> reading.Submission | Finding:
-    """As the judge reads them, so that a notebook is its code and a zip its files."""
+def read_files(submission: Submission) -> SubmittedFiles | Finding:
+    """Unpack a stored submission as the judge does: a notebook to its code, a zip to its files."""
     with tempfile.TemporaryDirectory(prefix="warpgrade-") as folder:
         path = Path(folder, submission.filename)
         path.write_bytes(submission.source.content)
         try:
-            return reading.read_submission(path)
-        except findings.Fault as fault:
+            return read_submission(path)
+        except Fault as fault:
             return fault.finding
 
 
 def _without_seed(result: Result) -> Result:
     withheld: Any = "withheld"
     return dataclasses.replace(result, seed=withheld)
+
+
+def device_for(basis: str) -> DeviceKind:
+    return _DEVICES[basis]
+
+
+@transaction.atomic
+def record_score(
+    graded: Submission, result: Result, report: str, worker: str, seconds: float
+) -> bool:
+    """Store the score of a round. Returns False if the round is already scored or superseded.
+
+    `graded` is the submission as it was read before the grading began.
+    """
+    assert result.score is not None
+    student = accounts.lock(graded.student_id)
+    submission = _lock_if_ungraded(str(graded.pk), graded.round)
+    if submission is None:
+        return False
+    assignment = submission.assignment
+    if result.device.kind != device_for(assignment.basis):
+        raise RetryableError(f"A {assignment.basis} assignment was graded on {result.device.name}.")
+    submission.verdict = Verdict.objects.create(
+        submission=submission,
+        round=submission.round,
+        basis=assignment.basis,
+        feedback=graded.assignment.feedback,
+        score=result.score,
+        result=result.to_json(),
+        report=report,
+        worker=worker,
+        seconds=seconds,
+    )
+    submission.status, submission.fault = Status.GRADED, ""
+    submission.score, submission.max_score = result.score, result.max_score
+    submission.correct = result.correct
+    submission.ratio = result.speed.ratio if result.speed else None
+    submission.save()
+    webhooks.announce("submission.graded", submission)
+    signals.score_final.send(Submission, submission=submission)
+    signals.standing_changed.send(Submission, assignment=assignment, student=student)
+    return True
+
+
+def _lock_if_ungraded(key: str, round: int) -> Submission | None:
+    rows = Submission.objects.select_for_update(no_key=True).filter(pk=key, round=round)
+    return rows.exclude(status=Status.GRADED).first()
+
+
+@transaction.atomic
+def regrade(submissions: QuerySet[Submission]) -> int:
+    """Queue submissions to be graded again with the same seeds, and return how many.
+
+    Each keeps its score until the new one is recorded. This also releases a held submission.
+    """
+    chosen = Submission.objects.filter(pk__in=submissions.values("pk"))
+    assignments = Assignment.objects.filter(pk__in=chosen.values("assignment")).order_by("pk")
+    bases = dict(assignments.select_for_update(no_key=True).values_list("pk", "basis"))
+    locked = chosen.filter(assignment__in=bases).select_for_update(no_key=True)
+    rows = list(locked.order_by("submitted_at").values_list("pk", "round", "assignment", "score"))
+    for start in range(0, len(rows), _REGRADE_BATCH):
+        batch = rows[start : start + _REGRADE_BATCH]
+        Submission.objects.filter(pk__in=[row[0] for row in batch]).update(
+            status=Status.QUEUED, round=F("round") + 1, fault=""
+        )
+        Job.objects.bulk_create(
+            grade_submission.job(
+                {"submission": str(key), "round": round_ + 1},
+                queue=bases[assignment],
+                # Submissions with no score yet go first, since they have waited longest.
+                priority=REGRADE_PRIORITY + (score is not None),
+            )
+            for key, round_, assignment, score in batch
+        )
+    return len(rows)

@@ -9,8 +9,8 @@ from standardwebhooks import Webhook as Signer
 
 from warpgrade import __version__
 from warpgrade.client import root_cause, send_request
+from warpgrade.service.core.jobs import RetryableError, job
 from warpgrade.service.core.models import Submission, Webhook
-from warpgrade.service.jobs import Fault, job
 
 FORMAT = 1
 TIMEOUT_SECONDS = 15
@@ -18,7 +18,7 @@ RETRY_SECONDS = (5, 60, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400)
 
 
 def announce(event: str, submission: Submission) -> None:
-    """Call it in the transaction that made the event true."""
+    """Queue a post to every active webhook. Call it in the transaction that caused the event."""
     for webhook in Webhook.objects.filter(active=True):
         body = {
             "format": FORMAT,
@@ -44,6 +44,7 @@ def announce(event: str, submission: Submission) -> None:
 
 @job("webhook", retry_seconds=RETRY_SECONDS)
 def deliver(webhook: int, message: str, body: str) -> None:
+    """Sign and post one message. A 410 response turns the webhook off."""
     active = Webhook.objects.filter(pk=webhook, active=True)
     target = active.first()
     if target is None:
@@ -60,8 +61,8 @@ def deliver(webhook: int, message: str, body: str) -> None:
         with send_request(target.url, headers, TIMEOUT_SECONDS, data=body.encode()) as response:
             status = response.status_code
     except (OSError, ValueError) as error:
-        raise Fault(f"Webhook {webhook} cannot be reached: {root_cause(error)}") from None
+        raise RetryableError(f"Webhook {webhook} cannot be reached: {root_cause(error)}") from None
     if status == HTTPStatus.GONE:
         active.update(active=False)
     elif not 200 <= status < 300:
-        raise Fault(f"Webhook {webhook} answered {status}.")
+        raise RetryableError(f"Webhook {webhook} answered {status}.")

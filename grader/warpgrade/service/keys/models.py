@@ -15,7 +15,7 @@ class SigningKey(models.Model):
 
     @classmethod
     def of(cls, purpose: str) -> "SigningKey":
-        """Made on first use."""
+        """The key for a purpose, which is generated on first use."""
         if found := cls.objects.filter(pk=purpose).first():
             return found
         key = JWK.generate(kty="RSA", size=_RSA_BITS)
@@ -27,6 +27,6 @@ class SigningKey(models.Model):
 
     @property
     def jwk(self) -> dict[str, Any]:
-        """The public half, with its thumbprint as `kid`."""
+        """The public key as a JSON Web Key, with its thumbprint as `kid`."""
         public = JWK.from_pem(self.public_pem.encode()).export_public(as_dict=True)
         return {**public, "alg": "RS256", "use": "sig"}

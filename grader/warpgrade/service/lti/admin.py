@@ -1,17 +1,17 @@
 from django.contrib import admin
 
-from warpgrade.service.core.admin import ReadOnly, Records
+from warpgrade.service.core.admin import ModelAdmin, ReadOnly
 from warpgrade.service.lti import models
 
 
 @admin.register(models.Platform)
-class Platforms(Records):
+class Platforms(ModelAdmin):
     list_display = ("name", "issuer", "client_id", "active")
 
 
 @admin.register(models.Identity)
-class Identities(Records):
-    """Changing the user joins a platform's student to an account that they already had."""
+class Identities(ModelAdmin):
+    """Changing `user` links a platform's student to an account that they already had."""
 
     list_display = ("user", "platform", "subject", "role")
     readonly_fields = ("platform", "subject", "role")
@@ -28,5 +28,5 @@ class GradeCells(ReadOnly):
     list_select_related = ("identity__user", "identity__platform", "assignment")
 
     def has_delete_permission(self, request: object, obj: object = None) -> bool:
-        """A platform or an account could not be deleted otherwise."""
+        """Deleting a platform or an account also deletes its cells, so it needs this permission."""
         return True

@@ -1,22 +1,35 @@
-"""What a verified launch says: who it is, and which assignment and gradebook column it is for."""
+"""Acting on a verified launch, which is of one of two types.
+
+A resource link names a user, an assignment and a gradebook column. In deep linking, a teacher picks
+an assignment, and the platform makes a link and a column for it.
+"""
 
 import hashlib
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
+from django.core import signing
 from django.db import transaction
+from django.db.models import QuerySet
+from pylti1p3.deep_link import DeepLink
+from pylti1p3.deep_link_resource import DeepLinkResource
+from pylti1p3.lineitem import LineItem
 from pylti1p3.roles import DesignerRole, TeacherRole, TeachingAssistantRole
 
 from warpgrade.service.core import accounts
 from warpgrade.service.core.assignments import assignments_for
-from warpgrade.service.core.models import Assignment, Role, User
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.lti.handshake import CLAIM
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.models import Assignment, Edition, Role, User
 from warpgrade.service.lti.models import GradeCell, Identity, Platform
 from warpgrade.service.lti.passback import SCORE_SCOPE, send_score
+from warpgrade.service.lti.platforms import CLAIM, registration_of
 
 ASSIGNMENT_PARAMETER = "assignment"
 _GRADES_CLAIM = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
+TICKET_LIFETIME = timedelta(hours=1)
+_TICKET_SALT = "lti.ticket"
+_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,7 @@ class Launch:
 
     @property
     def course(self) -> str:
-        return _text(self.section(f"{CLAIM}context").get("id"), 255)
+        return _clean_text(self.section(f"{CLAIM}context").get("id"), 255)
 
     @property
     def is_staff(self) -> bool:
@@ -39,7 +52,7 @@ class Launch:
 
     @property
     def role(self) -> Role:
-        """An instructor here sees every student, so teaching just any course is not enough."""
+        """Only staff of a trusted course are instructors, since instructors see everyone."""
         trusted = self.course in self.platform.instructor_courses.split()
         return Role.INSTRUCTOR if trusted and self.is_staff else Role.STUDENT
 
@@ -50,45 +63,100 @@ class Launch:
 
 @transaction.atomic
 def admit(launch: Launch) -> tuple[User, Assignment | None]:
+    """Find or create the launch's user, and find the assignment that it names, if any."""
     identity = _identity(launch)
     user = accounts.lock(identity.user_id)
     if not (user.is_active and user.is_person):
         raise Refusal("closed-account", "Your account here is closed. Ask your instructor.")
-    slug = _text(launch.section(f"{CLAIM}custom").get(ASSIGNMENT_PARAMETER), 100)
+    slug = _clean_text(launch.section(f"{CLAIM}custom").get(ASSIGNMENT_PARAMETER), 100)
     if not slug:
         return user, None
     if not (assignment := assignments_for(user).filter(slug=slug).first()):
         raise Refusal("not-open", f'The assignment "{slug}" is not open, or does not exist.')
     if not launch.is_staff:
-        _note_cell(launch, identity, assignment)
+        _save_grade_cell(launch, identity, assignment)
     return user, assignment
 
 
 def _identity(launch: Launch) -> Identity:
-    subject = _text(launch.claims["sub"], 255)
+    subject = _clean_text(launch.claims["sub"], 255)
     if subject != str(launch.claims["sub"]):
         raise Refusal("invalid", "The platform's id for you is too long, or is not text.")
     key = {"platform": launch.platform, "subject": subject, "role": launch.role}
     if found := Identity.objects.filter(**key).first():
         return found
-    # Never by email address: on some platforms people choose their own.
+    # Accounts are never matched by email address, since some platforms let people choose theirs.
     digest = hashlib.sha256(f"{launch.platform.pk} {launch.role} {subject}".encode()).hexdigest()
-    name, email = _text(launch.claims.get("name"), 200), _text(launch.claims.get("email"), 254)
-    user = accounts.account(f"lti-{digest[:20]}", launch.role, name=name, email=email)
+    name, email = (
+        _clean_text(launch.claims.get("name"), 200),
+        _clean_text(launch.claims.get("email"), 254),
+    )
+    user = accounts.get_or_create(f"lti-{digest[:20]}", launch.role, name=name, email=email)
     return Identity.objects.get_or_create(**key, defaults={"user": user})[0]
 
 
-def _note_cell(launch: Launch, identity: Identity, assignment: Assignment) -> None:
+def _save_grade_cell(launch: Launch, identity: Identity, assignment: Assignment) -> None:
     grades = launch.section(_GRADES_CLAIM)
-    line_item = _text(grades.get("lineitem"), 2000)
+    line_item = _clean_text(grades.get("lineitem"), 2000)
     if line_item.startswith(("https://", "http://")) and SCORE_SCOPE in (grades.get("scope") or ()):
         cell, _ = GradeCell.objects.update_or_create(
             identity=identity, line_item=line_item, defaults={"assignment": assignment}
         )
-        # For work that was done before this launch, or whose score could not be delivered.
+        # Send any score that was earned before this launch, or that could not be delivered.
         send_score.enqueue(cell=cell.pk)
 
 
-def _text(value: object, most: int) -> str:
-    """Fit for any database."""
-    return "".join(filter(str.isprintable, "" if value is None else str(value)))[:most]
+def _clean_text(value: object, limit: int) -> str:
+    """Reduce a claim to at most `limit` printable characters, which any database can store."""
+    return "".join(filter(str.isprintable, "" if value is None else str(value)))[:limit]
+
+
+def linkable_assignments() -> QuerySet[Assignment]:
+    offered = Assignment.objects.filter(published=True, exercise__in=Edition.objects.values("pk"))
+    return offered.order_by("practice", "id")
+
+
+def ticket_for(launch: Launch) -> str:
+    """Sign the details of a deep linking request, for the form to post back.
+
+    The form is shown in the platform's frame, where cookies may be blocked, so it cannot use a
+    session.
+    """
+    if not launch.is_staff:
+        raise Refusal("not-a-teacher", "Only a course's staff can add an assignment to it.")
+    settings = launch.section(f"{_LINKING}deep_linking_settings")
+    if not str(settings.get("deep_link_return_url")).startswith(("https://", "http://")):
+        raise Refusal("invalid", "The platform gave no address to return to.")
+    kept = {key: settings[key] for key in ("deep_link_return_url", "data") if key in settings}
+    deployment = launch.claims[f"{CLAIM}deployment_id"]
+    return signing.dumps([launch.platform.pk, deployment, kept], salt=_TICKET_SALT)
+
+
+def deep_link_response(ticket: str, slug: str, launch_url: str) -> tuple[str, str]:
+    """Return the platform's address and the signed token that the browser must post to it."""
+    try:
+        key, deployment, settings = signing.loads(
+            ticket, salt=_TICKET_SALT, max_age=TICKET_LIFETIME
+        )
+        platform = Platform.objects.get(pk=key, active=True)
+    except (signing.BadSignature, Platform.DoesNotExist) as error:
+        raise Refusal(
+            "expired", "This page has expired. Open it again from your course."
+        ) from error
+    if not (assignment := slug.isprintable() and linkable_assignments().filter(slug=slug).first()):
+        raise Refusal("invalid", "Choose one of the assignments.")
+    points = Edition.objects.get(pk=assignment.exercise).max_score
+    resource = (
+        DeepLinkResource()
+        .set_title(assignment.title)
+        .set_url(launch_url)
+        .set_custom_params({ASSIGNMENT_PARAMETER: assignment.slug})
+        .set_lineitem(LineItem().set_score_maximum(points).set_label(assignment.title))
+    )
+    link = DeepLink(registration_of(platform), deployment, settings)
+    message: dict[str, Any] = link.get_message_jwt([resource])
+    if "data" not in settings:
+        del message[f"{_LINKING}data"]
+    # The pages cannot be framed, so ask for a window of their own.
+    message[f"{_LINKING}content_items"][0]["window"] = {"targetName": "_blank"}
+    return settings["deep_link_return_url"], link.encode_jwt(message)

@@ -1,4 +1,4 @@
-"""The platforms that may launch, who came from them, and where their grades go."""
+"""The models of registered platforms, their users, and the gradebook cells that get scores."""
 
 from django.core.validators import URLValidator
 from django.db import models
@@ -10,7 +10,7 @@ _WEB_ADDRESS = [URLValidator(["http", "https"])]
 
 
 class Platform(models.Model):
-    """Schools on hosted Canvas share an issuer, so it takes the client id too to tell one."""
+    """A registered platform. The client id tells apart Canvas schools that share an issuer."""
 
     name = models.CharField(max_length=200)
     issuer = models.CharField(max_length=255)
@@ -34,12 +34,14 @@ class Platform(models.Model):
 
 
 class SpentNonce(models.Model):
+    """The nonce of an accepted launch, kept so that the launch cannot be replayed."""
+
     digest = models.CharField(max_length=64, primary_key=True)
     spent_at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
 class Identity(models.Model):
-    """One who teaches in one course and studies in another has an account for each role."""
+    """Links a platform's user to an account. Someone who both teaches and studies has two."""
 
     platform = models.ForeignKey(Platform, models.CASCADE)
     subject = models.CharField(max_length=255)
@@ -57,7 +59,7 @@ class Identity(models.Model):
 
 
 class GradeCell(models.Model):
-    """A student's place in a column of the platform's gradebook."""
+    """One student's cell in a column of the platform's gradebook."""
 
     identity = models.ForeignKey(Identity, models.CASCADE)
     line_item = models.CharField(max_length=2000)

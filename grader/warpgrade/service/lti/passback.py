@@ -1,4 +1,4 @@
-"""Sends the score that counts to the platform's gradebook, until it is there."""
+"""Sending the score that counts to the platform's gradebook, with retries."""
 
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
@@ -15,16 +15,16 @@ from pylti1p3.exception import LtiServiceException
 from pylti1p3.grade import Grade
 
 from warpgrade.service.core import accounts, signals
+from warpgrade.service.core.gradebook import Standing, standing_of
+from warpgrade.service.core.jobs import PermanentError, RetryableError, job
 from warpgrade.service.core.models import Assignment, User
-from warpgrade.service.core.standings import Standing, standing_of
-from warpgrade.service.jobs import Fault, GiveUp, job
 from warpgrade.service.lti.models import GradeCell, Platform
-from warpgrade.service.lti.registration import PlatformSession, registration_of
+from warpgrade.service.lti.platforms import PlatformSession, registration_of
 
 SCORE_SCOPE: Any = "https://purl.imsglobal.org/spec/lti-ags/scope/score"
 CANVAS_EXTENSION = "https://canvas.instructure.com/lti/submission"
 RETRY_SECONDS = (2, 10, 60, 300, 1800, *[3 * 3600] * 24)
-_HOPELESS = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE, HTTPStatus.UNPROCESSABLE_ENTITY)
+_PERMANENT_STATUSES = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 @receiver(signals.standing_changed)
@@ -35,14 +35,14 @@ def _send_when_changed(assignment: Assignment, student: User, **_: object) -> No
 
 @job("lti.send-score", retry_seconds=RETRY_SECONDS)
 def send_score(cell: int) -> None:
-    """It sends the score as it stands now, so jobs may run late, twice or out of order."""
-    if not (due := _stamp(cell)):
+    """Send the student's current score. Jobs may therefore run late, twice or out of order."""
+    if not (due := _reserve_timestamp(cell)):
         return
     found, standing = due
     latest = GradeCell.objects.filter(pk=cell, stamped_at=found.stamped_at)
     try:
         _post(found, standing)
-    except (Fault, GiveUp):
+    except (RetryableError, PermanentError):
         if latest.exists():
             raise
     else:
@@ -50,15 +50,18 @@ def send_score(cell: int) -> None:
 
 
 @transaction.atomic
-def _stamp(key: int) -> tuple[GradeCell, Standing] | None:
-    """Under the student's lock, so that a later timestamp always goes with a later score."""
+def _reserve_timestamp(key: int) -> tuple[GradeCell, Standing] | None:
+    """Pick the score and timestamp to send, or return None if there is nothing to send.
+
+    It holds the student's lock, so that a later timestamp always goes with a later score.
+    """
     cells = GradeCell.objects.filter(pk=key, identity__platform__active=True)
     if not (cell := cells.first()):
         return None
     student = accounts.lock(cell.identity.user_id)
     cell.refresh_from_db()
     standing = standing_of(cell.assignment, student)
-    # With no score there is nothing to say: on Canvas, "pending" would clear the grade.
+    # Send nothing until there is a score: on Canvas, "pending" would clear the grade.
     if standing.score is None or cell.delivered == _summary(standing):
         return None
     # Moodle compares whole seconds, and refuses a timestamp equal to the last.
@@ -88,7 +91,7 @@ def _post(cell: GradeCell, standing: Standing) -> None:
         .set_extra_claims(
             {
                 "submission": {"submittedAt": submitted},
-                # Or else each post, a regrade's too, would use up one of Canvas's attempts.
+                # Without this, each post, even of a regrade, would use up a Canvas attempt.
                 CANVAS_EXTENSION: {"new_submission": False, "submitted_at": submitted},
             }
         )
@@ -101,10 +104,12 @@ def _post(cell: GradeCell, standing: Standing) -> None:
         service.put_grade(grade)
     except LtiServiceException as error:
         connector.forget_token()
-        refusal = GiveUp if error.response.status_code in _HOPELESS else Fault
-        raise refusal(f"{cell}: {error} {error.response.text[:300]!r}") from error
+        error_type = (
+            PermanentError if error.response.status_code in _PERMANENT_STATUSES else RetryableError
+        )
+        raise error_type(f"{cell}: {error} {error.response.text[:300]!r}") from error
     except requests.RequestException as error:
-        raise Fault(f"{cell}: {error}") from error
+        raise RetryableError(f"{cell}: {error}") from error
 
 
 def _iso(moment: datetime) -> str:
@@ -112,7 +117,7 @@ def _iso(moment: datetime) -> str:
 
 
 class _Connector(DjangoServiceConnector):
-    """The library keeps one access token for each issuer, which Canvas's schools would share."""
+    """Caches an access token per platform, not per issuer, which Canvas schools would share."""
 
     def __init__(self, platform: Platform) -> None:
         super().__init__(registration_of(platform), PlatformSession())

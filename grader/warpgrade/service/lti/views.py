@@ -1,4 +1,4 @@
-"""The addresses that a platform is given. They take no CSRF token: a signature stands for it."""
+"""The LTI endpoints. They are exempt from CSRF checks, and rely on signatures instead."""
 
 import functools
 from collections.abc import Callable
@@ -15,17 +15,19 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from warpgrade.service.core import accounts
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.signing_in import sign_in
-from warpgrade.service.lti import handshake, linking
+from warpgrade.service.core.accounts import sign_in
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.lti import launches, platforms
 from warpgrade.service.lti.launches import Launch, admit
-from warpgrade.service.lti.registration import tool_key
+from warpgrade.service.lti.platforms import tool_key
 
 View = Callable[[HttpRequest], HttpResponse]
-ENTRY_LIFE = timedelta(minutes=30)
+LINK_LIFETIME = timedelta(minutes=30)
 
 
-def _for_platforms(view: View) -> View:
+def _lti_view(view: View) -> View:
+    """Let a platform frame the view and post to it, and show a `Refusal` as a page."""
+
     @functools.wraps(view)
     def explained(request: HttpRequest) -> HttpResponse:
         try:
@@ -47,15 +49,15 @@ def keys(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-@_for_platforms
+@_lti_view
 def login(request: HttpRequest) -> HttpResponse:
-    address, state = handshake.begin((request.POST or request.GET).dict(), _launch_url())
+    address, state = platforms.begin_login((request.POST or request.GET).dict(), _launch_url())
     response = redirect(address)
     secure = settings.SESSION_COOKIE_SECURE
     response.set_cookie(
         f"lti-{state}",
         "1",
-        max_age=handshake.LOGIN_LIFE,
+        max_age=platforms.LOGIN_LIFETIME,
         path=reverse("lti-launch"),
         secure=secure,
         httponly=True,
@@ -65,11 +67,14 @@ def login(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@_for_platforms
+@_lti_view
 def launch(request: HttpRequest) -> HttpResponse:
-    verified = Launch(*handshake.verify(request))
+    verified = Launch(*platforms.verify_launch(request))
     if verified.message_type == "LtiDeepLinkingRequest":
-        offer = {"ticket": linking.ticket_for(verified), "assignments": linking.choices()}
+        offer = {
+            "ticket": launches.ticket_for(verified),
+            "assignments": launches.linkable_assignments(),
+        }
         return render(request, "lti/choose.html", offer | {"launch": verified})
     if verified.message_type != "LtiResourceLinkRequest":
         raise Refusal("invalid", "Warpgrade takes only resource links and deep linking requests.")
@@ -81,15 +86,15 @@ def launch(request: HttpRequest) -> HttpResponse:
         return redirect(page)
     # In a frame, or with cookies blocked as Safari does, nothing shows that this browser began the
     # launch. So its user confirms whose account it is, in a window of its own.
-    link = f"{accounts.sign_in_link(user, ENTRY_LIFE)}?{urlencode({'next': page})}"
+    link = f"{accounts.sign_in_link(user, LINK_LIFETIME)}?{urlencode({'next': page})}"
     return render(request, "lti/open.html", {"link": link, "assignment": assignment})
 
 
 @require_POST
-@_for_platforms
+@_lti_view
 def choose(request: HttpRequest) -> HttpResponse:
     form = request.POST
-    address, token = linking.answer(
+    address, token = launches.deep_link_response(
         form.get("ticket", ""), form.get("assignment", ""), _launch_url()
     )
     return render(request, "lti/return.html", {"address": address, "token": token})

@@ -1,1 +1,1 @@
-"""What students, instructors and the public see in a browser."""
+"""The web pages. Those that only instructors see are in `teaching`."""

@@ -1,4 +1,4 @@
-"""Who gets a page, and what the others get."""
+"""Access control for pages, the error page, and the Content-Security-Policy."""
 
 import functools
 import logging
@@ -11,18 +11,26 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from warpgrade.errors import ExerciseError
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import User
-from warpgrade.service.core.refusals import Refusal
 
 View = Callable[..., HttpResponse]
 Audience = Literal["anyone", "members", "instructors"]
 READ, WRITE, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
+PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+# The LTI pages are framed by a course platform, and post to it. The admin pages are Django's own.
+_EXEMPT = ("/lti/", "/admin/")
+Handler = Callable[[HttpRequest], HttpResponse]
 
 log = logging.getLogger(__name__)
 
 
 def page(audience: Audience, methods: tuple[str, ...] = READ) -> Callable[[View], View]:
-    """Also turns a `Refusal` or `Http404` into a page that explains it."""
+    """Restrict a view to an audience and to HTTP methods, and show its errors as a page."""
 
     def decorate(view: View) -> View:
         @functools.wraps(view)
@@ -57,18 +65,30 @@ def viewer(request: HttpRequest) -> User:
 
 
 def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    """Whatever was typed into the editor is handed back."""
+    """Render the error page. It includes any code from the editor, so that no work is lost."""
     context = {"reason": str(refusal), "code": request.POST.get("code", "")}
     return render(request, "pages/refused.html", context, status=refusal.status)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """For a failed CSRF check. A launch from a course platform in another tab is enough for one."""
+    """The view for a failed CSRF check, which an LTI launch in another tab is enough to cause."""
     advice = "This form is out of date, or cookies are off. Load its page again."
     return refused(request, Refusal("forbidden", advice))
 
 
 def _check_text(request: HttpRequest, arguments: dict[str, Any]) -> None:
-    # PostgreSQL cannot even be asked about a text with a zero byte in it.
+    # PostgreSQL rejects a query that has a NUL in it.
     if any("\0" in str(value) for value in (*arguments.values(), *request.GET.values())):
         raise Http404
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    """Middleware that sets `PAGE_POLICY` on every response with no policy of its own."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not request.path.startswith(_EXEMPT):
+            response.setdefault("Content-Security-Policy", PAGE_POLICY)
+        return response
+
+    return middleware

@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
 from warpgrade.files import decode_text
-from warpgrade.service.assessments import credentials
+from warpgrade.service.assessments import certificates
 from warpgrade.service.assessments.models import Certificate
-from warpgrade.service.core.refusals import Refusal
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.pages.access import BOTH, page
 
 MAX_CREDENTIAL_BYTES = 2**16
@@ -17,13 +17,13 @@ MAX_CREDENTIAL_BYTES = 2**16
 
 @page("anyone")
 def certificate(request: HttpRequest, id: UUID) -> HttpResponse:
-    return _verdict(request, _credential(id))
+    return _show_verification(request, _credential(id))
 
 
 @page("anyone")
 def credential(request: HttpRequest, id: UUID) -> HttpResponse:
     token = _credential(id)
-    credentials.verify(token)
+    certificates.verify(token)
     headers = {"Content-Disposition": content_disposition_header(True, "credential.jwt")}
     return HttpResponse(token, "text/plain", headers=headers)
 
@@ -33,25 +33,25 @@ def verify(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "pages/verify.html", {"reason": "", "pasted": ""})
     if upload := request.FILES.get("file"):
-        return _verdict(request, decode_text(upload.read(MAX_CREDENTIAL_BYTES)))
-    return _verdict(request, request.POST.get("credential", "")[:MAX_CREDENTIAL_BYTES])
+        return _show_verification(request, decode_text(upload.read(MAX_CREDENTIAL_BYTES)))
+    return _show_verification(request, request.POST.get("credential", "")[:MAX_CREDENTIAL_BYTES])
 
 
 @page("anyone")
 def key(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(credentials.signing_key().jwk | {"kid": credentials.key_url()})
+    return JsonResponse(certificates.signing_key().jwk | {"kid": certificates.key_url()})
 
 
 def _credential(key: UUID) -> str:
-    return credentials.credential_of(get_object_or_404(Certificate, pk=key))
+    return certificates.credential_of(get_object_or_404(Certificate, pk=key))
 
 
-def _verdict(request: HttpRequest, token: str) -> HttpResponse:
+def _show_verification(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        found = credentials.verify(token)
+        found = certificates.verify(token)
     except Refusal as refusal:
         failure = {"reason": str(refusal), "pasted": request.POST.get("credential", "")}
         status = 410 if refusal.code == "revoked" else refusal.status
         return render(request, "pages/verify.html", failure, status=status)
-    context = {"certificate": found, "link": credentials.link_to(found)}
+    context = {"certificate": found, "link": certificates.link_to(found)}
     return render(request, "pages/certificate.html", context)

@@ -1,4 +1,4 @@
-"""An exercise's text, as HTML that holds nothing its author did not write as Markdown."""
+"""Rendering an exercise's Markdown lesson as HTML. Raw HTML in the lesson is escaped."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,14 +20,20 @@ FIGURE_TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
-_FILE_LIKE = {"python": "a.py", "py": "a.py", "cuda": "a.cu", "cpp": "a.cu", "c": "a.cu"}
+_FILENAME_FOR_LANGUAGE = {
+    "python": "a.py",
+    "py": "a.py",
+    "cuda": "a.cu",
+    "cpp": "a.cu",
+    "c": "a.cu",
+}
 
 
 @dataclass(frozen=True)
 class Lesson:
     html: Markup
     figures: dict[str, Path]
-    """The pictures in the exercise's folder that it shows, by the name it gives them."""
+    """The images in the exercise's folder that the lesson shows, by relative path."""
 
 
 def text_of(path: Path) -> str:
@@ -35,23 +41,24 @@ def text_of(path: Path) -> str:
 
 
 def lesson_of(exercise: Exercise) -> Lesson:
-    """With no title, since the page has one."""
-    parser = MarkdownIt("commonmark", {"html": False, "highlight": _coloured})
+    """Render the lesson without its title, since the page has its own."""
+    parser = MarkdownIt("commonmark", {"html": False, "highlight": _highlight_code})
     parser.enable(["table", "strikethrough"])
     tokens = parser.parse(text_of(exercise.lesson))
     if tokens and tokens[0].tag == "h1":
         tokens = tokens[3:]
     figures: dict[str, Path] = {}
     for token in tokens:
-        # The pages' policy allows no style attribute.
+        # The Content-Security-Policy allows no style attribute, so alignment becomes a class.
         if style := token.attrs.pop("style", None):
             token.attrSet("class", str(style).removeprefix("text-align:"))
         for image in (child for child in token.children or () if child.type == "image"):
-            figures |= _adopt(image, exercise.folder)
+            figures |= _link_figure(image, exercise.folder)
     return Lesson(Markup(parser.renderer.render(tokens, parser.options, {})), figures)
 
 
-def _adopt(image: Token, folder: Path) -> dict[str, Path]:
+def _link_figure(image: Token, folder: Path) -> dict[str, Path]:
+    """Point an image at the figure route, if it is a file in the exercise's folder."""
     address = urlsplit(str(image.attrs["src"]))
     if address.scheme or address.netloc:
         return {}
@@ -62,13 +69,13 @@ def _adopt(image: Token, folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path}
 
 
-def _coloured(code: str, language: str, _attributes: str) -> str:
-    if language not in _FILE_LIKE:
+def _highlight_code(code: str, language: str, _attributes: str) -> str:
+    if language not in _FILENAME_FOR_LANGUAGE:
         return ""
     span = Markup('<span class="{}">{}</span>')
     return "\n".join(
         "".join(
             span.format(each.style, each.text) if each.style else escape(each.text) for each in row
         )
-        for row in highlight(_FILE_LIKE[language], code.splitlines())
+        for row in highlight(_FILENAME_FOR_LANGUAGE[language], code.splitlines())
     )

@@ -1,14 +1,17 @@
-"""The server: HTTP, the keeper's rounds, errands such as webhooks, and workers of its own.
+"""The server process: HTTP, the scheduler, jobs such as webhooks, and local workers.
 
-Whatever imports a model is imported after `set_up`.
+Modules that import models are imported late, since Django must be set up first.
 """
 
 import dataclasses
 import ipaddress
+import logging
 import socket
+import subprocess
+import sys
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -17,15 +20,22 @@ from waitress.server import create_server
 
 from warpgrade.errors import UsageError
 from warpgrade.exercise.course import open_course
+from warpgrade.sandbox.installation import child_environment
 from warpgrade.service import startup
-from warpgrade.service.config import Config, read_config, with_kept_secret
-from warpgrade.service.processes.confinement import require_sandbox
-from warpgrade.service.processes.ending import until_stopped
-from warpgrade.service.processes.own_workers import OwnWorkers
+from warpgrade.service.config import Config, read_config, with_secret_key
+from warpgrade.service.processes.lifecycle import (
+    EXIT_WITH_PARENT_VARIABLE,
+    require_sandbox,
+    until_stopped,
+)
 
 FIRST_INSTRUCTOR = "instructor"
 THREADS = 8
 MAX_CONNECTIONS = 900
+RESTART_SECONDS = 3
+STOP_SECONDS = 30
+
+log = logging.getLogger(__name__)
 
 
 def serve(host: str, port: int, data: Path, workers: int, sandbox: str) -> None:
@@ -39,46 +49,46 @@ def serve(host: str, port: int, data: Path, workers: int, sandbox: str) -> None:
     if workers:
         sandbox = require_sandbox(sandbox, data)
     with until_stopped():
-        startup.set_up(with_kept_secret(config))
+        startup.set_up(with_secret_key(config))
         startup.migrate()
-        with OwnWorkers(workers, data, sandbox):
+        with LocalWorkers(workers, data, sandbox):
             _run(listener, config, f"the {len(course.ids)} exercises of {course.folder}")
 
 
 def print_access(username: str, host: str, port: int, data: Path) -> None:
+    """Print a sign-in link and an API token for an instructor, creating the account if needed."""
     config = _config(data, host, port)
     if config.sqlite_file and not config.sqlite_file.exists():
         raise UsageError(f"No server has run on {config.data}. Give the server's --data.")
     startup.set_up(config)
     if startup.schema_is_behind():
         raise UsageError("This database is not ready. Start `warpgrade serve` on it first.")
-    print(_access(username))
+    print(_issue_credentials(username))
 
 
-def _run(listener: socket.socket, config: Config, what: str) -> None:
+def _run(listener: socket.socket, config: Config, description: str) -> None:
     from warpgrade.service.core.assignments import publish_course
+    from warpgrade.service.core.jobs import SERVER_QUEUE
     from warpgrade.service.core.models import Role, User
-    from warpgrade.service.jobs.engine import Engine
-    from warpgrade.service.jobs.heartbeat import Heartbeat
-    from warpgrade.service.jobs.keeper import Keeper
-    from warpgrade.service.jobs.kinds import ERRANDS
+    from warpgrade.service.processes.job_queue import Heartbeat, JobQueue
+    from warpgrade.service.processes.scheduler import Scheduler
 
     publish_course()
-    with Heartbeat(ERRANDS) as heartbeat:
-        keeper = Keeper(Engine(heartbeat.name, ERRANDS, _run_errand))
-        threading.Thread(target=keeper.run_forever, daemon=True).start()
+    with Heartbeat(SERVER_QUEUE) as heartbeat:
+        scheduler = Scheduler(JobQueue(heartbeat.name, SERVER_QUEUE, _run_server_job))
+        threading.Thread(target=scheduler.run_forever, daemon=True).start()
         server = create_server(get_wsgi_application(), sockets=[listener], **_http_options(config))
         if not User.objects.filter(role=Role.INSTRUCTOR).exists():
-            print(_access(FIRST_INSTRUCTOR))
+            print(_issue_credentials(FIRST_INSTRUCTOR))
         if config.any_host:
             print("This is plain HTTP on a network. Put TLS in front: see docs/operating.md.")
         print(f"Data is in {config.data}")
-        print(f"Warpgrade is serving {what} at {config.public_url}", flush=True)
+        print(f"Warpgrade is serving {description} at {config.public_url}", flush=True)
         server.run()
 
 
-def _run_errand(key: str, run: int) -> None:
-    from warpgrade.service.jobs.running import run_job
+def _run_server_job(key: str, run: int) -> None:
+    from warpgrade.service.core.jobs import run_job
 
     try:
         run_job(key, run)
@@ -86,14 +96,14 @@ def _run_errand(key: str, run: int) -> None:
         connection.close()
 
 
-def _access(username: str) -> str:
+def _issue_credentials(username: str) -> str:
     from warpgrade.service.core import accounts
+    from warpgrade.service.core.errors import Refusal
     from warpgrade.service.core.models import Role
-    from warpgrade.service.core.refusals import Refusal
 
     with transaction.atomic():
         try:
-            user = accounts.account(username, Role.INSTRUCTOR)
+            user = accounts.get_or_create(username, Role.INSTRUCTOR)
         except Refusal as refusal:
             raise UsageError(str(refusal)) from None
         user.is_active = True
@@ -138,3 +148,45 @@ def _http_options(config: Config) -> dict[str, Any]:
         options["trusted_proxy"] = config.trusted_proxy
         options["trusted_proxy_headers"] = {"x-forwarded-for", "x-forwarded-proto"}
     return options
+
+
+class LocalWorkers:
+    """The worker processes that a server starts for itself, and restarts if they die."""
+
+    def __init__(self, count: int, data: Path, sandbox: str) -> None:
+        options = ["--data", str(data), "--device", "virtual", "--sandbox", sandbox]
+        self._command = [sys.executable, "-P", "-m", "warpgrade", "worker", *options]
+        self._processes = [self._start() for _ in range(count)]
+        self._stopped = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._watcher.join()
+        for process in self._processes:
+            process.terminate()
+        for process in self._processes:
+            try:
+                process.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            env=child_environment() | {EXIT_WITH_PARENT_VARIABLE: "1"},
+            start_new_session=True,
+        )
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(RESTART_SECONDS):
+            for index, process in enumerate(self._processes):
+                if process.poll() is not None:
+                    log.warning("A worker ended with %s. Starting another.", process.returncode)
+                    self._processes[index] = self._start()

@@ -1,6 +1,6 @@
-"""A worker: it takes gradings from one queue, one at a time.
+"""The worker process: it takes grading jobs from one queue, one at a time.
 
-Whatever imports a model is imported after `set_up`.
+Modules that import models are imported late, since Django must be set up first.
 """
 
 import os
@@ -17,8 +17,7 @@ from warpgrade.sandbox.forkserver import warm_starts
 from warpgrade.sandbox.gpu import card_may_be_present
 from warpgrade.service import startup
 from warpgrade.service.config import DATABASE_VARIABLE, SECRET_VARIABLE, read_config
-from warpgrade.service.processes.confinement import require_sandbox
-from warpgrade.service.processes.ending import until_stopped
+from warpgrade.service.processes.lifecycle import require_sandbox, until_stopped
 
 RECHECK_SECONDS = 2
 
@@ -26,7 +25,7 @@ RECHECK_SECONDS = 2
 def work(data: Path, device: str, sandbox: str) -> None:
     config = read_config(data)
     assert config.data is not None
-    # A sandbox passes no variable on, and with these gone no other child can get them either.
+    # Sandboxes inherit no variables. Removing these secrets keeps them from other children too.
     for name in (DATABASE_VARIABLE, SECRET_VARIABLE):
         os.environ.pop(name, None)
     sandbox = require_sandbox(sandbox, config.data)
@@ -39,7 +38,7 @@ def work(data: Path, device: str, sandbox: str) -> None:
         )
     with until_stopped(), warm_starts():
         startup.set_up(config)
-        _await_schema()
+        _wait_for_schema()
         _run(basis, sandbox)
 
 
@@ -53,7 +52,7 @@ def _basis(device: str) -> str:
     return "modelled"
 
 
-def _await_schema() -> None:
+def _wait_for_schema() -> None:
     try:
         if startup.schema_is_behind():
             print("Waiting for a server of this version to prepare the database.", flush=True)
@@ -64,36 +63,35 @@ def _await_schema() -> None:
 
 
 def _run(basis: str, sandbox: str) -> None:
-    from warpgrade.service.core.grading import log, station
-    from warpgrade.service.jobs import Unfit
-    from warpgrade.service.jobs.engine import Engine
-    from warpgrade.service.jobs.heartbeat import Heartbeat
-    from warpgrade.service.jobs.running import run_job
+    from warpgrade.service.core.grading import log, this_worker
+    from warpgrade.service.core.jobs import WorkerMismatchError, run_job
+    from warpgrade.service.processes.job_queue import Heartbeat, JobQueue
 
     # Gradings run on the main thread, where a signal unwinds them and so stops their sandboxes.
-    arrivals: queue.SimpleQueue[tuple[str, int, threading.Event]] = queue.SimpleQueue()
+    inbox: queue.SimpleQueue[tuple[str, int, threading.Event]] = queue.SimpleQueue()
 
-    def pass_on(key: str, run: int) -> None:
+    def run_on_main_thread(key: str, run: int) -> None:
         done = threading.Event()
-        arrivals.put((key, run, done))
+        inbox.put((key, run, done))
         while not done.wait(1) and threading.main_thread().is_alive():
             pass
 
     with Heartbeat(basis) as heartbeat:
-        station.name, station.sandbox = heartbeat.name, sandbox
-        Engine(heartbeat.name, basis, pass_on)
+        this_worker.name, this_worker.sandbox = heartbeat.name, sandbox
+        JobQueue(heartbeat.name, basis, run_on_main_thread)
         print(
-            f"{station.name} is grading {basis} assignments, in the {sandbox} sandbox.", flush=True
+            f"{this_worker.name} is grading {basis} assignments, in the {sandbox} sandbox.",
+            flush=True,
         )
         while True:
-            key, run, done = arrivals.get()
+            key, run, done = inbox.get()
             try:
                 run_job(key, run)
-            except Unfit as unfit:
-                # Its one place in DBOS stays taken meanwhile, so it is given nothing more.
-                log.warning("This worker stands aside until it matches the server. %s", unfit)
-                heartbeat.report(str(unfit))
-                while not unfit.until():
+            except WorkerMismatchError as mismatch:
+                # The workflow stays open while this waits, so DBOS sends this worker no other job.
+                log.warning("This worker stands aside until it matches the server. %s", mismatch)
+                heartbeat.report(str(mismatch))
+                while not mismatch.is_resolved():
                     time.sleep(RECHECK_SECONDS)
                 heartbeat.report("")
             done.set()

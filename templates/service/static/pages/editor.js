@@ -17,7 +17,7 @@ function keepDrafts() {
   if ("refused" in editor.dataset) return save();
   if (draft?.format !== 1 || draft.code === editor.value) return;
   if (draft.attempts === attempts && !location.search) return restore();
-  // Something else was submitted since, or asked for, so the draft is only offered.
+  // Other code has since been submitted or requested, so offer the draft instead of restoring it.
   const offer = Object.assign(document.createElement("button"), {
     type: "button", className: "link", textContent: "Restore your draft.", onclick: restore,
   });
@@ -49,7 +49,7 @@ function breakLine() {
 }
 
 function takeKeys() {
-  // Tab passes through until the reader has worked here, and again after Escape.
+  // Tab moves the focus until the user has used the editor, and again after Escape.
   let editing = false;
   editor.addEventListener("pointerdown", () => { editing = true; });
   editor.addEventListener("blur", () => { editing = document.activeElement === editor; });
@@ -73,6 +73,6 @@ function takeKeys() {
 
 if (editor) {
   takeKeys();
-  // Last, since it throws where a browser allows no storage.
+  // This comes last, since it throws if the browser blocks storage.
   keepDrafts();
 }

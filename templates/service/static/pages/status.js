@@ -1,4 +1,4 @@
-// Reloads the page when its submission moves on. It asks less often the longer it waits.
+// Reloads the page when its submission's status changes. It polls less often the longer it waits.
 
 const { url, stage } = document.getElementById("status").dataset;
 

@@ -10,7 +10,7 @@ for (const time of document.querySelectorAll("time")) {
 }
 
 for (const timer of document.querySelectorAll("[data-seconds]")) {
-  // From what the server said is left, so a clock that is set wrong here does no harm.
+  // Count from the time that the server says is left, so a wrong local clock does no harm.
   const end = Date.now() - performance.now() + 1000 * timer.dataset.seconds;
   const pad = (number) => String(Math.floor(number)).padStart(2, "0");
   const tick = () => {

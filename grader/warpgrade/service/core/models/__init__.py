@@ -1,4 +1,4 @@
-"""The records. Write them through the functions of `core`, which keep the rules."""
+"""The database models. Write to them through the functions of `core`, which enforce the rules."""
 
 from warpgrade.service.core.models.accounts import Role, SignInLink, Token, User
 from warpgrade.service.core.models.assignments import Assignment, Basis, Edition, Extension

@@ -1,4 +1,4 @@
-"""Who may do what, and how they show who they are."""
+"""Users, their roles, and their tokens and sign-in links."""
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -9,9 +9,9 @@ class Role(models.TextChoices):
     STUDENT = "student"
     INSTRUCTOR = "instructor"
     PLATFORM = "platform"
-    """Submits for named students, and reads in full what it submitted."""
+    """A program that submits on behalf of students, and reads the full results of what it sent."""
     MONITOR = "monitor"
-    """Reads the metrics."""
+    """A program that only reads `/metrics`."""
 
 
 class User(AbstractBaseUser):
@@ -37,7 +37,7 @@ class User(AbstractBaseUser):
     def is_person(self) -> bool:
         return self.role in (Role.STUDENT, Role.INSTRUCTOR)
 
-    # The admin site asks these three.
+    # Django's admin site needs these three.
 
     @property
     def is_staff(self) -> bool:
@@ -51,7 +51,7 @@ class User(AbstractBaseUser):
 
 
 class Token(models.Model):
-    """It acts as its user. Only its hash is kept."""
+    """An API token, which acts as its user. Only its hash is stored."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=200, blank=True)

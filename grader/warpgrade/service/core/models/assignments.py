@@ -1,4 +1,4 @@
-"""What is set, and on what terms."""
+"""Published exercises, assignments and extensions. The first migration names this module."""
 
 import secrets
 
@@ -12,19 +12,21 @@ MAX_ATTEMPTS = 1_000_000
 
 
 def new_seed() -> int:
-    # The judge imports half of the package, which the models can do without.
+    # Imported late, so that loading the models does not load the judge.
     from warpgrade.judge.request import SEED_BITS
 
     return secrets.randbits(SEED_BITS)
 
 
 class Basis(models.TextChoices):
+    """How the speed part of a score is found."""
+
     MODELLED = "modelled", "Modelled, on the virtual GPU"
     MEASURED = "measured", "Measured, on a card"
 
 
 class Edition(models.Model):
-    """An exercise as the server has it. A worker grades only with the very same."""
+    """The server's version of an exercise. A worker grades only if its own copy is identical."""
 
     exercise = models.CharField(max_length=100, primary_key=True)
     title = models.TextField()

@@ -1,4 +1,4 @@
-"""Work that is owed, who is there to do it, and who is told."""
+"""Jobs, workers and webhooks. The first migration names this module."""
 
 import base64
 import secrets
@@ -10,9 +10,10 @@ from django.utils import timezone
 
 
 class Job(models.Model):
-    """An outbox: written in the transaction that causes the work, and deleted when it is done.
+    """A background job. The transaction that causes the work writes it, and success deletes it.
 
-    DBOS cannot join Django's transactions, so the server hands these over afterwards.
+    DBOS cannot join Django's transactions, so this table is an outbox: the scheduler passes each
+    row to DBOS after the commit.
     """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -50,7 +51,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """A process that runs jobs. Servers are among them, for webhooks and the like."""
+    """A running process that takes jobs. Servers have a row too, since they deliver webhooks."""
 
     name = models.CharField(max_length=200, primary_key=True)
     queue = models.CharField(max_length=20)

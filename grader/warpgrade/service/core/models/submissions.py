@@ -1,4 +1,4 @@
-"""What was handed in, and what the judge made of it."""
+"""Submissions, their files and their verdicts."""
 
 import uuid
 
@@ -14,11 +14,11 @@ class Status(models.TextChoices):
     RUNNING = "running"
     GRADED = "graded"
     HELD = "held"
-    """The grader failed again and again, and an instructor must look."""
+    """The grader failed on every retry, and the submission waits for an instructor."""
 
 
 class Submission(models.Model):
-    """The score stands while a regrade waits, unless the basis has changed."""
+    """One attempt by one student. It keeps its score during a regrade, unless the basis changed."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="submissions")
@@ -59,7 +59,7 @@ class Submission(models.Model):
 
 
 class Source(models.Model):
-    """Apart from the submission, so that lists never load it."""
+    """The submitted file. It has its own table, so that listing submissions never loads it."""
 
     submission = models.OneToOneField(
         Submission, models.CASCADE, primary_key=True, related_name="source"

@@ -1,1 +1,1 @@
-"""The pages of an instructor."""
+"""The pages that only instructors see."""

@@ -1,4 +1,4 @@
-"""Opening an assessment, and looking after those who sit it."""
+"""Instructors' pages for an assessment: opening it, extra time, retakes and certificates."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -6,15 +6,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from warpgrade.gradebook import write_csv
 from warpgrade.service.assessments import certificates, exams, sittings
-from warpgrade.service.assessments.credentials import link_to
-from warpgrade.service.assessments.marks import outcome_of
+from warpgrade.service.assessments.certificates import link_to
 from warpgrade.service.assessments.models import Allowance, Exam, Sitting
+from warpgrade.service.assessments.sittings import outcome_of
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Basis
-from warpgrade.service.core.refusals import Refusal
 from warpgrade.service.pages.access import BOTH, WRITE, page
-from warpgrade.service.pages.learning.assessment import find_exam
+from warpgrade.service.pages.course import find_exam
 from warpgrade.service.pages.teaching.forms import ExtraTimeForm
-from warpgrade.service.pages.teaching.listing import paged, spreadsheet, students
+from warpgrade.service.pages.teaching.listing import csv_download, paginate, students
 
 
 @page("instructors", BOTH)
@@ -68,12 +68,12 @@ def export(request: HttpRequest, name: str) -> HttpResponse:
         who = (each.student.username, each.student.name)
         when = each.started_at.isoformat(timespec="seconds")
         table.append([*who, each.number, when, outcome.score, outcome.points, outcome.state, link])
-    return spreadsheet("sittings.csv", write_csv(table))
+    return csv_download("sittings.csv", write_csv(table))
 
 
 def _show(request: HttpRequest, exam: Exam, form: ExtraTimeForm) -> HttpResponse:
     found = exam.sittings.filter(student__in=students(request)).select_related("student", "exam")
-    listed = paged(request, found.order_by("student__username", "number"))
+    listed = paginate(request, found.order_by("student__username", "number"))
     allowances = Allowance.objects.filter(exam=exam).select_related("student")
     context = {
         "exam": exam,

@@ -1,25 +1,40 @@
-"""Setting assignments, and following how the class does on them."""
+"""Instructors' pages for assignments: terms, extensions, results, exports and regrading."""
+
+from collections.abc import Iterator
+from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
+from warpgrade.exercise.course import open_course
+from warpgrade.findings import Finding
+from warpgrade.report.cohort import Member, class_page
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.sittings import problem_of
+from warpgrade.service.core import disclosure
 from warpgrade.service.core.assignments import save_assignment
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.gradebook import (
+    GradebookRow,
+    gradebook_csv,
+    gradebook_rows,
+    standing_of,
+)
+from warpgrade.service.core.grading import read_files, regrade
 from warpgrade.service.core.models import Assignment, Extension, Role, Status, Submission, User
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.standings import standing_of
-from warpgrade.service.pages.access import BOTH, WRITE, page
+from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
+from warpgrade.service.pages.lessons import text_of
 from warpgrade.service.pages.teaching.forms import (
     ExtensionForm,
     NewAssignmentForm,
     TermsForm,
     in_zone,
 )
-from warpgrade.service.pages.teaching.listing import paged, students
+from warpgrade.service.pages.teaching.listing import csv_download, paginate, students
 
 
 @page("instructors")
@@ -69,7 +84,7 @@ def extend(request: HttpRequest, slug: str) -> HttpResponse:
     with in_zone(request):
         form = ExtensionForm(request.POST)
         if form.is_valid():
-            _check_use(form, found)
+            _check_extension_has_effect(form, found)
         if form.errors:
             return _show(request, slug, extension=form)
     student, deadline = form.cleaned_data["student"], form.cleaned_data["deadline"]
@@ -83,8 +98,8 @@ def extend(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("teach-assignment", slug)
 
 
-def _check_use(form: ExtensionForm, found: Assignment) -> None:
-    """An extension that would change nothing is a slip."""
+def _check_extension_has_effect(form: ExtensionForm, found: Assignment) -> None:
+    """Reject an extension that would change nothing, since it is probably a mistake."""
     if deadline := form.cleaned_data["deadline"]:
         if found.deadline is None:
             form.add_error("deadline", "The assignment has no deadline to extend.")
@@ -113,7 +128,7 @@ def _show(
     terms: TermsForm | None = None,
     extension: ExtensionForm | None = None,
 ) -> HttpResponse:
-    found, listed = Assignment.objects.get(slug=slug), paged(request, students(request))
+    found, listed = Assignment.objects.get(slug=slug), paginate(request, students(request))
     present = {name: getattr(found, name) for name in TermsForm.base_fields if name != "zone"}
     extension_form = extension or ExtensionForm()
     extension_form.auto_id = "extension_%s"
@@ -128,3 +143,74 @@ def _show(
     }
     status = 422 if terms or extension else 200
     return render(request, "pages/teaching/assignment.html", context, status=status)
+
+
+@page("instructors")
+def class_report(request: HttpRequest, slug: str) -> HttpResponse:
+    found = get_object_or_404(Assignment, slug=slug)
+    rows = gradebook_rows([found])
+    absent = sum(not row.standings[0].attempts for row in rows)
+    text = class_page(
+        found.title,
+        _members(viewer(request), rows),
+        starter=text_of(open_course().exercise(found.exercise).starter),
+        notes=[f"{absent} of {len(rows)} students have not submitted."] if absent else [],
+    )
+    return HttpResponse(text, headers={"Content-Security-Policy": disclosure.REPORT_POLICY})
+
+
+@page("instructors")
+def export_scores(request: HttpRequest, slug: str | None = None) -> HttpResponse:
+    if slug:
+        chosen = [get_object_or_404(Assignment, slug=slug)]
+    else:
+        chosen = list(Assignment.objects.order_by("practice", "pk"))
+    return csv_download(f"{slug or 'gradebook'}.csv", gradebook_csv(chosen))
+
+
+@page("instructors", BOTH)
+def held(request: HttpRequest) -> HttpResponse:
+    found = disclosure.submissions_for(viewer(request)).filter(status=Status.HELD)
+    if request.method == "POST":
+        _regrade(request, found)
+        return redirect("held")
+    listed = paginate(request, found.order_by("submitted_at"))
+    return render(request, "pages/teaching/held.html", {"listed": listed})
+
+
+@page("instructors", WRITE)
+def regrade_assignment(request: HttpRequest, slug: str) -> HttpResponse:
+    _regrade(request, get_object_or_404(Assignment, slug=slug).submissions.all())
+    return redirect("teach-assignment", slug)
+
+
+@page("instructors", WRITE)
+def regrade_submission(request: HttpRequest, id: UUID) -> HttpResponse:
+    _regrade(request, Submission.objects.filter(pk=get_object_or_404(Submission, pk=id).pk))
+    return redirect("submission", id)
+
+
+def _regrade(request: HttpRequest, submissions: QuerySet[Submission]) -> None:
+    count = regrade(submissions)
+    messages.success(request, f"{count} submission{'s' * (count != 1)} will be graded again.")
+
+
+def _members(instructor: User, rows: list[GradebookRow]) -> Iterator[Member]:
+    """Yield each student who has submitted, with the result of the submission that counts."""
+    for row in rows:
+        student, standing = row.student, row.standings[0]
+        name = student.name or student.username
+        counted = standing.submission and Submission.objects.get(pk=standing.submission)
+        if counted and (result := disclosure.result_for(instructor, counted)):
+            link = reverse("submission", args=[counted.pk])
+            note = f"{standing.pending} more to be graded" if standing.pending else ""
+            yield Member(name, result, _source_text(counted), student.username, link, note)
+        elif standing.attempts:
+            unscored = {"status": "error", "error": "It has not been graded yet."}
+            link = reverse("student", args=[student.pk])
+            yield Member(name, unscored, id=student.username, link=link)
+
+
+def _source_text(submission: Submission) -> str:
+    read = read_files(submission)
+    return "" if isinstance(read, Finding) else "\n".join(read.files.values())

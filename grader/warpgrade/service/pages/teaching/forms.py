@@ -1,4 +1,4 @@
-"""Forms that hold times, which are read in the zone that the form itself names."""
+"""The instructors' forms. A form with times also names the time zone that they are read in."""
 
 import functools
 import zoneinfo
@@ -21,20 +21,20 @@ def _zones() -> list[str]:
 
 
 def zone_of(request: HttpRequest) -> str:
-    """The one that was posted, which is then remembered, or else the one used last."""
+    """The posted time zone, which is saved in the session, or else the one saved last."""
     if (posted := request.POST.get("zone")) in _zones():
         request.session[_SESSION_KEY] = posted
     return str(request.session.get(_SESSION_KEY, "UTC"))
 
 
 def in_zone(request: HttpRequest) -> timezone.override:
-    """Forms must be checked and rendered inside this."""
+    """Activate the request's time zone. Validate and render forms inside this."""
     return timezone.override(zone_of(request))
 
 
-class MomentField(forms.DateTimeField):
+class DateTimeField(forms.DateTimeField):
     def __init__(self, **options: Any) -> None:
-        # Without the step, a browser holds a new time to the seconds of the old one.
+        # Without `step`, a browser only accepts times with the same seconds as the initial value.
         widget = forms.DateTimeInput({"type": "datetime-local", "step": "any"}, "%Y-%m-%dT%H:%M:%S")
         super().__init__(required=False, widget=widget, **options)
 
@@ -71,8 +71,8 @@ def _exercises() -> list[tuple[str, str]]:
 
 class TermsForm(forms.Form):
     title = forms.CharField(max_length=200)
-    opens_at = MomentField(label="Opens", help_text="Empty: at once.")
-    deadline = MomentField(help_text="Empty: none.")
+    opens_at = DateTimeField(label="Opens", help_text="Empty: at once.")
+    deadline = DateTimeField(help_text="Empty: none.")
     zone = ZoneField()
     attempt_limit = forms.IntegerField(
         min_value=1, max_value=MAX_ATTEMPTS, required=False, help_text="Empty: none."
@@ -83,7 +83,7 @@ class TermsForm(forms.Form):
     published = forms.BooleanField(label="Students can see it", required=False, initial=True)
 
     def values(self) -> dict[str, Any]:
-        """By the names of `Assignment`'s fields."""
+        """The cleaned data, keyed by the names of `Assignment`'s fields."""
         return {name: value for name, value in self.cleaned_data.items() if name != "zone"}
 
 
@@ -97,7 +97,7 @@ class NewAssignmentForm(TermsForm):
 
 class ExtensionForm(forms.Form):
     student = StudentField()
-    deadline = MomentField(label="Their deadline")
+    deadline = DateTimeField(label="Their deadline")
     zone = ZoneField()
     extra_attempts = forms.IntegerField(min_value=0, max_value=MAX_ATTEMPTS, required=False)
 

@@ -1,4 +1,4 @@
-"""Long lists, a page at a time."""
+"""Showing long lists: paging, searching for students, and CSV downloads."""
 
 from typing import Any
 
@@ -12,18 +12,18 @@ from warpgrade.service.core.models import Role, User
 PAGE_ROWS = 50
 
 
-def paged(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
+def paginate(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
     return Paginator(rows, PAGE_ROWS).get_page(request.GET.get("page"))
 
 
 def students(request: HttpRequest) -> QuerySet[User]:
-    """Those who match `?q=`, by username."""
+    """The students who match the search in `?q=`, ordered by username."""
     word = request.GET.get("q", "").strip()
     matching = Q(username__icontains=word) | Q(name__icontains=word) | Q(email__icontains=word)
     return User.objects.filter(matching, role=Role.STUDENT).order_by("username")
 
 
-def spreadsheet(name: str, text: str) -> HttpResponse:
+def csv_download(name: str, text: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    # Without the mark, Excel reads names in the machine's own code page.
+    # Without a byte-order mark, Excel reads names in the machine's own code page.
     return HttpResponse(text.encode("utf-8-sig"), "text/csv; charset=utf-8", headers=headers)

@@ -1,4 +1,8 @@
-"""OpenID Connect's two steps: send the browser to the platform, and verify what it brings back."""
+"""Talking to a course platform: its registration, HTTP calls to it, and its OpenID Connect login.
+
+A login has two steps. `begin_login` sends the browser to the platform, and `verify_launch` checks
+the signed token that the browser brings back.
+"""
 
 import hashlib
 import secrets
@@ -7,23 +11,58 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
+import requests
 from django.core import signing
 from django.http import HttpRequest
 from django.utils import timezone
 from pylti1p3.contrib.django.message_launch import DjangoMessageLaunch
 from pylti1p3.exception import LtiException
+from pylti1p3.registration import Registration
 
-from warpgrade.service.core.refusals import Refusal
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.keys.models import SigningKey
 from warpgrade.service.lti.models import Platform, SpentNonce
-from warpgrade.service.lti.registration import PlatformSession, registration_of
 
-LOGIN_LIFE = timedelta(minutes=10)
+TIMEOUT_SECONDS = 20
+LOGIN_LIFETIME = timedelta(minutes=10)
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 _SALT = "lti.nonce"
 
 
-def begin(parameters: Mapping[str, Any], launch_url: str) -> tuple[str, str]:
-    """The address to send the browser to, and the state that it will come back with."""
+class PlatformSession(requests.Session):
+    """Adds the timeout that the LTI library omits. Refuses redirects, which could leak a token."""
+
+    def request(self, *arguments: Any, **options: Any) -> requests.Response:
+        options |= {"timeout": TIMEOUT_SECONDS, "allow_redirects": False}
+        if "Authorization" in (options.get("headers") or {}):
+            # With no `auth`, requests replaces the access token with a password from `.netrc`.
+            options["auth"] = lambda unchanged: unchanged
+        response = super().request(*arguments, **options)
+        if response.is_redirect:
+            raise requests.HTTPError(f"{response.url} redirects, and no redirect is followed")
+        return response
+
+
+def tool_key() -> SigningKey:
+    return SigningKey.of("lti")
+
+
+def registration_of(platform: Platform) -> Registration:
+    """Describe a platform in the form that the LTI library takes."""
+    key = tool_key()
+    return (
+        Registration()
+        .set_issuer(platform.issuer)
+        .set_client_id(platform.client_id)
+        .set_key_set_url(platform.keys_url)
+        .set_auth_token_url(platform.token_url)
+        .set_tool_private_key(key.private_pem)
+        .set_tool_public_key(key.public_pem)
+    )
+
+
+def begin_login(parameters: Mapping[str, Any], launch_url: str) -> tuple[str, str]:
+    """Return the address to send the browser to, and the state that it will come back with."""
     platform = _find_platform(parameters.get("iss", ""), parameters.get("client_id", ""))
     if not parameters.get("login_hint"):
         raise Refusal("invalid", "The platform sent no login_hint.")
@@ -36,7 +75,7 @@ def begin(parameters: Mapping[str, Any], launch_url: str) -> tuple[str, str]:
         "client_id": platform.client_id,
         "redirect_uri": launch_url,
         "state": state,
-        # Signed rather than stored, so that nothing is written for a caller who is not yet known.
+        # Signed rather than stored, so that an anonymous caller causes no database write.
         "nonce": signing.dumps([platform.pk, state], salt=_SALT),
         **{key: parameters[key] for key in ("login_hint", "lti_message_hint") if key in parameters},
     }
@@ -44,15 +83,15 @@ def begin(parameters: Mapping[str, Any], launch_url: str) -> tuple[str, str]:
     return f"{platform.login_url}{separator}{urlencode(query)}", state
 
 
-def verify(request: HttpRequest) -> tuple[Platform, dict[str, Any]]:
-    """The platform and its claims. Each launch passes once."""
+def verify_launch(request: HttpRequest) -> tuple[Platform, dict[str, Any]]:
+    """Check a launch, and return its platform and claims. A launch is accepted only once."""
     launch = _Launch(request)
     try:
         claims = dict(launch.get_launch_data())
     except LtiException as error:
         raise Refusal("refused-launch", f"The launch was refused. {str(error)[:300]}") from error
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        # The library takes the shapes of the token and of the keyset on trust.
+        # The library does not check the structure of the token or of the keyset.
         raise Refusal(
             "refused-launch", "The launch or the platform's keys are malformed."
         ) from error
@@ -74,23 +113,23 @@ def _find_platform(issuer: str, client_id: str) -> Platform:
 
 
 class _Launch(DjangoMessageLaunch):
-    """The library checks the signature and the message. It would let a nonce be used twice."""
+    """The library's checks of a launch, plus one that its nonce has not been used before."""
 
     platform: Platform
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request, None, requests_session=PlatformSession())
         self._state = request.POST.get("state")
-        # `iat` is left alone, since a platform's clock may be a little ahead.
+        # `iat` is not checked, since a platform's clock may be a little ahead.
         self.set_jwt_verify_options({"verify_aud": False, "verify_iat": False, "require": ["exp"]})
 
     def validate_state(self) -> "_Launch":
-        """The nonce holds the state, and is checked next."""
+        """The state is inside the signed nonce, so `validate_nonce` checks it."""
         return self
 
     def validate_nonce(self) -> "_Launch":
         try:
-            platform, state = signing.loads(self._nonce, salt=_SALT, max_age=LOGIN_LIFE)
+            platform, state = signing.loads(self._nonce, salt=_SALT, max_age=LOGIN_LIFETIME)
         except signing.BadSignature as error:
             raise LtiException("It has expired, or did not begin here.") from error
         if state != self._state:
@@ -115,7 +154,7 @@ class _Launch(DjangoMessageLaunch):
         return self
 
     def save_launch_data(self) -> "_Launch":
-        SpentNonce.objects.filter(spent_at__lt=timezone.now() - 2 * LOGIN_LIFE).delete()
+        SpentNonce.objects.filter(spent_at__lt=timezone.now() - 2 * LOGIN_LIFETIME).delete()
         digest = hashlib.sha256(self._nonce.encode()).hexdigest()
         if not SpentNonce.objects.get_or_create(digest=digest)[1]:
             raise LtiException("It has been used before.")

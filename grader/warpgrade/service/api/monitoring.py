@@ -14,19 +14,18 @@ from prometheus_client.core import GaugeMetricFamily, Metric, SummaryMetricFamil
 from prometheus_client.registry import Collector
 
 from warpgrade.service.core import accounts
+from warpgrade.service.core.jobs import SERVER_QUEUE, live_workers
 from warpgrade.service.core.models import Basis, Job, Role, Status, Submission, Verdict
-from warpgrade.service.jobs.heartbeat import living
-from warpgrade.service.jobs.kinds import ERRANDS
 
-_QUEUES = (*Basis.values, ERRANDS)
+_QUEUES = (*Basis.values, SERVER_QUEUE)
 
 
 @never_cache
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
-    """200 while submissions can be accepted, even if no worker is there to grade them yet."""
+    """Return 200 while submissions can be accepted, even if no worker is running."""
     try:
-        workers = {basis: _workers(basis) for basis in Basis.values}
+        workers = {basis: _ready_workers(basis) for basis in Basis.values}
     except (DatabaseError, InterfaceError):
         return JsonResponse({"status": "unavailable"}, status=503)
     return JsonResponse({"status": "ok", "workers": workers})
@@ -35,33 +34,33 @@ def health(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    holder = accounts.holder_of(request.headers.get("Authorization", "").removeprefix("Bearer "))
-    if holder is None or holder.role not in (Role.MONITOR, Role.INSTRUCTOR):
+    user = accounts.user_for_token(request.headers.get("Authorization", "").removeprefix("Bearer "))
+    if user is None or user.role not in (Role.MONITOR, Role.INSTRUCTOR):
         return HttpResponse(
             "This needs the token of a monitor or an instructor.\n",
             content_type="text/plain",
-            status=403 if holder else 401,
+            status=403 if user else 401,
             headers={"WWW-Authenticate": "Bearer"},
         )
     registry = CollectorRegistry()
-    registry.register(_Figures())
+    registry.register(_ServiceMetrics())
     return HttpResponse(generate_latest(registry), content_type="text/plain; version=0.0.4")
 
 
-def _workers(basis: str) -> int:
-    return living().filter(queue=basis, obstacle="").count()
+def _ready_workers(basis: str) -> int:
+    return live_workers().filter(queue=basis, obstacle="").count()
 
 
-class _Figures(Collector):
+class _ServiceMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         counts = dict(Submission.objects.values_list("status").annotate(Count("pk")))
         by_status = {status: counts.get(status, 0) for status in Status.values}
         yield _gauge("submissions", "Submissions in each state.", "status", by_status)
-        fit = {basis: _workers(basis) for basis in Basis.values}
-        yield _gauge("workers", "Workers that can grade.", "basis", fit)
-        aside = living().exclude(obstacle="")
-        unfit = {basis: aside.filter(queue=basis).count() for basis in Basis.values}
-        yield _gauge("workers_aside", "Workers that differ from the server.", "basis", unfit)
+        ready = {basis: _ready_workers(basis) for basis in Basis.values}
+        yield _gauge("workers", "Workers that can grade.", "basis", ready)
+        blocked = live_workers().exclude(obstacle="")
+        mismatched = {basis: blocked.filter(queue=basis).count() for basis in Basis.values}
+        yield _gauge("workers_aside", "Workers that differ from the server.", "basis", mismatched)
         jobs = {queue: Job.objects.filter(queue=queue, failed=False).count() for queue in _QUEUES}
         yield _gauge("jobs", "Jobs that wait or run.", "queue", jobs)
         ages = {queue: _longest_wait(queue).total_seconds() for queue in _QUEUES}

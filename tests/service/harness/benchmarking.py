@@ -1,4 +1,4 @@
-"""What the service's benchmarks share: a deployment of the cheap course, with no limit on pace."""
+"""What the service's benchmarks share: a deployment of the cheap course, with no rate limits."""
 
 import contextlib
 import tempfile
@@ -9,7 +9,7 @@ from django.db import connections
 from tests.service.harness.course import RIGHT, WRONG, write_course
 from tests.service.harness.postgres import Cluster
 from tests.service.harness.processes import Deployment
-from tests.service.harness.waiting import PATIENCE_SECONDS
+from tests.service.harness.waiting import TIMEOUT_SECONDS
 from warpgrade.client import Service
 from warpgrade.service import startup
 from warpgrade.service.config import Config
@@ -36,7 +36,7 @@ def deployed(cluster, **environment):
             yield deployment.serve("--workers", 0)
 
 
-def read_records_of(deployment):
+def connect_to_database(deployment):
     """After this, the process can import the models, and they show that deployment's database."""
     startup.set_up(Config(deployment.data, deployment.environment["WARPGRADE_DATABASE_URL"]))
     deployment.callback(connections.close_all)
@@ -46,7 +46,7 @@ class Sender:
     """Submits for students in turn, each time a file of its own. Every third is wrong."""
 
     def __init__(self, deployment):
-        self.service = Service(deployment.url, deployment.token, retry_seconds=PATIENCE_SECONDS)
+        self.service = Service(deployment.url, deployment.token, retry_seconds=TIMEOUT_SECONDS)
         self._file = deployment.folder / "mine.py"
         self.deserved = {}
 

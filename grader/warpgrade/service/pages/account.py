@@ -1,16 +1,45 @@
-"""A user's own settings: the name on leaderboards, and tokens for `warpgrade submit`."""
+"""Pages for signing in and out, and for a user's leaderboard name and API tokens."""
 
 from django import forms
-from django.contrib import messages
+from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from warpgrade.service.core import accounts
+from warpgrade.service.core.accounts import sign_in
+from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import User
-from warpgrade.service.core.refusals import Refusal
 from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
 
 MAX_TOKENS = 10
+
+
+@require_safe
+def how_to_sign_in(request: HttpRequest) -> HttpResponse:
+    return render(request, "core/sign_in.html", {"invited": None, "spent": False})
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a POST uses up the link, since mail scanners and chat previews open every link."""
+    if request.method == "POST" and (user := accounts.redeem_link(secret)):
+        sign_in(request, user)
+        page = request.GET.get("next", "")
+        is_ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, None)
+        return redirect(page if is_ours and page.isprintable() else "home")
+    invited = accounts.user_for_link(secret)
+    context = {"invited": invited, "spent": invited is None}
+    return render(request, "core/sign_in.html", context, status=200 if invited else 410)
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    auth.logout(request)
+    return redirect("sign-in")
 
 
 class NameForm(forms.Form):

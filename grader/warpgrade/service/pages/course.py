@@ -1,27 +1,31 @@
-"""The first page: what has been set, the assessments, and the tracks."""
+"""The home page, with assignments, assessments and tracks, and the page of one assessment."""
 
 from dataclasses import dataclass
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import Track, open_course
+from warpgrade.service.assessments import sittings
 from warpgrade.service.assessments.exams import all_exams
-from warpgrade.service.assessments.marks import outcome_of
-from warpgrade.service.assessments.sittings import latest_sitting
+from warpgrade.service.assessments.models import Exam
+from warpgrade.service.assessments.sittings import latest_sitting, outcome_of
 from warpgrade.service.core.assignments import Terms, assignments_for, terms_for
+from warpgrade.service.core.gradebook import Standing, standing_of
 from warpgrade.service.core.models import Assignment, Edition, User
-from warpgrade.service.core.standings import Standing, standing_of
-from warpgrade.service.pages.access import page, viewer
+from warpgrade.service.pages.access import BOTH, page, viewer
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One assignment's line on the home page."""
+
     assignment: Assignment
     standing: Standing
     terms: Terms | None
-    """None where there are none to speak of."""
+    """None if the assignment has neither a deadline nor an attempt limit."""
 
     @property
     def done(self) -> bool:
@@ -69,3 +73,27 @@ def _outline() -> tuple[str, tuple[Track, ...]]:
         names = tuple(Edition.objects.values_list("exercise", flat=True))
         return "", (Track(id="all", title="Exercises", exercises=names),)
     return course.title, course.tracks
+
+
+def find_exam(name: str) -> Exam:
+    if exam := all_exams().get(name):
+        return exam
+    raise Http404
+
+
+@page("members", BOTH)
+def assessment(request: HttpRequest, name: str) -> HttpResponse:
+    exam, user = find_exam(name), viewer(request)
+    if request.method == "POST":
+        sittings.start(exam, user)
+        return redirect("assessment", name)
+    context = {
+        "exam": exam,
+        "now": timezone.now(),
+        "outcomes": [outcome_of(each) for each in user.sittings.filter(exam=exam).reverse()],
+        "obstacle": sittings.why_cannot_start(exam, user),
+        "extra_minutes": sittings.allowance_of(exam, user).extra_minutes,
+        "count": exam.problems.filter(current=True).count(),
+        "titles": dict(Edition.objects.values_list("exercise", "title")),
+    }
+    return render(request, "pages/assessment.html", context)

@@ -1,4 +1,4 @@
-"""The service's ways to say no."""
+"""The error that rejects a request, and the HTTP status of each error code."""
 
 from django.core.exceptions import ValidationError
 
@@ -19,7 +19,7 @@ _STATUSES = {
 
 
 class Refusal(Exception):
-    """`code` is for programs, and the message for the person who asked."""
+    """A request that the service rejects. `code` is for programs, and the message for people."""
 
     def __init__(self, code: str, message: str, *, retry_seconds: int | None = None) -> None:
         super().__init__(message)

@@ -1,4 +1,7 @@
-"""Assignments, extensions, and regrading a whole assignment."""
+"""Routes for the course's exercises and assignments, with extensions and regrading.
+
+An exercise's routes expose only the files that a student's own copy would have.
+"""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -6,17 +9,78 @@ from typing import Annotated, Literal
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
-from warpgrade.service.api.access import INSTRUCTORS, MEMBERS, caller
-from warpgrade.service.api.shapes import Body, Label, Moment, Name, Slug, answers
+from warpgrade.errors import ExerciseError
+from warpgrade.exercise.course import open_course
+from warpgrade.files import decode_text
+from warpgrade.service.api.base import (
+    INSTRUCTORS,
+    MEMBERS,
+    Body,
+    Label,
+    Name,
+    Slug,
+    Timestamp,
+    caller,
+    responses,
+)
 from warpgrade.service.core import accounts, models
 from warpgrade.service.core.assignments import assignments_for, save_assignment
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.grading import regrade
+from warpgrade.service.core.models import Edition
 from warpgrade.service.core.models.assignments import MAX_ATTEMPTS
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.regrading import regrade
 
-router = Router(auth=INSTRUCTORS, tags=["assignments"])
+exercises_router = Router(auth=MEMBERS, tags=["exercises"])
+assignments_router = Router(auth=INSTRUCTORS, tags=["assignments"])
+
+
+class Exercise(Schema):
+    id: str
+    title: str
+    max_score: float
+    hash: str = Field(description="As in a result's `hashes`.")
+
+
+class Task(Exercise):
+    lesson: str = Field(description="Markdown.")
+    starter: str
+
+
+@exercises_router.get("/exercises", response=responses({200: list[Exercise]}))
+def list_exercises(request: HttpRequest) -> list[dict[str, object]]:
+    return [_summary(edition) for edition in _visible_editions(request)]
+
+
+@exercises_router.get("/exercises/{id}", response=responses({200: Task}))
+def get_exercise(request: HttpRequest, id: Name) -> dict[str, object]:
+    edition = get_object_or_404(_visible_editions(request), pk=id)
+    try:
+        exercise = open_course().exercise(id)
+    except ExerciseError:
+        raise Refusal("unavailable", "This exercise cannot be read just now.") from None
+    files = {"lesson": exercise.lesson, "starter": exercise.starter}
+    texts = {
+        name: decode_text(path.read_bytes()) if path.is_file() else ""
+        for name, path in files.items()
+    }
+    return _summary(edition) | texts
+
+
+def _visible_editions(request: HttpRequest) -> QuerySet[Edition]:
+    editions = Edition.objects.all()
+    return editions if caller(request).is_instructor else editions.filter(unseen=False)
+
+
+def _summary(edition: Edition) -> dict[str, object]:
+    return {
+        "id": edition.exercise,
+        "title": edition.title,
+        "max_score": edition.max_score,
+        "hash": edition.digest,
+    }
 
 
 class Assignment(Schema):
@@ -37,8 +101,8 @@ class Assignment(Schema):
 class AssignmentChange(Body):
     title: Label = ""
     published: bool = True
-    opens_at: Moment | None = None
-    deadline: Moment | None = None
+    opens_at: Timestamp | None = None
+    deadline: Timestamp | None = None
     attempt_limit: Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] | None = None
     counts: Literal["best", "last"] = "best"
     basis: Literal["modelled", "measured"] = "modelled"
@@ -53,7 +117,7 @@ class NewAssignment(AssignmentChange):
 
 class Extension(Body):
     student: Name
-    deadline: Moment | None = None
+    deadline: Timestamp | None = None
     extra_attempts: Annotated[int, Field(ge=0, le=MAX_ATTEMPTS)] = 0
 
 
@@ -67,19 +131,19 @@ def find_assignment(request: HttpRequest, slug: str) -> models.Assignment:
     raise Refusal("not-found", f'There is no open assignment "{slug}".')
 
 
-@router.get("/assignments", auth=MEMBERS, response=answers({200: list[Assignment]}))
+@assignments_router.get("/assignments", auth=MEMBERS, response=responses({200: list[Assignment]}))
 def list_assignments(request: HttpRequest) -> QuerySet[models.Assignment]:
     return assignments_for(caller(request))
 
 
-@router.post("/assignments", response=answers({201: Assignment}))
+@assignments_router.post("/assignments", response=responses({201: Assignment}))
 def create_assignment(request: HttpRequest, body: NewAssignment) -> Status[models.Assignment]:
     assignment = models.Assignment(**body.model_dump() | {"title": body.title or body.slug})
     save_assignment(assignment)
     return Status(201, assignment)
 
 
-@router.patch("/assignments/{slug}", response=answers({200: Assignment}))
+@assignments_router.patch("/assignments/{slug}", response=responses({200: Assignment}))
 def change_assignment(
     request: HttpRequest, slug: Slug, body: AssignmentChange
 ) -> models.Assignment:
@@ -93,18 +157,18 @@ def change_assignment(
     return assignment
 
 
-@router.post("/assignments/{slug}/extensions", response=answers({200: Extension}))
+@assignments_router.post("/assignments/{slug}/extensions", response=responses({200: Extension}))
 def extend_assignment(request: HttpRequest, slug: Slug, body: Extension) -> Extension:
     """It replaces any that the student had."""
     models.Extension.objects.update_or_create(
         assignment=find_assignment(request, slug),
-        student=accounts.account(body.student),
+        student=accounts.get_or_create(body.student),
         defaults=body.model_dump(exclude={"student"}),
     )
     return body
 
 
-@router.post("/assignments/{slug}/regrade", response=answers({202: Regrading}))
+@assignments_router.post("/assignments/{slug}/regrade", response=responses({202: Regrading}))
 def regrade_assignment(request: HttpRequest, slug: Slug, only_held: bool = False) -> Status[object]:
     submissions = find_assignment(request, slug).submissions.all()
     chosen = submissions.filter(status=models.Status.HELD) if only_held else submissions

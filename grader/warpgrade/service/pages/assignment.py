@@ -1,54 +1,66 @@
-"""An assignment: its lesson, its editor, and the student's history."""
+"""A student's pages for an assignment: lesson and editor, leaderboard, and each submission."""
 
 import contextlib
 import hashlib
 import secrets
 from dataclasses import dataclass
+from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.files import decode_text
 from warpgrade.languages import DEFAULT, SUFFIXES
-from warpgrade.service.assessments.sittings import is_running, latest_sitting, may_read, problem_of
+from warpgrade.service.assessments.sittings import (
+    is_running,
+    latest_sitting,
+    may_read,
+    outcome_of,
+    problem_of,
+)
+from warpgrade.service.core import disclosure
 from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.assignments import assignments_for, terms_for
 from warpgrade.service.core.disclosure import REPORT_POLICY
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.gradebook import leaderboard, standing_of, with_approximate_ratios
 from warpgrade.service.core.models import Assignment, Submission, User
-from warpgrade.service.core.refusals import Refusal
-from warpgrade.service.core.standings import leaderboard, standing_of, with_approximate_ratios
 from warpgrade.service.pages.access import BOTH, page, viewer
 from warpgrade.service.pages.lessons import FIGURE_TYPES, lesson_of, text_of
 
 EDITOR_FILE = f"mine{DEFAULT.suffix}"
-SHOWN_PLACES = 100
+LEADERBOARD_ROWS = 100
 
 
 @dataclass(frozen=True)
 class Draft:
+    """The code that the editor opens with."""
+
     code: str
     origin: str
-    """In words, for the student."""
+    """Where the code came from, in words for the student, such as "your attempt 2"."""
 
 
 @page("members", BOTH)
 def assignment(request: HttpRequest, slug: str) -> HttpResponse:
-    found = _find(request, slug)
+    found = _find_assignment(request, slug)
     if request.method != "POST":
         return _show(request, found)
     try:
-        return redirect("submission", _hand_in(request, found).pk)
+        return redirect("submission", _submit(request, found).pk)
     except Refusal as refusal:
         return _show(request, found, refusal)
 
 
 @page("members")
 def figure(request: HttpRequest, slug: str, name: str) -> HttpResponse:
-    exercise = _readable(_find(request, slug), viewer(request))
+    exercise = _exercise_if_readable(_find_assignment(request, slug), viewer(request))
     if not (exercise and (path := lesson_of(exercise).figures.get(name))):
         raise Http404
     headers = {"Content-Security-Policy": REPORT_POLICY}
@@ -56,52 +68,52 @@ def figure(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 
 
 @page("members")
-def board(request: HttpRequest, slug: str) -> HttpResponse:
-    found, user = _find(request, slug), viewer(request)
+def show_leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
+    found, user = _find_assignment(request, slug), viewer(request)
     if problem_of(found):
         raise Http404
     places = leaderboard(found)
-    own = [place for place in places[SHOWN_PLACES:] if place.student_id == user.pk]
-    shown = places[:SHOWN_PLACES] + own
+    own = [place for place in places[LEADERBOARD_ROWS:] if place.student_id == user.pk]
+    shown = places[:LEADERBOARD_ROWS] + own
     context = {"assignment": found, "places": shown, "approximate": with_approximate_ratios(shown)}
     return render(request, "pages/leaderboard.html", context)
 
 
-def _find(request: HttpRequest, slug: str) -> Assignment:
+def _find_assignment(request: HttpRequest, slug: str) -> Assignment:
     return get_object_or_404(assignments_for(viewer(request)), slug=slug)
 
 
-def _hand_in(request: HttpRequest, found: Assignment) -> Submission:
+def _submit(request: HttpRequest, found: Assignment) -> Submission:
     upload, button = request.FILES.get("file"), request.POST.get("send")
     if upload and button == "code":
-        # Either guess could spend an attempt on the wrong one.
+        # Guessing between the file and the editor could waste an attempt.
         raise Refusal("invalid", 'A file was chosen too. Submit again, or use "Send the file".')
     if upload:
         name, content = upload.name or "", upload.read()
     elif button == "file":
         raise Refusal("invalid", "Choose a file first.")
     else:
-        name, content = EDITOR_FILE, _typed(request).encode()
-    # With the digest in it, a form that the Back button restored can send changed code.
+        name, content = EDITOR_FILE, _editor_text(request).encode()
+    # The key includes the digest, so that a form restored by the Back button can send new code.
     key = request.POST.get("key", "")
     key = key and f"page:{key}:{hashlib.sha256(content).hexdigest()}"
     return accept(found, viewer(request), name, content, key=key).submission
 
 
-def _typed(request: HttpRequest) -> str:
+def _editor_text(request: HttpRequest) -> str:
     return request.POST.get("code", "").replace("\r\n", "\n")
 
 
-def _readable(found: Assignment, user: User) -> Exercise | None:
+def _exercise_if_readable(found: Assignment, user: User) -> Exercise | None:
     return open_course().exercise(found.exercise) if may_read(found, user) else None
 
 
 def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = None) -> HttpResponse:
     user, problem = viewer(request), problem_of(found)
     exercise = None
-    # A slip in the exercise's files leaves the editor and the history usable.
+    # If the exercise's files are broken, the editor and the history are still shown.
     with contextlib.suppress(ExerciseError):
-        exercise = _readable(found, user)
+        exercise = _exercise_if_readable(found, user)
     history = list(found.submissions.filter(student=user).order_by("-attempt"))
     sitting = problem and latest_sitting(problem.exam, user)
     terms, now = terms_for(found, user), timezone.now()
@@ -117,7 +129,9 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
         "overdue": terms.deadline and now > terms.deadline,
         "standing": standing_of(found, user),
         "history": history,
-        "draft": Draft(_typed(request), "") if refusal else _draft(request, exercise, history),
+        "draft": Draft(_editor_text(request), "")
+        if refusal
+        else _draft(request, exercise, history),
         "refusal": refusal,
         "key": secrets.token_hex(16),
     }
@@ -126,9 +140,56 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
 
 
 def _draft(request: HttpRequest, exercise: Exercise | None, history: list[Submission]) -> Draft:
-    """`?from=` is `starter`, or the number of an attempt."""
+    """Open the latest attempt, or what `?from=` names: `starter`, or an attempt's number."""
     wanted = request.GET.get("from")
     for each in history:
         if wanted in (None, str(each.attempt)) and each.filename.lower().endswith(SUFFIXES):
             return Draft(decode_text(bytes(each.source.content)), f"your attempt {each.attempt}")
     return Draft(text_of(exercise.starter), "the starter") if exercise else Draft("", "")
+
+
+@page("members")
+def submission(request: HttpRequest, id: UUID) -> HttpResponse:
+    found, user = _find_submission(request, id), viewer(request)
+    problem = problem_of(found.assignment)
+    sitting = problem and latest_sitting(problem.exam, found.student)
+    later = found.assignment.submissions.filter(student=found.student, attempt__gt=found.attempt)
+    context = {
+        "submission": found,
+        "stage": _stage(found),
+        "superseded": later.exists(),
+        "now": timezone.now(),
+        "has_report": bool(disclosure.report_for(user, found)),
+        "fault": disclosure.fault_for(user, found),
+        "outcome": sitting and outcome_of(sitting),
+    }
+    return render(request, "pages/submission.html", context)
+
+
+@page("members")
+def submission_status(request: HttpRequest, id: UUID) -> HttpResponse:
+    return JsonResponse({"stage": _stage(_find_submission(request, id))})
+
+
+@xframe_options_sameorigin
+@page("members")
+def submission_report(request: HttpRequest, id: UUID) -> HttpResponse:
+    if text := disclosure.report_for(viewer(request), _find_submission(request, id)):
+        return HttpResponse(text, headers={"Content-Security-Policy": disclosure.REPORT_POLICY})
+    raise Refusal("not-ready", "There is no report yet.")
+
+
+@page("members")
+def submission_source(request: HttpRequest, id: UUID) -> HttpResponse:
+    found = _find_submission(request, id)
+    headers = {"Content-Disposition": content_disposition_header(True, found.filename)}
+    return HttpResponse(bytes(found.source.content), "application/octet-stream", headers=headers)
+
+
+def _find_submission(request: HttpRequest, key: UUID) -> Submission:
+    return get_object_or_404(disclosure.submissions_for(viewer(request)), pk=key)
+
+
+def _stage(found: Submission) -> str:
+    """A value that the page polls, and that changes whenever the page should reload."""
+    return f"{found.round} {found.status}"

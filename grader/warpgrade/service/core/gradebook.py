@@ -1,4 +1,4 @@
-"""The score that counts for each student, and the tables that are made of those."""
+"""The score that counts for each student, and the gradebook and leaderboard made from it."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -8,12 +8,17 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from warpgrade.gradebook import write_csv
 from warpgrade.service.core.models import Assignment, Role, Status, Submission, User, Verdict
 
 
 @dataclass(frozen=True)
 class Standing:
-    """With no graded submission, the last five are None or false."""
+    """One student's position on one assignment.
+
+    The fields from `submission` on describe the submission that counts. They keep their defaults
+    until one has been graded.
+    """
 
     attempts: int = 0
     pending: int = 0
@@ -29,11 +34,11 @@ class Standing:
 class GradebookRow:
     student: User
     standings: tuple[Standing, ...]
-    """In the order of the assignments asked for."""
+    """One for each assignment that was asked for, in the same order."""
 
 
 @dataclass(frozen=True)
-class Place:
+class LeaderboardEntry:
     rank: int
     name: str
     score: float
@@ -47,8 +52,8 @@ def standing_of(assignment: Assignment, student: User) -> Standing:
     return _standings(assignment, submissions).get(student.pk, Standing())
 
 
-def gradebook(assignments: Sequence[Assignment]) -> list[GradebookRow]:
-    """Every student, by username, with one query for each assignment."""
+def gradebook_rows(assignments: Sequence[Assignment]) -> list[GradebookRow]:
+    """A row for every student, ordered by username. It makes one query for each assignment."""
     columns = [_standings(item, item.submissions.all()) for item in assignments]
     return [
         GradebookRow(student, tuple(column.get(student.pk, Standing()) for column in columns))
@@ -56,8 +61,8 @@ def gradebook(assignments: Sequence[Assignment]) -> list[GradebookRow]:
     ]
 
 
-def leaderboard(assignment: Assignment) -> list[Place]:
-    """Students who chose a name, by their best correct submission: score, then speed."""
+def leaderboard(assignment: Assignment) -> list[LeaderboardEntry]:
+    """Rank the students who opted in by their best correct submission: score first, then speed."""
     entries = (
         assignment.submissions.filter(
             correct=True, student__role=Role.STUDENT, student__is_active=True
@@ -66,18 +71,21 @@ def leaderboard(assignment: Assignment) -> list[Place]:
         .order_by("-score", "ratio", "submitted_at")
         .values_list("student", "student__leaderboard_name", "score", "ratio", "verdict")
     )
-    places: dict[int, Place] = {}
+    places: dict[int, LeaderboardEntry] = {}
     above = None
     for student, name, score, ratio, verdict in entries:
         if student not in places and score is not None:
             tied = above is not None and (above.score, above.ratio) == (score, ratio)
             rank = above.rank if above and tied else len(places) + 1
-            above = places[student] = Place(rank, name, score, ratio, student, verdict)
+            above = places[student] = LeaderboardEntry(rank, name, score, ratio, student, verdict)
     return list(places.values())
 
 
-def with_approximate_ratios(places: Sequence[Place]) -> list[Place]:
-    """It reads each one's whole result, so pass only the places that will be shown."""
+def with_approximate_ratios(places: Sequence[LeaderboardEntry]) -> list[LeaderboardEntry]:
+    """The places whose speed ratio is approximate.
+
+    This loads each place's whole result, so pass only the places that will be shown.
+    """
     verdicts = Verdict.objects.filter(pk__in=[place.verdict_id for place in places])
     speeds = {key: json.loads(text)["speed"] for key, text in verdicts.values_list("pk", "result")}
     return [place for place in places if (speeds.get(place.verdict_id) or {}).get("approximate")]
@@ -93,16 +101,27 @@ def _standings(assignment: Assignment, submissions: QuerySet[Submission]) -> dic
 
 def _standing(assignment: Assignment, own: Sequence[Submission]) -> Standing:
     pending = sum(submission.status != Status.GRADED for submission in own)
-    chosen = _counted(assignment, (item for item in own if item.score is not None))
+    chosen = _counting_submission(assignment, (item for item in own if item.score is not None))
     if chosen is None:
         return Standing(len(own), pending)
     facts = (chosen.pk, chosen.submitted_at, chosen.score, chosen.max_score, chosen.correct)
     return Standing(len(own), pending, *facts)
 
 
-def _counted(assignment: Assignment, scored: Iterable[Submission]) -> Submission | None:
+def _counting_submission(assignment: Assignment, scored: Iterable[Submission]) -> Submission | None:
     if assignment.counts == Assignment.Counts.LAST:
         return next(reversed(list(scored)), None)
-    # The earliest of equals, so that resubmitting never makes a student later. By share, since an
-    # exercise's points may have changed between two submissions.
+    # A tie goes to the earliest, so that resubmitting never makes a student look later. Scores are
+    # compared as fractions, since the exercise's points may have changed between submissions.
     return max(scored, key=lambda item: (item.score or 0) / (item.max_score or 1), default=None)
+
+
+def gradebook_csv(assignments: Sequence[Assignment]) -> str:
+    """The gradebook as CSV. A missing score is an empty cell, never a zero."""
+    table: list[list[str | float | None]] = [
+        ["username", "name", "email", *(each.slug for each in assignments)]
+    ]
+    for row in gradebook_rows(assignments):
+        student, scores = row.student, (standing.score for standing in row.standings)
+        table.append([student.username, student.name, student.email, *scores])
+    return write_csv(table)

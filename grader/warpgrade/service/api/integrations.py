@@ -1,0 +1,93 @@
+"""Routes that connect other programs to the service: API tokens and webhooks."""
+
+from datetime import datetime
+from typing import Literal
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+
+from warpgrade.service.api.base import INSTRUCTORS, Body, Label, Name, Number, Url, responses
+from warpgrade.service.core import accounts, models
+
+tokens_router = Router(auth=INSTRUCTORS, tags=["tokens"])
+webhooks_router = Router(auth=INSTRUCTORS, tags=["webhooks"])
+
+
+class NewToken(Body):
+    username: Name = Field(description="The account is made if there is none.")
+    role: Literal["student", "instructor", "platform", "monitor"] = "student"
+    label: Label = ""
+
+
+class Token(Schema):
+    id: int
+    username: str
+    role: str
+    label: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class IssuedToken(Token):
+    token: str = Field(description="It is not shown again.")
+
+
+@tokens_router.get("/tokens", response=responses({200: list[Token]}))
+def list_tokens(request: HttpRequest) -> list[dict[str, object]]:
+    return [
+        _serialize(token) for token in models.Token.objects.select_related("user").order_by("pk")
+    ]
+
+
+@tokens_router.post("/tokens", response=responses({201: IssuedToken}))
+def create_token(request: HttpRequest, body: NewToken) -> Status[dict[str, object]]:
+    token, secret = accounts.issue_token(
+        accounts.get_or_create(body.username, body.role), body.label
+    )
+    return Status(201, _serialize(token) | {"token": secret})
+
+
+@tokens_router.delete("/tokens/{id}", response=responses({204: None}))
+def revoke_token(request: HttpRequest, id: Number) -> Status[None]:
+    accounts.revoke_token(get_object_or_404(models.Token, pk=id))
+    return Status(204, None)
+
+
+def _serialize(token: models.Token) -> dict[str, object]:
+    plain = {name: getattr(token, name) for name in ("id", "label", "created_at", "revoked_at")}
+    return plain | {"username": token.user.username, "role": token.user.role}
+
+
+class NewWebhook(Body):
+    url: Url
+
+
+class Webhook(Schema):
+    id: int
+    url: str
+    active: bool = Field(description="False once the address has answered 410.")
+
+
+class SavedWebhook(Webhook):
+    secret: str = Field(description="For any Standard Webhooks library to verify with.")
+
+
+@webhooks_router.get("/webhooks", response=responses({200: list[Webhook]}))
+def list_webhooks(request: HttpRequest) -> QuerySet[models.Webhook]:
+    return models.Webhook.objects.order_by("pk")
+
+
+@webhooks_router.post("/webhooks", response=responses({201: SavedWebhook}))
+def create_webhook(request: HttpRequest, body: NewWebhook) -> Status[models.Webhook]:
+    webhook = models.Webhook(url=body.url)
+    webhook.full_clean()
+    webhook.save()
+    return Status(201, webhook)
+
+
+@webhooks_router.delete("/webhooks/{id}", response=responses({204: None}))
+def delete_webhook(request: HttpRequest, id: Number) -> Status[None]:
+    get_object_or_404(models.Webhook, pk=id).delete()
+    return Status(204, None)

@@ -1,0 +1,73 @@
+"""Connecting to the database, and waiting for it through an outage."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import dj_database_url
+from django.db import InterfaceError, OperationalError, connection
+
+from warpgrade.errors import UsageError
+from warpgrade.service.config import DATABASE_VARIABLE, Config
+
+CONNECT_SECONDS = 10
+Value = TypeVar("Value")
+OUTAGE_ERRORS = (OperationalError, InterfaceError)
+LONGEST_PAUSE_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+def django_database(config: Config) -> dict[str, Any]:
+    """The value of Django's `DATABASES["default"]`."""
+    if not config.database_url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": config.sqlite_file or ":memory:",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                # SQLite has no row locks, so each transaction takes the write lock as it begins.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 60,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    try:
+        parsed = dj_database_url.parse(
+            config.database_url, conn_max_age=None, conn_health_checks=True
+        )
+    except ValueError:
+        # The library's own message could contain the password.
+        raise UsageError(
+            f"{DATABASE_VARIABLE} is not a valid URL. Percent-encode any of :/?#@ in the password."
+        ) from None
+    return {**parsed, "OPTIONS": {"connect_timeout": CONNECT_SECONDS, **parsed.get("OPTIONS", {})}}
+
+
+def queue_url(config: Config) -> str:
+    """Where DBOS keeps its queue: a schema in the PostgreSQL database, or an SQLite file.
+
+    The queue needs no backup, since the scheduler refills it from the `Job` table.
+    """
+    assert config.data is not None
+    return config.database_url or f"sqlite:///{config.data / 'queue.sqlite3'}"
+
+
+def retry_on_outage(action: Callable[[], Value]) -> Value:
+    """Call `action` until the database answers, so that an outage does not fail a job.
+
+    `action` must be one statement or one whole transaction, and safe to repeat.
+    """
+    pause = 0.05
+    while True:
+        try:
+            return action()
+        except OUTAGE_ERRORS as error:
+            if connection.in_atomic_block:
+                raise
+            if 0.5 < pause < 1:
+                log.warning("Waiting for the database: %s", str(error).partition("\n")[0])
+            connection.close()
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)

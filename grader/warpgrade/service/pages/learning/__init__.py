@@ -1,1 +1,0 @@
-"""The pages of a student. An instructor sees them too."""
