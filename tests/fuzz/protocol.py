@@ -12,7 +12,7 @@ import typing
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.fuzz import kernels
-from tests.fuzz.fences import fenced_buffers
+from tests.fuzz.guard_pages import guarded_buffers
 from warpgrade.advice import advise
 from warpgrade.device.client import DeviceClient
 from warpgrade.device.server import serve
@@ -60,7 +60,7 @@ def try_case(seed):
         with from_judge, from_runner:
             serve(Channel(from_judge), Channel(from_runner))
 
-    with fenced_buffers(seed), ThreadPoolExecutor(1) as pool:
+    with guarded_buffers(seed), ThreadPoolExecutor(1) as pool:
         serving = pool.submit(device)
         try:
             with judge, runner:

@@ -6,7 +6,7 @@ import re
 
 from tests.device.virtual.bench import Bench
 from tests.fuzz import kernels
-from tests.fuzz.fences import fenced_buffers
+from tests.fuzz.guard_pages import guarded_buffers
 from warpgrade.protocol.commands import DeviceError
 
 NUMBERS = [
@@ -35,7 +35,7 @@ def try_case(seed):
 
 
 def run(text, seed):
-    with fenced_buffers(seed):
+    with guarded_buffers(seed):
         # Counting calls the real assembler, which is slow.
         bench = Bench(checks=seed % 5 != 1, counters=seed % 16 == 0, instruction_budget=100_000)
         arrays = [bench.zeros(kernels.ARRAY_BYTES // 4) for _ in range(2)]

@@ -10,11 +10,11 @@ from tests.fuzz import protocol, ptx, spec
 REPORTS_FAILURES = """
 import ctypes
 from tests.fuzz import campaign, spec
-from tests.fuzz.fences import fenced_buffers
+from tests.fuzz.guard_pages import guarded_buffers
 from warpgrade.device.virtual.runtime import memory
 
 def overrun():
-    with fenced_buffers(1):
+    with guarded_buffers(1):
         buffer = memory.zeros(640)
         ctypes.memset(buffer.ctypes.data + 640, 0, 1)
 

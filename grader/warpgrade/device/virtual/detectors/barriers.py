@@ -10,10 +10,10 @@ from warpgrade.device.virtual.detectors.base import Detector, EventHandler
 from warpgrade.device.virtual.detectors.races import order_lanes
 from warpgrade.device.virtual.jit.units import library
 from warpgrade.device.virtual.machine.state import Event, Status, Warp, lanes_of
-from warpgrade.device.virtual.runtime.names import dialect
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.device.virtual.runtime.slots import BlockSlot
 from warpgrade.findings import Place
+from warpgrade.languages import words_for
 from warpgrade.protocol.commands import DeviceError
 
 _KIND = "barrier-divergence"
@@ -58,8 +58,8 @@ def _split_barrier(context: WarpContext, *_: int) -> None:
         _KIND,
         place,
         f"{first.capitalize()} waits at this barrier while {second} waits at another. Every live "
-        f"thread of a block must reach the same one: move {dialect(run.launch.kernel).barrier} out "
-        "of any branch or loop that depends on the thread.",
+        f"thread of a block must reach the same one: move {words_for(run.launch.kernel).barrier} "
+        "out of any branch or loop that depends on the thread.",
         other=other,
         note=f"{first} waits here",
         other_note=f"{second} waits here",

@@ -49,10 +49,10 @@ from warpgrade.device.virtual.machine.state import (
     Warp,
     lanes_of,
 )
-from warpgrade.device.virtual.runtime.names import dialect
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.device.virtual.runtime.slots import argument_bits
 from warpgrade.findings import Place
+from warpgrade.languages import words_for
 
 _CONFLICTS = [
     *((AccessKind.WRITE, other) for other in AccessKind),
@@ -138,8 +138,8 @@ def _advice(
     """The sentence that says how to repair a race."""
     assert context.step.access
     kinds, here = {old.kind, context.step.access.kind}, context.place
-    words = dialect(context.run.launch.kernel)
-    atomic, barrier = words.atomic, words.barrier
+    words = words_for(context.run.launch.kernel)
+    atomic, barrier = words.atomic_add, words.barrier
     if min(kinds) >= AccessKind.WRITE and (place == here or not same_block):
         return (
             "Give each thread a place of its own (check the index), or combine their values with "

@@ -9,27 +9,6 @@ from warpgrade.text import counted
 
 _LAST_COMPONENT = re.compile(r"E(\d{1,3})([A-Za-z_]\w*)$")
 _FIRST_COMPONENT = re.compile(r"_ZL?(\d{1,3})(\w+)")
-_NUMBA_KERNEL = re.compile(r"B\dv\d+")
-"""Numba mangles a version tag into each name."""
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How a language spells the operations that messages suggest."""
-
-    atomic: str
-    barrier: str
-    warp_barrier: str
-    fence: str
-
-
-def dialect(kernel: str) -> Dialect:
-    """The dialect of the language that a kernel was written in, judged from its symbol."""
-    if _NUMBA_KERNEL.search(kernel):
-        return Dialect(
-            "cuda.atomic.add", "cuda.syncthreads()", "cuda.syncwarp()", "cuda.threadfence()"
-        )
-    return Dialect("atomicAdd", "__syncthreads()", "__syncwarp()", "__threadfence()")
 
 
 def source_name(symbol: str) -> str:

@@ -18,7 +18,7 @@ _protect.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
 
 
 @contextlib.contextmanager
-def fenced_buffers(seed):
+def guarded_buffers(seed):
     """A buffer can lie against only one of its two guards, so buffers alternate between them."""
     counter = itertools.count(seed)
 
