@@ -1,4 +1,4 @@
-# Warpgrade itself, for machines that do not run Linux: see docs/install.md.
+# Warpgrade itself, for machines that do not run Linux: see docs/students/install.md.
 # The image that `--sandbox docker` runs submissions in is another one, templates/Dockerfile.
 ARG BASE=python:3.12-slim
 FROM ${BASE}

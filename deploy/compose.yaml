@@ -1,4 +1,4 @@
-# The service behind TLS, on PostgreSQL. docs/operating.md explains it, and the .env that it needs.
+# The service behind TLS, on PostgreSQL. docs/operators/operating.md explains it and its .env.
 
 x-warpgrade: &warpgrade
   image: warpgrade-server

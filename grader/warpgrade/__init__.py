@@ -24,7 +24,7 @@ _HOMES = {
     "UsageError": "errors",
     "grade": "judge.grading",
     "html_report": "report.html.page",
-    "load_ipython_extension": "practice.notebook.magic",  # What `%load_ext warpgrade` looks for.
+    "load_ipython_extension": "practice.notebook",  # What `%load_ext warpgrade` looks for.
 }
 
 

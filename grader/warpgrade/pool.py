@@ -23,8 +23,8 @@ from typing import Any, Generic, Self, TypeVar
 from warpgrade.errors import GraderError
 from warpgrade.sandbox import Ending
 from warpgrade.sandbox.confine import libc
+from warpgrade.sandbox.environment import child_environment
 from warpgrade.sandbox.forkserver import warm_starts
-from warpgrade.sandbox.installation import child_environment
 from warpgrade.sandbox.interface import describe_ending
 
 TASKS_PER_WORKER = 250

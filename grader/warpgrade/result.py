@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from warpgrade.exercise.spec import Basis
 from warpgrade.findings import Finding, finding_to_dict
-from warpgrade.model.cpu_gain import CpuGain
+from warpgrade.model.peaks import CpuGain
 from warpgrade.protocol.ledger import Ledger
 
 if TYPE_CHECKING:

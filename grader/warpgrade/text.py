@@ -31,7 +31,7 @@ def split_lines(source: str) -> list[str]:
     return re.split("\r\n|\r|\n", source)
 
 
-def as_shown(line: str) -> str:
+def display_line(line: str) -> str:
     """Prepare a source line for display: expand its tabs, shorten it and escape it."""
     return printable(shorten(line.expandtabs(4).rstrip(), MAX_LINE_CHARACTERS))
 
@@ -39,7 +39,7 @@ def as_shown(line: str) -> str:
 def source_line(source: str, number: int) -> str:
     """Line `number`, counted from 1, ready for display. Empty if there is no such line."""
     lines = split_lines(source)
-    return as_shown(lines[number - 1]) if 1 <= number <= len(lines) else ""
+    return display_line(lines[number - 1]) if 1 <= number <= len(lines) else ""
 
 
 # Numbers and units
@@ -82,12 +82,14 @@ def size(count: float) -> str:
 def suggestion(word: str, choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> str:
     """A sentence that suggests the choice closest to `word`, or else lists every choice."""
     listed = list(choices)
-    if question := likeliest(word, listed, aliases):
+    if question := did_you_mean(word, listed, aliases):
         return question
     return f"Expected one of: {', '.join(listed)}." if listed else "There are none."
 
 
-def likeliest(word: str, choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> str:
+def did_you_mean(
+    word: str, choices: Iterable[str], aliases: Mapping[str, str] | None = None
+) -> str:
     """A "Did you mean" question for the choice closest to `word`, or "" if none is close.
 
     `aliases` maps other words that people try to the choice that they mean.

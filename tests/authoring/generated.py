@@ -11,8 +11,8 @@ from pathlib import Path
 from warpgrade.authoring.scaffold import choices_for, schema_text
 from warpgrade.authoring.verify.harmless import Harmless
 from warpgrade.exercise.course import CourseFile
+from warpgrade.exercise.document import SCALAR_TYPES
 from warpgrade.exercise.keys import REQUIRED, keys_of
-from warpgrade.exercise.scalars import SCALAR_TYPES
 from warpgrade.exercise.spec import Spec
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -25,7 +25,7 @@ Every key of a spec, a course file and `harmless.yaml`. [Exercises](exercises.md
 work together. Numbers may be written `1e-5` or `1_000`. A mistake is reported with its line, and
 is exit 2.
 
-The same declarations give the JSON Schemas in [`schemas/`](schemas). For completion in an editor
+The same declarations give the JSON Schemas in [`schemas/`](../schemas). For completion in an editor
 that has the YAML language server, begin a file with `# yaml-language-server: $schema=PATH`.
 `warpgrade new` does so, with a copy of the schema in the exercise's folder.
 """
@@ -37,7 +37,7 @@ def generated():
     for name, section in FILES.items():
         page += [f"## `{name}.yaml`\n", *tables(section, "")]
     schemas = {DOCS / f"schemas/{name}.json": schema_text(it) for name, it in FILES.items()}
-    return {DOCS / "keys.md": "\n".join(page), **schemas}
+    return {DOCS / "authors/keys.md": "\n".join(page), **schemas}
 
 
 def tables(section, path):

@@ -1,4 +1,4 @@
-"""docs/authoring.md, followed word for word in an empty folder."""
+"""docs/authors/authoring.md, followed word for word in an empty folder."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import pytest
 
 @pytest.mark.slow
 def test_the_guide_gives_a_working_exercise(tmp_path, pytestconfig):
-    guide = (pytestconfig.rootpath / "docs/authoring.md").read_text()
+    guide = (pytestconfig.rootpath / "docs/authors/authoring.md").read_text()
     path = f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"
     printed, file = "", None
     for prose, language, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", guide, re.DOTALL):

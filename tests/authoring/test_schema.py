@@ -33,7 +33,9 @@ def test_the_schema_accepts_every_bundled_file(name):
 
 @pytest.mark.parametrize("page, name", [("courses", "course"), ("verify", "harmless")])
 def test_the_schema_accepts_the_manuals_example(page, name):
-    (example,) = re.findall(r"```yaml\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```yaml\n(.*?)```", (DOCS / f"authors/{page}.md").read_text(), re.DOTALL
+    )
     validator(name).validate(yaml.safe_load(example))
 
 

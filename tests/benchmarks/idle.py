@@ -22,7 +22,7 @@ from pathlib import Path
 from docker.errors import NotFound
 
 from tests.benchmarks.classes import EXERCISE, children, descendants, status
-from tests.sandbox.trials import containers_of, eventually, run
+from tests.sandbox.jobs import containers_of, eventually, run
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.docker.containers import connect
 

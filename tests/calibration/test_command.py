@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.exercise.copies import small_copy
-from warpgrade.calibration import calibrating, solutions
+from warpgrade.calibration import run, solutions
 from warpgrade.calibration.record import spearman
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.sandbox.gpu import HostCard
@@ -123,7 +123,7 @@ def test_the_file_says_how_far_an_interrupted_run_got(forward_card, tmp_path, mo
     exercises = [find_exercise("roofline"), find_exercise(small_copy("vector-add", tmp_path, SIZE))]
     references = [solutions.correct_solutions([exercise])[0] for exercise in exercises]
     with pytest.raises(KeyboardInterrupt):
-        calibrating.calibrate(references, "local", out := tmp_path / "card.json")
+        run.calibrate(references, "local", out := tmp_path / "card.json")
     found = json.loads(out.read_text())
     assert (found["status"], found["step"]) == (
         "running",
@@ -143,8 +143,8 @@ def test_no_card_is_exit_3(tmp_path):
 
 def test_a_card_that_only_the_sandbox_cannot_open_is_a_failure(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
-    monkeypatch.setattr(calibrating, "start_driver", lambda: HostCard("GPU-1", works=True))
-    found = calibrating.calibrate([], "local", tmp_path / "card.json")
+    monkeypatch.setattr(run, "start_driver", lambda: HostCard("GPU-1", works=True))
+    found = run.calibrate([], "local", tmp_path / "card.json")
     assert (found.status, found.failure.step) == ("failed", "Opening the card in the sandbox local")
 
 

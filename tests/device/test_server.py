@@ -15,9 +15,9 @@ def test_what_the_runner_asks_between_calls_waits():
     with from_judge, from_runner, ThreadPoolExecutor(1) as pool, to_device, link:
         pool.submit(serve, Channel(from_judge), Channel(from_runner))
         judge.execute(control.Open(), 300)
-        judge.execute(control.Attend(runner=False))
+        judge.execute(control.AnswerRunner(runner=False))
         runner.send(cmd.Allocate(8))
         assert not any(judge.execute(control.ReadLedger()).entries for _ in range(50))
-        judge.execute(control.Attend(runner=True))
+        judge.execute(control.AnswerRunner(runner=True))
         runner.receive(int, 300)
         assert [entry.kind for entry in judge.execute(control.ReadLedger()).entries] == ["allocate"]

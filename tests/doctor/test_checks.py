@@ -6,7 +6,7 @@ from warpgrade.doctor import software
 from warpgrade.doctor.cards import check_cards, precisions
 from warpgrade.doctor.checks import own_environment
 from warpgrade.doctor.grading import check_folders, check_sandboxes
-from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.probes.driver import Connections, Driver, Gpu, Links
 from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
 
@@ -88,7 +88,7 @@ def test_a_card_that_the_toolkit_cannot_compile_for(capability, series, state, r
 )
 def test_a_driver_that_refuses(monkeypatch, code, state, remedy):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    failure = Failed(code, "cuInit")
+    failure = ProbeFailure(code, "cuInit")
     (check,) = check_cards(failure, failure, TOOLKITS[12], 12)
     assert (check.state, check.remedy) == (state, remedy)
 
@@ -122,7 +122,7 @@ def test_packages_that_do_not_fit(change, name, remedy):
     "toolkit, remedy",
     [
         (TOOLKITS[13], "numba-cuda[cu12]"),
-        (Failed("DynamicLibNotFoundError", "no libnvvm"), "numba-cuda[cu12]"),
+        (ProbeFailure("DynamicLibNotFoundError", "no libnvvm"), "numba-cuda[cu12]"),
         (Toolkit((12, 9), (12, 4), "", ()), "nvidia-nvjitlink-cu12>=12.9,<13"),
         (Toolkit((12, 8), (12, 8), "", ()), "nvidia-nvjitlink-cu12>=12.9,<13"),
     ],
@@ -140,7 +140,7 @@ def test_cuda_core_is_not_upgraded_beyond_its_bindings():
 
 
 def test_no_driver_is_only_a_note_in_an_older_bindings_words():
-    failure = Failed("RuntimeError", "Failed to dlopen libcuda.so.1")
+    failure = ProbeFailure("RuntimeError", "Failed to dlopen libcuda.so.1")
     assert [check.state for check in check_cards(failure, failure, TOOLKITS[13], 13)] == ["note"]
 
 

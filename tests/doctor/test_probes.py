@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from warpgrade.device.virtual.warm import ensure_warm
-from warpgrade.doctor import benchmark
+from warpgrade.doctor import benchmark, probes
 from warpgrade.doctor.cards import check_cards
-from warpgrade.doctor.probes import child
-from warpgrade.doctor.probes.child import Failed, ask
+from warpgrade.doctor.probes import ProbeFailure, run_probe
 from warpgrade.doctor.probes.driver import Connections, Links, read_driver, read_links
 from warpgrade.doctor.probes.speed import Rate, time_copies, time_matmul
 from warpgrade.doctor.probes.toolkit import load_toolkit
@@ -32,7 +31,7 @@ runpy.run_module("tests.doctor.forwarded_probes", run_name="__main__")
 def forwarded(monkeypatch, pytestconfig):
     ensure_warm()
     monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
-    monkeypatch.setattr(child, "PROGRAM", ("-m", "tests.doctor.forwarded_probes"))
+    monkeypatch.setattr(probes, "PROGRAM", ("-m", "tests.doctor.forwarded_probes"))
 
 
 @pytest.fixture(params=["forwarded", pytest.param("real", marks=pytest.mark.gpu)])
@@ -42,27 +41,29 @@ def card(request):
 
 
 def test_the_card_is_described_and_fits_the_toolkit(card):
-    driver, toolkit = ask(read_driver), ask(load_toolkit)
+    driver, toolkit = run_probe(read_driver), run_probe(load_toolkit)
     gpu = driver.gpus[0]
     assert gpu.memory_bytes >= 2**30
     assert gpu.compute_capability in toolkit.targets
-    checks = list(check_cards(driver, Failed("", ""), toolkit, toolkit.nvrtc[0]))
+    checks = list(check_cards(driver, ProbeFailure("", ""), toolkit, toolkit.nvrtc[0]))
     assert {check.state for check in checks} == {"ok"}
     assert gpu.name in checks[1].detail
 
 
 def test_pinned_copies_beat_pageable_ones_and_the_card_beats_both(card):
-    found = ask(time_copies, 16)
+    found = run_probe(time_copies, 16)
     assert 0 < found.pageable_up < found.pinned_up < found.on_device
     assert 0 < found.pageable_down < found.pinned_down < found.on_device
 
 
 def test_the_benchmark_says_how_to_get_cublas_and_still_measures_copies(forwarded, monkeypatch):
-    monkeypatch.setattr(child, "PROGRAM", ("-c", WITHOUT_CUBLAS))
+    monkeypatch.setattr(probes, "PROGRAM", ("-c", WITHOUT_CUBLAS))
     monkeypatch.setattr(benchmark, "CPU_SIDE", 64)
     monkeypatch.setattr(benchmark, "SMALL_CARD_SIDE", 64)
     monkeypatch.setattr(benchmark, "COPY_MEBIBYTES", 1)
-    cpu, card, pageable, pinned, on_card = benchmark.run_benchmark(ask(read_driver).gpus[0], 12)
+    cpu, card, pageable, pinned, on_card = benchmark.run_benchmark(
+        run_probe(read_driver).gpus[0], 12
+    )
     assert dict(cpu.figures)["tflops"] > 0
     assert (card.state, card.detail) == ("note", "Not measured: cuBLAS is not installed.")
     assert card.remedy.endswith("nvidia-cublas-cu12")
@@ -78,9 +79,9 @@ def test_the_benchmark_says_how_to_get_cublas_and_still_measures_copies(forwarde
     ],
 )
 def test_a_driver_that_takes_its_process_down_is_a_problem(monkeypatch, program, code, words):
-    monkeypatch.setattr(child, "PROGRAM", ("-c", program))
-    monkeypatch.setattr(child, "SECONDS", 0.3 if code == "hang" else 60)
-    failure = ask(read_driver)
+    monkeypatch.setattr(probes, "PROGRAM", ("-c", program))
+    monkeypatch.setattr(probes, "SECONDS", 0.3 if code == "hang" else 60)
+    failure = run_probe(read_driver)
     (check,) = check_cards(failure, failure, failure, 12)
     assert (failure.code, check.state, check.remedy) == (code, "problem", "sudo reboot")
     assert words in check.detail
@@ -101,23 +102,23 @@ def install_library(tmp_path, monkeypatch):
 def test_a_driver_that_crashes_as_it_loads(install_library):
     source = "__attribute__((constructor)) void load(void) { __builtin_trap(); }"
     install_library("libcuda.so.1", source)
-    assert ask(read_driver).code == "crash"
+    assert run_probe(read_driver).code == "crash"
 
 
 def test_links_are_read_from_nvml(install_library):
     install_library("libnvidia-ml.so.1", Path(__file__).with_name("stand_in_nvml.c").read_text())
-    assert ask(read_links) == Connections("580.65.06", {"GPU-1": Links(4, 16, 2)})
+    assert run_probe(read_links) == Connections("580.65.06", {"GPU-1": Links(4, 16, 2)})
 
 
 @pytest.mark.gpu
 def test_nvml_knows_the_card():
-    connections = ask(read_links)
+    connections = run_probe(read_links)
     assert int(connections.release.split(".")[0]) >= 525
     assert connections.by_uuid
 
 
 @pytest.mark.gpu
 def test_cublas_beats_the_cpu():
-    on_card = ask(time_matmul, "card", "float32", 4096)
+    on_card = run_probe(time_matmul, "card", "float32", 4096)
     assert isinstance(on_card, Rate), f"{on_card}: `warpgrade doctor --benchmark` says what to do"
-    assert on_card.flops > ask(time_matmul, "cpu", "float32", 1024).flops
+    assert on_card.flops > run_probe(time_matmul, "cpu", "float32", 1024).flops

@@ -3,8 +3,7 @@ import shutil
 import pytest
 
 from warpgrade.errors import ExerciseError
-from warpgrade.exercise.catalogue import bundled_exercise, bundled_ids, find_exercise
-from warpgrade.exercise.solutions import solutions_of
+from warpgrade.exercise.catalogue import bundled_exercise, bundled_ids, find_exercise, solutions_of
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import urllib.request
 import zipfile
 
 import pytest
@@ -13,7 +12,7 @@ import pytest
 from tests.export import contracts
 from tests.service.harness.course import RIGHT, WRONG, write_course
 from tests.service.harness.processes import Deployment
-from warpgrade.client.transport import opener
+from warpgrade.client import send_request
 from warpgrade.exercise.catalogue import open_exercise
 from warpgrade.export.bundle.exporting import COMPILERS, export_bundle
 from warpgrade.export.bundle.job import run_job
@@ -26,8 +25,9 @@ pytestmark = pytest.mark.slow
 def post(service, path, **body):
     headers = {"Authorization": f"Bearer {service.token}", "Content-Type": "application/json"}
     url = f"{service.url}/api/v1/{path}"
-    with opener().open(urllib.request.Request(url, json.dumps(body).encode(), headers)) as answer:
-        return json.load(answer)
+    with send_request(url, headers, 60, data=json.dumps(body)) as answer:
+        answer.raise_for_status()
+        return answer.json()
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from tests.install.environments import check, run
 from warpgrade import service
 from warpgrade.doctor import benchmark, cards, software
 from warpgrade.doctor.checks import pip
-from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.probes.driver import Driver, Gpu
 from warpgrade.doctor.probes.toolkit import Toolkit
 from warpgrade.errors import UsageError
@@ -57,9 +57,9 @@ def test_those_that_are_written_out(repository, tmp_path):
 
 def remedies(monkeypatch):
     """What is said on machines with each thing wrong, with CUDA 12's packages and with 13's."""
-    broken = Failed("NoCublas", "broken")
+    broken = ProbeFailure("NoCublas", "broken")
     compiled = {"Numba": broken, "CuPy": broken}
-    monkeypatch.setattr(benchmark, "ask", lambda *_, **__: broken)
+    monkeypatch.setattr(benchmark, "run_probe", lambda *_, **__: broken)
     for series, bindings in ((12, "12.9.11"), (13, "13.0.3")):
         bare = {"cuda-bindings": bindings}
         old = bare | {"numba": "0.60", f"cupy-cuda{series}x": "14.2.0"}

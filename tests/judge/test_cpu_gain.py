@@ -6,8 +6,8 @@ import pytest
 
 import warpgrade
 from warpgrade.model.cards import card_names, load_card
-from warpgrade.model.cpu_gain import cpu_gain
-from warpgrade.report.wording import account_of
+from warpgrade.model.peaks import cpu_gain
+from warpgrade.report.wording import explain_part
 
 WANTED = "  cpu_gain: true\n"
 GAIN = re.compile(r"both modelled: on a whole A100, (\S+) times .* one core and (\S+) times")
@@ -32,7 +32,7 @@ def test_reports_show_it_when_asked_and_the_json_stays_the_same(grade, make_exer
     without = grade("solve = honest")
     shown = grade("solve = honest", make_exercise(more_spec=WANTED))
 
-    for report in (account_of(shown, shown.parts[-1]), warpgrade.html_report(shown)):
+    for report in (explain_part(shown, shown.parts[-1]), warpgrade.html_report(shown)):
         one_core, all_cores = map(float, GAIN.search(report).groups())
         # The share of the A100's 1,400 GB/s that the kernel reaches, against the CPU's 100.
         assert all_cores == pytest.approx(14 * shown.speed.share_of_peak.bandwidth, rel=0.06)

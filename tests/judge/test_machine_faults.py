@@ -12,14 +12,14 @@ import pytest
 
 from tests.judge.test_tricks import CHANNELS
 from tests.machine import lacking
-from tests.sandbox.trials import containers_of
+from tests.sandbox.jobs import containers_of
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.judge.session.connection import Connection
 from warpgrade.judge.session.processes import Session
 from warpgrade.protocol.commands import Download
 from warpgrade.report.html.page import html_report
 from warpgrade.report.junit import junit_report
-from warpgrade.sandbox.leftovers import session_members
+from warpgrade.sandbox.cleanup import session_members
 
 slow = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.sandbox import trials
+from tests.sandbox import jobs
 from warpgrade.judge.session.stopwatch import Stopwatch, charge, next_interval
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.interface import Activity
@@ -28,11 +28,10 @@ def start():
 
     def start_job(source, sandbox="local", **settings):
         ours, theirs = socket.socketpair()
-        source = (
-            f"from warpgrade.sandbox.child import *\ninherited_sockets()['up'].send(b'.')\n{source}"
-        )
+        source = f"inherited_sockets()['up'].send(b'.')\n{source}"
+        source = f"from warpgrade.sandbox.interface import inherited_sockets\n{source}"
         with ours, theirs:
-            started.append(trials.start(choose(sandbox), source, {"up": theirs}, **settings))
+            started.append(jobs.start(choose(sandbox), source, {"up": theirs}, **settings))
             ours.recv(1)
         return started[-1]
 

@@ -9,7 +9,7 @@ from tests.benchmarks import seeds
 from tests.benchmarks.ladders.published import LADDERS, row
 from tests.exercise.copies import small_copy
 
-DOCS = Path(__file__).parents[2] / "docs/time-model.md"
+DOCS = Path(__file__).parents[2] / "docs/measurements.md"
 
 
 @pytest.mark.parametrize(

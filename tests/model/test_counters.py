@@ -9,7 +9,7 @@ from tests.model.launches import as_entry, marked_line, profile_of
 from warpgrade.protocol.counters import COUNTERS, combine, totals
 from warpgrade.protocol.ledger import Entry
 
-DOCS = Path(__file__).parents[2] / "docs/counters.md"
+DOCS = Path(__file__).parents[2] / "docs/authors/counters.md"
 
 
 def line_of(body, *shape, **options):

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.model.launches import profile_of
-from warpgrade.model import transfers
 from warpgrade.model.cards import card_names, load_card
 from warpgrade.model.timeline import Timeline
 
@@ -119,6 +118,4 @@ def test_streams_overlap_copies_with_kernels():
 
 
 def test_many_small_copies_cost_more_than_one_large():
-    assert 1000 * transfers.across_bus(A100, 100, True) > 10 * transfers.across_bus(
-        A100, 10**5, True
-    )
+    assert 1000 * A100.bus_seconds(100, True) > 10 * A100.bus_seconds(10**5, True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.trials import assert_refused, outcomes, output_of, run
+from tests.sandbox.jobs import assert_refused, outcomes, output_of, run
 from warpgrade.device.cuda import lock
 from warpgrade.sandbox import Job, SandboxError, choose, gpu
 from warpgrade.sandbox.confine.seccomp import architecture

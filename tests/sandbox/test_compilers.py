@@ -1,6 +1,6 @@
 """Confinement leaves the real compilers able to work."""
 
-from tests.sandbox.trials import output_of
+from tests.sandbox.jobs import output_of
 
 
 def test_numba_nvvm_nvrtc_and_nvjitlink_run(sandbox):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.trials import assert_refused, outcomes, output_of
+from tests.sandbox.jobs import assert_refused, outcomes, output_of
 from warpgrade import paths
 
 
@@ -75,7 +75,7 @@ def test_the_course_inside_an_installed_package_cannot_be_read(sandbox, open_fol
     shutil.copytree(paths.bundled("solutions"), package / "bundled/solutions")
     judge = """if True:
         import pickle, sys
-        from tests.sandbox.trials import outcomes
+        from tests.sandbox.jobs import outcomes
         beside = "open(__import__('warpgrade').__path__[0] + '/%s')"
         files = ("bundled/solutions/matmul/reference.py", "paths.py")
         print(*outcomes(pickle.load(sys.stdin.buffer), *(beside % f for f in files)).values())

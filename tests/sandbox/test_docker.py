@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from tests.sandbox import trials
+from tests.sandbox import jobs
 from warpgrade import paths
 from warpgrade.cli.app import app
 from warpgrade.sandbox import Job, Limits, SandboxError, choose
@@ -25,9 +25,9 @@ def client(docker_image):
 
 
 def test_the_container_is_locked_down(docker_sandbox, client):
-    process = trials.start(docker_sandbox, "time.sleep(600)", limits=Limits(memory_bytes=2**29))
+    process = jobs.start(docker_sandbox, "time.sleep(600)", limits=Limits(memory_bytes=2**29))
     try:
-        (container,) = map(client.inspect_container, trials.containers_of(docker_sandbox))
+        (container,) = map(client.inspect_container, jobs.containers_of(docker_sandbox))
     finally:
         process.stop()
     host = container["HostConfig"]
@@ -73,7 +73,7 @@ def test_memory_that_hides_from_the_supervisor_is_still_the_jobs_fault(docker_sa
             block.madvise(mmap.MADV_DONTNEED)
     """
     limits = Limits(memory_bytes=2**26, scratch_bytes=2**20)
-    assert trials.run(docker_sandbox, source, limits=limits).cause == "memory"
+    assert jobs.run(docker_sandbox, source, limits=limits).cause == "memory"
 
 
 def test_auto_takes_only_an_image_that_matches(docker_sandbox, monkeypatch):
@@ -90,8 +90,8 @@ def test_auto_takes_only_an_image_that_matches(docker_sandbox, monkeypatch):
 def test_a_container_that_cannot_start_says_why_and_is_removed(docker_sandbox, monkeypatch):
     monkeypatch.setattr(image, "PYTHON", "/bin/ls")
     with pytest.raises(SandboxError, match="invalid option"):
-        trials.start(docker_sandbox, "")
-    assert trials.containers_of(docker_sandbox) + trials.scratch_folders() == []
+        jobs.start(docker_sandbox, "")
+    assert jobs.containers_of(docker_sandbox) + jobs.scratch_folders() == []
 
 
 def test_a_base_that_cannot_be_had_gives_the_remedy(docker_image):

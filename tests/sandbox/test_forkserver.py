@@ -12,7 +12,7 @@ import warpgrade
 from tests.service.harness.waiting import until
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.sandbox import forkserver
-from warpgrade.sandbox.leftovers import session_members
+from warpgrade.sandbox.cleanup import session_members
 from warpgrade.sandbox.supervisor.usage import children
 
 REFERENCE = find_exercise("vector-add").reference

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox import trials
+from tests.sandbox import jobs
 from warpgrade.sandbox import SandboxError
 
 JUDGE = """
 import pickle, sys, time
-from tests.sandbox import trials
+from tests.sandbox import jobs
 
 sandbox, source = pickle.load(sys.stdin.buffer)
-process = trials.start(sandbox, source)
+process = jobs.start(sandbox, source)
 time.sleep(600)
 """
 
@@ -44,24 +44,24 @@ def lingering(name):
 
 
 def wait_until_running(name):
-    trials.eventually(lambda: len(trials.processes_named(name)) == 2)
+    jobs.eventually(lambda: len(jobs.processes_named(name)) == 2)
 
 
 def left_behind(sandbox, name, judge=None):
-    containers = trials.containers_of(sandbox, judge)
-    return trials.processes_named(name) + trials.scratch_folders() + containers
+    containers = jobs.containers_of(sandbox, judge)
+    return jobs.processes_named(name) + jobs.scratch_folders() + containers
 
 
 def test_sockets_arrive_by_name_and_close_with_the_job(any_sandbox):
     source = """
-        from warpgrade.sandbox.child import inherited_sockets
+        from warpgrade.sandbox.interface import inherited_sockets
         link = inherited_sockets()["judge"]
         link.sendall(link.recv(4).upper())
     """
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            process = trials.start(any_sandbox, source, {"judge": theirs})
+            process = jobs.start(any_sandbox, source, {"judge": theirs})
         ours.settimeout(60)
         ours.sendall(b"ping")
         assert (ours.recv(4), ours.recv(4)) == (b"PING", b"")
@@ -69,7 +69,7 @@ def test_sockets_arrive_by_name_and_close_with_the_job(any_sandbox):
 
 
 def test_stopping_leaves_nothing(any_sandbox, name):
-    process = trials.start(any_sandbox, lingering(name))
+    process = jobs.start(any_sandbox, lingering(name))
     wait_until_running(name)
     assert process.wait(0.01) is None
     assert process.stop().cause == "stopped"
@@ -78,12 +78,12 @@ def test_stopping_leaves_nothing(any_sandbox, name):
 
 
 def test_stopping_at_once_leaves_nothing(any_sandbox, name):
-    assert trials.start(any_sandbox, lingering(name)).stop().cause == "stopped"
+    assert jobs.start(any_sandbox, lingering(name)).stop().cause == "stopped"
     assert left_behind(any_sandbox, name) == []
 
 
 def test_folders_nested_past_any_path_are_removed(any_sandbox, name):
-    trials.run(any_sandbox, "for _ in range(3000): os.mkdir('deep'); os.chdir('deep')")
+    jobs.run(any_sandbox, "for _ in range(3000): os.mkdir('deep'); os.chdir('deep')")
     assert left_behind(any_sandbox, name) == []
 
 
@@ -103,15 +103,15 @@ def test_the_judges_death_leaves_nothing(any_sandbox, name, fatal_signal):
             wait_until_running(name)
         finally:
             os.killpg(judge.pid, fatal_signal)
-    trials.eventually(lambda: not left_behind(any_sandbox, name, judge.pid))
+    jobs.eventually(lambda: not left_behind(any_sandbox, name, judge.pid))
 
 
 def test_a_killed_supervisor_is_the_graders_fault_and_leaves_nothing(sandbox, name):
-    process = trials.start(sandbox, lingering(name))
+    process = jobs.start(sandbox, lingering(name))
     wait_until_running(name)
-    (job,) = (pid for pid in trials.processes_named(name) if os.getpgid(pid) == pid)
-    os.kill(trials.parent_of(job), signal.SIGKILL)
+    (job,) = (pid for pid in jobs.processes_named(name) if os.getpgid(pid) == pid)
+    os.kill(jobs.parent_of(job), signal.SIGKILL)
     with pytest.raises(SandboxError):
         process.wait(60)
     assert process.stop().cause == "stopped"
-    trials.eventually(lambda: not left_behind(sandbox, name))
+    jobs.eventually(lambda: not left_behind(sandbox, name))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.trials import assert_refused, output_of, run
+from tests.sandbox.jobs import assert_refused, output_of, run
 from warpgrade.sandbox import Limits
 
 MIB = 2**20

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.trials import output_of, run
-from warpgrade.sandbox import choose, installation
+from tests.sandbox.jobs import output_of, run
+from warpgrade.sandbox import choose, environment
 from warpgrade.sandbox.confine import libc, namespaces
 from warpgrade.sandbox.confine.seccomp import architecture
 from warpgrade.sandbox.local import LocalSandbox
@@ -20,9 +20,9 @@ def library(open_folder, monkeypatch):
     """A folder of packages on the judge's path, as `pip install --target` makes."""
     (open_folder / "target/nvidia").mkdir(parents=True)
     monkeypatch.syspath_prepend(open_folder / "target")
-    installation.library_folders.cache_clear()
+    environment.library_folders.cache_clear()
     yield open_folder / "target"
-    installation.library_folders.cache_clear()
+    environment.library_folders.cache_clear()
 
 
 def test_what_a_job_imports_has_bytecode_for_the_next(library):
@@ -45,8 +45,8 @@ def test_a_job_cannot_have_other_files_compiled(library, open_folder):
 
 def test_a_course_folder_on_the_judges_path_is_not_a_library(open_folder, monkeypatch):
     monkeypatch.syspath_prepend(open_folder)
-    assert str(open_folder) not in installation.library_folders.__wrapped__()
-    assert sysconfig.get_path("purelib") in installation.library_folders.__wrapped__()
+    assert str(open_folder) not in environment.library_folders.__wrapped__()
+    assert sysconfig.get_path("purelib") in environment.library_folders.__wrapped__()
 
 
 @pytest.mark.parametrize("version", [1, 2, 3, 4, 5])

@@ -22,7 +22,7 @@ from warpgrade.service.core.models import Job, Submission, Verdict, Worker
 pytestmark = pytest.mark.slow
 
 SLOW_TO_LOAD = RIGHT + "import time; time.sleep(3)\n"
-OPERATING = Path(__file__).parents[2] / "docs/operating.md"
+OPERATING = Path(__file__).parents[2] / "docs/operators/operating.md"
 
 
 def has_status(submission, status):

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.sandbox.trials import containers_of
+from tests.sandbox.jobs import containers_of
 from warpgrade.sandbox.supervisor.usage import children
 
 

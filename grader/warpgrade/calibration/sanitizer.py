@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 from warpgrade.calibration.record import FindingCheck
 from warpgrade.device.cuda.lock import card_lock
-from warpgrade.sandbox.environment import TOOLKIT_VARIABLES
-from warpgrade.sandbox.installation import child_environment
+from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, child_environment
 
 SECONDS = 60
 CLEAN = "no_fault"

@@ -9,8 +9,14 @@ import numpy as np
 
 from warpgrade.calibration.record import Failure, SolutionCheck
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.exercise.catalogue import Exercise, bundled_exercise
-from warpgrade.exercise.solutions import FULL_MARKS, SLOW, Solution, solutions_of
+from warpgrade.exercise.catalogue import (
+    FULL_MARKS,
+    SLOW,
+    Exercise,
+    Solution,
+    bundled_exercise,
+    solutions_of,
+)
 from warpgrade.exercise.spec import Spec
 from warpgrade.judge import rules
 from warpgrade.judge.grading import run_grading

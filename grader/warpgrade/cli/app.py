@@ -5,17 +5,15 @@ from typing import Annotated
 
 import typer
 
+from warpgrade.cli.authoring import new, verify
 from warpgrade.cli.batch import batch
 from warpgrade.cli.export import export
 from warpgrade.cli.grade import grade
 from warpgrade.cli.machine import calibrate, doctor, image
-from warpgrade.cli.new import new
 from warpgrade.cli.practice import hint, list_exercises, start, watch
 from warpgrade.cli.run import SCRIPT_TAKES_THE_REST, run
-from warpgrade.cli.serve import serve
+from warpgrade.cli.service import serve, worker
 from warpgrade.cli.submit import submit
-from warpgrade.cli.verify import verify
-from warpgrade.cli.worker import worker
 
 app = typer.Typer(
     help="Grade GPU kernels for correctness and speed, with or without a GPU.",

@@ -1,5 +1,6 @@
 """Arguments that several commands share, and their warnings."""
 
+import enum
 import sys
 from typing import Annotated
 
@@ -33,3 +34,16 @@ ManyExercises = Annotated[
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+class DeviceOption(enum.Enum):
+    AUTO = "auto"
+    CUDA = "cuda"
+    VIRTUAL = "virtual"
+
+
+class SandboxOption(enum.Enum):
+    AUTO = "auto"
+    DOCKER = "docker"
+    LOCAL = "local"
+    NONE = "none"

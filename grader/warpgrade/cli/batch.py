@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from warpgrade.cli.arguments import ExerciseName, warn
-from warpgrade.cli.grade import DeviceOption, SandboxOption
+from warpgrade.cli.arguments import DeviceOption, ExerciseName, SandboxOption, warn
 from warpgrade.errors import GraderError
 
 

@@ -15,7 +15,7 @@ from warpgrade.text import printable
 
 _NOT_LINUX = (
     "Warpgrade runs on Linux only. On Windows, run `wsl --install` and install it there; "
-    "on macOS, use its Docker image. Both are described in docs/install.md."
+    "on macOS, use its Docker image. Both are described in docs/students/install.md."
 )
 
 

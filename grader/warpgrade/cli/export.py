@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from warpgrade.cli.arguments import ExerciseName, ManyExercises
-from warpgrade.cli.grade import SandboxOption
+from warpgrade.cli.arguments import ExerciseName, ManyExercises, SandboxOption
 from warpgrade.errors import UsageError
 
 Folder = Annotated[

@@ -10,22 +10,9 @@ from typing import Annotated
 
 import typer
 
-from warpgrade.cli.arguments import ExerciseName, warn
+from warpgrade.cli.arguments import DeviceOption, ExerciseName, SandboxOption, warn
 from warpgrade.cli.exits import Exit
 from warpgrade.errors import GraderError
-
-
-class DeviceOption(enum.Enum):
-    AUTO = "auto"
-    CUDA = "cuda"
-    VIRTUAL = "virtual"
-
-
-class SandboxOption(enum.Enum):
-    AUTO = "auto"
-    DOCKER = "docker"
-    LOCAL = "local"
-    NONE = "none"
 
 
 class Format(enum.Enum):

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from warpgrade.cli.arguments import SandboxOption
 from warpgrade.cli.exits import Exit
-from warpgrade.cli.grade import SandboxOption
 from warpgrade.errors import UsageError
 
 
@@ -20,19 +20,18 @@ def doctor(
     ] = "text",
 ) -> None:
     """Check the cards, the packages and the sandboxes, and say what mends each problem."""
-    from warpgrade.doctor import display
-    from warpgrade.doctor.examination import examine
+    from warpgrade.doctor.report import as_json, run_checks, show_check, show_summary
 
     checks = []
-    for check in examine(benchmark):
+    for check in run_checks(benchmark):
         checks.append(check)
         if output_format == "text":
-            display.show_check(check)
+            show_check(check)
     problems = sum(check.state == "problem" for check in checks)
     if output_format == "json":
-        print(display.as_json(checks, healthy=not problems))
+        print(as_json(checks, healthy=not problems))
     else:
-        display.show_summary(problems)
+        show_summary(problems)
     raise typer.Exit(Exit.LESS if problems else Exit.FULL_MARKS)
 
 
@@ -53,7 +52,7 @@ def calibrate(
     sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = SandboxOption.AUTO,
 ) -> None:
     """Prove a real card: its outputs, its timing and the scores that it gives."""
-    from warpgrade.calibration import calibrating, solutions
+    from warpgrade.calibration import run, solutions
     from warpgrade.exercise.catalogue import bundled_exercises, find_exercise
 
     if everything and exercises:
@@ -64,7 +63,7 @@ def calibrate(
             raise UsageError(f"{exercise.folder} is from a student pack, which has no solutions.")
         exercise.require_grading_files()
     to_grade = solutions.correct_solutions(chosen) if chosen else solutions.standard_solutions()
-    raise typer.Exit(_EXITS[calibrating.calibrate(to_grade, sandbox.value, out).status])
+    raise typer.Exit(_EXITS[run.calibrate(to_grade, sandbox.value, out).status])
 
 
 image = typer.Typer(help="Make the Docker image that submissions run in.", no_args_is_help=True)

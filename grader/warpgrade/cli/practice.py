@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from warpgrade.cli.arguments import EXERCISE, ExerciseName, warn
-from warpgrade.cli.grade import DeviceOption, SandboxOption
+from warpgrade.cli.arguments import EXERCISE, DeviceOption, ExerciseName, SandboxOption, warn
 from warpgrade.errors import UsageError
 
 

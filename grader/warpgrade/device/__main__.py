@@ -6,7 +6,7 @@ import sys
 from warpgrade.device.backend import DEVICE_FAULT_STATUS, DeviceFault
 from warpgrade.device.server import serve
 from warpgrade.protocol import Channel
-from warpgrade.sandbox.child import inherited_sockets
+from warpgrade.sandbox.interface import inherited_sockets
 
 if __name__ == "__main__":
     sockets = inherited_sockets()

@@ -73,7 +73,7 @@ class Server:
             case control.Configure():
                 self._settings = command
                 context.backend.configure(command)
-            case control.Attend(runner=attending):
+            case control.AnswerRunner(runner=attending):
                 self._serving_runner = attending
             case control.StartRecording(keep_downloads=keep_downloads):
                 context.start_recording(keep_downloads)

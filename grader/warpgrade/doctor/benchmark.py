@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from warpgrade.device.cuda.lock import card_lock
 from warpgrade.doctor.checks import Check, pip
-from warpgrade.doctor.probes.child import Failed, ask
+from warpgrade.doctor.probes import ProbeFailure, run_probe
 from warpgrade.doctor.probes.driver import Gpu
 from warpgrade.doctor.probes.speed import Bandwidths, NoCublas, Rate, time_copies, time_matmul
 
@@ -17,21 +17,21 @@ _TIMEOUT_FACTOR = 5
 
 
 def run_benchmark(gpu: Gpu | None, series: int) -> Iterator[Check]:
-    cpu = ask(time_matmul, "cpu", "float32", CPU_SIDE, timeout_factor=_TIMEOUT_FACTOR)
+    cpu = run_probe(time_matmul, "cpu", "float32", CPU_SIDE, timeout_factor=_TIMEOUT_FACTOR)
     yield _matmul("Matmul, CPU", f"float32, {CPU_SIDE} x {CPU_SIDE}, NumPy", cpu, None)
     if gpu is None:
         yield Check("Matmul, card", "note", "Not measured, nor copies: no card works.")
         return
     with card_lock():
         yield from _matmuls_on_card(gpu, series, cpu)
-        yield from _copies(ask(time_copies, COPY_MEBIBYTES, timeout_factor=_TIMEOUT_FACTOR))
+        yield from _copies(run_probe(time_copies, COPY_MEBIBYTES, timeout_factor=_TIMEOUT_FACTOR))
 
 
-def _matmuls_on_card(gpu: Gpu, series: int, cpu: Rate | Failed) -> Iterator[Check]:
+def _matmuls_on_card(gpu: Gpu, series: int, cpu: Rate | ProbeFailure) -> Iterator[Check]:
     side = CARD_SIDE if gpu.memory_bytes > SMALL_CARD_BYTES else SMALL_CARD_SIDE
     for dtype in ("float32", "float16"):
-        rate = ask(time_matmul, "card", dtype, side, timeout_factor=_TIMEOUT_FACTOR)
-        if isinstance(rate, Failed) and rate.code == NoCublas.__name__:
+        rate = run_probe(time_matmul, "card", dtype, side, timeout_factor=_TIMEOUT_FACTOR)
+        if isinstance(rate, ProbeFailure) and rate.code == NoCublas.__name__:
             wheel = "nvidia-cublas-cu12" if series == 12 else f"nvidia-cublas=={series}.*"
             yield Check("Matmul, card", "note", f"Not measured: {rate}.", pip("install", wheel))
             return
@@ -39,8 +39,10 @@ def _matmuls_on_card(gpu: Gpu, series: int, cpu: Rate | Failed) -> Iterator[Chec
         yield _matmul(f"Matmul, card, {dtype}", method, rate, cpu)
 
 
-def _matmul(name: str, method: str, rate: Rate | Failed, cpu: Rate | Failed | None) -> Check:
-    if isinstance(rate, Failed):
+def _matmul(
+    name: str, method: str, rate: Rate | ProbeFailure, cpu: Rate | ProbeFailure | None
+) -> Check:
+    if isinstance(rate, ProbeFailure):
         return _failure(name, rate)
     figures = [("tflops", rate.flops / 1e12)]
     detail = f"{rate.flops / 1e12:.3g} TFLOP/s"
@@ -50,8 +52,8 @@ def _matmul(name: str, method: str, rate: Rate | Failed, cpu: Rate | Failed | No
     return Check(name, "ok", f"{detail} ({method})", figures=tuple(figures))
 
 
-def _copies(found: Bandwidths | Failed) -> Iterator[Check]:
-    if isinstance(found, Failed):
+def _copies(found: Bandwidths | ProbeFailure) -> Iterator[Check]:
+    if isinstance(found, ProbeFailure):
         yield _failure("Copies", found)
         return
     ways = {
@@ -67,6 +69,6 @@ def _copies(found: Bandwidths | Failed) -> Iterator[Check]:
     yield Check("Copy, on the card", "ok", detail, figures=(("copied_gb_per_s", rate),))
 
 
-def _failure(name: str, failure: Failed) -> Check:
+def _failure(name: str, failure: ProbeFailure) -> Check:
     remedy = "nvidia-smi  # shows whether another program holds the card's memory"
     return Check(name, "problem", f"Not measured: {failure}.", "" if "CPU" in name else remedy)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
-from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.probes.driver import Connections, Driver, Gpu, Links
 from warpgrade.doctor.probes.toolkit import Toolkit
 from warpgrade.doctor.software import installed_versions, numba_cuda
@@ -30,12 +30,12 @@ _NEEDS_REBOOT = ("CUDA_ERROR_SYSTEM_DRIVER_MISMATCH", "CUDA_ERROR_UNKNOWN", "cra
 
 
 def check_cards(
-    driver: Driver | Failed,
-    connections: Connections | Failed,
-    toolkit: Toolkit | Failed,
+    driver: Driver | ProbeFailure,
+    connections: Connections | ProbeFailure,
+    toolkit: Toolkit | ProbeFailure,
     series: int,
 ) -> Iterator[Check]:
-    if isinstance(driver, Failed):
+    if isinstance(driver, ProbeFailure):
         yield _check_failure(driver)
         return
     known = connections if isinstance(connections, Connections) else Connections("", {})
@@ -76,8 +76,8 @@ def _describe(gpu: Gpu, links: Links | None) -> str:
     )
 
 
-def _check_target(check: Check, gpu: Gpu, toolkit: Toolkit | Failed, series: int) -> Check:
-    if isinstance(toolkit, Failed) or gpu.compute_capability in toolkit.targets:
+def _check_target(check: Check, gpu: Gpu, toolkit: Toolkit | ProbeFailure, series: int) -> Check:
+    if isinstance(toolkit, ProbeFailure) or gpu.compute_capability in toolkit.targets:
         return check
     detail = f"{check.detail}\nCUDA {dotted(toolkit.nvrtc)} cannot compile for this card."
     if gpu.compute_capability < min(toolkit.targets):
@@ -99,7 +99,7 @@ def _change_to_cuda_13() -> str:
     return f"{pip('uninstall', *old)} && {install}" if old else install
 
 
-def _check_failure(failure: Failed) -> Check:
+def _check_failure(failure: ProbeFailure) -> Check:
     # cuda-bindings 13.0 reports a missing driver in the second way.
     if failure.code == "DynamicLibNotFoundError" or "Failed to dlopen libcuda" in failure.reason:
         if not _card_is_plugged_in():

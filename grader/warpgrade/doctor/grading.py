@@ -14,7 +14,7 @@ from warpgrade import paths
 from warpgrade.cache import prepare_folder
 from warpgrade.device.cuda.faults import is_mostly_taken
 from warpgrade.doctor.checks import Check, pip
-from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.software import Compilations
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import bundled_exercise
@@ -158,7 +158,7 @@ def check_grading(device: DeviceChoice, compiled: Compilations) -> Iterator[Chec
     solutions = bundled_exercise(EXERCISE).solutions
     for language in LANGUAGES.values():
         name = f"Grading with {language.title}"
-        if isinstance(compiled[language.name], Failed):
+        if isinstance(compiled[language.name], ProbeFailure):
             yield Check(name, "note", f"Not tried, since {language.title} cannot compile.")
         else:
             yield _check_solution(name, solutions / language.sample_solution, device)

@@ -12,13 +12,13 @@ from warpgrade import __version__
 from warpgrade.dependencies import declared
 from warpgrade.device.assembler import OLDEST_LINKER
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
-from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
 from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS, Language
 
 Versions = Mapping[str, str]
 """The version of each installed distribution, by its canonical name."""
-Compilations = Mapping[str, Compiled | Failed]
+Compilations = Mapping[str, Compiled | ProbeFailure]
 """The result of compiling a sample kernel, by the language's name."""
 
 _BINDINGS = ("cuda-bindings", "cuda-core")
@@ -55,10 +55,10 @@ def numba_cuda(series: int) -> str:
     return f"numba-cuda[cu{series}]{_requirement('numba-cuda', series).specifier}"
 
 
-def check_toolkit(toolkit: Toolkit | Failed, versions: Versions) -> Check:
+def check_toolkit(toolkit: Toolkit | ProbeFailure, versions: Versions) -> Check:
     series = cuda_series(versions)
     wheels = numba_cuda(series)
-    if isinstance(toolkit, Failed):
+    if isinstance(toolkit, ProbeFailure):
         detail = f"NVVM, NVRTC or nvJitLink does not load: {toolkit}."
         return Check("CUDA toolkit", "problem", detail, pip("reinstall", wheels))
     found = f"NVRTC {dotted(toolkit.nvrtc)}, nvJitLink {dotted(toolkit.nvjitlink)}"
@@ -73,7 +73,9 @@ def check_toolkit(toolkit: Toolkit | Failed, versions: Versions) -> Check:
     return Check("CUDA toolkit", "ok", f"{found}, NVVM from {toolkit.source}")
 
 
-def _require_compilation(check: Check, compiled: Compiled | Failed, versions: Versions) -> Check:
+def _require_compilation(
+    check: Check, compiled: Compiled | ProbeFailure, versions: Versions
+) -> Check:
     """Keep a language `ok` only if it compiled a kernel. Matching versions are not enough."""
     if check.state != "ok":
         return check

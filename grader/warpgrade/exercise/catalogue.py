@@ -1,7 +1,8 @@
-"""Finds an exercise by its id or its folder."""
+"""Finds an exercise by its id or its folder, and lists its files and solutions."""
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,8 +12,10 @@ from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import SPEC_FILE as SPEC_FILE
 from warpgrade.exercise.location import bundled_course_folder, course_folder, ids_in
 from warpgrade.exercise.spec import Spec
-from warpgrade.languages import DEFAULT
-from warpgrade.text import likeliest
+from warpgrade.files import decode_text
+from warpgrade.findings import ERROR_KINDS
+from warpgrade.languages import DEFAULT, SUFFIXES
+from warpgrade.text import did_you_mean, suggestion
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ def locate_exercise(name: str | os.PathLike[str]) -> Path:
     if path.is_file():
         raise ExerciseError(f"{path} is a file. Name the exercise first, then the submission.")
     where = "" if course == bundled_course_folder() else f" in the course at {course}"
-    advice = likeliest(path.name, ids) or "`warpgrade list` shows them."
+    advice = did_you_mean(path.name, ids) or "`warpgrade list` shows them."
     raise ExerciseError(f'There is no exercise "{path}"{where}. {advice}')
 
 
@@ -137,3 +140,42 @@ def _modelled_only(exercise: Exercise) -> Exercise:
         return exercise
     speed = replace(speed, size=replace(speed.size, cuda=None))
     return replace(exercise, spec=replace(exercise.spec, speed=speed))
+
+
+FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
+VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
+
+_EXPECTED = re.compile(r"^Expected: *(\S*)", re.MULTILINE)
+_FAULT_MARKER = "<- here"
+
+
+@dataclass(frozen=True)
+class Solution:
+    path: Path
+    verdict: str
+    lines: tuple[int, ...] = ()
+    """The lines marked `<- here`. The first finding must name one of them."""
+
+
+def solutions_of(exercise: Exercise) -> list[Solution]:
+    return [
+        Solution(path, FULL_MARKS) if path == exercise.reference else _read_solution(path)
+        for path in sorted(exercise.solutions.glob("*"))
+        if path.suffix in SUFFIXES
+    ]
+
+
+def _read_solution(path: Path) -> Solution:
+    source = decode_text(path.read_bytes())
+    statement = _EXPECTED.search(source)
+    if statement is None:
+        raise ExerciseError(f'{path}:1: end its docstring with a line such as "Expected: slow".')
+    verdict = statement[1].rstrip("\"'.")
+    if verdict not in VERDICTS:
+        line = source.count("\n", 0, statement.start()) + 1
+        advice = suggestion(verdict, VERDICTS)
+        raise ExerciseError(f'{path}:{line}: unknown verdict "{verdict}". {advice}')
+    numbered = enumerate(source.split("\n"), start=1)
+    return Solution(
+        path, verdict, tuple(number for number, text in numbered if _FAULT_MARKER in text)
+    )

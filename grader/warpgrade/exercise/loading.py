@@ -9,8 +9,15 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.document import Document, KeyPath
 from warpgrade.exercise.keys import keys_of
-from warpgrade.exercise.precision import PRECISIONS, effective
-from warpgrade.exercise.spec import FORMAT, Argument, Basis, Spec, Tolerance
+from warpgrade.exercise.spec import (
+    FORMAT,
+    PRECISIONS,
+    Argument,
+    Basis,
+    Spec,
+    Tolerance,
+    effective_tolerance,
+)
 from warpgrade.files import decode_text
 from warpgrade.model.cards import card_names
 from warpgrade.protocol.counters import COUNTERS
@@ -75,7 +82,7 @@ def _check_tolerances(document: Document, spec: Spec) -> None:
     for name, output in spec.outputs.items():
         if output.dtype not in PRECISIONS:
             continue
-        tolerance = effective(output.dtype, output, spec.correctness)
+        tolerance = effective_tolerance(output.dtype, output, spec.correctness)
         roundoff = PRECISIONS[output.dtype].roundoff
         # A tiny atol is fine beside an rtol, since it then matters only near zero.
         setting = "rtol" if tolerance.rtol else "atol"

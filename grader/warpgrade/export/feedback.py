@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.console import Console
 
 from warpgrade.report.terminal import render_result
-from warpgrade.report.wording import account_of
+from warpgrade.report.wording import explain_part
 from warpgrade.result import Part, Result
 from warpgrade.text import printable, shorten
 
@@ -55,7 +55,7 @@ def report_text(result: Result) -> str:
 
 
 def _explanation(result: Result, part: Part) -> str:
-    lines = [account_of(result, part)]
+    lines = [explain_part(result, part)]
     if part.name == "correctness":
         ran = (test for test in result.tests if not test.skipped)
         lines += [f"{'pass' if test.passed else 'FAIL'}  {test.title}" for test in ran]

@@ -18,8 +18,7 @@ from warpgrade.languages import LANGUAGES
 from warpgrade.paths import PACKAGE, cache_folder
 from warpgrade.protocol.codec import ProtocolError, decode, encode
 from warpgrade.protocol.ledger import Ledger
-from warpgrade.sandbox.environment import TOOLKIT_VARIABLES
-from warpgrade.sandbox.installation import compiler_packages
+from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, compiler_packages
 from warpgrade.submission import Submission, read_submission
 
 SEED = 0

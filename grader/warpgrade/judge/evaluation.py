@@ -16,8 +16,7 @@ from warpgrade.judge.session.program import Program
 from warpgrade.judge.speed.peak import share_of_peak, useful_work
 from warpgrade.judge.speed.profile import other_kinds, run_at_size
 from warpgrade.model.cards import load_card
-from warpgrade.model.cpu_gain import cpu_gain
-from warpgrade.model.peaks import Peaks
+from warpgrade.model.peaks import Peaks, cpu_gain
 from warpgrade.submission import Submission
 
 

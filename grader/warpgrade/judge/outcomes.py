@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from warpgrade.findings import Finding
-from warpgrade.model.cpu_gain import CpuGain
+from warpgrade.model.peaks import CpuGain
 from warpgrade.protocol.ledger import Entry, Ledger
 from warpgrade.result import Mismatch, PeakShare
 

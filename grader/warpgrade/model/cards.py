@@ -3,9 +3,11 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from warpgrade.model.demand import Pipe
 from warpgrade.protocol.commands import DeviceError
+
+Pipe = Literal["integer", "float16", "float32", "float64", "special", "tensor", "memory", "barrier"]
 
 SMS = 16
 WARP = 32
@@ -71,6 +73,15 @@ class Card:
     @property
     def launch_seconds(self) -> float:
         return self.real_launch_seconds * self.scale
+
+    def bus_seconds(self, size: int, pinned: bool) -> float:
+        """The time to copy `size` bytes between the host and the card."""
+        rate = self.real_pinned_bytes_per_second if pinned else self.real_pageable_bytes_per_second
+        return self.launch_seconds + size / (rate * self.scale)
+
+    def dram_seconds(self, moved_bytes: int) -> float:
+        """The time of a copy or fill on the card, which reads and writes `moved_bytes` in all."""
+        return self.launch_seconds + moved_bytes / self.dram_bytes_per_second
 
     def resident_blocks(self, threads: int, shared_bytes: int, registers: int = 1) -> int:
         """How many blocks of this size fit on one SM at once."""

@@ -43,7 +43,7 @@ class Configure(Command[None]):
 
 
 @dataclass(frozen=True)
-class Attend(Command[None]):
+class AnswerRunner(Command[None]):
     """Start or stop answering the runner. While stopped, the runner's commands wait."""
 
     runner: bool
@@ -116,7 +116,7 @@ class ReadLedger(Command[Ledger]):
 ControlCommand = (
     Open
     | Configure
-    | Attend
+    | AnswerRunner
     | StartRecording
     | StopRecording
     | TraceHost

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from warpgrade.findings import Finding
-from warpgrade.report.wording import account_of
+from warpgrade.report.wording import explain_part
 from warpgrade.result import Result
 from warpgrade.text import printable
 
@@ -68,7 +68,7 @@ def _cases(result: Result) -> Iterator[Element]:
         if part.name != "correctness":
             missed = "failure" if result.correct else "skipped"
             outcome = None if result.correct and part.score == part.max_score else missed
-            yield case(part.name, part.name, outcome, account_of(result, part))
+            yield case(part.name, part.name, outcome, explain_part(result, part))
 
 
 def _located(finding: Finding) -> str:

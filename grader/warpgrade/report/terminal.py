@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from warpgrade.report.findings import render_finding
-from warpgrade.report.wording import account_of, first_failure, hint_for
+from warpgrade.report.wording import explain_part, first_failure, hint_for
 from warpgrade.result import Result, evidence_of
 from warpgrade.text import printable
 
@@ -74,7 +74,7 @@ def _parts(result: Result) -> Iterator[RenderableType]:
     for part in result.parts:
         colour = "green" if part.score == part.max_score else "yellow" if part.score else "red"
         points = Text(f"{part.score:g} / {part.max_score:g}", colour)
-        table.add_row(part.name.capitalize(), points, Text(printable(account_of(result, part))))
+        table.add_row(part.name.capitalize(), points, Text(printable(explain_part(result, part))))
     yield table
 
 

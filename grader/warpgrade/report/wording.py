@@ -1,6 +1,6 @@
 """Wording that all report formats share."""
 
-from warpgrade.model.cpu_gain import CORES, CpuGain
+from warpgrade.model.peaks import CORES, CpuGain
 from warpgrade.result import (
     HIDDEN_TESTS,
     BudgetResult,
@@ -24,7 +24,7 @@ def hint_for(result: Result) -> str:
     return hints[0] if hints and result.status == "failed" and not result.findings else ""
 
 
-def account_of(result: Result, part: Part) -> str:
+def explain_part(result: Result, part: Part) -> str:
     """Explain why a part earned its score."""
     if part.name == "correctness":
         return _tally(result)

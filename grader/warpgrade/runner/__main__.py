@@ -11,7 +11,7 @@ from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol.runner import Call, Load, Overtime, Prepare, Ready
 from warpgrade.runner.preload import forwarder, preload
 from warpgrade.runner.submission import Submission
-from warpgrade.sandbox.child import inherited_sockets
+from warpgrade.sandbox.interface import inherited_sockets
 
 
 def serve(judge: Channel, device: Channel) -> None:

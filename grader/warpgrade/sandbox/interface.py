@@ -1,11 +1,16 @@
 """The interface that every sandbox offers to the judge and to a job."""
 
+import functools
+import json
+import os
 import signal
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
+
+SOCKETS_VARIABLE = "WARPGRADE_SOCKETS"
 
 
 class SandboxError(Exception):
@@ -99,3 +104,13 @@ def stderr_tail(ending: Ending | None) -> str:
     """End a sentence with a colon and the process's last line of output, or with a full stop."""
     lines = ending.output.strip().splitlines() if ending else []
     return f": {lines[-1][:500]}" if lines else "."
+
+
+@functools.cache
+def inherited_sockets() -> dict[str, socket.socket]:
+    """In a job's own process, return the sockets of `Job.sockets` by name."""
+    descriptors: dict[str, int] = json.loads(os.environ.pop(SOCKETS_VARIABLE))
+    for descriptor in descriptors.values():
+        os.set_inheritable(descriptor, False)
+        os.set_blocking(descriptor, True)
+    return {name: socket.socket(fileno=descriptor) for name, descriptor in descriptors.items()}

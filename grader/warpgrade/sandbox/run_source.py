@@ -1,6 +1,6 @@
 """A job that runs the Python source sent on its socket `source`. It is used to test a sandbox."""
 
-from warpgrade.sandbox.child import inherited_sockets
+from warpgrade.sandbox.interface import inherited_sockets
 
 if __name__ == "__main__":
     with inherited_sockets()["source"].makefile("rb") as stream:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from warpgrade.sandbox.installation import library_folders
+from warpgrade.sandbox.environment import library_folders
 from warpgrade.sandbox.local import LocalSandbox
 
 _START = LocalSandbox.start

@@ -15,7 +15,7 @@ from warpgrade.report.html.roofline import roofline
 from warpgrade.report.html.timeline import timeline
 from warpgrade.report.html.warp import warp_pictures
 from warpgrade.report.html.wrong_map import wrong_map
-from warpgrade.text import as_shown, split_lines
+from warpgrade.text import display_line, split_lines
 
 SOURCES = {"mine.py": "first\nsecond\n"}
 FIRST = Place("mine.py", 1)
@@ -150,7 +150,7 @@ def test_a_long_file_shows_the_lines_near_its_findings():
 def test_highlighting_changes_no_text(source, file):
     (listing,) = listings({file: source}, file, [], {})
     shown = ["".join(token.text for token in line.tokens) for line in listing.lines]
-    assert shown == list(map(as_shown, split_lines(source.rstrip())))
+    assert shown == list(map(display_line, split_lines(source.rstrip())))
 
 
 def test_cuda_in_a_string_is_not_greyed_out_as_a_docstring_is():

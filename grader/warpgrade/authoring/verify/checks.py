@@ -18,8 +18,7 @@ from warpgrade.authoring.verify.tolerances import check_tolerances
 from warpgrade.authoring.verify.verification import Message, Options, Verification
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.exercise.catalogue import open_exercise
-from warpgrade.exercise.solutions import solutions_of
+from warpgrade.exercise.catalogue import open_exercise, solutions_of
 from warpgrade.judge.evaluation import UnsoundReference
 from warpgrade.judge.harness.suite import Suite, collect_tests
 from warpgrade.pool import Lost, Pool

@@ -11,8 +11,7 @@ import numpy as np
 
 from warpgrade.authoring.verify.grader import Call, Calls
 from warpgrade.exercise import extents
-from warpgrade.exercise.precision import PRECISIONS
-from warpgrade.exercise.spec import Spec
+from warpgrade.exercise.spec import PRECISIONS, Spec
 from warpgrade.findings import Fault
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments, Array

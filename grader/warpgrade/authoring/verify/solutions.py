@@ -13,7 +13,7 @@ from pathlib import Path
 from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGrader, Graded
 from warpgrade.authoring.verify.verification import CorrectSolution, Options, Verification
 from warpgrade.errors import ExerciseError
-from warpgrade.exercise.solutions import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
+from warpgrade.exercise.catalogue import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
 from warpgrade.exercise.spec import Tier
 from warpgrade.findings import Fault
 from warpgrade.judge.correctness import Tester

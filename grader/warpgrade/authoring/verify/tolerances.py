@@ -13,8 +13,7 @@ from warpgrade.authoring.verify.reference import ReferenceRun
 from warpgrade.authoring.verify.verification import Verification
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
-from warpgrade.exercise.precision import PRECISIONS, effective
-from warpgrade.exercise.spec import Spec
+from warpgrade.exercise.spec import PRECISIONS, Spec, effective_tolerance
 from warpgrade.judge import baseline
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.answer import Answer
@@ -92,7 +91,7 @@ def _reordered_fakes(spec: Spec, name: str, shuffles: list[Shuffle]) -> Iterator
             "order", f"summed along {shuffle.axis} in another order", _from_shuffle(shuffle, name)
         )
     own = (spec.arguments[name],) if name in spec.outputs else ()
-    if length := effective("float32", *own, spec.correctness).sum_length:
+    if length := effective_tolerance("float32", *own, spec.correctness).sum_length:
         yield FakeOutput(
             "order", f"off by as much as a running sum of {length} terms", _drifted(length)
         )

@@ -18,7 +18,6 @@ from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, Memory, MemoryRange
 from warpgrade.device.virtual.runtime.run import Gpu
 from warpgrade.findings import Finding
-from warpgrade.model import transfers
 from warpgrade.model.cards import Card, load_card
 from warpgrade.model.timeline import Engine, Timeline
 from warpgrade.protocol import commands as cmd
@@ -164,12 +163,12 @@ class VirtualBackend:
     def _upload(self, command: cmd.Upload) -> None:
         target = self._range(command, command.address, len(command.data), is_written=True)
         target.write(np.frombuffer(command.data, np.uint8))
-        seconds = transfers.across_bus(self._card, target.size, command.pinned)
+        seconds = self._card.bus_seconds(target.size, command.pinned)
         self._enqueue(command, "upload", seconds, target)
 
     def _download(self, command: cmd.Download) -> bytes:
         source = self._range(command, command.address, command.size, is_written=False)
-        seconds = transfers.across_bus(self._card, source.size, command.pinned)
+        seconds = self._card.bus_seconds(source.size, command.pinned)
         self._enqueue(command, "download", seconds, source)
         return source.data.tobytes()
 
@@ -179,10 +178,10 @@ class VirtualBackend:
         target = self._range(command, command.target, size, is_written=True)
         target.write(source.data, source.taint)
         if {source.allocation.device, target.allocation.device} >= {0, 1}:
-            seconds = transfers.across_bus(self._card, size, pinned=True)
+            seconds = self._card.bus_seconds(size, pinned=True)
             self._enqueue(command, "upload", seconds, source, target)
         else:
-            seconds = transfers.on_device(self._card, 2 * size)
+            seconds = self._card.dram_seconds(2 * size)
             self._enqueue(command, "compute", seconds, source, target)
 
     def _fill(self, command: cmd.Fill) -> None:
@@ -191,7 +190,7 @@ class VirtualBackend:
         size = len(command.pattern) * command.count
         target = self._range(command, command.address, size, is_written=True)
         target.write(np.frombuffer(command.pattern * command.count, np.uint8))
-        self._enqueue(command, "compute", transfers.on_device(self._card, size), target)
+        self._enqueue(command, "compute", self._card.dram_seconds(size), target)
 
     def _load(self, command: cmd.LoadModule) -> cmd.Module:
         handle = next(self._handles)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from warpgrade.cache import prepare_folder, read_entry, write_entry
 from warpgrade.device.virtual.stamp import cache_path
-from warpgrade.sandbox.installation import child_environment, compiler_packages
+from warpgrade.sandbox.environment import child_environment, compiler_packages
 
 _STALE_SECONDS = 24 * 3600
 

@@ -6,7 +6,7 @@ import os
 import resource
 import sys
 
-from warpgrade.doctor.probes.child import Failed
+from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.protocol.codec import encode
 from warpgrade.protocol.commands import DeviceError
 
@@ -20,7 +20,7 @@ def main(module: str, function: str, *arguments: str) -> None:
         found = probe(*arguments)
     except Exception as error:
         code = error.code if isinstance(error, DeviceError) else type(error).__name__
-        found = Failed(code, " ".join(str(error).split()))
+        found = ProbeFailure(code, " ".join(str(error).split()))
     json.dump(encode(found, []), answer)
     answer.flush()
     os._exit(0)  # A broken driver can hang as it is unloaded.

@@ -115,8 +115,7 @@ def _no_score(reason: str) -> Result:
 
 def forward(platform: Platform, task: Task, handin: Handin) -> Result:
     """Have a Warpgrade service grade the handin. None of the student's code runs here."""
-    from warpgrade.client import Service
-    from warpgrade.client.uploads import packed
+    from warpgrade.client import Service, packed
 
     assert task.forwarding is not None
     assignment = task.forwarding.assignment

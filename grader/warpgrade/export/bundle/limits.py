@@ -19,7 +19,7 @@ from warpgrade.exercise.spec import Spec
 from warpgrade.export.bundle.task import Task
 from warpgrade.export.interface import BundleParts, DefaultLimits, Platform, render_template
 from warpgrade.judge.session.program import SPEED_SIZE_TIME_FACTOR
-from warpgrade.sandbox.installation import child_environment
+from warpgrade.sandbox.environment import child_environment
 
 SLOWDOWN = 2
 """The factor allowed for a slower processor and a slower submission together."""

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
-from warpgrade.exercise.precision import effective
-from warpgrade.exercise.spec import Spec, Tolerance
+from warpgrade.exercise.spec import Spec, Tolerance, effective_tolerance
 from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE, Arguments, Array
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.result import Mismatch
@@ -142,7 +141,7 @@ class Answer:
 
 def allowance_for(spec: Spec, call: Arguments, values: Array, *own: Tolerance) -> Allowance:
     """How far `values` may be off. `own` is the output's tolerance, if it has one."""
-    tolerance = effective(values.dtype.name, *own, spec.correctness)
+    tolerance = effective_tolerance(values.dtype.name, *own, spec.correctness)
     terms = extents.evaluate(tolerance.sum_length or "1", call.sizes)
     growth = math.sqrt(max(terms, 1))
     return Allowance((tolerance.rtol or 0) * growth, (tolerance.atol or 0) * growth)

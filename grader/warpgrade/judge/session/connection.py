@@ -17,7 +17,7 @@ from warpgrade.protocol.control import ReadLedger
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.runner import Call, Load, Outcome, Overtime
 from warpgrade.sandbox.interface import Ending, Limits, describe_ending, stderr_tail
-from warpgrade.sandbox.watched import REPORT_SECONDS
+from warpgrade.sandbox.supervised import REPORT_SECONDS
 
 # An idle device answers within milliseconds; one that takes this long is inside a kernel.
 _IDLE_SECONDS = 2.0

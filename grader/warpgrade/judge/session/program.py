@@ -96,9 +96,9 @@ class Program:
 
     def _ask(self, request: Load | Call) -> Outcome:
         # Between calls the device ignores the runner, so its threads cannot affect a replay.
-        self._connection.device(control.Attend(runner=True))
+        self._connection.device(control.AnswerRunner(runner=True))
         outcome = self._connection.runner(request)
-        self._connection.device(control.Attend(runner=False))
+        self._connection.device(control.AnswerRunner(runner=False))
         require_working_language(outcome.failed_import)
         self._printed.append(outcome.printed)
         return outcome

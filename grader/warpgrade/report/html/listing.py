@@ -1,14 +1,52 @@
-"""The student's files, line by line, with each line's cost and findings."""
+"""The student's files, line by line: highlighted, with each line's cost and findings."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers.c_like import CudaLexer
+from pygments.lexers.python import PythonLexer
+
 from warpgrade.findings import Finding, Place
 from warpgrade.report.costs import LineCost
-from warpgrade.report.html.syntax import Token, highlight
-from warpgrade.text import as_shown, split_lines
+from warpgrade.submission.sources import is_cuda
+from warpgrade.text import display_line, split_lines
+
+_STYLES = (
+    (token.Comment.Preproc, "keyword"),
+    (token.Comment, "comment"),
+    (token.String.Doc, "comment"),
+    (token.Keyword, "keyword"),
+    (token.Operator.Word, "keyword"),
+    (token.Name.Decorator, "keyword"),
+    (token.Name.Function, "function"),
+)
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    style: str = ""
+
+
+def highlight(file: str, lines: Sequence[str]) -> list[list[Token]]:
+    """The tokens of each of `lines`. Joining a line's tokens gives the line back."""
+    lexer: Lexer = CudaLexer() if is_cuda(file) else PythonLexer()
+    rows: list[list[Token]] = [[]]
+    for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
+        style = next((name for family, name in _STYLES if kind in family), "")
+        if "__global__" in text and kind in token.String:
+            style = ""  # A RawKernel's source can stand where a docstring would.
+        for number, piece in enumerate(text.split("\n")):
+            if number:
+                rows.append([])
+            if piece:
+                rows[-1].append(Token(piece, style))
+    return rows[: len(lines)]
+
 
 MAX_WHOLE_LINES = 600
 """A longer file shows only its start and the lines near a cost or a finding."""
@@ -89,7 +127,7 @@ def _listing(
     length = min(len(whole), max([len(split_lines(source.rstrip())), *marks]))
     lines = []
     for run in _runs(_shown(length, marks)):
-        texts = [as_shown(whole[number - 1]) for number in run]
+        texts = [display_line(whole[number - 1]) for number in run]
         for number, text, tokens in zip(run, texts, highlight(file, texts), strict=True):
             place = Place(file, number)
             indent = len(text) - len(text.lstrip(" "))

@@ -12,7 +12,7 @@ from warpgrade.report.html.roofline import roofline
 from warpgrade.report.html.timeline import timeline
 from warpgrade.report.html.warp import warp_pictures
 from warpgrade.report.html.wrong_map import wrong_map
-from warpgrade.report.wording import account_of, first_failure, hint_for
+from warpgrade.report.wording import explain_part, first_failure, hint_for
 from warpgrade.result import Result, evidence_of
 from warpgrade.text import printable
 
@@ -36,7 +36,7 @@ def render_page(result: Result, *, framed: bool) -> str:
         main=evidence.main,
         failure=first_failure(result),
         hint=hint_for(result),
-        explanations=[account_of(result, part) for part in result.parts],
+        explanations=[explain_part(result, part) for part in result.parts],
         listings=listings(evidence.sources, evidence.main, result.findings, costs),
         profiled=ledger is not None,
         warps=warp_pictures(costs, evidence.sources),

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from warpgrade.errors import GraderError
 from warpgrade.languages import DEFAULT, LANGUAGES, Language
-from warpgrade.sandbox.installation import child_environment
+from warpgrade.sandbox.environment import child_environment
 
 BROKEN_STATUS = 3
 """The exit status of a trial compilation in a language that does not work."""

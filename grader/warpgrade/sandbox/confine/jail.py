@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpgrade.paths import PACKAGE
+from warpgrade.sandbox.cleanup import remove_folder
 from warpgrade.sandbox.confine import landlock, libc, namespaces, seccomp, users
-from warpgrade.sandbox.leftovers import remove_folder
 from warpgrade.sandbox.messages import EXTRA_TASKS, MAX_SCRATCH_FILES, Access, SupervisorConfig
 
 MAX_OPEN_FILES = 512

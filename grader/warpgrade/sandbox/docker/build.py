@@ -17,7 +17,7 @@ from warpgrade import paths
 from warpgrade.sandbox.docker import contents, image
 from warpgrade.sandbox.docker.containers import connect, docker_errors
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION
-from warpgrade.sandbox.installation import child_environment
+from warpgrade.sandbox.environment import child_environment
 from warpgrade.sandbox.interface import SandboxError
 
 DEFAULT_BASE = f"python:{PYTHON_VERSION}-slim"

@@ -32,7 +32,7 @@ from warpgrade.sandbox.messages import (
     SupervisorConfig,
     SupervisorFailure,
 )
-from warpgrade.sandbox.watched import SupervisedProcess, send_config
+from warpgrade.sandbox.supervised import SupervisedProcess, send_config
 
 OWNER_LABEL = "org.warpgrade.judge"
 """Holds the pid of the judge that started the container."""

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from warpgrade.languages import PACKAGE_FOLDERS
+from warpgrade.sandbox.environment import library_folders
 from warpgrade.sandbox.interface import SandboxError
 
 DEFAULT_NAME = "warpgrade"
@@ -32,8 +33,6 @@ def image_name() -> str:
 
 def installed_versions() -> str:
     """The versions that the image and the host must share, so that scores are the same in both."""
-    from warpgrade.sandbox.installation import library_folders
-
     packages = {
         record.stem.lower()
         for folder in library_folders()

@@ -11,9 +11,8 @@ from typing import NoReturn
 
 from warpgrade.paths import PACKAGE
 from warpgrade.protocol import Channel, ChannelClosed
-from warpgrade.sandbox.child import SOCKETS_VARIABLE
 from warpgrade.sandbox.confine.jail import Jail, jail_for
-from warpgrade.sandbox.interface import Ending
+from warpgrade.sandbox.interface import SOCKETS_VARIABLE, Ending
 from warpgrade.sandbox.messages import MAX_SOCKETS, SupervisorConfig, SupervisorFailure
 from warpgrade.sandbox.supervisor.bytecode import BytecodeWriter, report_compiled_sources
 from warpgrade.sandbox.supervisor.monitor import Monitor

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from warpgrade.protocol import Channel, ChannelClosed
+from warpgrade.sandbox.cleanup import KILL_SECONDS, kill_session
 from warpgrade.sandbox.confine.jail import Jail
 from warpgrade.sandbox.interface import Ending
-from warpgrade.sandbox.leftovers import KILL_SECONDS, kill_session
 from warpgrade.sandbox.messages import REQUEST_ACTIVITY, REQUEST_ALARM, SupervisorFailure
 from warpgrade.sandbox.supervisor.bytecode import BytecodeWriter
 from warpgrade.sandbox.supervisor.usage import (

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from warpgrade.sandbox.cleanup import read_proc, session_members, stat_fields
 from warpgrade.sandbox.confine import libc, users
 from warpgrade.sandbox.interface import Activity, Ending
-from warpgrade.sandbox.leftovers import read_proc, session_members, stat_fields
 from warpgrade.sandbox.messages import MAX_SCRATCH_FILES, SupervisorConfig
 
 _CLOCK_SCHED = 2  # The low bits of a clock's id that ask for the scheduler's own count.

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import decode_text
-from warpgrade.report.html.syntax import highlight
+from warpgrade.report.html.listing import highlight
 
 FIGURE_TYPES = {
     ".png": "image/png",

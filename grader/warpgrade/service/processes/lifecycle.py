@@ -11,8 +11,8 @@ from types import FrameType
 
 from warpgrade import sandbox
 from warpgrade.errors import UsageError
-from warpgrade.sandbox.access import access_for
 from warpgrade.sandbox.gpu import HostCard
+from warpgrade.sandbox.local import access_for
 
 EXIT_WITH_PARENT_VARIABLE = "_WARPGRADE_ENDS_WITH_STDIN"
 """A server sets this for its local workers, which then stop when their standard input closes."""

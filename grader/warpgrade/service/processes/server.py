@@ -20,7 +20,7 @@ from waitress.server import create_server
 
 from warpgrade.errors import UsageError
 from warpgrade.exercise.course import open_course
-from warpgrade.sandbox.installation import child_environment
+from warpgrade.sandbox.environment import child_environment
 from warpgrade.service import startup
 from warpgrade.service.config import Config, read_config, with_secret_key
 from warpgrade.service.processes.lifecycle import (
@@ -81,7 +81,10 @@ def _run(listener: socket.socket, config: Config, description: str) -> None:
         if not User.objects.filter(role=Role.INSTRUCTOR).exists():
             print(_issue_credentials(FIRST_INSTRUCTOR))
         if config.any_host:
-            print("This is plain HTTP on a network. Put TLS in front: see docs/operating.md.")
+            print(
+                "This is plain HTTP on a network. "
+                "Put TLS in front: see docs/operators/operating.md."
+            )
         print(f"Data is in {config.data}")
         print(f"Warpgrade is serving {description} at {config.public_url}", flush=True)
         server.run()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Step
 from warpgrade.device.virtual.machine.state import AccessKind
-from warpgrade.model.memory import SHARED_CYCLES
+from warpgrade.model.demand import SHARED_CYCLES
 
 _WIDEST_BITS = 4
 """Log2 of the widest access, which is 16 bytes."""

@@ -33,7 +33,7 @@ from warpgrade.device.virtual.jit.values import (
 from warpgrade.device.virtual.machine.access import load_elements, locate
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import AccessKind
-from warpgrade.model.memory import Update
+from warpgrade.model.demand import Update
 
 _UPDATES: dict[str, Callable[..., Value]] = {
     "add": operator.add,

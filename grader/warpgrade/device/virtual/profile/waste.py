@@ -16,9 +16,8 @@ from warpgrade.device.virtual.profile.workload import (
 )
 from warpgrade.findings import Place
 from warpgrade.model.cards import WARP
-from warpgrade.model.demand import Demand, times, total, without
+from warpgrade.model.demand import Demand, Traffic, times, total, without
 from warpgrade.model.kernel import Grid, busy_seconds, limiter
-from warpgrade.model.memory import Traffic
 from warpgrade.protocol.ledger import Waste, WasteKind
 
 _NOTABLE_RATIO = 1.5

@@ -16,9 +16,18 @@ from warpgrade.device.virtual.ir.steps import Access, BasicBlock, Step
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, Space, Tally
 from warpgrade.device.virtual.runtime.run import Run
 from warpgrade.findings import Place
-from warpgrade.model.demand import Demand, times, total, without
+from warpgrade.model.demand import (
+    SECTORS_PER_LINE,
+    Demand,
+    Traffic,
+    Verb,
+    demand_of,
+    local_traffic,
+    times,
+    total,
+    without,
+)
 from warpgrade.model.kernel import Grid
-from warpgrade.model.memory import SECTORS_PER_LINE, Traffic, Verb, demand_of, local_traffic
 from warpgrade.protocol.commands import KernelInfo
 from warpgrade.protocol.ledger import Request
 

@@ -1,10 +1,15 @@
-"""Submit to a service and fetch the result. Each call is retried through a short outage."""
+"""A client of the service's API: submit, wait, and fetch the result.
+
+It needs only the base install. Each call is retried through a short outage.
+"""
 
 import contextlib
+import io
 import json
 import re
 import time
 import uuid
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -12,11 +17,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from warpgrade.client.uploads import packed
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.findings import Fault
 from warpgrade.result import FORMAT, Evidence, Result, result_from_dict
 from warpgrade.submission import Submission, read_submission
+from warpgrade.submission.containers import read_files
 
 if TYPE_CHECKING:
     import requests
@@ -224,3 +229,21 @@ def result_from(data: dict[str, Any], title: str, submission: Path) -> Result:
         files = Submission({}, "")
     seed = "withheld" if data["seed"] is None else data["seed"]
     return result_from_dict(data | {"seed": seed}, Evidence(title, files.main, files.files))
+
+
+def packed(path: Path) -> tuple[str, bytes]:
+    """The name and bytes to upload: a file as it is, or a zip of a folder's source files."""
+    try:
+        if not path.is_dir():
+            return path.name, path.read_bytes()
+        files = read_files(path)
+    except OSError as error:
+        raise UsageError(f"{error.filename or path}: {error.strerror or error}.") from error
+    except Fault as fault:
+        raise UsageError(fault.finding.message) from fault
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        for name, content in files.items():
+            # No dates are stored, so a resent folder has the same bytes and matches its key.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return f"{path.resolve().name}.zip", saved.getvalue()

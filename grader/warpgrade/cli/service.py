@@ -1,11 +1,11 @@
-"""`warpgrade serve`"""
+"""Commands that run the service: `serve` and `worker`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from warpgrade.cli.grade import SandboxOption
+from warpgrade.cli.arguments import DeviceOption, SandboxOption
 from warpgrade.errors import UsageError
 from warpgrade.paths import NoHome, data_folder
 
@@ -51,3 +51,20 @@ def serve(
         server.print_access(sign_in, host, port, service_folder(data))
     else:
         server.serve(host, port, service_folder(data), workers, sandbox.value)
+
+
+def worker(
+    data: DataOption = None,
+    device: Annotated[
+        DeviceOption,
+        typer.Option(help="cuda grades measured assignments, and virtual modelled ones."),
+    ] = DeviceOption.AUTO,
+    sandbox: Annotated[SandboxOption, typer.Option(help="none is refused.")] = SandboxOption.AUTO,
+) -> None:
+    """Grade for a service, from the database in WARPGRADE_DATABASE_URL or --data."""
+    from warpgrade.service import require_extra
+
+    require_extra()
+    from warpgrade.service.processes.worker import work
+
+    work(service_folder(data), device.value, sandbox.value)

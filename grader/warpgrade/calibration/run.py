@@ -13,8 +13,7 @@ from warpgrade.calibration.sanitizer import check_findings
 from warpgrade.calibration.solutions import check_solution
 from warpgrade.device.cuda.faults import NO_CARD_ADVICE
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.exercise.catalogue import Exercise
-from warpgrade.exercise.solutions import Solution
+from warpgrade.exercise.catalogue import Exercise, Solution
 from warpgrade.files import write_atomically
 from warpgrade.judge.session.processes import Setup, describe_card
 from warpgrade.judge.speed.timing import is_exclusive

@@ -1,1 +1,0 @@
-"""`%%warpgrade`, for Jupyter and Colab. Only IPython imports this, through `%load_ext`."""
