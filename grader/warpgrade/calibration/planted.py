@@ -10,7 +10,6 @@ import json
 import struct
 import sys
 from pathlib import Path
-from typing import Literal
 
 from warpgrade.device.backend import Backend
 from warpgrade.device.server import open_backend
@@ -43,11 +42,7 @@ def _errors_in(backend: Backend, module: cmd.Module, kernel: str) -> list[str]:
     return sorted({found.kind for found in backend.take_findings() if found.severity == "error"})
 
 
-def main(kind: Literal["virtual", "cuda"], kernels: list[str]) -> None:
-    backend = open_backend(Open(kind))
-    module = backend.execute(cmd.LoadModule(_compile()))
-    print(json.dumps({kernel: _errors_in(backend, module, kernel) for kernel in kernels}))
-
-
 if __name__ == "__main__":
-    main("cuda" if sys.argv[1] == "cuda" else "virtual", sys.argv[2:])
+    backend = open_backend(Open("cuda" if sys.argv[1] == "cuda" else "virtual"))
+    module = backend.execute(cmd.LoadModule(_compile()))
+    print(json.dumps({kernel: _errors_in(backend, module, kernel) for kernel in sys.argv[2:]}))

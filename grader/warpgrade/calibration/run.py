@@ -27,6 +27,7 @@ from warpgrade.text import printable
 _OUTSIDE = (
     "\nOutside it the driver finds a card. `--sandbox none` shows if the sandbox is to blame."
 )
+_STATE, _NAME = 9, 36  # The widths of the first two columns.
 
 
 def calibrate(
@@ -91,7 +92,7 @@ def _grade_solutions(
 def _compare_findings(calibration: Calibration, save: Callable[[str], None]) -> None:
     step = "Comparing findings with compute-sanitizer"
     save(step)
-    show_findings_heading()
+    say(f"\n{'':{_STATE}}{'planted fault':{_NAME}}{'virtual GPU':20}compute-sanitizer")
     for check in check_findings():
         calibration.findings.append(check)
         save(step)
@@ -105,9 +106,6 @@ def _write(out: Path, calibration: Calibration) -> None:
         write_atomically(out.resolve(), calibration.to_json().encode())
     except OSError as error:
         raise UsageError(f"cannot write {out}: {error.strerror}.") from error
-
-
-_STATE, _NAME = 9, 36
 
 
 def show_card(card: CardInfo, sandbox: str) -> None:
@@ -136,10 +134,6 @@ def show_solution(check: SolutionCheck) -> None:
         _explain(f"{failure.step}: {failure.reason}")
 
 
-def show_findings_heading() -> None:
-    say(f"\n{'':{_STATE}}{'planted fault':{_NAME}}{'virtual GPU':20}compute-sanitizer")
-
-
 def show_finding(check: FindingCheck) -> None:
     name = ", ".join(filter(None, (check.kernel, check.tool))) or "all"
     ours, theirs = (", ".join(kinds) or "nothing" for kinds in (check.warpgrade, check.sanitizer))
@@ -149,8 +143,7 @@ def show_finding(check: FindingCheck) -> None:
 
 
 def show_summary(calibration: Calibration, out: Path) -> None:
-    if calibration.failure:
-        failure = calibration.failure
+    if failure := calibration.failure:
         print(printable(f"{failure.step}: {failure.reason}"), file=sys.stderr)
         return
     say("")

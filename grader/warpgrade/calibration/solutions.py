@@ -75,10 +75,11 @@ def check_solution(
         grading.observer = recorder
         result = run_grading(grading)
         score = result.score
-        failures = [
-            *recorder.failures,
-            *([Failure(steps[-1], result.error)] if result.error else ()),
-        ]
+        # A wrong answer takes priority, since it implies a difference too.
+        first = recorder.wrong_answer or recorder.difference
+        failures = [first] if first else []
+        if result.error:
+            failures.append(Failure(steps[-1], result.error))
         if result.correct:
             failures += _check_verdict(solution, result)
             failures += _check_timing(recorder, is_reference=solution.path == exercise.reference)
@@ -118,17 +119,11 @@ class _Recorder(Observer):
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._virtual: dict[str, list[Answer]] = defaultdict(list)
-        self._difference: Failure | None = None
-        self._wrong_answer: Failure | None = None
+        self.difference: Failure | None = None
+        self.wrong_answer: Failure | None = None
         self.values = self.identical = 0
         self.modelled_ratio: float | None = None
         self.measured_ratios: tuple[float, ...] = ()
-
-    @property
-    def failures(self) -> list[Failure]:
-        """The first failure. A wrong answer takes priority, since it implies a difference too."""
-        first = self._wrong_answer or self._difference
-        return [first] if first else []
 
     @property
     def spread(self) -> float | None:
@@ -147,8 +142,8 @@ class _Recorder(Observer):
         if found.ledger and reference:
             ratio = found.ledger.modelled_seconds / reference.modelled_seconds
             self.modelled_ratio = round(ratio, 4)
-        if not found.correct and not self._wrong_answer:
-            self._wrong_answer = _first_failure(found, "card" if on_card else "virtual GPU")
+        if not found.correct and not self.wrong_answer:
+            self.wrong_answer = _first_failure(found, "card" if on_card else "virtual GPU")
 
     def _compare(self, test: str, call: Arguments, card: Answer, virtual: Answer) -> None:
         for name in self._spec.outputs:
@@ -160,9 +155,9 @@ class _Recorder(Observer):
             # Values that both left unwritten are NaN, and must count as equal.
             got, wanted = (np.where(same, got.dtype.type(0), each) for each in (got, wanted))
             allowance = allowance_for(self._spec, call, got, self._spec.arguments[name])
-            if (mismatch := compare(name, got, wanted, allowance)) and not self._difference:
+            if (mismatch := compare(name, got, wanted, allowance)) and not self.difference:
                 step = "Comparing the card's outputs with the virtual GPU's"
-                self._difference = Failure(step, f"In {test}: {mismatch.describe()}")
+                self.difference = Failure(step, f"In {test}: {mismatch.describe()}")
 
 
 def _first_failure(found: Evaluation, device: str) -> Failure:
@@ -188,10 +183,7 @@ def _check_timing(recorder: _Recorder, *, is_reference: bool) -> Iterator[Failur
     if recorder.spread and recorder.spread > MAX_SPREAD:
         reason = f"The ratio moves by {recorder.spread:.1%}, and {MAX_SPREAD:.0%} is allowed."
         yield Failure("Repeating the timing", f"{reason} {advice}")
-    if (
-        is_reference
-        and recorder.measured_ratios
-        and abs(recorder.measured_ratios[0] - 1) > MAX_SPREAD
-    ):
-        reason = f"It measures {recorder.measured_ratios[0]:.3f} times its own time."
+    ratios = recorder.measured_ratios
+    if is_reference and ratios and abs(ratios[0] - 1) > MAX_SPREAD:
+        reason = f"It measures {ratios[0]:.3f} times its own time."
         yield Failure("Timing the reference against itself", f"{reason} {advice}")

@@ -15,6 +15,10 @@ from warpgrade.protocol.control import TraceHost, Untraced
 from warpgrade.protocol.counters import totals
 from warpgrade.protocol.ledger import Entry, EntryKind, Ledger, Timing
 
+MAX_ENTRIES = 100_000
+MAX_RECORDED_BYTES = 2**30
+LARGE_MEMORY_SHARE = 0.25
+
 
 class Allocations:
     """Tracks the memory allocated on each device, and enforces the cap on it."""
@@ -69,19 +73,11 @@ class Allocations:
         return dataclasses.replace(info, total_bytes=total, free_bytes=free)
 
 
-MAX_ENTRIES = 100_000
-MAX_RECORDED_BYTES = 2**30
-LARGE_MEMORY_SHARE = 0.25
-
-
 class Context:
     """Runs one program's commands on a back end, and lists them in the ledger."""
 
-    def __init__(
-        self, backend: Backend, memory_bytes: int | None = None, max_entries: int = MAX_ENTRIES
-    ) -> None:
+    def __init__(self, backend: Backend, memory_bytes: int | None = None) -> None:
         self.backend = backend
-        self._max_entries = max_entries
         info = backend.execute(cmd.Describe())
         self._total_bytes = info.total_bytes
         self._allocations = Allocations(info, memory_bytes)
@@ -200,8 +196,8 @@ class Context:
 
     def _check_limits(self, command: Command[Any], recording: Recording | None) -> None:
         recorded = len(recording.commands) if recording else 0
-        if max(len(self._entries), len(self._timings), recorded) >= self._max_entries:
-            message = f"more than {self._max_entries:,} allocations, copies and launches"
+        if max(len(self._entries), len(self._timings), recorded) >= MAX_ENTRIES:
+            message = f"more than {MAX_ENTRIES:,} allocations, copies and launches"
             raise DeviceError("CUDA_ERROR_NOT_PERMITTED", message)
         if recording and recording.copied_bytes > MAX_RECORDED_BYTES:
             message = f"more than {MAX_RECORDED_BYTES:,} bytes copied over the bus in one call"

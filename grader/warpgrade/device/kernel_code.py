@@ -53,7 +53,7 @@ def _language(name: str, has_struct: bool, markers: set[bytes]) -> str:
 
 def _library_work(name: str, has_struct: bool, markers: set[bytes]) -> LibraryWork | None:
     for symbols in (language.symbols for language in LANGUAGES.values()):
-        # A student's kernel on plain pointers may have a name like the library's own.
+        # A student's kernel on plain pointers may have a library's kind of name, like `cupy_add`.
         if symbols.arrays_are_structs and not has_struct:
             continue
         if symbols.housekeeping.match(name):

@@ -1,5 +1,6 @@
 """The device process: answers the judge on one channel and the runner on another."""
 
+import contextlib
 import dataclasses
 import select
 from typing import Any
@@ -38,9 +39,8 @@ class Server:
     def serve(self) -> None:
         """Serve until the judge disconnects. It has priority, so a busy runner cannot starve it."""
         while True:
-            ready = select.select(
-                self._channels if self._serving_runner else [self._judge], [], []
-            )[0]
+            channels = self._channels if self._serving_runner else [self._judge]
+            ready = select.select(channels, [], [])[0]
             if self._judge in ready:
                 command = self._judge.receive(control.ControlCommand | ProgramCommand)
                 self._judge.send(self._answer_judge(command))
@@ -73,8 +73,8 @@ class Server:
             case control.Configure():
                 self._settings = command
                 context.backend.configure(command)
-            case control.AnswerRunner(runner=attending):
-                self._serving_runner = attending
+            case control.AnswerRunner(runner=serving):
+                self._serving_runner = serving
             case control.StartRecording(keep_downloads=keep_downloads):
                 context.start_recording(keep_downloads)
             case control.StopRecording(keep_runner=keep_runner):
@@ -113,7 +113,7 @@ def _reply_or_failure(action: Any, command: Command[Any]) -> Any:
 
 
 def serve(judge: Channel, runner: Channel) -> None:
-    try:
+    with contextlib.suppress(ChannelClosed):
         request = judge.receive(control.Open)
         backend = _reply_or_failure(open_backend, request)
         if isinstance(backend, Failure):
@@ -121,5 +121,3 @@ def serve(judge: Channel, runner: Channel) -> None:
             return
         judge.send(backend.execute(Describe()))
         Server(Context(backend, request.memory_bytes), judge, runner, request).serve()
-    except ChannelClosed:
-        return

@@ -27,6 +27,7 @@ from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.docker import image
 
+EXERCISE = "vector-add"
 _INSTALL_DOCKER = "sudo apt install docker.io  # or your system's own package"
 _GPU_RUNTIME = (
     "sudo apt install nvidia-container-toolkit && sudo systemctl restart docker"
@@ -117,9 +118,6 @@ def _check_image() -> Check:
     except SandboxError as error:
         return Check(name, "note", str(error).partition(" Run `")[0], "warpgrade image build")
     return Check(name, "ok", f'The image "{image.image_name()}" is up to date.')
-
-
-EXERCISE = "vector-add"
 
 
 def check_folders() -> Iterator[Check]:

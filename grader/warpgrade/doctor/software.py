@@ -14,7 +14,7 @@ from warpgrade.device.assembler import OLDEST_LINKER
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
-from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS, Language
+from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS
 
 Versions = Mapping[str, str]
 """The version of each installed distribution, by its canonical name."""
@@ -43,9 +43,12 @@ def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     yield Check("Warpgrade", "ok", f"{__version__} on Python {platform.python_version()}, {system}")
     for language in LANGUAGES.values():
-        yield _require_compilation(
-            _check_language(language, versions), compiled[language.name], versions
-        )
+        distributions = language.packages.distributions
+        if "{cuda}" in distributions[0]:
+            check = _check_build(language.title, distributions[0], versions)
+        else:
+            check = _check_family(language.title, distributions, versions)
+        yield _require_compilation(check, compiled[language.name], versions)
         if language is DEFAULT:
             yield _check_family("CUDA bindings", _BINDINGS, versions)
 
@@ -100,13 +103,6 @@ def _check_family(title: str, names: tuple[str, ...], versions: Versions) -> Che
         detail = "; ".join(_describe_unmet(need, versions) for need in unmet)
         return Check(title, "problem", f"{detail}.", pip("install", *map(str, unmet)))
     return Check(title, "ok", ", ".join(f"{name} {versions[name]}" for name in names))
-
-
-def _check_language(language: Language, versions: Versions) -> Check:
-    distributions = language.packages.distributions
-    if "{cuda}" in distributions[0]:
-        return _check_build(language.title, distributions[0], versions)
-    return _check_family(language.title, distributions, versions)
 
 
 def _check_build(title: str, pattern: str, versions: Versions) -> Check:

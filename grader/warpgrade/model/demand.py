@@ -13,6 +13,17 @@ Demand = Mapping[Unit, float]
 path to L1 and shared memory, `l2` and `dram` sectors, and `atomics` turns at the busiest address.
 `latency` counts the cycles that blocks would take with the card to themselves."""
 
+Verb = Literal["load", "store", "atomic"]
+Update = Literal["native", "increment", "loop"]
+"""How a shared atomic runs: natively in the banks, as a count of lanes, or as a CAS loop."""
+
+SECTORS_PER_LINE = 4
+SHARED_CYCLES = 24
+_CYCLES_PER_TURN = 2
+"""Cycles of the shared memory banks for each update of one address."""
+_SWAP_ROUND: Demand = {"issue": 5, "float32": 1, "integer": 1}
+"""One round of a compare-and-swap loop: a load, an addition, the swap, a comparison, a branch."""
+
 
 def total(demands: Iterable[Demand]) -> dict[Unit, float]:
     summed: dict[Unit, float] = {}
@@ -29,18 +40,6 @@ def times(demand: Demand, factor: float) -> dict[Unit, float]:
 def without(demand: Demand, part: Demand) -> dict[Unit, float]:
     """Subtract `part`. An amount can be negative, as when a fix moves work to another unit."""
     return total([demand, times(part, -1)])
-
-
-Verb = Literal["load", "store", "atomic"]
-Update = Literal["native", "increment", "loop"]
-"""How a shared atomic runs: natively in the banks, as a count of lanes, or as a CAS loop."""
-
-SECTORS_PER_LINE = 4
-SHARED_CYCLES = 24
-_CYCLES_PER_TURN = 2
-"""Cycles of the shared memory banks for each update of one address."""
-_SWAP_ROUND: Demand = {"issue": 5, "float32": 1, "integer": 1}
-"""One round of a compare-and-swap loop: a load, an addition, the swap, a comparison, a branch."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from typing import IO
 MODULES = ("warpgrade.runner", "warpgrade.device")
 """The job modules that can be forked. Each has a `preload` for its template to run."""
 FORK, REAP = b"F", b"R"
+_TEMPLATE_COMMAND = ("-P", "-m", "warpgrade.sandbox.supervisor.template")
 _ANSWER_SECONDS = 180.0
 
 
@@ -29,16 +30,9 @@ class _Template:
         self._lock = threading.Lock()
         self._link, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._link.settimeout(_ANSWER_SECONDS)
-        command = (
-            "-P",
-            "-m",
-            "warpgrade.sandbox.supervisor.template",
-            module,
-            str(far_end.fileno()),
-        )
         with far_end:
             self._process = subprocess.Popen(
-                [sys.executable, *command],
+                [sys.executable, *_TEMPLATE_COMMAND, module, str(far_end.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -45,8 +45,6 @@ class Job:
 
 @dataclass(frozen=True)
 class Ending:
-    """How a job's process ended."""
-
     cause: Literal["exit", "signal", "memory", "processes", "time", "output", "disk", "stopped"]
     """`stopped` means by `Process.stop`. `memory` to `disk` name the limit that was exceeded."""
     code: int = 0

@@ -183,7 +183,6 @@ def _start_supervisor(
 
 
 def access_for(job: Job, card: HostCard | None) -> Access:
-    """Decide which of the host's files the job may see."""
     readable = [*_installed_software(), *loader_folders(card), *_SYSTEM_FILES]
     devices = ["/dev/null"]
     if job.kernel_cache:

@@ -5,4 +5,4 @@ from warpgrade.sandbox.interface import inherited_sockets
 if __name__ == "__main__":
     with inherited_sockets()["source"].makefile("rb") as stream:
         source = stream.read()
-    exec(compile(source, "<trial>", "exec"), {"__name__": "__main__"})
+    exec(compile(source, "<source>", "exec"), {"__name__": "__main__"})

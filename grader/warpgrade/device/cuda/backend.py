@@ -34,7 +34,8 @@ class CudaBackend:
         self._sticky: DeviceError | None = None
 
     def execute(self, command: Command[Reply]) -> Reply:
-        self._events.check(None if isinstance(command, cmd.CreateStream) else _stream_of(command))
+        if not isinstance(command, cmd.CreateStream):
+            self._events.check(getattr(command, "stream", None))
         if isinstance(command, cmd.Launch):
             return cast(Reply, self._launch(command))
         with self._running():
@@ -153,7 +154,3 @@ class CudaBackend:
                 f"{card.total_bytes >> 20:,} MiB were left for this program. nvidia-smi lists the "
                 "programs that hold the rest."
             )
-
-
-def _stream_of(command: Command[Any]) -> int | None:
-    return getattr(command, "stream", None)

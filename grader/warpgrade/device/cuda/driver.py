@@ -11,6 +11,18 @@ from warpgrade.protocol.commands import DeviceError, DeviceInfo
 
 __all__ = ["call", "cu", "invalid_value"]
 
+_ATTRIBUTE_PREFIX = "CU_DEVICE_ATTRIBUTE_"
+_OLD_DRIVER = "Update NVIDIA's driver: CUDA 12 needs version 525 or later, and CUDA 13 needs 580."
+_REMEDIES = {
+    "CUDA_ERROR_NO_DEVICE": "Check that nvidia-smi lists a card, and CUDA_VISIBLE_DEVICES if set.",
+    "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH": "The driver was updated while loaded: reboot.",
+    "CUDA_ERROR_OUT_OF_MEMORY": "Other programs hold the card's memory: nvidia-smi lists them.",
+    "CUDA_ERROR_DEVICE_UNAVAILABLE": "Another program has the card to itself: see nvidia-smi.",
+    "CUDA_ERROR_NO_BINARY_FOR_GPU": "The card needs another version of NVIDIA's CUDA wheels.",
+    "CUDA_ERROR_INVALID_IMAGE": _OLD_DRIVER,
+    "CUDA_ERROR_INSUFFICIENT_DRIVER": _OLD_DRIVER,
+}
+
 
 def call(function: Any, *arguments: object) -> Any:
     """Call the driver, and raise `DeviceError` on failure. Returns None, one value or a tuple."""
@@ -27,19 +39,6 @@ def call(function: Any, *arguments: object) -> Any:
 
 def invalid_value(message: str) -> DeviceError:
     return DeviceError("CUDA_ERROR_INVALID_VALUE", message)
-
-
-_ATTRIBUTE_PREFIX = "CU_DEVICE_ATTRIBUTE_"
-_OLD_DRIVER = "Update NVIDIA's driver: CUDA 12 needs version 525 or later, and CUDA 13 needs 580."
-_REMEDIES = {
-    "CUDA_ERROR_NO_DEVICE": "Check that nvidia-smi lists a card, and CUDA_VISIBLE_DEVICES if set.",
-    "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH": "The driver was updated while loaded: reboot.",
-    "CUDA_ERROR_OUT_OF_MEMORY": "Other programs hold the card's memory: nvidia-smi lists them.",
-    "CUDA_ERROR_DEVICE_UNAVAILABLE": "Another program has the card to itself: see nvidia-smi.",
-    "CUDA_ERROR_NO_BINARY_FOR_GPU": "The card needs another version of NVIDIA's CUDA wheels.",
-    "CUDA_ERROR_INVALID_IMAGE": _OLD_DRIVER,
-    "CUDA_ERROR_INSUFFICIENT_DRIVER": _OLD_DRIVER,
-}
 
 
 class Card:

@@ -18,6 +18,7 @@ from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
 
 MAX_PARAMETER_BYTES = 32764
+MAX_PRINTED_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,6 @@ class Modules:
         if handle not in self._loaded:
             raise DeviceError("CUDA_ERROR_INVALID_HANDLE", f"there is no module {handle}")
         return self._loaded[handle]
-
-
-MAX_PRINTED_BYTES = 2**20
 
 
 @contextlib.contextmanager

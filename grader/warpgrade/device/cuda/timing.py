@@ -17,7 +17,40 @@ from warpgrade.device.cuda.memory import Memory
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
 
+Work = cmd.Transfer | cmd.Launch
+
 MAX_HANDLES = 100_000
+BATCH_COMMANDS = 256
+"""The driver's queue holds about a thousand launches, and blocks the host when it is full."""
+
+_DELAY_NANOSECONDS = 1_000_000
+_DELAY_NANOSECONDS_PER_COMMAND = 50_000
+_MAX_DELAY_FACTOR = 16
+_STAGING_ALIGNMENT = 256
+
+# Each turn takes over a nanosecond, so counting turns ends the loop even if the clock stands still.
+_DELAY_PTX = """
+.version 7.0
+.target sm_{target}
+.address_size 64
+.visible .entry delay(.param .u64 nanoseconds)
+{{
+    .reg .pred %waiting;
+    .reg .b64 %wanted, %turns, %start, %passed;
+    ld.param.u64 %wanted, [nanoseconds];
+    mov.u64 %turns, %wanted;
+    mov.u64 %start, %globaltimer;
+$turn:
+    {sleep}
+    mov.u64 %passed, %globaltimer;
+    sub.u64 %passed, %passed, %start;
+    sub.u64 %turns, %turns, {shortest_turn};
+    setp.lt.u64 %waiting, %passed, %wanted;
+    setp.gt.and.s64 %waiting, %turns, 0, %waiting;
+    @%waiting bra $turn;
+    ret;
+}}
+"""
 
 
 def seconds_between(start: Any, end: Any) -> float:
@@ -66,41 +99,6 @@ class Events:
         if len(self._streams) + len(self._events) >= MAX_HANDLES:
             message = f"more than {MAX_HANDLES:,} streams and events"
             raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
-
-
-Work = cmd.Transfer | cmd.Launch
-
-BATCH_COMMANDS = 256
-"""The driver's queue holds about a thousand launches, and blocks the host when it is full."""
-
-_DELAY_NANOSECONDS = 1_000_000
-_DELAY_NANOSECONDS_PER_COMMAND = 50_000
-_MAX_DELAY_FACTOR = 16
-_STAGING_ALIGNMENT = 256
-
-# Each turn takes over a nanosecond, so counting turns ends the loop even if the clock stands still.
-_DELAY_PTX = """
-.version 7.0
-.target sm_{target}
-.address_size 64
-.visible .entry delay(.param .u64 nanoseconds)
-{{
-    .reg .pred %waiting;
-    .reg .b64 %wanted, %turns, %start, %passed;
-    ld.param.u64 %wanted, [nanoseconds];
-    mov.u64 %turns, %wanted;
-    mov.u64 %start, %globaltimer;
-$turn:
-    {sleep}
-    mov.u64 %passed, %globaltimer;
-    sub.u64 %passed, %passed, %start;
-    sub.u64 %turns, %turns, {shortest_turn};
-    setp.lt.u64 %waiting, %passed, %wanted;
-    setp.gt.and.s64 %waiting, %turns, 0, %waiting;
-    @%waiting bra $turn;
-    ret;
-}}
-"""
 
 
 def delay_ptx(compute_capability: tuple[int, int]) -> bytes:

@@ -6,14 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from warpgrade.device.replay.runs import (
-    LEAST_RUN_BYTES,
-    Run,
-    Sources,
-    gaps,
-    is_uniform,
-    rebuild,
-)
+from warpgrade.device.replay.runs import LEAST_RUN_BYTES, Run, Sources, gaps, is_uniform, rebuild
 from warpgrade.protocol.commands import Command, Upload
 from warpgrade.protocol.control import TraceHost, Untraced
 from warpgrade.protocol.ledger import Entry

@@ -97,11 +97,11 @@ class Sources:
         # Prefer the end of a block to a longer run, which may be stale data in a reused buffer.
         last = (run for run in runs if run.offset and self._ends_its_source(run))
         best = next((run for run in last if not self._is_used(run)), None)
-        best = best or max(runs, key=_size, default=None)
+        best = best or max(runs, key=lambda run: run.size, default=None)
         if best and (best.end == len(data) or self._ends_its_source(best)):
             return best
         found = self._search(data, start) or self._tail(data, start) or self._overlap(data, start)
-        return max(filter(None, (best, found)), key=_size, default=None)
+        return max(filter(None, (best, found)), key=lambda run: run.size, default=None)
 
     def _from_edges(self, data: bytes, start: int) -> list[Run]:
         """The runs that start at an edge: unused edges first, and then newest first."""
@@ -159,26 +159,21 @@ class Sources:
         return None
 
     def _grown(self, data: bytes, start: int, source: int, offset: int) -> Run:
-        size = _common_prefix(_view(data)[start:], _view(self._blocks[source])[offset:])
+        size = _common_prefix_size(_view(data)[start:], _view(self._blocks[source])[offset:])
         return Run(start, size - size % self._unit, source, offset)
 
     def _grown_backwards(self, data: bytes, run: Run, limit: int) -> Run:
         before = _view(self._blocks[run.source])[: run.offset]
-        more = _common_prefix(_view(data)[limit : run.start][::-1], before[::-1])
+        more = _common_prefix_size(_view(data)[limit : run.start][::-1], before[::-1])
         more -= more % self._unit
         return Run(run.start - more, run.size + more, run.source, run.offset - more)
-
-
-def _size(run: Run) -> int:
-    return run.size
 
 
 def _view(data: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(data, np.uint8)
 
 
-def _common_prefix(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> int:
-    """The length of the two arrays' common prefix."""
+def _common_prefix_size(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> int:
     size, done = min(one.size, other.size), 0
     while done < size:
         end = min(size, 8 * done + 256)

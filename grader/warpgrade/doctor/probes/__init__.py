@@ -59,10 +59,7 @@ def run_probe(
         found: Found | ProbeFailure = decode(json.loads(answer), expected | ProbeFailure)
     except (ValueError, ProtocolError):
         last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        reason = f"it crashed ({_ending(child.returncode)}). {last_line}".strip()
-        return ProbeFailure("crash", reason)
+        status = child.returncode
+        ending = (signal.strsignal(-status) if status < 0 else None) or f"exit status {status}"
+        return ProbeFailure("crash", f"it crashed ({ending}). {last_line}".strip())
     return found
-
-
-def _ending(status: int) -> str:
-    return (signal.strsignal(-status) if status < 0 else None) or f"exit status {status}"

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 REPEATS = 5
+_TOLERANCE = 0.01
+"""Loose enough for float16. It only has to catch a product that was never computed."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,6 @@ def time_copies(mebibytes: str) -> Bandwidths:
     )
 
 
-_TOLERANCE = 0.01
-"""Loose enough for float16. It only has to catch a product that was never computed."""
-
-
 class NoCublas(Exception):
     """cuBLAS is not installed."""
 
@@ -72,23 +70,24 @@ def time_matmul(where: str, dtype: str, side: str) -> Rate:
 
     size = int(side)
     a, b = np.random.default_rng(0).random((2, size, size), np.float32).astype(dtype)
-    seconds, last_row = _on_card(a, b) if where == "card" else _on_cpu(a, b)
+    if where == "card":
+        seconds, last_row = _on_card(a, b)
+    else:
+        out = np.empty_like(a)
+        seconds, last_row = _median_seconds(lambda: np.matmul(a, b, out=out)), out[-1]
     if not np.allclose(last_row, a[-1].astype("f4") @ b.astype("f4"), rtol=_TOLERANCE):
         raise ArithmeticError("the product came out wrong")
     return Rate(2 * size**3 / seconds)
 
 
-def _on_cpu(a: Any, b: Any) -> tuple[float, Any]:
-    import numpy as np
-
-    out = np.empty_like(a)
-    return _median_seconds(lambda: np.matmul(a, b, out=out)), out[-1]
-
-
 def _on_card(a: Any, b: Any) -> tuple[float, Any]:
     import cupy
+    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
 
-    _require_cublas()
+    try:
+        load_nvidia_dynamic_lib("cublas")
+    except DynamicLibNotFoundError as error:
+        raise NoCublas("cuBLAS is not installed") from error
     a, b = cupy.asarray(a), cupy.asarray(b)
     out = cupy.zeros_like(a)
 
@@ -97,15 +96,6 @@ def _on_card(a: Any, b: Any) -> tuple[float, Any]:
         cupy.cuda.Device().synchronize()
 
     return _median_seconds(multiply), out[-1].get()
-
-
-def _require_cublas() -> None:
-    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
-
-    try:
-        load_nvidia_dynamic_lib("cublas")
-    except DynamicLibNotFoundError as error:
-        raise NoCublas("cuBLAS is not installed") from error
 
 
 def _median_seconds(action: Callable[[], object]) -> float:

@@ -33,7 +33,6 @@ class Compiled:
 
 
 def compile_kernel(language: str) -> Compiled:
-    """Compile a sample kernel, to show that the language works here."""
     from warpgrade.runner.preload import compile_sample
 
     return Compiled(len(compile_sample(language)))

@@ -30,7 +30,6 @@ def available() -> bool:
 
 
 def unshare() -> None:
-    """Give this process a mount namespace of its own."""
     user, group = os.geteuid(), os.getegid()
     libc.call("unshare", _NEW_MOUNTS | (_NEW_USERS if user else 0))
     if user:

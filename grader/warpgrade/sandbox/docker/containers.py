@@ -21,7 +21,6 @@ from docker.utils.socket import frames_iter
 from warpgrade import paths
 from warpgrade.protocol import ChannelClosed
 from warpgrade.sandbox.docker import image
-from warpgrade.sandbox.docker.image import daemon_socket
 from warpgrade.sandbox.environment import job_environment
 from warpgrade.sandbox.gpu import card_may_be_present, device_groups, start_driver
 from warpgrade.sandbox.interface import Ending, Job, Process, SandboxError
@@ -58,11 +57,13 @@ class DockerSandbox:
             _remove_abandoned(client)
 
     def start(self, job: Job) -> Process:
+        sockets = tuple(job.sockets)
+        config = SupervisorConfig("docker", job.module, sockets, job.limits, SCRATCH, job.gpu)
         container = _Container(connect())
         try:
             with docker_errors("start a container", _gpu_remedy() if job.gpu else ""):
                 control = self._connect_to_supervisor(container, job)
-                send_config(control, job, config_for(job))
+                send_config(control, job, config)
         except BaseException as error:
             container.remove()
             if isinstance(error, ChannelClosed):
@@ -172,10 +173,6 @@ def _remove_abandoned(client: docker.APIClient) -> None:
                 shutil.rmtree(folder)
 
 
-def config_for(job: Job) -> SupervisorConfig:
-    return SupervisorConfig("docker", job.module, tuple(job.sockets), job.limits, SCRATCH, job.gpu)
-
-
 def container_settings(client: docker.APIClient, job: Job, control: Path) -> dict[str, Any]:
     """The arguments of `create_container`.
 
@@ -243,12 +240,11 @@ def _user() -> str:
 
 def connect(timeout_seconds: int = 60) -> docker.APIClient:
     with docker_errors("reach Docker"):
-        return docker.APIClient(f"unix://{daemon_socket()}", timeout=timeout_seconds)
+        return docker.APIClient(f"unix://{image.daemon_socket()}", timeout=timeout_seconds)
 
 
 @contextlib.contextmanager
 def docker_errors(action: str, remedy: str = "") -> Iterator[None]:
-    """Turn the SDK's errors into `SandboxError`."""
     try:
         yield
     except (DockerException, OSError) as error:

@@ -6,7 +6,6 @@ import os
 import runpy
 import signal
 import socket
-from collections.abc import Sequence
 from typing import NoReturn
 
 from warpgrade.paths import PACKAGE
@@ -51,7 +50,11 @@ def _launch(address: str) -> str:
     control.close()
     _close(output[0], sources[0], failure[0])
     _enter(jail, output[1], failure[1])
-    _prepare_job(config, descriptors, sources[1])
+    os.environ[SOCKETS_VARIABLE] = json.dumps(dict(zip(config.sockets, descriptors, strict=True)))
+    if config.sandbox == "local":
+        report_compiled_sources(sources[1])
+    else:
+        os.close(sources[1])
     if jail.package != PACKAGE:
         restart_from(jail.package, config.module, sources[1], descriptors)
     return config.module
@@ -87,14 +90,6 @@ def _enter(jail: Jail, output: int, failure: int) -> None:
         os._exit(1)
     _close(output, failure)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
-
-
-def _prepare_job(config: SupervisorConfig, descriptors: Sequence[int], sources: int) -> None:
-    os.environ[SOCKETS_VARIABLE] = json.dumps(dict(zip(config.sockets, descriptors, strict=True)))
-    if config.sandbox == "local":
-        report_compiled_sources(sources)
-    else:
-        os.close(sources)
 
 
 def _close(*descriptors: int) -> None:

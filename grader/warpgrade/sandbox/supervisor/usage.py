@@ -15,8 +15,19 @@ from warpgrade.sandbox.confine import libc, users
 from warpgrade.sandbox.interface import Activity, Ending
 from warpgrade.sandbox.messages import MAX_SCRATCH_FILES, SupervisorConfig
 
+POLL_SECONDS = 0.04
+"""How often a job is measured, provided that it has run since the last measurement."""
+MAX_SCRATCH_DEPTH = 64
+"""The deepest folder allowed when scratch is walked, since each level slows the walk."""
+
+_MAPPING = re.compile(rb"^\S+ [-r][-w][-x]([ps]) .*?^Rss: +(\d+).*?^Anonymous: +(\d+)", re.M | re.S)
+_FIGURES = re.compile(rb"\n(PPid|Threads|VmRSS|RssFile|VmSwap|VmPTE|Pss|oom_kill):?\s+(\d+)")
+_OOM_COUNTS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _CLOCK_SCHED = 2  # The low bits of a clock's id that ask for the scheduler's own count.
 _EXACT_STEP_NANOSECONDS = 500_000
+# Fields of /proc/PID/stat, counted from the one after the name.
+_STATE = slice(0, 1)
+_TICKS = slice(11, 15)
 
 
 class JobProcesses:
@@ -100,11 +111,6 @@ def _clocks_are_exact() -> bool:
     return any(0 < later - sooner < _EXACT_STEP_NANOSECONDS for sooner, later in pairwise(readings))
 
 
-# Fields of /proc/PID/stat, counted from the one after the name.
-_STATE = slice(0, 1)
-_TICKS = slice(11, 15)
-
-
 def processor_seconds(members: Iterable[int]) -> float:
     """The processor time of all the job's processes, living or reaped."""
     orphans = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -120,16 +126,6 @@ def activity_of(job: int, members: Iterable[int]) -> Activity:
     queued = sum(int(count) for wait in waits for count in wait)
     runnable = any(stat_fields(thread)[_STATE] == [b"R"] for thread in threads)
     return Activity(processor_seconds(members), queued / 1e9, runnable)
-
-
-POLL_SECONDS = 0.04
-"""How often a job is measured, provided that it has run since the last measurement."""
-MAX_SCRATCH_DEPTH = 64
-"""The deepest folder allowed when scratch is walked, since each level slows the walk."""
-
-_MAPPING = re.compile(rb"^\S+ [-r][-w][-x]([ps]) .*?^Rss: +(\d+).*?^Anonymous: +(\d+)", re.M | re.S)
-_FIGURES = re.compile(rb"\n(PPid|Threads|VmRSS|RssFile|VmSwap|VmPTE|Pss|oom_kill):?\s+(\d+)")
-_OOM_COUNTS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 
 
 class Meter:
