@@ -33,17 +33,15 @@ MAX_PATH_CHARACTERS = 4096
 MAX_REGISTERS = 2**20
 """The limit for one function. NVIDIA's assembler allocates every declared one, used or not."""
 MAX_VARIABLE_BYTES = 2**30
+_MAX_ALIGNMENT = 2**12
+_MAX_DEPTH = 64
 
 _FILE = re.compile(r'\.file\s+(\d{1,9})\s+"((?:[^"\\]|\\.)*)"', re.ASCII)
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _LINKAGE = (".visible", ".weak", ".common")
 _SPACES = (".global", ".const", ".shared")
-
-_MAX_ALIGNMENT = 2**12
 _VECTORS = {"v2": 2, "v4": 4}
 _POINTER_HINTS = ("ptr", "global", "shared", "const", "local")
-
-_MAX_DEPTH = 64
 _POSITION = re.compile(r"(?:\.loc|inlined_at)\s+(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})", re.ASCII)
 
 
@@ -53,10 +51,9 @@ def parse(text: str) -> Module:
     tokens, module = Tokens(text.partition("\0")[0]), Module()
     if tokens.peek() != ".version":
         raise PtxError("the module is not PTX text; compiled cubins are not supported")
-    for number in itertools.count():
-        if not tokens.peek():
-            break
-        _directive(tokens, module, number)
+    numbers = itertools.count()
+    while tokens.peek():
+        _directive(tokens, module, next(numbers))
     return module
 
 

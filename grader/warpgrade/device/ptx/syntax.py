@@ -1,5 +1,6 @@
 """The syntax tree of a PTX module."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from warpgrade.protocol.commands import Parameter
@@ -97,13 +98,12 @@ class Function:
     variables: dict[str, Variable] = field(default_factory=dict)
     max_threads: int | None = None
 
+    def instructions(self) -> list[Instruction]:
+        return [item for item in self.body if isinstance(item, Instruction)]
+
     def parameter_layout(self) -> tuple[Parameter, ...]:
-        layout, end = [], 0
-        for parameter in self.parameters:
-            offset = aligned(end, parameter.alignment)
-            layout.append(Parameter(offset, parameter.size))
-            end = offset + parameter.size
-        return tuple(layout)
+        offsets, _ = pack(self.parameters, 0)
+        return tuple(map(Parameter, offsets, (each.size for each in self.parameters)))
 
 
 @dataclass
@@ -117,3 +117,12 @@ class Module:
 
 def aligned(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
+
+
+def pack(variables: Iterable[Variable], start: int) -> tuple[list[int], int]:
+    """Lay variables out one after another. Return their offsets, and where the last ends."""
+    offsets = []
+    for variable in variables:
+        offsets.append(aligned(start, variable.alignment))
+        start = offsets[-1] + variable.size
+    return offsets, start

@@ -58,16 +58,15 @@ class VirtualBackend:
             cmd.CreateStream: self._create_stream,
             cmd.RecordEvent: self._record,
             cmd.WaitEvent: lambda command: self._timeline.wait(command.event, command.stream),
-            cmd.Synchronize: self._synchronize,
+            cmd.Synchronize: lambda c: self._timeline.synchronize(c.stream, c.event, c.device),
             cmd.Elapsed: lambda command: self._timeline.elapsed(command.start, command.end),
         }
 
     def execute(self, command: Command[Reply]) -> Reply:
         self._cost = Cost()
         if type(command) not in self._commands:
-            raise DeviceError(
-                "CUDA_ERROR_NOT_SUPPORTED", f"{type(command).__name__} is out of place"
-            )
+            message = f"{type(command).__name__} is out of place"
+            raise DeviceError("CUDA_ERROR_NOT_SUPPORTED", message)
         return cast(Reply, self._commands[type(command)](command))
 
     def last_cost(self) -> Cost:
@@ -139,25 +138,21 @@ class VirtualBackend:
         return MemoryRange(allocation, address - allocation.start, size, is_written)
 
     def _enqueue(
-        self,
-        command: cmd.Transfer | cmd.Launch,
-        engine: Engine,
-        seconds: float,
-        *ranges: MemoryRange,
+        self, work: cmd.Transfer | cmd.Launch, engine: Engine, seconds: float, *ranges: MemoryRange
     ) -> None:
         """Put work that has been done on the modelled timeline. A copy's source comes first."""
-        own = self._timeline.device_of(command.stream)
+        own = self._timeline.device_of(work.stream)
         homes = [own if end.allocation.device is None else end.allocation.device for end in ranges]
         source, device = (homes[0], homes[-1]) if homes else (own, own)
-        start, clock = self._timeline.enqueue(command.stream, engine, seconds, device)
+        start, clock = self._timeline.enqueue(work.stream, engine, seconds, device)
         self._cost = Cost(start, clock.seconds, None, device, source)
         for detector in self._detectors if self._settings.checks else ():
-            detector.on_enqueue(command, clock, ranges)
+            detector.on_enqueue(work, clock, ranges)
         # The host waits for a copy to or from pageable memory, even an asynchronous one.
-        if isinstance(command, cmd.Upload | cmd.Download):
-            if command.blocking:
-                self._timeline.synchronize(command.stream)
-            elif not command.pinned:
+        if isinstance(work, cmd.Upload | cmd.Download):
+            if work.blocking:
+                self._timeline.synchronize(work.stream)
+            elif not work.pinned:
                 self._timeline.hold_host(clock.seconds)
 
     def _upload(self, command: cmd.Upload) -> None:
@@ -213,7 +208,9 @@ class VirtualBackend:
         try:
             for detector in self._detectors:
                 detector.before_launch(command)
-            self._switch_to(command.device)
+            if self._devices > 1 and command.device != self._last_device:
+                self._launcher.flush_caches()  # Devices share one model of the caches.
+            self._last_device = command.device
             module = self._module(command.module)
             run = self._launcher.launch(module, command, self._settings)
         finally:
@@ -224,12 +221,6 @@ class VirtualBackend:
         self._cost = dataclasses.replace(self._cost, profile=profile)
         return "".join(run.printed)
 
-    def _switch_to(self, device: int) -> None:
-        """Devices share one model of the caches, so it is flushed when the device changes."""
-        if self._devices > 1 and device != self._last_device:
-            self._launcher.flush_caches()
-        self._last_device = device
-
     def _create_stream(self, command: cmd.CreateStream) -> None:
         self._timeline.create(command.stream, command.blocking, command.device)
         self._machine.tracing = 1
@@ -237,6 +228,3 @@ class VirtualBackend:
     def _record(self, command: cmd.RecordEvent) -> None:
         self._timeline.record(command.event, command.stream)
         self._launcher.is_timed |= command.timed
-
-    def _synchronize(self, command: cmd.Synchronize) -> None:
-        self._timeline.synchronize(command.stream, command.event, command.device)

@@ -54,7 +54,7 @@ def _warm() -> None:
 
     for unit in common_units():
         library().load(unit)
-    write_entry(_index(), " ".join(library().entries).encode())
+    write_entry(_index(), " ".join(library().loaded.values()).encode())
     _remove_stale_versions(cache_path())
 
 

@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from warpgrade.device.ptx.syntax import Register
 from warpgrade.device.virtual.ir.steps import (
@@ -18,9 +19,26 @@ from warpgrade.device.virtual.ir.steps import (
 from warpgrade.device.virtual.machine.scheduling import poll
 from warpgrade.device.virtual.machine.state import AccessKind
 
+Node = TypeVar("Node")
+
 
 def _steps(blocks: Iterable[BasicBlock]) -> Iterator[Step]:
     return (step for block in blocks for step in block.steps)
+
+
+def _may_write(step: Step, space: str) -> bool:
+    access = step.access
+    return access is not None and access.kind >= AccessKind.ATOMIC and access.space in ("", space)
+
+
+def reachable(starts: Iterable[Node], edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
+    reached = set(starts)
+    pending = list(reached)
+    while pending:
+        fresh = set(edges.get(pending.pop(), ())) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
 
 
 def fold_copies(blocks: list[BasicBlock]) -> None:
@@ -65,26 +83,14 @@ def _always_within(index: Row, extent: Row) -> bool:
     return isinstance(index, Constant) and isinstance(extent, Constant) and index.bits < extent.bits
 
 
-class Sources:
-    """Traces values back through arithmetic to loads, ignoring the order of the steps."""
-
-    def __init__(self, blocks: Iterable[BasicBlock]) -> None:
-        self._writers: dict[Row, list[Step]] = defaultdict(list)
-        for step in _steps(blocks):
-            for result in step.results:
-                self._writers[result].append(step)
-
-    def loads_behind(self, rows: Iterable[Row]) -> set[Step]:
-        pending = list(rows)
-        seen, loads = set(pending), set()
-        while pending:
-            for step in self._writers.get(pending.pop(), ()):
-                if step.access:
-                    loads.add(step)
-                else:
-                    pending += (row for row in step.arguments if row not in seen)
-                    seen.update(step.arguments)
-        return loads
+def _loads_behind(rows: Iterable[Row], blocks: Sequence[BasicBlock]) -> set[Step]:
+    """Trace values back through arithmetic to loads, ignoring the order of the steps."""
+    inputs: dict[Row, list[Row]] = defaultdict(list)
+    for step in _steps(blocks):
+        for result in () if step.access else step.results:
+            inputs[result] += step.arguments
+    behind = reachable(rows, inputs)
+    return {step for step in _steps(blocks) if step.access and not behind.isdisjoint(step.results)}
 
 
 def _mark_as_poll(step: Step) -> None:
@@ -110,15 +116,14 @@ def mark_polling(blocks: list[BasicBlock], loops: list[Loop]) -> None:
         exits = [b.condition for b in loop.blocks if b.condition and set(b.successors) - inside]
         # A lock may be taken in a branch of the loop, which then sets the flag that ends it.
         conditions = [block.condition for block in loop.blocks if block.condition]
-        sources = Sources(loop.blocks)
-        if sources.loads_behind(conditions) & strong:
+        if _loads_behind(conditions, loop.blocks) & strong:
             loop.blocks[0].steps.insert(0, Step(poll, place=loop.blocks[0].place))
-        polled_at |= {(s.opcode, s.place) for s in sources.loads_behind(exits) & strong}
+        polled_at |= {(s.opcode, s.place) for s in _loads_behind(exits, loop.blocks) & strong}
     for step in strong:
         if (step.opcode, step.place) in polled_at:  # The compiler may have peeled an iteration.
             _mark_as_poll(step)
     guesses = [step.arguments[1] for step in accesses if ".cas" in step.opcode]
-    for step in Sources(blocks).loads_behind(guesses):
+    for step in _loads_behind(guesses, blocks):
         _mark_as_poll(step)
 
 
@@ -141,25 +146,7 @@ def written_pointers(blocks: list[BasicBlock]) -> set[frozenset[Row]]:
             merged = known.union(*map(roots_of, step.arguments))
             if len(merged) > len(known):
                 roots[step.results[0]], changed = merged, True
-    return {
-        roots_of(step.arguments[0])
-        for step in _steps(blocks)
-        if step.access
-        and step.access.kind >= AccessKind.ATOMIC
-        and step.access.space in ("", "global")
-    }
-
-
-def _reachable(
-    starts: Iterable[BasicBlock], edges: dict[BasicBlock, list[BasicBlock]]
-) -> set[BasicBlock]:
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = [block for block in edges.get(pending.pop(), ()) if block not in reached]
-        reached.update(fresh)
-        pending += fresh
-    return reached
+    return {roots_of(step.arguments[0]) for step in _steps(blocks) if _may_write(step, "global")}
 
 
 def blocks_that_may_race(blocks: list[BasicBlock]) -> set[BasicBlock]:
@@ -172,12 +159,5 @@ def blocks_that_may_race(blocks: list[BasicBlock]) -> set[BasicBlock]:
     for block, successors in onward.items():
         for after in successors:
             backward[after].append(block)
-    writers = [
-        block
-        for block in blocks
-        for step in block.steps
-        if step.access
-        and step.access.kind >= AccessKind.ATOMIC
-        and step.access.space in ("", "shared")
-    ]
-    return _reachable(_reachable(writers, backward), onward)
+    writers = [block for block in blocks if any(_may_write(step, "shared") for step in block.steps)]
+    return reachable(reachable(writers, backward), onward)

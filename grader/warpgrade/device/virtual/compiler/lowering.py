@@ -7,7 +7,7 @@ variables and, in a recursive function, its registers while it is calling.
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from warpgrade.device import ptx
@@ -20,8 +20,8 @@ from warpgrade.device.ptx.syntax import (
     Operand,
     Register,
     Symbol,
-    Variable,
     aligned,
+    pack,
 )
 from warpgrade.device.virtual.compiler.layout import lay_out
 from warpgrade.device.virtual.instructions.control import (
@@ -82,10 +82,6 @@ def function_address(module: ptx.Module, name: str) -> int:
     return 16 * (1 + list(module.functions).index(name))
 
 
-def _instructions(function: ptx.Function) -> Iterator[Instruction]:
-    return (item for item in function.body if isinstance(item, Instruction))
-
-
 class CallGraph:
     """The device functions that a kernel can reach."""
 
@@ -103,14 +99,14 @@ class CallGraph:
         module = self._module
         mentions: list[object] = [v for each in module.variables.values() for v in each.initial]
         for function in (*module.kernels.values(), *module.functions.values()):
-            for instruction in _instructions(function):
+            for instruction in function.instructions():
                 mentions += instruction.operands if instruction.opcode.startswith("mov") else ()
         names = {item.name for item in mentions if isinstance(item, Symbol)}
         return [name for name in module.functions if name in names]
 
     def _called_by(self, function: ptx.Function) -> list[str]:
         names: list[str] = []
-        for instruction in _instructions(function):
+        for instruction in function.instructions():
             if parts := call_parts(instruction):
                 names += [parts[0].name] if isinstance(parts[0], Symbol) else self._pointed_at
         return [name for name in dict.fromkeys(names) if name in self._module.functions]
@@ -130,15 +126,7 @@ class CallGraph:
         return order[:-1]
 
 
-def _pack(variables: list[Variable], start: int) -> tuple[list[int], int]:
-    offsets = []
-    for variable in variables:
-        offsets.append(aligned(start, variable.alignment))
-        start = offsets[-1] + variable.size
-    return offsets, start
-
-
-def _registers(operands: tuple[Operand, ...]) -> Iterator[Register]:
+def _registers(operands: Iterable[Operand]) -> Iterator[Register]:
     for operand in operands:
         if isinstance(operand, Register):
             yield operand
@@ -153,7 +141,6 @@ class _Function:
         self.entry, self.exit = BasicBlock(), BasicBlock(returns=True)
         self.return_points: list[BasicBlock] = []
         self.labels: dict[str, BasicBlock] = defaultdict(BasicBlock)
-        self.instructions = [item for item in function.body if isinstance(item, Instruction)]
         self.frame: dict[str, int] = {}
         self.saved: dict[Register, int] = {}
         self.frame_bytes = 0 if self.is_kernel else self._plan_frame()
@@ -167,24 +154,23 @@ class _Function:
         function = self.function
         named = {variable.name: variable for variable in (*function.results, *function.parameters)}
         named |= {key: v for key, v in function.variables.items() if v.space == "local"}
-        offsets, end = _pack(list(named.values()), 8)
+        offsets, end = pack(named.values(), 8)
         self.frame = dict(zip(named, offsets, strict=True))
         end = aligned(end, 8)
         if self.kernel.calls.is_recursive(function.name):
-            written = dict.fromkeys(
-                r for i in self.instructions for r in _registers(i.operands[:1])
-            )
+            results = (each for i in function.instructions() for each in i.operands[:1])
+            written = dict.fromkeys(_registers(results))
             self.saved = {register: end + 8 * index for index, register in enumerate(written)}
         return aligned(end + 8 * len(self.saved), _FRAME_ALIGNMENT)
 
     def _plan_calls(self) -> Iterator[int]:
         """Place each call's parameters at the start of the callee's frame. Yield where they end."""
         variables = self.function.variables
-        for instruction in self.instructions:
+        for instruction in self.function.instructions():
             if parts := call_parts(instruction):
                 named = [item for group in parts[1:] for item in group.items]
                 keys = [i.name for i in named if isinstance(i, Symbol) and i.name in variables]
-                offsets, end = _pack([variables[key] for key in keys], 8)
+                offsets, end = pack([variables[key] for key in keys], 8)
                 self.frame |= {k: self.frame_bytes + o for k, o in zip(keys, offsets, strict=True)}
                 yield self.frame_bytes + end
 
@@ -241,13 +227,9 @@ class _Function:
         return Constant(address, wide=address >= 2**32), symbol.offset
 
     def argument_offset(self, operand: Operand) -> int | None:
-        base = operand.base if isinstance(operand, Address) else None
-        if (
-            isinstance(operand, Address)
-            and isinstance(base, Symbol)
-            and base.name in self.arguments
-        ):
-            return self.arguments[base.name] + operand.offset
+        match operand:
+            case Address(Symbol(name), offset) if name in self.arguments:
+                return self.arguments[name] + offset
         return None
 
     def label(self, operand: Operand) -> BasicBlock:

@@ -7,13 +7,13 @@ long each basic block takes.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from warpgrade.device.virtual.compiler.dataflow import reachable
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Step
 from warpgrade.device.virtual.machine.state import AccessKind
 from warpgrade.model.demand import SHARED_CYCLES
 
 _WIDEST_BITS = 4
 """Log2 of the widest access, which is 16 bytes."""
-
 _BRANCH_CYCLES, _BARRIER_CYCLES = 8, 30
 _ISSUE_CYCLES = 2
 """Cycles to issue one instruction of a warp, since most pipes of a scheduler have 16 lanes."""
@@ -52,23 +52,16 @@ def uniform_atomics(blocks: list[BasicBlock]) -> set[Step]:
     """The atomics whose address is the same in all lanes. The assembler sums these over a warp."""
     steps = [step for block in blocks for step in block.steps]
     atomics = {step for step in steps if step.access and step.access.aggregates}
-    readers: dict[Row, list[Step]] = defaultdict(list)
-    varying: set[Row] = set()
+    outputs: dict[Row, list[Row]] = defaultdict(list)
+    per_lane: list[Row] = []
     for step in steps if atomics else ():
         for row in step.arguments:
-            readers[row].append(step)
+            outputs[row] += step.results
+            if isinstance(row, Special) and row.name.startswith(("%tid", "%lane")):
+                per_lane.append(row)
         if step.access and (step.access.kind == AccessKind.ATOMIC or step.access.space == "local"):
-            varying.update(step.results)
-    varying.update(
-        row
-        for row in readers
-        if isinstance(row, Special) and row.name.startswith(("%tid", "%lane"))
-    )
-    pending = list(varying)
-    while pending:
-        fresh = {row for step in readers[pending.pop()] for row in step.results} - varying
-        varying |= fresh
-        pending += fresh
+            per_lane += step.results
+    varying = reachable(per_lane, outputs)
     return {step for step in atomics if step.arguments[0] not in varying}
 
 

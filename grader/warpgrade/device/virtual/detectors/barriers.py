@@ -17,7 +17,6 @@ from warpgrade.languages import words_for
 from warpgrade.protocol.commands import DeviceError
 
 _KIND = "barrier-divergence"
-
 _ORDER_LANES = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64)
 
 
@@ -98,11 +97,8 @@ def _stuck_warp(context: WarpContext, *_: int) -> None:
 
     def absent(lane: int) -> list[int]:
         opcode = contexts[lane].step.opcode
-        return [
-            m
-            for m in lanes_of(masks[lane])
-            if m not in contexts or contexts[m].step.opcode != opcode
-        ]
+        present = {other for other, each in contexts.items() if each.step.opcode == opcode}
+        return [member for member in lanes_of(masks[lane]) if member not in present]
 
     for lane, each in contexts.items():
         if absent(lane):

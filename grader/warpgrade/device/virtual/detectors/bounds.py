@@ -38,7 +38,6 @@ class Bounds(Detector):
 
     def before_run(self, run: Run) -> None:
         self._reported: set[object] = set()
-        """The threads and arrays that have been reported in this run."""
 
     def after_run(self, run: Run) -> None:
         """Count the repeats. Compiled code calls Python only for an instruction's first fault."""
@@ -153,12 +152,12 @@ def _is_dynamic(context: WarpContext) -> bool:
 
 def _use_after_free(memory: Memory, address: int, action: str) -> str | None:
     """The message for an address in freed memory, or None for any other address."""
-    freed = memory.freed.get(addresses.slot_of(address))
-    if freed is None:
+    if (slot := addresses.slot_of(address)) not in memory.freed:
         return None
-    where = f" at line {freed.place.line}" if freed.place else ""
+    name, place = memory.freed[slot]
+    where = f" at line {place.line}" if place else ""
     return (
-        f"{action} {freed.name or 'a device array'} after it was freed{where}. A pointer does not "
+        f"{action} {name or 'a device array'} after it was freed{where}. A pointer does not "
         "keep an array alive: hold on to the array itself for as long as it is used."
     )
 

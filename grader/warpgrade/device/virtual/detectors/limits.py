@@ -44,11 +44,8 @@ def _violation(card: Card, launch: Launch, kernel: ptx.Function, storage: Storag
     static = storage.bytes_of(Space.SHARED)
     shared = static + launch.shared_bytes
     opted = min(static + launch.shared_limit, card.shared_bytes_per_block)
-    allowed = (
-        MAX_STATIC_SHARED_BYTES
-        if static > MAX_STATIC_SHARED_BYTES
-        else max(MAX_STATIC_SHARED_BYTES, opted)
-    )
+    may_opt_in = static <= MAX_STATIC_SHARED_BYTES
+    allowed = max(MAX_STATIC_SHARED_BYTES, opted if may_opt_in else 0)
     if launch.shared_bytes < 0 or shared > allowed:
         return (
             f"Each block asks for {shared:,} bytes of shared memory, and the limit is {allowed:,}. "

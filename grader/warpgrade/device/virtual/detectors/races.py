@@ -72,8 +72,6 @@ _BYTE_BITS = 15 << _BYTES_SHIFT
 
 @dataclass(frozen=True)
 class AccessRecord:
-    """An access record of a cell, unpacked from its 64 bits."""
-
     time: int
     thread: int
     site: int
@@ -135,7 +133,6 @@ def _has_barrier(context: WarpContext, first: int, second: int) -> bool:
 def _advice(
     context: WarpContext, old: AccessRecord, place: Place | None, same_block: bool, shared: bool
 ) -> str:
-    """The sentence that says how to repair a race."""
     assert context.step.access
     kinds, here = {old.kind, context.step.access.kind}, context.place
     words = words_for(context.run.launch.kernel)
@@ -514,8 +511,7 @@ def order_lanes(address: Value, group: Value) -> None:
 
 
 def order_reads(frame: Frame, members: Value, mask: Value) -> None:
-    """Order a warp's earlier reads, as a shuffle or vote of the whole warp does. Writes stay
-    unordered."""
+    """Order a warp's earlier reads but not its writes, as a whole warp's shuffle or vote does."""
     warp, machine = frame.warp, frame.machine
     with when((mask == warp.live) & ((members & mask != mask).mask() & mask == 0)):
         machine.time += 1

@@ -96,9 +96,7 @@ class Uninitialized(Detector):
             "variable and store it once."
         )
         what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
-        return self._number(
-            _Origin("uninitialized", context.place, context.run.title, what, advice)
-        )
+        return self._add_origin(context, "uninitialized", what, advice)
 
     def _read_idle_lane(self, context: WarpContext, lane: int, source: int, *_: int) -> int:
         what = (
@@ -109,22 +107,17 @@ class Uninitialized(Detector):
             "Let the whole warp run the shuffle, with a neutral value in the spare lanes, and name "
             "all of them in the mask."
         )
-        return self._number(
-            _Origin("barrier-divergence", context.place, context.run.title, what, advice)
-        )
+        return self._add_origin(context, "barrier-divergence", what, advice)
 
     def _used(self, context: WarpContext, lane: int, number: int, *_: int) -> None:
-        use = (
-            "is used as an index"
-            if context.step.access or context.step.indexing
-            else "decides a branch"
-        )
+        is_index = context.step.access or context.step.indexing
+        use = "is used as an index" if is_index else "decides a branch"
         self._report(number, use, context.place)
 
-    def _number(self, origin: _Origin) -> int:
-        key = origin.place, origin.kernel
+    def _add_origin(self, context: WarpContext, kind: str, what: str, advice: str) -> int:
+        key = context.place, context.run.title
         number = self._numbers.setdefault(key, _NUMBERS[len(self._numbers) % len(_NUMBERS)])
-        self._origins[number] = origin
+        self._origins[number] = _Origin(kind, *key, what, advice)
         return number
 
     def _report(self, number: int, use: str, place: Place | None) -> None:

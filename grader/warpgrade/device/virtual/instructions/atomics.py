@@ -9,11 +9,11 @@ from warpgrade.device.virtual.detectors import streams
 from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
 from warpgrade.device.virtual.instructions.floating import on_halves
 from warpgrade.device.virtual.instructions.memory import (
+    SCOPES,
     SPACES,
     access_cost,
     address_type,
     observe,
-    take_scope,
 )
 from warpgrade.device.virtual.instructions.table import FLOATS, HALVES, Opcode, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
@@ -87,7 +87,7 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
 def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     name, order = op.need(*_UPDATES), op.take("relaxed", "acquire", "release", "acq_rel")
     space, kind = op.take(*SPACES).partition(":")[0], op.type
-    take_scope(op)
+    op.take(*SCOPES)
     op.take("noftz")
     op.finish()
     is_float = kind in (*FLOATS, *HALVES)

@@ -155,9 +155,8 @@ def _formatted(context: WarpContext, lane: int, template: str, buffer: int) -> s
         nonlocal end
         size = struct.calcsize(code)
         end = aligned(end, size) + size
-        value: int | float = struct.unpack(
-            code, context.read_bytes(lane, buffer + end - size, size)
-        )[0]
+        raw = context.read_bytes(lane, buffer + end - size, size)
+        value: int | float = struct.unpack(code, raw)[0]
         return value
 
     def field(text: str) -> str:
@@ -201,9 +200,8 @@ def _fail_assertion(out: Builder, results: Operands, arguments: Operands) -> Non
 
     def action(context: WarpContext) -> None:
         lane = context.lanes()[0]
-        context.crash(
-            f"failed assert({context.read_text(lane, int(context.row(message)[lane]))[:200]})"
-        )
+        text = context.read_text(lane, int(context.row(message)[lane]))
+        context.crash(f"failed assert({text[:200]})")
 
     out.run_in_python(action, arguments=[message])
 

@@ -45,6 +45,7 @@ from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import ALL_LANES, MAX_OPERANDS, WARP, AccessKind, Space
 
 SPACES = ("global", "shared", "shared::cta", "local", "const", "param", "param::func")
+SCOPES = ("cta", "gpu", "sys")
 _CACHE_HINTS = ("ca", "cg", "cs", "cv", "lu", "wb", "wt", "nc", "L1::", "L2::1", "L2::2", "L2::6")
 _VECTORS = {4: "", 8: ".v2", 16: ".v4"}
 _HALF = WARP // 2
@@ -196,15 +197,11 @@ def store_handler(element: Type, elements: int, address: Type, strong: bool) -> 
     return handler(_name("store", element, elements, address, strong), body)
 
 
-def take_scope(op: Opcode) -> str:
-    return op.take("cta", "gpu", "sys")
-
-
 def _access(
     op: Opcode, plain: AccessKind, volatile: AccessKind, atomic: AccessKind
 ) -> tuple[Access, Type]:
     order = op.take("weak", "volatile", "relaxed", "acquire", "release")
-    take_scope(op)
+    op.take(*SCOPES)
     space = op.take(*SPACES).partition(":")[0]
     elements = int(op.take("v2", "v4")[1:] or 1)
     op.ignore(*_CACHE_HINTS)

@@ -8,7 +8,7 @@ from warpgrade.device.virtual.detectors.uninitialized import taint_shuffled
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import CONTROL, Cost
-from warpgrade.device.virtual.ir.steps import TaintRule, Unsupported
+from warpgrade.device.virtual.ir.steps import BasicBlock, TaintRule, Unsupported
 from warpgrade.device.virtual.jit.flow import each_distinct, when
 from warpgrade.device.virtual.jit.memory import gather, scratch, store
 from warpgrade.device.virtual.jit.units import Unit
@@ -66,7 +66,8 @@ def fence(frame: Frame) -> None:
 def block_barrier(out: Builder, across_grid: bool = False) -> None:
     out.emit(wait_at_barrier, [], [], immediate=across_grid)
     out.block.ends_at_barrier = True
-    out.split_block()
+    following = BasicBlock()
+    out.end_block(following, then=following)
 
 
 def _reducing_barrier(out: Builder, op: Opcode, instruction: Instruction) -> None:

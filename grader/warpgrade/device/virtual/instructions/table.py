@@ -10,16 +10,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Group, Instruction, Operand
+from warpgrade.device.virtual.ir import costs
 from warpgrade.device.virtual.ir.builder import Builder
-from warpgrade.device.virtual.ir.costs import (
-    FLOAT16,
-    FLOAT32,
-    FLOAT64,
-    FUSED_INTEGER,
-    INTEGER,
-    WIDE_INTEGER,
-    Cost,
-)
+from warpgrade.device.virtual.ir.costs import Cost
 from warpgrade.device.virtual.ir.steps import TaintRule, Unsupported
 from warpgrade.device.virtual.jit.units import Unit
 from warpgrade.device.virtual.jit.values import BOOL, Type, Value, rounding
@@ -87,9 +80,8 @@ class Opcode:
 
 @dataclass(frozen=True)
 class Formula:
-    """The PTX types of an instruction's results and arguments, and how to compute the results."""
-
     results: tuple[str, ...]
+    """PTX types, as are the arguments."""
     arguments: tuple[str, ...]
     compute: Callable[..., Value | tuple[Value, ...]]
     """Emits code from vectors of the arguments to vectors of the results. A predicate is a mask."""
@@ -136,17 +128,17 @@ def lowering(names: str, *, cost: CostRule) -> Callable[[Lowering], Lowering]:
 def integer_cost(op: Opcode) -> Cost:
     """The cost of one simple operation on the integer pipe."""
     if "pred" in op.types:
-        return FUSED_INTEGER
-    return WIDE_INTEGER if op.is_wide else INTEGER
+        return costs.FUSED_INTEGER
+    return costs.WIDE_INTEGER if op.is_wide else costs.INTEGER
 
 
 def cost_by_type(op: Opcode) -> Cost:
     """The cost of one simple operation on the pipe for the opcode's type. It counts no FLOPs."""
     if "f64" in op.types:
-        return FLOAT64
+        return costs.FLOAT64
     if any(kind in HALVES for kind in op.types):
-        return FLOAT16
-    return FLOAT32 if "f32" in op.types else integer_cost(op)
+        return costs.FLOAT16
+    return costs.FLOAT32 if "f32" in op.types else integer_cost(op)
 
 
 @functools.lru_cache(maxsize=4096)

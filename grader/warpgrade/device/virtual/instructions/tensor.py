@@ -149,9 +149,8 @@ def _multiply(out: Builder, op: Opcode, operands: tuple[Operand, ...]) -> None:
         for group, fragment in zip(operands[1:], (a, b, c), strict=True)
     )
     d_rows = [out.result(item, "b32") for item in flatten(operands[:1])]
-    if [len(rows) for rows in (d_rows, a_rows, b_rows, c_rows)] != [
-        f.registers for f in (d, a, b, c)
-    ]:
+    counts = [len(rows) for rows in (d_rows, a_rows, b_rows, c_rows)]
+    if counts != [fragment.registers for fragment in (d, a, b, c)]:
         raise ValueError
 
     def product(left: NDArray[Any], right: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -184,7 +184,3 @@ class Builder:
         self.block.condition = condition
         self.block.place = self.place
         self.block = then or (successors[-1] if condition else BasicBlock())
-
-    def split_block(self) -> None:
-        following = BasicBlock()
-        self.end_block(following, then=following)

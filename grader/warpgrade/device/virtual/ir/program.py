@@ -14,8 +14,6 @@ MAX_LOCAL_BYTES = 512 * 2**10
 
 @dataclass(frozen=True)
 class VariableSlot:
-    """A shared or local variable, and its slot in the address space."""
-
     name: str
     slot: int
     space: Space
@@ -24,8 +22,6 @@ class VariableSlot:
 
 @dataclass
 class Storage:
-    """A kernel's shared and local variables."""
-
     variables: dict[str, VariableSlot] = field(default_factory=dict)
     stack_bytes: int = 0
     dynamic_name: str = ""

@@ -65,8 +65,6 @@ class TaintRule(IntEnum):
 
 @dataclass(frozen=True)
 class Access:
-    """What a step does to memory."""
-
     kind: AccessKind
     space: str
     """The PTX state space, or an empty string for a generic address."""

@@ -65,7 +65,6 @@ class Unit:
 
 
 def shared(unit: Unit) -> Unit:
-    """Register a unit so that other units can call it."""
     SHARED_UNITS[unit.name] = unit
     return unit
 
@@ -85,10 +84,9 @@ class Library:
         self._machine = target.create_target_machine(cpu=cpu, features=features, opt=2, jit=True)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), self._machine)
         self._processor = f"{llvmlite.__version__} {cpu} {features}"
-        self._loaded: set[str] = set()
         self._addresses: dict[str, int] = {}
-        self.entries: list[str] = []
-        """The cache keys of the units that have been loaded."""
+        self.loaded: dict[str, str] = {}
+        """The cache key of each loaded unit, by its name."""
 
     def address(self, unit: Unit) -> int:
         if unit.name not in self._addresses:
@@ -98,17 +96,16 @@ class Library:
         return self._addresses[unit.name]
 
     def load(self, unit: Unit) -> None:
-        if unit.name in self._loaded:
+        if unit.name in self.loaded:
             return
         key = hashlib.sha256(f"{self._processor} {unit.name}".encode()).hexdigest()[:32]
         path = cache_path() / key
         if not (entry := read_entry(path)):
             # In a sandbox the cache is read-only, so only this process gets the result.
             write_entry(path, entry := self._compile(unit))
-        self.entries.append(key)
         callees, _, code = entry.partition(b"\0")
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        self._loaded.add(unit.name)
+        self.loaded[unit.name] = key
         for name in callees.decode().splitlines():
             self.load(SHARED_UNITS[name])
 

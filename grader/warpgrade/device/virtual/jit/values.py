@@ -4,10 +4,12 @@ Addresses are plain `U64` values.
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+
+_ROUNDING_MODES = {"rz": 0, "rn": 1, "rp": 2, "rm": 3}
 
 
 class Emitter:
@@ -56,8 +58,6 @@ def emitting() -> Iterator[Emitter]:
 
 @dataclass(frozen=True)
 class Type:
-    """The type of a scalar or a vector."""
-
     kind: str
     """`s` for signed, `u` for unsigned or `f` for floating point."""
     bits: int
@@ -85,8 +85,20 @@ class Type:
 
 
 BOOL, U8, U16, U32, U64 = (Type("u", bits) for bits in (1, 8, 16, 32, 64))
-S8, S16, S32, S64 = (Type("s", bits) for bits in (8, 16, 32, 64))
+S32, S64 = Type("s", 32), Type("s", 64)
 F32, F64 = Type("f", 32), Type("f", 64)
+
+
+def _operator(signed: str, unsigned: str, real: str = "") -> "Callable[[Value, Operand], Value]":
+    """A method of `Value` that emits the LLVM instruction for its operands' kind of type."""
+
+    def emit(left: "Value", right: "Operand") -> "Value":
+        a, b = unify(left, right)
+        name = {"s": signed, "u": unsigned, "f": real}[a.type.kind]
+        result = BOOL.times(a.type.lanes) if "cmp" in name else a.type
+        return computed(f"{name} {a}, {b.reference}", result)
+
+    return emit
 
 
 class Value:
@@ -102,60 +114,22 @@ class Value:
     def __bool__(self) -> bool:
         raise TypeError("an emitted value has no truth value while emitting; use when()")
 
-    def _binary(self, other: "Operand", signed: str, unsigned: str, floating: str) -> "Value":
-        a, b = unify(self, other)
-        name = {"s": signed, "u": unsigned, "f": floating}[a.type.kind]
-        result = BOOL.times(a.type.lanes) if "cmp" in name else a.type
-        return computed(f"{name} {a}, {b.reference}", result)
-
-    def __add__(self, other: "Operand") -> "Value":
-        return self._binary(other, "add", "add", "fadd")
-
-    def __sub__(self, other: "Operand") -> "Value":
-        return self._binary(other, "sub", "sub", "fsub")
-
-    def __mul__(self, other: "Operand") -> "Value":
-        return self._binary(other, "mul", "mul", "fmul")
-
-    def __truediv__(self, other: "Operand") -> "Value":
-        """Integer division rounds towards zero."""
-        return self._binary(other, "sdiv", "udiv", "fdiv")
-
-    def __mod__(self, other: "Operand") -> "Value":
-        return self._binary(other, "srem", "urem", "frem")
-
-    def __and__(self, other: "Operand") -> "Value":
-        return self._binary(other, "and", "and", "")
-
-    def __or__(self, other: "Operand") -> "Value":
-        return self._binary(other, "or", "or", "")
-
-    def __xor__(self, other: "Operand") -> "Value":
-        return self._binary(other, "xor", "xor", "")
-
-    def __lshift__(self, other: "Operand") -> "Value":
-        return self._binary(other, "shl", "shl", "")
-
-    def __rshift__(self, other: "Operand") -> "Value":
-        return self._binary(other, "ashr", "lshr", "")
-
-    def __lt__(self, other: "Operand") -> "Value":
-        return self._binary(other, "icmp slt", "icmp ult", "fcmp olt")
-
-    def __le__(self, other: "Operand") -> "Value":
-        return self._binary(other, "icmp sle", "icmp ule", "fcmp ole")
-
-    def __gt__(self, other: "Operand") -> "Value":
-        return self._binary(other, "icmp sgt", "icmp ugt", "fcmp ogt")
-
-    def __ge__(self, other: "Operand") -> "Value":
-        return self._binary(other, "icmp sge", "icmp uge", "fcmp oge")
-
-    def __eq__(self, other: "Operand") -> "Value":  # type: ignore[override]
-        return self._binary(other, "icmp eq", "icmp eq", "fcmp oeq")
-
-    def __ne__(self, other: "Operand") -> "Value":  # type: ignore[override]
-        return self._binary(other, "icmp ne", "icmp ne", "fcmp une")
+    __add__ = _operator("add", "add", "fadd")
+    __sub__ = _operator("sub", "sub", "fsub")
+    __mul__ = _operator("mul", "mul", "fmul")
+    __truediv__ = _operator("sdiv", "udiv", "fdiv")  # Integer division rounds towards zero.
+    __mod__ = _operator("srem", "urem", "frem")
+    __and__ = _operator("and", "and")
+    __or__ = _operator("or", "or")
+    __xor__ = _operator("xor", "xor")
+    __lshift__ = _operator("shl", "shl")
+    __rshift__ = _operator("ashr", "lshr")
+    __lt__ = _operator("icmp slt", "icmp ult", "fcmp olt")
+    __le__ = _operator("icmp sle", "icmp ule", "fcmp ole")
+    __gt__ = _operator("icmp sgt", "icmp ugt", "fcmp ogt")
+    __ge__ = _operator("icmp sge", "icmp uge", "fcmp oge")
+    __eq__ = _operator("icmp eq", "icmp eq", "fcmp oeq")  # type: ignore[assignment]
+    __ne__ = _operator("icmp ne", "icmp ne", "fcmp une")  # type: ignore[assignment]
 
     def __invert__(self) -> "Value":
         return self ^ -1
@@ -258,9 +232,8 @@ def select(condition: Value, yes: Operand, no: Operand) -> Value:
 
 def mask_to_bools(mask: Value, lanes: int = 32) -> Value:
     """Unpack an integer with one bit for each lane into a vector of booleans."""
-    return computed(
-        f"bitcast {mask.to(Type('u', lanes))} to {BOOL.times(lanes)}", BOOL.times(lanes)
-    )
+    bools = BOOL.times(lanes)
+    return computed(f"bitcast {mask.to(Type('u', lanes))} to {bools}", bools)
 
 
 def call_named(name: str, result: Type | None, *arguments: Value | str) -> Value:
@@ -276,9 +249,6 @@ def call_named(name: str, result: Type | None, *arguments: Value | str) -> Value
         emitter.lines.append(text)
         return constant(0, BOOL)
     return computed(text, result)
-
-
-_ROUNDING_MODES = {"rz": 0, "rn": 1, "rp": 2, "rm": 3}
 
 
 def intrinsic(name: str, first: Value, *others: Value) -> Value:

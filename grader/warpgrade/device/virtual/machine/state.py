@@ -127,8 +127,6 @@ class Instruction(ctypes.Structure):
 
 
 class Machine(ctypes.Structure):
-    """The state of the whole virtual GPU."""
-
     _fields_ = [
         ("program", POINTER(Instruction)),
         ("regions", POINTER(Region)),

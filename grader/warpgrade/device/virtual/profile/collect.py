@@ -82,7 +82,6 @@ def _worst_requests(work: Workload) -> dict[Place | None, Request]:
 
 
 def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
-    """The exact counters of each source line."""
     program, static, origin = run.program, static_profile(run.program), run.launch.origin
     lines: dict[Place | None, Counter[str]] = defaultdict(Counter)
     for block, span in program.spans.items():

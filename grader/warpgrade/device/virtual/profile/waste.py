@@ -61,7 +61,6 @@ def _traffic_saving(
     fix: Callable[[Traffic], Traffic],
     measure: Callable[[Traffic], float],
 ) -> Saving:
-    """The saving from applying `fix` to the traffic of `parts`."""
     program = work.run.program
     worst = max(parts, key=lambda part: program.tallies[part.index].worst_cost)
     access, before = program.steps[worst.index].access, [part.traffic for part in parts]

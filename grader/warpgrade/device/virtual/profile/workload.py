@@ -43,7 +43,6 @@ class LineCost:
     float64_extra: Demand
     """What they demand beyond the same instructions in float32."""
     widens: bool
-    """Whether they turn a float32 into a float64."""
 
 
 @dataclass(frozen=True)
@@ -134,8 +133,6 @@ class MemoryPart(Part):
 
 
 class Workload:
-    """The demand of a whole launch, split into parts."""
-
     def __init__(self, run: Run, resources: KernelInfo) -> None:
         self.run, self.card, self.resources = run, run.card, resources
         program, machine = run.program, run.machine
@@ -144,13 +141,12 @@ class Workload:
         self.heads = {block: head for block, head in heads.items() if head.executions}
         """The tally at the start of each basic block that ran."""
         steps = sum(max(len(b.instructions), 1) * head.executions for b, head in self.heads.items())
-        threads = math.prod(run.launch.block)
+        threads = run.layout.threads
+        resident = run.card.resident_blocks(threads, run.shared_bytes, resources.registers)
         self.grid = Grid(
             blocks=math.prod(run.launch.grid),
             threads=threads,
-            resident_blocks=run.card.resident_blocks(
-                threads, run.shared_bytes, resources.registers
-            ),
+            resident_blocks=resident,
             has_barriers=any(block.ends_at_barrier for block in self.heads),
             busiest_share=min(machine.busiest_block / max(steps, 1), 1),
             longest_share=machine.longest_block / max(machine.block_cycles, 1),

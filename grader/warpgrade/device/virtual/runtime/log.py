@@ -1,8 +1,9 @@
 """Collects findings, merges repeats, and drops those that are only symptoms of another."""
 
-import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 from warpgrade.findings import Finding, Place
 
@@ -38,7 +39,7 @@ class FindingLog:
         return bool(self._findings)
 
     def report(
-        self, kind: str, place: Place | None, message: str, other: Place | None = None, **more: str
+        self, kind: str, place: Place | None, message: str, other: Place | None = None, **more: Any
     ) -> None:
         finding = Finding(
             kind,
@@ -47,23 +48,19 @@ class FindingLog:
             line=place.line if place else None,
             other_line=other.line if other else None,
             other_file=other.file if other and place and other.file != place.file else None,
-            kernel=more.get("kernel"),
-            note=more.get("note", ""),
-            other_note=more.get("other_note", ""),
+            **more,
         )
         self._add(finding)
 
     def set_count(self, kind: str, place: Place | None, count: int) -> None:
         for index, finding in enumerate(self._findings):
             if finding.kind == kind and place == Place(finding.file or "", finding.line or 0):
-                self._findings[index] = dataclasses.replace(finding, count=count)
+                self._findings[index] = replace(finding, count=count)
 
     def _add(self, finding: Finding) -> None:
         for index, known in enumerate(self._findings):
             if known.kind == finding.kind and _places(known) & _places(finding):
-                self._findings[index] = dataclasses.replace(
-                    known, count=known.count + finding.count
-                )
+                self._findings[index] = replace(known, count=known.count + finding.count)
                 return
         if len(self._findings) < MAX_FINDINGS:
             self._findings.append(finding)

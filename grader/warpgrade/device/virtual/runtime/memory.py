@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import mmap
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -96,22 +95,14 @@ class MemoryRange(NamedTuple):
         self.allocation.write(self.offset, data, taint)
 
 
-@dataclass(frozen=True)
-class Freed:
-    """What is remembered of a freed allocation, to report a use after free."""
-
-    name: str
-    place: Place | None
-
-
 class Memory:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.used = capacity, 0
-        self.regions = (Region * addresses.SLOTS).from_buffer(
-            zeros(addresses.SLOTS * ctypes.sizeof(Region)).data
-        )
+        table = Region * addresses.SLOTS
+        self.regions = table.from_buffer(zeros(ctypes.sizeof(table)).data)
         self.live: dict[int, Allocation] = {}
-        self.freed: dict[int, Freed] = {}
+        self.freed: dict[int, tuple[str, Place | None]] = {}
+        """Each freed slot's name, and where it was freed, to report a use after free."""
         self._allocated = 0
 
     def allocate(self, size: int, space: Space = Space.GLOBAL) -> Allocation:
@@ -131,7 +122,7 @@ class Memory:
     def free(self, allocation: Allocation, place: Place | None) -> None:
         slot = addresses.slot_of(allocation.start)
         self.regions[slot] = Region()
-        self.freed[slot] = Freed(allocation.name, place)
+        self.freed[slot] = allocation.name, place
         self.used -= self.live.pop(slot).size
 
     def nearest(self, address: int) -> Allocation | None:

@@ -21,7 +21,6 @@ def source_name(symbol: str) -> str:
 
 
 def kernel_title(launch: Launch) -> str:
-    """The name by which messages refer to a launch's kernel."""
     return launch.title[:200] or source_name(launch.kernel)[:200] or launch.kernel[:200]
 
 

@@ -52,8 +52,6 @@ class Gpu:
 
 
 class Run:
-    """One execution of a kernel, from its first block to its last."""
-
     def __init__(
         self, gpu: Gpu, program: Program, launch: Launch, settings: Configure, workspace: int = 0
     ) -> None:
@@ -68,7 +66,6 @@ class Run:
         )
         """How many blocks the card could hold at once."""
         self.slot_count = 0
-        """How many block slots have been made so far."""
         self.layout = BlockLayout(gpu.card, gpu.memory, program, launch, workspace)
         self.printed: list[str] = []
         self._printed_characters = 0
