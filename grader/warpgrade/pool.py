@@ -14,7 +14,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -48,6 +48,7 @@ class Lost:
     reason: str
 
 
+@dataclass
 class Pool(Generic[Task, Answer]):
     """Up to `size` workers, each of which calls `function(task, shared)` for one task at a time.
 
@@ -57,21 +58,13 @@ class Pool(Generic[Task, Answer]):
     Use a pool from a thread that outlives it: Linux kills a worker when its starting thread ends.
     """
 
-    def __init__(
-        self,
-        function: str,
-        shared: object,
-        size: int,
-        *,
-        seconds: float = math.inf,
-        cards: Sequence[str] = (),
-    ) -> None:
-        self._function = function
-        self._shared = shared
-        self._size = size
-        self._seconds = seconds
-        self._cards = cards
-        self._workers: dict[int, _Worker] = {}
+    function: str
+    shared: object
+    size: int
+    _: KW_ONLY
+    seconds: float = math.inf
+    cards: Sequence[str] = ()
+    _workers: dict[int, "_Worker"] = field(default_factory=dict, init=False)
 
     def __enter__(self) -> Self:
         return self
@@ -82,7 +75,7 @@ class Pool(Generic[Task, Answer]):
 
     def start(self, count: int) -> None:
         """Start up to `count` workers ahead of their tasks, so that their imports overlap."""
-        for slot in range(min(count, self._size)):
+        for slot in range(min(count, self.size)):
             self._worker(slot)
 
     def run(
@@ -92,7 +85,7 @@ class Pool(Generic[Task, Answer]):
         waiting = deque((task, False) for task in tasks)
         running: dict[_Worker, tuple[Task, bool]] = {}
         while waiting or running:
-            for slot in range(self._size):
+            for slot in range(self.size):
                 if waiting and (worker := self._worker(slot)) not in running:
                     running[worker] = waiting.popleft()
                     worker.give(running[worker][0])
@@ -114,9 +107,9 @@ class Pool(Generic[Task, Answer]):
         if worker and worker.tasks_done >= TASKS_PER_WORKER:
             worker.stop()
         if worker is None or worker.connection.closed:
-            card = self._cards[slot % len(self._cards)] if self._cards else None
+            card = self.cards[slot % len(self.cards)] if self.cards else None
             try:
-                worker = _Worker(self._function, self._shared, self._seconds, card)
+                worker = _Worker(self.function, self.shared, self.seconds, card)
             except OSError as error:
                 raise GraderError(f"cannot start a worker: {error.strerror}.") from error
             self._workers[slot] = worker

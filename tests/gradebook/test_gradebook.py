@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from warpgrade.errors import UsageError
-from warpgrade.gradebook import Gradebook, Person
 from warpgrade.gradebook.csv_file import escape_formulas
+from warpgrade.gradebook.filling import Gradebook
+from warpgrade.gradebook.matching import Person
 
 TITLES = ("vector-add", "Add two vectors")
 

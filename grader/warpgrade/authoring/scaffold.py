@@ -87,9 +87,8 @@ def _key(section: Any, key: Key) -> Schema:
     choices = choices_for(section, key.name)
     value = {"enum": choices} if choices else _value(key.annotation, key.minimum)
     has_default = isinstance(key.default, int | float | str) and key.default != ""
-    return {"description": key.description, **value} | (
-        {"default": key.default} if has_default else {}
-    )
+    default = {"default": key.default} if has_default else {}
+    return {"description": key.description, **value, **default}
 
 
 def _value(annotation: Any, minimum: float | None) -> Schema:

@@ -138,8 +138,9 @@ class ResultsFolder:
         self._store(self._verdict_path(student), stored)
 
     def write_report(self, stem: str, verdict: Verdict) -> None:
-        self.write(f"{REPORTS}/{stem}.html", verdict.report.encode())
-        self.write(f"{REPORTS}/{stem}.json", json.dumps(verdict.result, indent=2).encode() + b"\n")
+        reports = self.path / REPORTS
+        self._write(reports / f"{stem}.html", verdict.report.encode())
+        self._write(reports / f"{stem}.json", json.dumps(verdict.result, indent=2).encode() + b"\n")
 
     def remove_reports_except(self, stems: Collection[str]) -> None:
         for path in (self.path / REPORTS).iterdir():
@@ -160,10 +161,7 @@ class ResultsFolder:
         others = [name for name in files if name != GRADES]
         self._store(self._state / "summaries.json", {"others": others})
         for name in (*others, GRADES):
-            self.write(name, files[name])
-
-    def write(self, name: str, data: bytes) -> None:
-        self._write(self.path / name, data)
+            self._write(self.path / name, files[name])
 
     def _verdict_path(self, student: str) -> Path:
         return self._state / "verdicts" / f"{_digest(student)}.json"

@@ -3,7 +3,7 @@
 import dataclasses
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -30,8 +30,6 @@ class WorkerSetup:
 
 @dataclass(frozen=True)
 class Task:
-    """One grading for a worker to do."""
-
     student: Student | None
     """If None, only the reference runs."""
     seed: int
@@ -62,26 +60,20 @@ def settings_for(
     return ClassSettings(exercise.digest(), seed, device, name, f"{__version__} {model.VERSION}")
 
 
+@dataclass
 class ClassGrader:
-    def __init__(
-        self,
-        folder: ResultsFolder,
-        settings: ClassSettings,
-        stems: Mapping[str, str],
-        listener: Listener,
-    ) -> None:
-        self._folder = folder
-        self._settings = settings
-        self._stems = stems
-        self._listener = listener
-        self._fingerprints: dict[str, str] = {}
-        self._faults: dict[str, Verdict] = {}
-        """Faults are never saved, so that the next run grades these students again."""
+    folder: ResultsFolder
+    settings: ClassSettings
+    stems: Mapping[str, str]
+    listener: Listener
+    _fingerprints: dict[str, str] = field(default_factory=dict, init=False)
+    _faults: dict[str, Verdict] = field(default_factory=dict, init=False)
+    """Faults are never saved, so that the next run grades these students again."""
 
     def verdict(self, student: Student) -> Verdict | None:
         if student.id in self._faults:
             return self._faults[student.id]
-        return self._folder.verdict(student.id, self._key(student))
+        return self.folder.verdict(student.id, self._key(student))
 
     def grade_all(
         self, students: Sequence[Student], archive: Archive, pool: GradingPool, sandbox: str
@@ -101,9 +93,9 @@ class ClassGrader:
             sandbox = reference.result["sandbox"]
             self._save_settings(reference)
             pending = self._pending(students)
-            self._folder.remove_summaries()
-        self._listener.begin(len(students) - len(pending), len(students))
-        settings = self._settings
+            self.folder.remove_summaries()
+        self.listener.begin(len(students) - len(pending), len(students))
+        settings = self.settings
         tasks = (Task(student, settings.seed, settings.device, sandbox) for student in pending)
         for task, answer in _run_tasks(pool, tasks):
             assert task.student
@@ -113,11 +105,11 @@ class ClassGrader:
         return [student for student in students if self.verdict(student) is None]
 
     def _key(self, student: Student) -> str:
-        return self._settings.key_for(self._fingerprints[student.id])
+        return self.settings.key_for(self._fingerprints[student.id])
 
     def _run_reference(self, pool: GradingPool, sandbox: str) -> Verdict:
         """Run before any student, to find a broken exercise, pick the device and fill the cache."""
-        [(_, answer)] = _run_tasks(pool, [Task(None, 0, self._settings.device, sandbox)])
+        [(_, answer)] = _run_tasks(pool, [Task(None, 0, self.settings.device, sandbox)])
         if isinstance(answer, UsageError):
             raise answer
         return answer
@@ -126,14 +118,14 @@ class ClassGrader:
         """Save the settings, with the device that the reference ran on as the whole class's."""
         device = reference.result["device"]
         settings = dataclasses.replace(
-            self._settings, device=device["kind"], device_name=device["name"]
+            self.settings, device=device["kind"], device_name=device["name"]
         )
-        if (saved := self._folder.settings()) and (changes := settings.changes_from(saved)):
-            self._listener.say(f"Everyone is graded again, since {' and '.join(changes)} changed.")
-        self._folder.save_settings(settings)
-        self._settings = settings
+        if (saved := self.folder.settings()) and (changes := settings.changes_from(saved)):
+            self.listener.say(f"Everyone is graded again, since {' and '.join(changes)} changed.")
+        self.folder.save_settings(settings)
+        self.settings = settings
         because = f", because {device['note']}" if device["note"] else ""
-        self._listener.say(
+        self.listener.say(
             f"Device: {device['name']}{because}. Sandbox: {reference.result['sandbox']}."
         )
 
@@ -142,14 +134,14 @@ class ClassGrader:
             return Verdict.fault(f"the exercise failed on this submission: {answer}")
         if answer.is_fault:
             return Verdict.fault(answer.result["error"])
-        if answer.result["hashes"]["exercise"] != self._settings.exercise:
+        if answer.result["hashes"]["exercise"] != self.settings.exercise:
             raise ExerciseError(
                 "The exercise's folder changed during the batch. Run the same command again, so "
                 "that everyone gets the same tests."
             )
-        if (name := answer.result["device"]["name"]) != self._settings.device_name:
+        if (name := answer.result["device"]["name"]) != self.settings.device_name:
             return Verdict.fault(
-                f"it ran on {name}, and the class on {self._settings.device_name}. "
+                f"it ran on {name}, and the class on {self.settings.device_name}. "
                 "List only cards of one model in CUDA_VISIBLE_DEVICES."
             )
         return answer
@@ -158,9 +150,9 @@ class ClassGrader:
         if verdict.is_fault:
             self._faults[student.id] = verdict
         else:
-            self._folder.save_verdict(student.id, self._key(student), verdict)
-            self._folder.write_report(self._stems[student.id], verdict)
-        self._listener.graded(student, verdict)
+            self.folder.save_verdict(student.id, self._key(student), verdict)
+            self.folder.write_report(self.stems[student.id], verdict)
+        self.listener.graded(student, verdict)
 
 
 def _run_tasks(

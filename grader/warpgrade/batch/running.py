@@ -26,7 +26,8 @@ from warpgrade.batch.summaries import Grade, Notice, gradebook_notices, grades_c
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import decode_text
-from warpgrade.gradebook import FilledGradebook, Gradebook, Person
+from warpgrade.gradebook.filling import FilledGradebook, Gradebook
+from warpgrade.gradebook.matching import Person
 from warpgrade.paths import PACKAGE, cache_folder
 from warpgrade.pool import WORKERS_PER_CARD, Pool, cards_in_use, default_workers
 from warpgrade.protocol.control import DeviceChoice
@@ -69,13 +70,8 @@ def run_batch(request: BatchRequest, listener: Listener) -> Outcome:
     exercise, folder = request.exercise, ResultsFolder(request.out)
     exercise.require_grading_files()
     with contextlib.closing(Archive(request.download)) as archive:
-        ignored = [
-            request.out,
-            exercise.folder,
-            exercise.solutions,
-            *filter(None, [request.gradebook]),
-        ]
-        roster = read_roster(archive, ignored)
+        ignored = (request.out, exercise.folder, exercise.solutions, request.gradebook)
+        roster = read_roster(archive, [path for path in ignored if path])
         gradebook = _open_gradebook(request, roster)
         with folder.locked([request.filled_gradebook.name] if gradebook else []):
             listener.say(roster_summary(roster))
@@ -84,7 +80,7 @@ def run_batch(request: BatchRequest, listener: Listener) -> Outcome:
             grader = ClassGrader(folder, settings, stems, listener)
             with _pool(request, roster, settings.device) as pool:
                 grader.grade_all(roster.students, archive, pool, request.sandbox)
-            return _write_results(request, folder, roster, grader, stems, gradebook)
+            return _write_results(request, roster, grader, gradebook)
 
 
 def _check_paths(request: BatchRequest) -> None:
@@ -121,30 +117,20 @@ def _pool(request: BatchRequest, roster: Roster, device: DeviceChoice) -> Gradin
         cards = cards_in_use()
         size = min(size, WORKERS_PER_CARD * max(len(cards), 1))
     uploads = (upload for student in roster.students for upload in student.uploads)
-    secrets = (
-        *paths_to_hide(
-            request.download, (request.download / one.entry.parts[0] for one in uploads)
-        ),
-        *paths_to_hide(request.out, (request.out / STATE, request.out / REPORTS)),
-        *(
-            [request.gradebook.resolve()]
-            if request.gradebook and request.gradebook.is_file()
-            else []
-        ),
-    )
-    setup = WorkerSetup(request.exercise, request.download.resolve(), secrets)
+    download, out = request.download, request.out
+    secrets = paths_to_hide(download, (download / upload.entry.parts[0] for upload in uploads))
+    secrets += paths_to_hide(out, (out / STATE, out / REPORTS))
+    if request.gradebook and request.gradebook.is_file():
+        secrets.append(request.gradebook.resolve())
+    setup = WorkerSetup(request.exercise, download.resolve(), tuple(secrets))
     return Pool("warpgrade.batch.worker:grade_task", setup, size, seconds=TASK_SECONDS, cards=cards)
 
 
 def _write_results(
-    request: BatchRequest,
-    folder: ResultsFolder,
-    roster: Roster,
-    grader: ClassGrader,
-    stems: dict[str, str],
-    gradebook: Gradebook | None,
+    request: BatchRequest, roster: Roster, grader: ClassGrader, gradebook: Gradebook | None
 ) -> Outcome:
     """Write the reports and summaries. Verdicts are read one at a time, to bound memory."""
+    folder, stems = grader.folder, grader.stems
     max_score = round(request.exercise.spec.max_score, 6)
     grades = []
     for student in roster.students:

@@ -1,8 +1,7 @@
-"""Arguments that several commands share, and their warnings."""
+"""Arguments that several commands share, and `warn`, which prints to stderr."""
 
-import enum
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -30,20 +29,9 @@ ManyExercises = Annotated[
         autocompletion=complete_exercise,
     ),
 ]
+DeviceOption = Literal["auto", "cuda", "virtual"]
+SandboxOption = Literal["auto", "docker", "local", "none"]
 
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
-
-
-class DeviceOption(enum.Enum):
-    AUTO = "auto"
-    CUDA = "cuda"
-    VIRTUAL = "virtual"
-
-
-class SandboxOption(enum.Enum):
-    AUTO = "auto"
-    DOCKER = "docker"
-    LOCAL = "local"
-    NONE = "none"

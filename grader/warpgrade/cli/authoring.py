@@ -27,7 +27,7 @@ def verify(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Exercises at once. By default, one for each core.")
     ] = None,
-    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = SandboxOption.LOCAL,
+    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = "local",
 ) -> None:
     """Prove exercises sound: right answers pass, and wrong ones and mutants fail."""
     from warpgrade.authoring.selection import select
@@ -37,7 +37,7 @@ def verify(
     from warpgrade.report.terminal import render_result
 
     folders = select(exercises or [], unseen=True)
-    options = Options(mutants, sandbox.value, tuple(show or ()))
+    options = Options(mutants, sandbox, tuple(show or ()))
     jobs = jobs or len(os.sched_getaffinity(0))
     verified = []
     with contextlib.closing(verify_all(folders, options, jobs)) as verifications:

@@ -40,8 +40,8 @@ def batch(
     ] = None,
     device: Annotated[
         DeviceOption, typer.Option(help="auto is settled once, for the whole class.")
-    ] = DeviceOption.AUTO,
-    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = SandboxOption.AUTO,
+    ] = "auto",
+    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = "auto",
     seed: Annotated[
         int | None, typer.Option(help="For everyone's inputs.", show_default="random, kept in DIR")
     ] = None,
@@ -52,9 +52,7 @@ def batch(
     from warpgrade.exercise.catalogue import find_exercise
 
     found = find_exercise(exercise)
-    request = BatchRequest(
-        found, download, out, device.value, sandbox.value, seed, jobs, gradebook, column
-    )
+    request = BatchRequest(found, download, out, device, sandbox, seed, jobs, gradebook, column)
     try:
         with contextlib.closing(Display()) as display:
             outcome = run_batch(request, display)

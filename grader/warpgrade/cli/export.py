@@ -25,7 +25,7 @@ export = typer.Typer(help="Package exercises for students or a platform.", no_ar
 def student(
     exercises: ManyExercises = None,
     out: Annotated[Path, typer.Option(help="The folder to make.")] = Path("student-pack"),
-    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = SandboxOption.LOCAL,
+    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = "local",
 ) -> None:
     """Make a pack of lessons, starters and sample tests, with no hidden test or solution."""
     from warpgrade.authoring.pack import write_pack
@@ -40,7 +40,7 @@ def student(
     for exercise, course in zip(chosen, courses, strict=True):
         if course and exercise.id in course.unseen:
             raise UsageError(f"{exercise.id} is an assessment's unseen problem, so no pack has it.")
-    write_pack(courses[0], chosen, out, choose(sandbox.value), say)
+    write_pack(courses[0], chosen, out, choose(sandbox), say)
     say(f"\nThe pack is in {out}. Students run `warpgrade list` inside it.")
     if any(exercise.folder.parent == bundled_course_folder() for exercise in chosen):
         say("The bundled course is public: every install holds its hidden tests and solutions.")

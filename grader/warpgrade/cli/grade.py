@@ -41,12 +41,10 @@ _WRITERS = {
 def grade(
     exercise: ExerciseName,
     submission: Annotated[Path, typer.Argument(help="A Python file, notebook, folder or zip.")],
-    device: Annotated[
-        DeviceOption, typer.Option(help="auto takes a card if one works.")
-    ] = DeviceOption.AUTO,
+    device: Annotated[DeviceOption, typer.Option(help="auto takes a card if one works.")] = "auto",
     sandbox: Annotated[
         SandboxOption, typer.Option(help="auto takes docker if its image is built, or else local.")
-    ] = SandboxOption.AUTO,
+    ] = "auto",
     seed: Annotated[
         int | None, typer.Option(help="Repeat the inputs of an earlier result.")
     ] = None,
@@ -61,12 +59,7 @@ def grade(
 
     with _progress_display() as progress:
         result = grade(
-            exercise,
-            submission,
-            device=device.value,
-            sandbox=sandbox.value,
-            seed=seed,
-            progress=progress,
+            exercise, submission, device=device, sandbox=sandbox, seed=seed, progress=progress
         )
     record = ProgressFile(warn if output_format is Format.TEXT else lambda _: None)
     record.record_result(find_exercise(exercise), result, submission)

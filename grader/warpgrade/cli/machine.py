@@ -10,6 +10,8 @@ from warpgrade.cli.arguments import SandboxOption
 from warpgrade.cli.exits import Exit
 from warpgrade.errors import UsageError
 
+_EXITS = {"passed": Exit.FULL_MARKS, "failed": Exit.LESS, "no-card": Exit.GRADER_FAULT}
+
 
 def doctor(
     benchmark: Annotated[
@@ -35,9 +37,6 @@ def doctor(
     raise typer.Exit(Exit.LESS if problems else Exit.FULL_MARKS)
 
 
-_EXITS = {"passed": Exit.FULL_MARKS, "failed": Exit.LESS, "no-card": Exit.GRADER_FAULT}
-
-
 def calibrate(
     exercises: Annotated[
         list[str] | None,
@@ -49,7 +48,7 @@ def calibrate(
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="Where to write the figures, as JSON.")
     ] = Path("calibration.json"),
-    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = SandboxOption.AUTO,
+    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = "auto",
 ) -> None:
     """Prove a real card: its outputs, its timing and the scores that it gives."""
     from warpgrade.calibration import run, solutions
@@ -63,7 +62,7 @@ def calibrate(
             raise UsageError(f"{exercise.folder} is from a student pack, which has no solutions.")
         exercise.require_grading_files()
     to_grade = solutions.correct_solutions(chosen) if chosen else solutions.standard_solutions()
-    raise typer.Exit(_EXITS[run.calibrate(to_grade, sandbox.value, out).status])
+    raise typer.Exit(_EXITS[run.calibrate(to_grade, sandbox, out).status])
 
 
 image = typer.Typer(help="Make the Docker image that submissions run in.", no_args_is_help=True)

@@ -81,8 +81,8 @@ def watch(
     file: Annotated[
         Path | None, typer.Argument(help="By default, the one that `start` writes.")
     ] = None,
-    device: Annotated[DeviceOption, typer.Option(help="As for grade.")] = DeviceOption.AUTO,
-    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = SandboxOption.AUTO,
+    device: Annotated[DeviceOption, typer.Option(help="As for grade.")] = "auto",
+    sandbox: Annotated[SandboxOption, typer.Option(help="As for grade.")] = "auto",
     seed: Annotated[int | None, typer.Option(help="Use the same inputs every time.")] = None,
 ) -> None:
     """Grade your file each time you save it. With no exercise, go on where you left off."""
@@ -93,7 +93,7 @@ def watch(
 
     if file and not (file.is_file() or file.is_dir()):
         raise UsageError(f"{file}: there is no such file. Leave it out to get the starter.")
-    settings = Settings(device.value, choose(sandbox.value).name, seed)
+    settings = Settings(device, choose(sandbox).name, seed)
     with keyboard() as keys, contextlib.closing(PrewarmedSessions()) as sessions:
         WatchLoop(settings, sessions, keys).run(exercise, file)
 

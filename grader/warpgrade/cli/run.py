@@ -3,10 +3,11 @@
 import json
 import signal
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from warpgrade.cli.arguments import DeviceOption
 from warpgrade.cli.exits import Exit
 from warpgrade.errors import UsageError
 
@@ -24,8 +25,7 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Write the findings and launches as JSON.")
     ] = None,
     device: Annotated[
-        Literal["auto", "cuda", "virtual"],
-        typer.Option(help="Only the virtual GPU checks and profiles kernels."),
+        DeviceOption, typer.Option(help="Only the virtual GPU checks and profiles kernels.")
     ] = "virtual",
     gpus: Annotated[int, typer.Option(min=1, max=2, help="How many virtual GPUs there are.")] = 1,
 ) -> None:

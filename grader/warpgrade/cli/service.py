@@ -32,7 +32,7 @@ def serve(
     workers: Annotated[
         int, typer.Option(min=0, help="How many workers of its own, on the virtual GPU.")
     ] = 1,
-    sandbox: Annotated[SandboxOption, typer.Option(help="For those workers.")] = SandboxOption.AUTO,
+    sandbox: Annotated[SandboxOption, typer.Option(help="For those workers.")] = "auto",
     sign_in: Annotated[
         str | None,
         typer.Option(
@@ -50,7 +50,7 @@ def serve(
     if sign_in is not None:
         server.print_access(sign_in, host, port, service_folder(data))
     else:
-        server.serve(host, port, service_folder(data), workers, sandbox.value)
+        server.serve(host, port, service_folder(data), workers, sandbox)
 
 
 def worker(
@@ -58,8 +58,8 @@ def worker(
     device: Annotated[
         DeviceOption,
         typer.Option(help="cuda grades measured assignments, and virtual modelled ones."),
-    ] = DeviceOption.AUTO,
-    sandbox: Annotated[SandboxOption, typer.Option(help="none is refused.")] = SandboxOption.AUTO,
+    ] = "auto",
+    sandbox: Annotated[SandboxOption, typer.Option(help="none is refused.")] = "auto",
 ) -> None:
     """Grade for a service, from the database in WARPGRADE_DATABASE_URL or --data."""
     from warpgrade.service import require_extra
@@ -67,4 +67,4 @@ def worker(
     require_extra()
     from warpgrade.service.processes.worker import work
 
-    work(service_folder(data), device.value, sandbox.value)
+    work(service_folder(data), device, sandbox)

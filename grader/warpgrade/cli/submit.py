@@ -1,10 +1,9 @@
 """`warpgrade submit`"""
 
-import enum
 import json
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,12 +12,6 @@ from warpgrade.cli.exits import Exit
 from warpgrade.errors import UsageError
 
 TOKEN_VARIABLE = "WARPGRADE_TOKEN"
-
-
-class Format(enum.Enum):
-    TEXT = "text"
-    JSON = "json"
-    HTML = "html"
 
 
 def submit(
@@ -35,8 +28,8 @@ def submit(
     ] = None,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds to wait for the score.")] = 600,
     output_format: Annotated[
-        Format, typer.Option("--format", help="How to print the result.")
-    ] = Format.TEXT,
+        Literal["text", "json", "html"], typer.Option("--format", help="How to print the result.")
+    ] = "text",
 ) -> None:
     """Hand a submission in to a service, with the token in WARPGRADE_TOKEN, and show its score."""
     from warpgrade.client import Service, result_from
@@ -53,9 +46,9 @@ def submit(
     )
     service.wait(receipt.id, timeout)
     result = service.result(receipt.id)
-    if output_format is Format.JSON:
+    if output_format == "json":
         print(json.dumps(result, indent=2))
-    elif output_format is Format.HTML:
+    elif output_format == "html":
         print(service.report(receipt.id))
     else:
         show(render_result(result_from(result, assignment, submission)))

@@ -24,12 +24,9 @@ def report(result: Result) -> str:
     formats = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
     if result.score is None:
         return json.dumps({"output": report_text(result), **formats}, indent=2)
+    status = _status(result.status == "passed")
     tests: list[dict[str, Any]] = [
-        {
-            "name": "Report",
-            "status": _status(result.status == "passed"),
-            "output": report_text(result),
-        }
+        {"name": "Report", "status": status, "output": report_text(result)}
     ]
     tests += [
         {

@@ -26,8 +26,6 @@ class DefaultLimits:
 
 @dataclass(frozen=True)
 class BundleParts:
-    """What a platform builds its bundle from."""
-
     exercise: Exercise
     installer: Path
     """A folder with Warpgrade's code and `install.sh`. Nothing in it is secret."""
@@ -41,8 +39,6 @@ class BundleParts:
 
 @dataclass(frozen=True)
 class Handin:
-    """A submission, as a platform hands it to the bundle."""
-
     path: Path
     student: str | None = None
     id: str | None = None

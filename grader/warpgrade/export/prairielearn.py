@@ -79,11 +79,8 @@ def _lesson(exercise: Exercise, client_files: Path) -> str:
     for path in public_files(exercise) if exercise.sample_tests.is_file() else ():
         name = path.relative_to(exercise.folder)
         link = quote(name.as_posix())
-        linked = page
-        for written in (f'="{link}"', f'="./{link}"'):
-            linked = linked.replace(
-                written, '="{{options.client_files_question_url}}/' + link + '"'
-            )
+        served = '="{{options.client_files_question_url}}/' + link + '"'
+        linked = page.replace(f'="{link}"', served).replace(f'="./{link}"', served)
         if linked != page:
             (client_files / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, client_files / name)

@@ -69,10 +69,8 @@ class _Finder:
         self._groups = self._by_cell(groups[0], lambda cell: [folded(cell)]) if groups else {}
         self._ids_by_platform: dict[Platform, list[_Index]] = {
             "plain": list(self._ids.values()),
-            "moodle": [participants]
-            if is_worksheet
-            else self._confirmed_id_columns(people, "moodle"),
-            "canvas": self._canvas_ids() or self._confirmed_id_columns(people, "canvas"),
+            "moodle": [participants] if is_worksheet else self._confirmed_ids(people, "moodle"),
+            "canvas": self._canvas_ids() or self._confirmed_ids(people, "canvas"),
             "blackboard": [self._ids[index] for index in table.columns("login") or self._ids],
         }
         self._platforms_with_ids = {
@@ -86,7 +84,7 @@ class _Finder:
         is_canvas = self._table.points_row or {"student", "sisloginid"} & set(headings)
         return [self._ids[headings.index("id")]] if is_canvas and "id" in headings else []
 
-    def _confirmed_id_columns(self, people: Sequence[Person], platform: Platform) -> list[_Index]:
+    def _confirmed_ids(self, people: Sequence[Person], platform: Platform) -> list[_Index]:
         """The columns that hold `platform`'s ids, in a gradebook that the platform did not make.
 
         A column counts if most of the rows that it matches also have the right name.

@@ -12,6 +12,8 @@ from warpgrade.gradebook.csv_file import SEPARATORS, CsvFile, Row
 
 Role = Literal["id", "login", "name", "first", "last", "group", "grade", "maximum", "other"]
 
+MAX_TITLE_ROWS = 50
+
 _ROLES: dict[Role, str] = {
     "id": """id identifier identifiant identificador studentid userid idnumber studentnumber
         studentno sisuserid integrationid sid uid number matrikelnummer numerodidentification""",
@@ -39,8 +41,6 @@ _TOTAL = re.compile(
     r"(weighted|course)?total(real|percentage|letter)?|overallgrade"
     r"|.*(current|final|override)(score|points|grade)"
 )
-MAX_TITLE_ROWS = 50
-
 _PARTICIPANT = re.compile(r"(\D{4,}?)\s*(\d+)")
 _POINTS_POSSIBLE = ("pointspossible", "maxpoints", "maximumpoints")
 

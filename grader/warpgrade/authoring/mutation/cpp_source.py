@@ -124,7 +124,7 @@ def _closing(code: str, opening: int) -> int:
 
 
 def _split(code: str, start: int, end: int, separator: str) -> list[Span]:
-    """Split a span at each `joint` that is outside brackets, and strip the parts."""
+    """Split a span at each `separator` that is outside brackets, and strip the parts."""
     parts, place = [], start
     while place < end:
         if code.startswith(separator, place):

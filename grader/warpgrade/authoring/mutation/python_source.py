@@ -12,6 +12,7 @@ _COMPILED = re.compile(r"\b(jit|njit|vectorize|guvectorize|reduce)\b")
 _BARRIER = re.compile(r"\b(syncthreads|syncwarp|sync)$")
 _ATOMIC = re.compile(r"\batomic\.(\w+)$")
 _POSITION = re.compile(r"\b(threadIdx|blockIdx)\.[xy]$")
+_PER_AXIS = re.compile(r"(grid\(\d\)|\.shape)$")
 _PLAIN = {
     "add": "{0} += {1}", "sub": "{0} -= {1}", "and_": "{0} &= {1}", "or_": "{0} |= {1}",
     "xor": "{0} ^= {1}", "exch": "{0} = {1}", "max": "{0} = max({0}, {1})",
@@ -41,15 +42,10 @@ def device_functions(tree: ast.Module) -> list[ast.FunctionDef]:
 def edits_in(source: Source, function: ast.FunctionDef) -> Iterator[Edit]:
     nodes = [node for statement in function.body for node in ast.walk(statement)]
     for find in (_barriers, _atomics, _guards, _axes, _indices):
-        for operator, node, replacement in find(nodes):
-            may_break_after = isinstance(node, ast.stmt)
-            yield Edit(
-                operator,
-                function.name,
-                *source.span(node),
-                replacement,
-                may_break_after=may_break_after,
-            )
+        for operator, node, text in find(nodes):
+            start, end = source.span(node)
+            is_statement = isinstance(node, ast.stmt)
+            yield Edit(operator, function.name, start, end, text, may_break_after=is_statement)
 
 
 def _barriers(nodes: list[ast.AST]) -> Iterator[Change]:
@@ -94,9 +90,7 @@ def _axes(nodes: list[ast.AST]) -> Iterator[Change]:
             yield "swap axes", position, text[:-1] + {"x": "y", "y": "x"}[position.attr]
     pairs = list(_subscripts(nodes))
     for node in nodes:
-        if isinstance(node, ast.Assign) and re.search(
-            r"(grid\(\d\)|\.shape)$", ast.unparse(node.value)
-        ):
+        if isinstance(node, ast.Assign) and _PER_AXIS.search(ast.unparse(node.value)):
             pairs += [] if isinstance(node.value, ast.Tuple) else node.targets
     for pair in pairs:
         if isinstance(pair, ast.Tuple) and len(pair.elts) > 1:

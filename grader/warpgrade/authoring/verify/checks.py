@@ -67,9 +67,8 @@ def verify_exercise(folder: Path, options: Options) -> Verification:
     except Exception as error:
         if os.environ.get("WARPGRADE_DEBUG"):
             traceback.print_exc()
-        verification.add(
-            "fault", f"{type(error).__name__}: {error}. WARPGRADE_DEBUG=1 shows where."
-        )
+        message = f"{type(error).__name__}: {error}. WARPGRADE_DEBUG=1 shows where."
+        verification.add("fault", message)
     return verification
 
 

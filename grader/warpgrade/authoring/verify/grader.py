@@ -39,11 +39,8 @@ class Graded:
     @property
     def first_error(self) -> Finding | None:
         """The first error found, even if the exercise's feedback setting would hide it."""
-        findings = (
-            self.evaluation.fault,
-            *(outcome.finding for outcome in self.evaluation.all_outcomes),
-        )
-        return next(filter(None, findings), None)
+        findings = (outcome.finding for outcome in self.evaluation.all_outcomes)
+        return self.evaluation.fault or next(filter(None, findings), None)
 
     def describe(self) -> str:
         if finding := self.first_error:

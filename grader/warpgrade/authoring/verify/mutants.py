@@ -22,7 +22,7 @@ _NEVER_RAN = ("compile-error", "unsupported")
 def check_mutants(
     grader: ExerciseGrader, harmless: Harmless, most: int, verification: Verification
 ) -> None:
-    reference = read_reference(grader.suite.exercise)
+    reference = read_reference(grader.exercise)
     every = mutants_of(reference.files[reference.main])
     explained = [entry.signature for entry in harmless.mutants]
     for signature in explained:
@@ -48,17 +48,14 @@ def check_mutants(
         verification.add("note", "The reference has no mutant that compiles.")
         return
     aside = f" {not_compiled} more did not compile." if not_compiled else ""
-    verification.add(
-        "note" if verification.mutants.unexplained else "ok",
-        describe_mutants(verification.mutants) + aside,
-    )
+    summary = describe_mutants(verification.mutants) + aside
+    verification.add("note" if verification.mutants.unexplained else "ok", summary)
 
 
 def _mutant_grader(grader: ExerciseGrader, reference: Submission) -> Callable[[Mutant], Graded]:
     def grade(submission: Submission, budget: int | None) -> Graded:
-        return grader.grade(
-            submission, EarlyExitTester(grader.suite, SEED, no_progress, instruction_budget=budget)
-        )
+        tester = EarlyExitTester(grader.suite, SEED, no_progress, instruction_budget=budget)
+        return grader.grade(submission, tester)
 
     @functools.cache
     def budget_is_enough() -> bool:

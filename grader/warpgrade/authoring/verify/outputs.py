@@ -63,16 +63,13 @@ def shuffles(program: Program, calls: Calls) -> Iterator[Shuffle]:
             yield Shuffle(axis, outputs)
 
 
-def declared_lengths(spec: Spec) -> list[str]:
-    lengths = (item.sum_length for item in (spec.correctness, *spec.outputs.values()))
-    return [name for length in lengths if length for name in extents.names_in(length)]
-
-
 def _summed_axes(spec: Spec) -> list[str]:
     """The axes that may be summed over: those that no output has, or that a `sum_length` names.
 
     Every array with such an axis must hold floats.
     """
+    lengths = (item.sum_length for item in (spec.correctness, *spec.outputs.values()))
+    declared = {name for length in lengths if length for name in extents.names_in(length)}
     arrays = [item for item in spec.arguments.values() if item.shape]
     kept = {extent for item in spec.outputs.values() for extent in item.shape or ()}
     given = dict.fromkeys(extent for it in arrays if it.is_given for extent in it.shape or ())
@@ -80,7 +77,7 @@ def _summed_axes(spec: Spec) -> list[str]:
         axis
         for axis in given
         if axis.isidentifier()
-        and (axis not in kept or axis in declared_lengths(spec))
+        and (axis not in kept or axis in declared)
         and all(it.dtype in PRECISIONS for it in arrays if axis in (it.shape or ()))
     ]
 

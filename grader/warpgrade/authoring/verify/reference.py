@@ -12,7 +12,7 @@ from warpgrade.authoring.verify.grader import (
 )
 from warpgrade.authoring.verify.harmless import HARMLESS_FILE, Harmless
 from warpgrade.authoring.verify.outputs import Shuffle, shuffles
-from warpgrade.authoring.verify.verification import CorrectSolution, Verification
+from warpgrade.authoring.verify.verification import Verification
 from warpgrade.judge import baseline
 from warpgrade.judge.baseline import read_reference
 from warpgrade.judge.correctness import Tester
@@ -45,9 +45,8 @@ def run_reference(suite: Suite, sandbox: Sandbox) -> ReferenceRun:
             try:
                 require_sound(suite, Evaluation(tuple(outcomes)))
             except UnsoundReference as error:
-                raise UnsoundReference(
-                    f"{error} It does so with seed {seed}, not with all."
-                ) from error
+                message = f"{error} It does so with seed {seed}, not with all."
+                raise UnsoundReference(message) from error
         shuffled.extend(shuffles(program, tester.calls))
 
     tester = RecordingTester(suite, baseline.SEED, no_progress, afterwards=afterwards)
@@ -57,17 +56,14 @@ def run_reference(suite: Suite, sandbox: Sandbox) -> ReferenceRun:
 
 
 def check_reference(grader: ExerciseGrader, harmless: Harmless, verification: Verification) -> None:
-    ledger, reference = grader.baseline.ledger, read_reference(grader.suite.exercise)
+    ledger, reference = grader.baseline.ledger, read_reference(grader.exercise)
     graded = grader.score(reference, Evaluation((), ledger=ledger), baseline.SEED)
-    verification.correct_solutions.append(
-        CorrectSolution(reference.main, graded.result, deserves_full_marks=True)
-    )
+    verification.add_correct(reference.main, graded.result, deserves_full_marks=True)
     if graded.result.status != "passed":
         verification.add("failure", f"{reference.main} misses full marks: {graded.describe()}")
     elif ledger is None or _passes_on_other_data(grader, verification):
-        verification.add(
-            "ok", f"{reference.main} gets full marks, on {1 + len(OTHER_SEEDS)} seeds."
-        )
+        message = f"{reference.main} gets full marks, on {1 + len(OTHER_SEEDS)} seeds."
+        verification.add("ok", message)
     advice = advise(ledger.entries) if ledger else ()
     for finding in advice:
         if finding.kind not in [entry.kind for entry in harmless.advice]:
@@ -77,9 +73,8 @@ def check_reference(grader: ExerciseGrader, harmless: Harmless, verification: Ve
             verification.add("warning", message, f"{finding.message}\n{remedy}")
     for entry in harmless.advice:
         if entry.kind not in [finding.kind for finding in advice]:
-            verification.add(
-                "warning", f"{HARMLESS_FILE} is stale: there is no advice {entry.kind}."
-            )
+            message = f"{HARMLESS_FILE} is stale: there is no advice {entry.kind}."
+            verification.add("warning", message)
 
 
 def _passes_on_other_data(grader: ExerciseGrader, verification: Verification) -> bool:
@@ -88,9 +83,8 @@ def _passes_on_other_data(grader: ExerciseGrader, verification: Verification) ->
     hidden, sample = suite.speed_case, suite.sample_speed_case
     suite.speed_case = sample or hidden
     try:
-        graded = grader.grade(
-            read_reference(suite.exercise), Tester(suite, SEED, no_progress), cases=()
-        )
+        reference = read_reference(suite.exercise)
+        graded = grader.grade(reference, Tester(suite, SEED, no_progress), cases=())
     finally:
         suite.speed_case = hidden
     if graded.result.status == "passed":

@@ -43,9 +43,8 @@ def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Ve
         verification.add("warning", message)
     samples = exercise.sample_tests.name
     if not any(case.sample for case in suite.cases):
-        verification.add(
-            "warning", f"There is no test in {samples}, so a student pack cannot have it."
-        )
+        message = f"There is no test in {samples}, so a student pack cannot have it."
+        verification.add("warning", message)
     elif exercise.spec.speed and not suite.sample_speed_case:
         names = ", ".join(exercise.spec.speed.size.virtual)
         message = f"No test in {samples} takes {names}, so a student pack gives no speed feedback."
@@ -54,9 +53,8 @@ def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Ve
 
 def check_starter(grader: ExerciseGrader, options: Options, verification: Verification) -> None:
     starter = grader.exercise.starter
-    graded = _grade(
-        grader, starter, EarlyExitTester(grader.suite, SEED, no_progress), options, verification
-    )
+    tester = EarlyExitTester(grader.suite, SEED, no_progress)
+    graded = _grade(grader, starter, tester, options, verification)
     if graded.result.status == "passed":
         verification.add("failure", f"{starter.name} gets full marks, so there is nothing to do.")
     elif graded.evaluation.fault and graded.evaluation.fault.kind != "rule":
@@ -64,34 +62,24 @@ def check_starter(grader: ExerciseGrader, options: Options, verification: Verifi
     else:
         verification.add("ok", f"{starter.name} fails: {verdict_of(graded)}.")
     if graded.result.correct:
-        verification.correct_solutions.append(
-            CorrectSolution(starter.name, graded.result, deserves_full_marks=False)
-        )
+        verification.add_correct(starter.name, graded.result, deserves_full_marks=False)
 
 
 def check_solution(
     grader: ExerciseGrader, solution: Solution, options: Options, verification: Verification
 ) -> None:
     name = solution.path.name
-    if solution.path == grader.exercise.reference:
-        if _is_shown(solution.path, options):
-            _grade(
-                grader,
-                solution.path,
-                Tester(grader.suite, SEED, no_progress),
-                options,
-                verification,
-            )
-        return
     # Go on after a wrong answer, since a finding in a later test would decide the verdict.
     tester = EarlyExitTester(
         grader.suite, SEED, no_progress, stops_at=lambda outcome: bool(outcome.finding)
     )
+    if solution.path == grader.exercise.reference:
+        if _is_shown(solution.path, options):  # It is graded again only for its report.
+            _grade(grader, solution.path, tester, options, verification)
+        return
     graded = _grade(grader, solution.path, tester, options, verification)
     if graded.result.correct:
-        verification.correct_solutions.append(
-            CorrectSolution(name, graded.result, solution.verdict == FULL_MARKS)
-        )
+        verification.add_correct(name, graded.result, solution.verdict == FULL_MARKS)
     verdict, finding = verdict_of(graded), graded.first_error
     blamed = {finding.line, finding.other_line} if finding else set()
     if finding is None:
@@ -136,17 +124,15 @@ def _is_shown(path: Path, options: Options) -> bool:
 def check_tiers(tiers: Sequence[Tier], verification: Verification) -> None:
     if not tiers:
         return
-    for warning in tier_warnings(tiers, verification.correct_solutions):
+    for warning in _tier_warnings(tiers, verification.correct_solutions):
         verification.add("warning", warning)
     limits = ", ".join(f"{tier.limit('modelled'):g}" for tier in tiers)
     suggested = ", ".join(f"{limit:g}" for limit in suggest_tiers(verification.correct_solutions))
     verification.add("note", f"The tiers are within {limits}. The ladder suggests {suggested}.")
 
 
-def tier_warnings(
-    tiers: Sequence[Tier], correct_solutions: Sequence[CorrectSolution]
-) -> Iterator[str]:
-    for tier, solution in itertools.product(tiers, correct_solutions):
+def _tier_warnings(tiers: Sequence[Tier], solutions: Sequence[CorrectSolution]) -> Iterator[str]:
+    for tier, solution in itertools.product(tiers, solutions):
         limit, speed = tier.limit("modelled"), solution.result.speed
         barred = tier.needs_budgets and not all(budget.met for budget in solution.result.budgets)
         if speed and not barred and _is_near(limit, speed.ratio, NEAR_A_SOLUTION):
@@ -160,13 +146,9 @@ def tier_warnings(
             yield f"The tiers within {first:g} and {second:g} lie close to each other."
 
 
-def suggest_tiers(correct_solutions: Sequence[CorrectSolution]) -> list[float]:
+def suggest_tiers(solutions: Sequence[CorrectSolution]) -> list[float]:
     """Tier limits, slowest first. None separates two solutions that both deserve full marks."""
-    timed = [
-        (it.result.speed.ratio, it.deserves_full_marks)
-        for it in correct_solutions
-        if it.result.speed
-    ]
+    timed = [(it.result.speed.ratio, it.deserves_full_marks) for it in solutions if it.result.speed]
     good = max([1.0, *(ratio for ratio, deserves in timed if deserves)])
     slow = sorted(ratio for ratio, _ in timed if ratio >= good * NEAR_A_SOLUTION**2)
     top = min([good * SLACK, *(math.sqrt(good * ratio) for ratio in slow)])

@@ -87,14 +87,12 @@ def _through_float16(_: Call, values: Array) -> Array:
 
 def _reordered_fakes(spec: Spec, name: str, shuffles: list[Shuffle]) -> Iterator[FakeOutput]:
     for shuffle in shuffles:
-        yield FakeOutput(
-            "order", f"summed along {shuffle.axis} in another order", _from_shuffle(shuffle, name)
-        )
+        words = f"summed along {shuffle.axis} in another order"
+        yield FakeOutput("order", words, _from_shuffle(shuffle, name))
     own = (spec.arguments[name],) if name in spec.outputs else ()
     if length := effective_tolerance("float32", *own, spec.correctness).sum_length:
-        yield FakeOutput(
-            "order", f"off by as much as a running sum of {length} terms", _drifted(length)
-        )
+        words = f"off by as much as a running sum of {length} terms"
+        yield FakeOutput("order", words, _drifted(length))
 
 
 def _from_shuffle(shuffle: Shuffle, name: str) -> MakeFake:

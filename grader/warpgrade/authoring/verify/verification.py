@@ -78,6 +78,9 @@ class Verification:
     def add(self, level: Level, text: str, detail: str = "") -> None:
         self.messages.append(Message(level, text, detail))
 
+    def add_correct(self, name: str, result: Result, deserves_full_marks: bool) -> None:
+        self.correct_solutions.append(CorrectSolution(name, result, deserves_full_marks))
+
     def has(self, *levels: Level) -> bool:
         return any(message.level in levels for message in self.messages)
 
@@ -96,31 +99,19 @@ def describe(verification: Verification) -> str:
 def summarise(verified: Sequence[Verification], unsound: Sequence[str]) -> str:
     count = len(verified)
     lines = [f"{count - len(unsound)} of {counted(count, 'exercise')} verified."]
-    if warned := [
-        verification.exercise for verification in verified if verification.has("warning")
-    ]:
+    if warned := [each.exercise for each in verified if each.has("warning")]:
         lines.append(f"With warnings: {', '.join(warned)}.")
     if unsound:
         lines.append(f"Not verified: {', '.join(unsound)}.")
-    if (
-        count > 1
-        and (
-            counts := sum((verification.mutants for verification in verified), MutantCounts())
-        ).total
-    ):
-        lines.append(describe_mutants(counts))
+    mutants = sum((each.mutants for each in verified), MutantCounts())
+    if count > 1 and mutants.total:
+        lines.append(describe_mutants(mutants))
     return "\n".join(lines)
 
 
-def _speed_table(correct_solutions: Sequence[CorrectSolution]) -> Iterator[str]:
-    rows = [
-        ["", "modelled ratio", *(it.counter for it in correct_solutions[0].result.budgets), "score"]
-    ]
-    timed = [
-        (solution.result.speed.ratio, solution)
-        for solution in correct_solutions
-        if solution.result.speed
-    ]
+def _speed_table(solutions: Sequence[CorrectSolution]) -> Iterator[str]:
+    rows = [["", "modelled ratio", *(it.counter for it in solutions[0].result.budgets), "score"]]
+    timed = [(speed.ratio, solution) for solution in solutions if (speed := solution.result.speed)]
     for ratio, solution in sorted(timed, key=lambda pair: pair[0]):
         counters = [
             f"{budget.value:,.2f}".removesuffix(".00") + ("" if budget.met else " (missed)")
@@ -134,9 +125,7 @@ def _speed_table(correct_solutions: Sequence[CorrectSolution]) -> Iterator[str]:
 
 def describe_mutants(counts: MutantCounts) -> str:
     percent = 1000 * counts.caught // counts.total / 10
-    rest = [f"{counts.harmless} recorded as harmless"] if counts.harmless else []
-    rest += [f"{counts.unexplained} unexplained"] if counts.unexplained else []
-    return (
-        "; ".join([f"Mutants caught: {counts.caught} of {counts.total} ({percent:g}%)", *rest])
-        + "."
-    )
+    parts = [f"Mutants caught: {counts.caught} of {counts.total} ({percent:g}%)"]
+    parts += [f"{counts.harmless} recorded as harmless"] if counts.harmless else []
+    parts += [f"{counts.unexplained} unexplained"] if counts.unexplained else []
+    return "; ".join(parts) + "."

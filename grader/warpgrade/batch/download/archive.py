@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from warpgrade.errors import UsageError
-from warpgrade.gradebook import Platform
+from warpgrade.gradebook.matching import Platform
 from warpgrade.languages import DEFAULT
 from warpgrade.submission.containers import ZIP_ERRORS, is_clutter
 from warpgrade.text import printable
@@ -54,10 +54,6 @@ class Archive:
                 f"{path} is not a folder or a whole zip ({error}). If it is a download, fetch it "
                 "again. For one student's file, use `warpgrade grade`."
             ) from error
-
-    @property
-    def is_zip(self) -> bool:
-        return self._zip is not None
 
     def close(self) -> None:
         if self._zip:

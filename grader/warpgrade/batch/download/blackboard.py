@@ -69,9 +69,8 @@ def _read_receipt(data: bytes) -> _Receipt:
         listed.append(clean_name(lines.pop().partition(":")[2]))
     pairs = zip(listed[::2], listed[1::2], strict=False)
     originals = {saved: re.split(r"[/\\]", given)[-1] for saved, given in pairs}
-    return _Receipt(
-        clean_name(who["name"]) if who else "", clean_name(who["user"]) if who else "", originals
-    )
+    name, user = who.group("name", "user") if who else ("", "")
+    return _Receipt(clean_name(name), clean_name(user), originals)
 
 
 def _assignment_prefix(attempts: dict[str, dict[str, _Attempt]]) -> str:

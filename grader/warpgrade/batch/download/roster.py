@@ -53,10 +53,7 @@ def read_roster(archive: Archive, ignored: Collection[Path] = ()) -> Roster:
 
 
 def _unwrap(entries: list[Entry], archive: Archive) -> tuple[list[Item], list[Item]]:
-    """Descend through folders that wrap the whole class.
-
-    Returns the items found inside, and the files that were passed on the way.
-    """
+    """The items inside any folders that wrap the whole class, and the files passed on the way."""
     outermost = items = _items(entries, 0)
     beside: list[Item] = []
     for depth in itertools.count(1):

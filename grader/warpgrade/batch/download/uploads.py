@@ -1,6 +1,5 @@
 """Reads one student's uploads as a submission."""
 
-import functools
 import hashlib
 import io
 from pathlib import PurePosixPath
@@ -74,7 +73,7 @@ class _Reader:
 
     def all_of(self, uploads: list[Upload], *, zips: bool) -> Files:
         chosen = (self.files_in(upload) for upload in uploads if _is_zip(upload) == zips)
-        return functools.reduce(dict.__or__, chosen, {})
+        return {name: data for files in chosen for name, data in files.items()}
 
     def files_in(self, upload: Upload) -> Files:
         with self._archive.open(upload.entry) as file:

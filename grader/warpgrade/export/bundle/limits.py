@@ -91,9 +91,8 @@ def next_steps(platform: Platform, parts: BundleParts, out: Path, cost: Cost | N
     steps = render_template(
         f"{platform.name}/steps.txt", parts=parts, out=shlex.quote(str(out)), points=points
     )
-    return "\n".join(
-        [steps, *_limit_advice(platform, parts, cost), *_secrecy_advice(platform, parts)]
-    )
+    advice = [*_limit_advice(platform, parts, cost), *_secrecy_advice(platform, parts)]
+    return "\n".join([steps, *advice])
 
 
 def _limit_advice(platform: Platform, parts: BundleParts, cost: Cost | None) -> Iterator[str]:

@@ -24,8 +24,6 @@ MAX_EXAMPLE = 300
 
 @dataclass(frozen=True)
 class Member:
-    """One student of the class."""
-
     name: str
     result: Mapping[str, Any]
     """The output of `Result.to_dict`. If there is no score, `status` and `error` are enough."""
