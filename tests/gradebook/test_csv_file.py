@@ -5,6 +5,7 @@ import random
 import pytest
 
 from warpgrade.gradebook import CsvError, read_csv, write_csv
+from warpgrade.gradebook.csv_file import CsvFile
 
 
 def with_the_csv_module(text, separator):
@@ -38,3 +39,11 @@ def test_text_is_escaped_and_numbers_are_not():
     rows = [["=1+1", "a,b", -1.5, 2.0, 3, 1 / 3, None]]
     assert write_csv(rows) == '\'=1+1,"a,b",-1.5,2,3,0.3333333333,\r\n'
     assert write_csv([["a"], ["b"]], line_end="\n") == "a\nb\n"
+
+
+@pytest.mark.parametrize("codec", ["utf_16_le", "utf_16_be"])
+def test_half_of_a_surrogate_pair_is_read_and_kept(codec):
+    data = "\ufeffID,Notes\r\n7,well done \ud83d\r\n".encode(codec, "surrogatepass")
+    file = CsvFile.decode(data)
+    assert [row.text(0) for row in file.rows(",")] == ["ID", "7"]
+    assert file.with_column(",", 1, {}) == data

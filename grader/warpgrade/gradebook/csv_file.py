@@ -5,6 +5,7 @@ filling a gradebook must leave every other byte as it was.
 """
 
 import bisect
+import contextlib
 import csv
 import io
 import re
@@ -61,6 +62,12 @@ class CsvFile:
     @classmethod
     def decode(cls, data: bytes, words: Iterable[str] = ()) -> Self:
         """Decode with the likely encoding that finds the most `words`, such as students' names."""
+        # With the byte order named, the mark stays in the text and is written back as it was.
+        for codec in ("utf_32_le", "utf_32_be", "utf_16_le", "utf_16_be"):
+            if data.startswith(_BYTE_ORDER_MARK.encode(codec)):
+                with contextlib.suppress(UnicodeDecodeError):
+                    # A cell that was cut short may end in half of a surrogate pair.
+                    return cls(data.decode(codec, "surrogatepass"), codec)
         non_ascii = {word.casefold() for word in words if not word.isascii()}
 
         def hits(encoding: str) -> int:
@@ -75,9 +82,6 @@ class CsvFile:
         if not (encoding.startswith("utf") and encoding in likely):
             # Some code pages do not survive decoding and encoding again. Latin-1 keeps every byte.
             return cls(data.decode("latin-1"), "latin-1", encoding)
-        if encoding in ("utf_16", "utf_32"):
-            # With the byte order named, the mark stays in the text and is written back as it was.
-            encoding += "_le" if data[0] == 0xFF else "_be"
         return cls(data.decode(encoding), encoding)
 
     def rows(self, separator: str) -> Iterator[Row]:
@@ -119,7 +123,7 @@ class CsvFile:
             pieces.append(self.text[position : cell.end if missing else cell.start])
             pieces.append(f"{separator * missing}{quote}{values[row]}{quote}")
             position = cell.end
-        return "".join([*pieces, self.text[position:]]).encode(self.codec)
+        return "".join([*pieces, self.text[position:]]).encode(self.codec, "surrogatepass")
 
 
 def read_csv(text: str, separator: str = ",") -> list[tuple[int, list[str]]]:
