@@ -73,6 +73,10 @@ def decode_text(data: bytes) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def text_of(path: Path) -> str:
+    return decode_text(path.read_bytes()) if path.is_file() else ""
+
+
 def likely_encodings(data: bytes, encodings: Sequence[str] = ENCODINGS) -> list[str]:
     """The `encodings` that `data` could be in, likeliest first. Windows-1252 if none fits."""
     from charset_normalizer import from_bytes  # Slow to import, and sandboxed jobs never need it.

@@ -89,8 +89,6 @@ class Device:
 
 @dataclass(frozen=True)
 class Mismatch:
-    """How an output differs from what was expected."""
-
     name: str
     index: tuple[int, ...]
     """Where the first wrong value is."""

@@ -24,6 +24,17 @@ from warpgrade.submission import Submission, read_submission
 SEED = 0
 """The reference runs on fixed inputs, so that a score does not depend on who filled the cache."""
 
+# The files of each part of CUDA's toolkit, and the wheels that take precedence over any other copy.
+_PARTS = {
+    "libnvvm.so*": ("nvidia_nvvm", "nvidia_cuda_nvcc_cu12"),
+    "libdevice*.bc": ("nvidia_nvvm", "nvidia_cuda_nvcc_cu12"),
+    "libnvrtc.so*": ("nvidia_cuda_nvrtc", "nvidia_cuda_nvrtc_cu12"),
+    "libnvJitLink.so*": ("nvidia_nvjitlink", "nvidia_nvjitlink_cu12"),
+}
+_FOLDERS_OF_A_TOOLKIT = ("lib", "lib64", "nvvm/lib64", "nvvm/libdevice")
+_LOADER_CACHE = Path("/etc/ld.so.cache")
+_CUDA_FOLDER = re.compile(rb"(/[^\0]*)/lib(?:nvvm|nvrtc|nvJitLink|cudart)\.so")
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -64,18 +75,6 @@ def _grader_digest() -> str:
         paths = (Path(folder, name) for name in sorted(names))
         files += [(path.name, path.read_bytes()) for path in paths]
     return digest_of(files)
-
-
-# The files of each part of CUDA's toolkit, and the wheels that take precedence over any other copy.
-_PARTS = {
-    "libnvvm.so*": ("nvidia_nvvm", "nvidia_cuda_nvcc_cu12"),
-    "libdevice*.bc": ("nvidia_nvvm", "nvidia_cuda_nvcc_cu12"),
-    "libnvrtc.so*": ("nvidia_cuda_nvrtc", "nvidia_cuda_nvrtc_cu12"),
-    "libnvJitLink.so*": ("nvidia_nvjitlink", "nvidia_nvjitlink_cu12"),
-}
-_FOLDERS_OF_A_TOOLKIT = ("lib", "lib64", "nvvm/lib64", "nvvm/libdevice")
-_LOADER_CACHE = Path("/etc/ld.so.cache")
-_CUDA_FOLDER = re.compile(rb"(/[^\0]*)/lib(?:nvvm|nvrtc|nvJitLink|cudart)\.so")
 
 
 def describe_compilers() -> list[str]:

@@ -17,12 +17,7 @@ from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
 from warpgrade.judge.speed.peak import share_of_peak
 from warpgrade.judge.speed.profile import SpeedRun, run_at_size
-from warpgrade.judge.speed.timing import (
-    Timer,
-    is_exclusive,
-    stable_times,
-    timed_beforehand,
-)
+from warpgrade.judge.speed.timing import Timer, is_exclusive, stable_times, timed_beforehand
 from warpgrade.model.peaks import Peaks
 from warpgrade.submission import Submission
 

@@ -29,7 +29,6 @@ class Tester:
     observer: Observer = field(default_factory=Observer)
 
     def for_reference(self) -> "Tester":
-        """A copy with the reference's fixed seed, no progress and no observer."""
         return dataclasses.replace(
             self, seed=baseline.SEED, progress=lambda _: None, observer=Observer()
         )

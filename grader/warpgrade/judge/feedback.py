@@ -13,15 +13,23 @@ MAX_MESSAGE_CHARACTERS = 2000
 MAX_NAME_CHARACTERS = 200
 MAX_PRINTED_CHARACTERS = 4000
 MAX_FINDINGS = 20
+MAX_LINES_NAMED = 2000
+"""No line is named in a longer submission, since its number could encode hidden data."""
+SIGNIFICANT_DIGITS = 2
+
+_WITHHELD = "This exercise shows no details of its hidden tests."
+_RULES = (
+    "The answer must be worked out on the device, by your own kernels, in the way that the task "
+    "asks for, and the inputs left unchanged."
+)
 
 
 def findings_of(evaluation: Evaluation, sources: Mapping[str, str]) -> tuple[Finding, ...]:
     """Errors, or else advice for code that works, with advice from the speed size first."""
     found = [evaluation.fault, *(outcome.finding for outcome in evaluation.all_outcomes)]
     if evaluation.correct:
-        found += [
-            remark for outcome in reversed(evaluation.all_outcomes) for remark in outcome.advice
-        ]
+        for outcome in reversed(evaluation.all_outcomes):
+            found += outcome.advice
     distinct: dict[object, Finding] = {}
     for finding in (_tidy(item, sources) for item in found if item):
         lines = frozenset((finding.line, finding.other_line))
@@ -46,10 +54,8 @@ def tests_of(
 def printed_by(evaluation: Evaluation) -> str:
     """What the import printed, and then what one test printed, preferring a failed one."""
     outcomes = sorted(evaluation.all_outcomes, key=lambda outcome: outcome.passed)
-    printed = evaluation.printed + next(
-        (outcome.printed for outcome in outcomes if outcome.printed), ""
-    )
-    return _cut(printed, MAX_PRINTED_CHARACTERS)
+    by_a_test = next((outcome.printed for outcome in outcomes if outcome.printed), "")
+    return _cut(evaluation.printed + by_a_test, MAX_PRINTED_CHARACTERS)
 
 
 def _message(outcome: TestOutcome, sources: Mapping[str, str]) -> str:
@@ -88,17 +94,6 @@ def _cut(text: str, limit: int) -> str:
     return printable(shorten(text, limit))
 
 
-MAX_LINES_NAMED = 2000
-"""No line is named in a longer submission, since its number could encode hidden data."""
-SIGNIFICANT_DIGITS = 2
-
-_WITHHELD = "This exercise shows no details of its hidden tests."
-_RULES = (
-    "The answer must be worked out on the device, by your own kernels, in the way that the task "
-    "asks for, and the inputs left unchanged."
-)
-
-
 def redact(evaluation: Evaluation, sources: Mapping[str, str]) -> Evaluation:
     """Redact an evaluation, so that a submission cannot leak hidden inputs through it.
 
@@ -106,9 +101,8 @@ def redact(evaluation: Evaluation, sources: Mapping[str, str]) -> Evaluation:
     """
     short = sum(text.count("\n") + 1 for text in sources.values()) <= MAX_LINES_NAMED
     # A fault in loading comes before any hidden input, so only that one is safe to show.
-    late_fault = (
-        None if all(outcome.skipped for outcome in evaluation.outcomes) else evaluation.fault
-    )
+    none_ran = all(outcome.skipped for outcome in evaluation.outcomes)
+    late_fault = None if none_ran else evaluation.fault
     hidden = (outcome.finding for outcome in evaluation.all_outcomes if not outcome.case.sample)
     findings = [finding for finding in (late_fault, *hidden) if finding]
     # A broken rule goes first, since it explains the score.

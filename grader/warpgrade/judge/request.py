@@ -67,16 +67,17 @@ class Grading:
         sandbox: str,
         progress: Callable[[str], None] | None = None,
     ) -> Self:
-        """Find the exercise and read the submission. With no `seed`, a random one is drawn."""
         found = find_exercise(exercise)
         found.require_grading_files()
         seed = secrets.randbits(SEED_BITS) if seed is None else seed
-        files: Submission | Finding
-        try:
-            files = read_submission(submission)
-        except Fault as fault:
-            files = fault.finding
-        return cls(found, files, seed, device, sandbox, progress or no_progress)
+        return cls(found, try_reading(submission), seed, device, sandbox, progress or no_progress)
+
+
+def try_reading(path: Path) -> Submission | Finding:
+    try:
+        return read_submission(path)
+    except Fault as fault:
+        return fault.finding
 
 
 def blank_result(exercise: Exercise, submission: Submission | Finding, seed: int) -> Result:

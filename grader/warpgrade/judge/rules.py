@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
-from warpgrade.judge import rules
 from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Ledger
@@ -16,6 +15,12 @@ NO_KERNEL = Finding(
     "rule",
     "solve launched no kernel of yours. The answer must be worked out by one, on the device.",
 )
+TENSOR_CORE_CAPABILITY = (7, 0)
+TWO_CARDS = "this exercise needs two devices, and Warpgrade drives only one real card"
+
+_LEAST_SHARE_OF_A_DEVICE = 0.1
+_LEAST_SHARE_OF_TENSOR_CORES = 0.5
+_FLOPS_OF_A_PRODUCT = 2 * 16**3
 
 
 def own_launches(spec: Spec, launches: Iterable[Entry]) -> list[Entry]:
@@ -74,14 +79,6 @@ def at(entry: Entry, message: str, note: str) -> Finding:
     return Finding("rule", message, file=entry.origin.file, line=entry.origin.line, note=note)
 
 
-TENSOR_CORE_CAPABILITY = (7, 0)
-TWO_CARDS = "this exercise needs two devices, and Warpgrade drives only one real card"
-
-_LEAST_SHARE_OF_A_DEVICE = 0.1
-_LEAST_SHARE_OF_TENSOR_CORES = 0.5
-_FLOPS_OF_A_PRODUCT = 2 * 16**3
-
-
 def card_lacks(card: DeviceInfo, spec: Spec) -> str | None:
     """Why this card cannot grade the exercise."""
     if "tensor-cores" in spec.requires and card.compute_capability < TENSOR_CORE_CAPABILITY:
@@ -108,7 +105,7 @@ def _cuda_cpp(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | No
         if launch.language in LANGUAGES and launch.library != "housekeeping":
             origin = LANGUAGES[launch.language].origin
             message = f"{demand}, but the kernel {launch.kernel} is {origin}. {remedy}"
-            return rules.at(launch, message, "launched here")
+            return at(launch, message, "launched here")
     if all(launch.language != CUDA_CPP for launch in tested):
         return Finding("rule", f"{demand}, but solve launched no kernel of yours. {remedy}")
     return None
@@ -126,7 +123,7 @@ def _made_by_decorator(
                 f'by it. Put {decorator}(..., target="cuda") above a function, and call that on '
                 "the whole arrays, with no launch of your own."
             )
-            return rules.at(launch, message, "launched here")
+            return at(launch, message, "launched here")
     return None
 
 

@@ -79,10 +79,8 @@ def _correctness_points(spec: Spec, evaluation: Evaluation) -> float:
     if passed == len(evaluation.outcomes):
         return spec.correctness.points
     # Rounded down to hundredths, so that no failure rounds up to full marks.
-    return (
-        math.floor(round(100 * spec.correctness.points * passed / len(evaluation.outcomes), 6))
-        / 100
-    )
+    hundredths = 100 * spec.correctness.points * passed / len(evaluation.outcomes)
+    return math.floor(round(hundredths, 6)) / 100
 
 
 def _check(budget: Budget, counters: Mapping[str, float]) -> BudgetResult:

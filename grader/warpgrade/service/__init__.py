@@ -15,7 +15,6 @@ _LIBRARIES = (
 
 
 def require_extra() -> None:
-    """Raise `UsageError`, with the command to install it, if the server extra is missing."""
     if missing := [name for name in _LIBRARIES if importlib.util.find_spec(name) is None]:
         from warpgrade.dependencies import declared
         from warpgrade.doctor.checks import pip

@@ -68,21 +68,19 @@ def read_config(data: Path, own_url: str = Config.public_url) -> Config:
 def with_secret_key(config: Config) -> Config:
     """Load the secret key into `config`, creating the data folder and the key if needed."""
     assert config.data is not None
+    file = config.data / "secret-key"
     try:
         config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        key = os.environ.get(SECRET_VARIABLE) or _read_or_create(
-            config.data / "secret-key", config.secret_key
-        )
+        key = os.environ.get(SECRET_VARIABLE) or _read_or_create(file, config.secret_key)
     except OSError as error:
         raise UsageError(f"{config.data} cannot be the data folder: {error.strerror}.") from error
     if len(key) < 32:
-        place = SECRET_VARIABLE if os.environ.get(SECRET_VARIABLE) else config.data / "secret-key"
+        place = SECRET_VARIABLE if os.environ.get(SECRET_VARIABLE) else file
         raise UsageError(f"{place}: the secret key must have 32 characters or more.")
     return dataclasses.replace(config, secret_key=key)
 
 
 def _read_or_create(path: Path, text: str) -> str:
-    """Return the file's text. If the file is missing, create it with `text` first."""
     if not path.exists():
         with lock(path.with_suffix(".lock")):
             if not path.exists():

@@ -12,15 +12,14 @@ from warpgrade.errors import UsageError
 from warpgrade.service.config import DATABASE_VARIABLE, Config
 
 CONNECT_SECONDS = 10
-Value = TypeVar("Value")
-OUTAGE_ERRORS = (OperationalError, InterfaceError)
 LONGEST_PAUSE_SECONDS = 5.0
+OUTAGE_ERRORS = (OperationalError, InterfaceError)
+Value = TypeVar("Value")
 
 log = logging.getLogger(__name__)
 
 
 def django_database(config: Config) -> dict[str, Any]:
-    """The value of Django's `DATABASES["default"]`."""
     if not config.database_url:
         return {
             "ENGINE": "django.db.backends.sqlite3",

@@ -36,11 +36,7 @@ def migrate() -> None:
 
 
 def schema_is_behind() -> bool:
-    """Whether any migration has yet to be applied.
-
-    Raises `UsageError` if a newer version has migrated the database, since this one could damage
-    it.
-    """
+    """Raises `UsageError` if a newer version migrated the database: this one could damage it."""
     executor = MigrationExecutor(connection)
     loader = executor.loader
     if unknown := sorted(set(loader.applied_migrations) - set(loader.disk_migrations)):

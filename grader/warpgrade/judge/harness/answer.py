@@ -17,8 +17,6 @@ from warpgrade.result import Mismatch
 from warpgrade.text import suggestion
 
 _RETURNED = "the returned value"
-
-
 # Compared a piece at a time, so that the float64 temporaries stay small at a card's sizes.
 _PIECE = 2**16
 

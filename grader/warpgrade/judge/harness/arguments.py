@@ -74,8 +74,7 @@ def bind(spec: Spec, values: Mapping[str, Any]) -> Arguments:
     }
     sizes = {name: int(size) for name, size in values.items() if isinstance(size, int | np.integer)}
     for name, array in arrays.items():
-        if array.ndim != len(shapes[name]):
-            axes = len(shapes[name])
+        if array.ndim != (axes := len(shapes[name])):
             raise ExerciseError(
                 f'"{name}" has shape {array.shape}, but the spec gives {axes} axes.'
             )

@@ -197,7 +197,6 @@ def _pytest_session(arguments: list[str], plugin: Suite) -> Iterator[pytest.Sess
 
 
 def explain(error: BaseException) -> str:
-    """Describe an error of a test's own code in one line."""
     if isinstance(error, ExerciseError):
         return str(error)
     if isinstance(error, pytest.FixtureLookupError):

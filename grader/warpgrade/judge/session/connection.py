@@ -23,6 +23,7 @@ from warpgrade.sandbox.supervised import REPORT_SECONDS
 _IDLE_SECONDS = 2.0
 # After its time limit, the runner has this long to say which line was running.
 _GRACE_SECONDS = 0.5
+_SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 GARBLED = Finding(
     "rule", "Your program sent the grader something that is not an answer to its question."
@@ -120,9 +121,6 @@ def first_error(ledger: Ledger, outcome: Outcome | None = None) -> Finding | Non
         if finding.severity == "error":
             return finding if finding.kind in ERROR_KINDS else GARBLED
     return None
-
-
-_SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 def raise_if_machines_fault(ending: Ending) -> None:

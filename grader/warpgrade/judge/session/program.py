@@ -34,6 +34,7 @@ class Program:
         self.spec = spec
         self.instruction_budget = control.Configure.instruction_budget
         self._connection = Connection(session, spec.time_limit)
+        self._device = self._connection.device
         self._addresses: dict[str, int] = {}
         self._printed: list[str] = []
         self.host_work: Finding | None = None
@@ -46,15 +47,14 @@ class Program:
         files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
         outcome = self._ask(Load(files, submission.main, tuple(self.spec.arguments)))
         # Top-level code runs on import. It is not graded, but an exception there is fatal.
-        ledger = self._connection.device(control.ReadLedger())
+        ledger = self._device(control.ReadLedger())
         if first_error(Ledger(), outcome):
             raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
-        self._connection.seconds = self.spec.time_limit * (
-            SPEED_SIZE_TIME_FACTOR if at_speed_size else 1
-        )
-        self._connection.device(
+        factor = SPEED_SIZE_TIME_FACTOR if at_speed_size else 1
+        self._connection.seconds = self.spec.time_limit * factor
+        self._device(
             control.Configure(checks and self.spec.checks, counters, self.instruction_budget)
         )
 
@@ -64,31 +64,28 @@ class Program:
 
     def record(self, arguments: Arguments, *, keep_runner: bool) -> Answer:
         call = self._place(arguments)
-        self._connection.device(control.StartRecording(bool(self.spec.host_arrays)))
+        self._device(control.StartRecording(bool(self.spec.host_arrays)))
         outcome = self._ask(call)
-        self._connection.device(control.StopRecording(keep_runner))
+        self._device(control.StopRecording(keep_runner))
         if not keep_runner:
             self._connection.end_runner()
         answer = self._answer(arguments, outcome)
         if self.spec.host_arrays:
-            untraced = self._connection.device(host_arrays.trace(self.spec, arguments, answer))
+            untraced = self._device(host_arrays.trace(self.spec, arguments, answer))
             self.host_work = host_arrays.work_on_host(self.spec, untraced)
         return answer
 
     def replay(self, arguments: Arguments, *, plain: bool = False) -> Answer:
         """Repeat what the device recorded, on the contents of these arguments."""
-        replay = control.Replay(
-            self._uploads(arguments), host_arrays.inputs(self.spec, arguments), plain
-        )
-        outcome = host_arrays.outcome(self.spec, arguments, self._connection.device(replay))
+        on_host = host_arrays.inputs(self.spec, arguments)
+        replay = control.Replay(self._uploads(arguments), on_host, plain)
+        outcome = host_arrays.outcome(self.spec, arguments, self._device(replay))
         answer = self._answer(arguments, outcome)
         return dataclasses.replace(answer, _returned=NOT_REPLAYED) if self.spec.returns else answer
 
     def time(self, arguments: Arguments | None) -> float:
         """Time a replay in seconds. With no arguments, the previous replay's are used."""
-        return self._connection.device(
-            control.TimeReplay(self._uploads(arguments) if arguments else ())
-        )
+        return self._device(control.TimeReplay(self._uploads(arguments) if arguments else ()))
 
     def take_printed(self) -> str:
         printed, self._printed = "".join(self._printed), []
@@ -96,9 +93,9 @@ class Program:
 
     def _ask(self, request: Load | Call) -> Outcome:
         # Between calls the device ignores the runner, so its threads cannot affect a replay.
-        self._connection.device(control.AnswerRunner(runner=True))
+        self._device(control.AnswerRunner(runner=True))
         outcome = self._connection.runner(request)
-        self._connection.device(control.AnswerRunner(runner=False))
+        self._device(control.AnswerRunner(runner=False))
         require_working_language(outcome.failed_import)
         self._printed.append(outcome.printed)
         return outcome
@@ -109,13 +106,12 @@ class Program:
 
     def _place(self, arguments: Arguments) -> Call:
         while self._addresses:
-            self._connection.device(cmd.Free(self._addresses.popitem()[1]))
-        return Call(
-            tuple(
-                arguments.scalars.get(name) or self._place_array(name, arguments)
-                for name in self.spec.arguments
-            )
-        )
+            self._device(cmd.Free(self._addresses.popitem()[1]))
+        values = [
+            arguments.scalars.get(name) or self._place_array(name, arguments)
+            for name in self.spec.arguments
+        ]
+        return Call(tuple(values))
 
     def _place_array(self, name: str, arguments: Arguments) -> DeviceArray | HostArray:
         declared, layout = self.spec.arguments[name], arguments.layouts[name]
@@ -124,30 +120,26 @@ class Program:
         if not declared.on_device:
             data = blank * layout.nbytes if data is None else data
             return HostArray(data, layout.dtype, layout.shape, declared.memory == "pinned")
-        address = self._connection.device(cmd.Allocate(max(layout.nbytes, 1)))
+        address = self._device(cmd.Allocate(max(layout.nbytes, 1)))
         self._addresses[name] = address
         if data:
-            self._connection.device(cmd.Upload(address, data))
+            self._device(cmd.Upload(address, data))
         elif layout.nbytes and (declared.role == "zeroed" or self.on_card):
             # On the virtual GPU, new memory holds this byte already and must stay unwritten.
-            self._connection.device(cmd.Fill(address, blank, layout.nbytes))
+            self._device(cmd.Fill(address, blank, layout.nbytes))
         return DeviceArray(address, layout.dtype, layout.shape)
 
     def _answer(self, arguments: Arguments, outcome: Outcome) -> Answer:
         if first_error(Ledger(), outcome):
-            raise Fault(
-                first_error(self._connection.device(control.ReadLedger()), outcome) or GARBLED
-            )
-        self._connection.device(cmd.Synchronize())
+            raise Fault(first_error(self._device(control.ReadLedger()), outcome) or GARBLED)
+        self._device(cmd.Synchronize())
         contents = self._host_contents(arguments, outcome)
         for name, address in self._addresses.items():
             contents[name] = self._download(address, arguments.layouts[name])
         returned = self._returned(outcome.returned)
         # Read last, since it is the download that reveals an output from unwritten memory.
-        ledger = self._connection.device(control.ReadLedger())
-        if finding := first_error(ledger):
-            raise Fault(finding)
-        if finding := rules.library_routine(self.spec, ledger):
+        ledger = self._device(control.ReadLedger())
+        if finding := first_error(ledger) or rules.library_routine(self.spec, ledger):
             raise Fault(finding)
         outputs = {name: arguments.layouts[name].view(contents[name]) for name in self.spec.outputs}
         for name, given in arguments.contents.items():
@@ -156,9 +148,7 @@ class Program:
         return Answer(self.spec, arguments, outputs, returned, ledger)
 
     def _download(self, address: int, layout: Layout) -> bytes:
-        return (
-            self._connection.device(cmd.Download(address, layout.nbytes)) if layout.nbytes else b""
-        )
+        return self._device(cmd.Download(address, layout.nbytes)) if layout.nbytes else b""
 
     def _host_contents(self, arguments: Arguments, outcome: Outcome) -> dict[str, bytes]:
         names = [name for name in arguments.layouts if name not in self._addresses]

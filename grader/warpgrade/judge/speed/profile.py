@@ -1,7 +1,7 @@
 """The run at the speed size: recorded on one input, then replayed and judged on others."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from warpgrade.advice import advise
@@ -18,6 +18,9 @@ from warpgrade.protocol.ledger import Ledger
 
 # The correctness tests use draws 0 and 1.
 _RECORDED_DRAW = 2
+_OTHER_DATA_DRAW = 9
+MAX_KINDS = 2
+_MAX_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -54,22 +57,19 @@ def run_at_size(
     if attempt.passed and not rules.own_launches(program.spec, attempt.ledgers[0].launches):
         attempt = dataclasses.replace(attempt, finding=rules.NO_KERNEL)
     if attempt.passed and unseen:
-        other_data = OtherData(tester, program, size, unseen[0])
+        extras = (_replay_other_data(tester, program, size, unseen[0], it) for it in extra_cases)
         if is_reference:
-            extra_cases = other_data.passed_by_reference(extra_cases)
+            extra_cases = _first_to_pass(extra_cases, extras)
         else:
             attempt = _check_new_kernels(tester, program, attempt)
-            attempt = (attempt.passed and other_data.first_failure(extra_cases)) or attempt
+            if attempt.passed:
+                attempt = next((extra for extra in extras if extra and not extra.passed), attempt)
     outcome = outcome_of(attempt, program.take_printed())
     if not attempt.passed:
         return SpeedRun(outcome)
     advice = (*advise(attempt.ledgers[0].entries), *outcome.advice)
-    return SpeedRun(
-        dataclasses.replace(outcome, advice=advice),
-        attempt.ledgers[0],
-        unseen,
-        tuple(extra_cases) if unseen else (),
-    )
+    outcome = dataclasses.replace(outcome, advice=advice)
+    return SpeedRun(outcome, attempt.ledgers[0], unseen, tuple(extra_cases) if unseen else ())
 
 
 def _check_new_kernels(tester: Tester, program: Program, timed: Attempt) -> Attempt:
@@ -141,11 +141,6 @@ def _attempt_once(tester: Tester, case: Case, draw: int, perform: Perform) -> At
     return attempt
 
 
-MAX_KINDS = 2
-_MAX_TRIED = 4
-_OTHER_DATA_DRAW = 9
-
-
 def other_kinds(suite: Suite, size: Mapping[str, int]) -> list[Case]:
     """A test for each kind of data that could be drawn at the speed size, besides the timed one."""
 
@@ -159,50 +154,38 @@ def other_kinds(suite: Suite, size: Mapping[str, int]) -> list[Case]:
         if not case.sample and size.keys() <= case.parameters.keys():
             kinds.setdefault(kind(case), case)
     extra_cases = list(kinds.values())[1:]
-    return sorted(extra_cases, key=lambda case: case.item.function is timed.item.function)[
-        :_MAX_TRIED
-    ]
+    extra_cases.sort(key=lambda case: case.item.function is timed.item.function)
+    return extra_cases[:_MAX_TRIED]
 
 
-class OtherData:
-    """Replays the latest recording, made on `recorded`, on other tests' kinds of data.
+def _replay_other_data(
+    tester: Tester, program: Program, size: Mapping[str, int], recorded: Arguments, case: Case
+) -> Attempt | None:
+    """Replay the latest recording on another test's kind of data. None if that test does not fit.
 
     A kernel could take a shortcut that holds only for the timed test's data, such as 8-bit counters
     where values are spread evenly.
     """
 
-    def __init__(
-        self, tester: Tester, program: Program, size: Mapping[str, int], recorded: Arguments
-    ) -> None:
-        self._examiner, self._program = tester, program
-        self._size, self._recorded = size, recorded
+    def replay(arguments: Arguments) -> Answer:
+        if not arguments.can_replace(recorded):
+            raise ExerciseError("its shapes or scalars are not those of the recording.")
+        program.configure(checks=False, counters=False, at_speed_size=True)
+        return program.replay(arguments)
 
-    def passed_by_reference(self, cases: Sequence[Case]) -> tuple[Case, ...]:
-        """The first few `cases` that pass. A test need not hold at a size not meant for it."""
-        passed: list[Case] = []
-        for case in cases:
-            attempt = self._replay(case)
-            if attempt and attempt.passed:
-                passed.append(case)
-            if len(passed) == MAX_KINDS or (attempt and attempt.fatal):
-                break
-        return tuple(passed)
+    try:
+        attempt = tester.attempt(case.at(size), _OTHER_DATA_DRAW, replay)
+    except ExerciseError:
+        return None
+    return None if attempt.waived else attempt
 
-    def first_failure(self, cases: Sequence[Case]) -> Attempt | None:
-        return next(
-            (attempt for attempt in map(self._replay, cases) if attempt and not attempt.passed),
-            None,
-        )
 
-    def _replay(self, case: Case) -> Attempt | None:
-        def replay(arguments: Arguments) -> Answer:
-            if not arguments.can_replace(self._recorded):
-                raise ExerciseError("its shapes or scalars are not those of the recording.")
-            self._program.configure(checks=False, counters=False, at_speed_size=True)
-            return self._program.replay(arguments)
-
-        try:
-            attempt = self._examiner.attempt(case.at(self._size), _OTHER_DATA_DRAW, replay)
-        except ExerciseError:
-            return None
-        return None if attempt.waived else attempt
+def _first_to_pass(cases: Sequence[Case], attempts: Iterable[Attempt | None]) -> list[Case]:
+    """A test need not hold at a size not meant for it, so the reference may fail some."""
+    passed: list[Case] = []
+    for case, attempt in zip(cases, attempts, strict=True):
+        if attempt and attempt.passed:
+            passed.append(case)
+        if len(passed) == MAX_KINDS or (attempt and attempt.fatal):
+            break
+    return passed

@@ -7,22 +7,13 @@ from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.protocol.commands import DeviceInfo
 
 PAIRS_PER_ROUND = 5
-
-
 MIN_ROUNDS, MAX_ROUNDS = 3, 12
-
-
 STABLE_WITHIN = 0.01
 """How far one more round may move the median ratio."""
-
-
 ENOUGH_SECONDS = 10.0
 """Sampling stops after this long. Slow work repeats well, and others wait for the card."""
-
-
 _EXCLUSIVE_PROCESS = 3
 """CU_COMPUTEMODE_EXCLUSIVE_PROCESS"""
-
 
 Timer = Callable[[Arguments | None], float]
 

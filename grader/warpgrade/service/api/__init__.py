@@ -1,5 +1,4 @@
 """The HTTP interface for programs: `/api/v1`, `/health` and `/metrics`.
 
-Under `/api/v1`, the names and docstrings of views and schemas are published in the OpenAPI
-document.
+The OpenAPI document publishes the names and docstrings of the views and schemas of `/api/v1`.
 """

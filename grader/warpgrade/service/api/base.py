@@ -17,6 +17,8 @@ from warpgrade.service.core.models import Role, User
 
 PLATFORM_FACTOR = 20
 """A platform's account may make this many times more requests, since it acts for many students."""
+# No control characters. PostgreSQL can neither store a NUL nor compare with one.
+_ONE_LINE = r"^[^\x00-\x1f]*$"
 
 
 class Token(HttpBearer):
@@ -55,10 +57,6 @@ def _count_request(user: User) -> None:
         raise Refusal(
             "rate-limited", f"The limit is {limit} requests a minute.", retry_seconds=60 - second
         )
-
-
-# No control characters. PostgreSQL can neither store a NUL nor compare with one.
-_ONE_LINE = r"^[^\x00-\x1f]*$"
 
 
 def _check_year(moment: datetime) -> datetime:

@@ -14,7 +14,7 @@ from ninja import Field, Router, Schema, Status
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import open_course
-from warpgrade.files import decode_text
+from warpgrade.files import text_of
 from warpgrade.service.api.base import (
     INSTRUCTORS,
     MEMBERS,
@@ -61,11 +61,7 @@ def get_exercise(request: HttpRequest, id: Name) -> dict[str, object]:
         exercise = open_course().exercise(id)
     except ExerciseError:
         raise Refusal("unavailable", "This exercise cannot be read just now.") from None
-    files = {"lesson": exercise.lesson, "starter": exercise.starter}
-    texts = {
-        name: decode_text(path.read_bytes()) if path.is_file() else ""
-        for name, path in files.items()
-    }
+    texts = {"lesson": text_of(exercise.lesson), "starter": text_of(exercise.starter)}
     return _summary(edition) | texts
 
 

@@ -36,16 +36,14 @@ class IssuedToken(Token):
 
 @tokens_router.get("/tokens", response=responses({200: list[Token]}))
 def list_tokens(request: HttpRequest) -> list[dict[str, object]]:
-    return [
-        _serialize(token) for token in models.Token.objects.select_related("user").order_by("pk")
-    ]
+    tokens = models.Token.objects.select_related("user").order_by("pk")
+    return [_serialize(token) for token in tokens]
 
 
 @tokens_router.post("/tokens", response=responses({201: IssuedToken}))
 def create_token(request: HttpRequest, body: NewToken) -> Status[dict[str, object]]:
-    token, secret = accounts.issue_token(
-        accounts.get_or_create(body.username, body.role), body.label
-    )
+    user = accounts.get_or_create(body.username, body.role)
+    token, secret = accounts.issue_token(user, body.label)
     return Status(201, _serialize(token) | {"token": secret})
 
 

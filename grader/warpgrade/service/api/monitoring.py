@@ -25,7 +25,7 @@ _QUEUES = (*Basis.values, SERVER_QUEUE)
 def health(request: HttpRequest) -> HttpResponse:
     """Return 200 while submissions can be accepted, even if no worker is running."""
     try:
-        workers = {basis: _ready_workers(basis) for basis in Basis.values}
+        workers = _ready_workers()
     except (DatabaseError, InterfaceError):
         return JsonResponse({"status": "unavailable"}, status=503)
     return JsonResponse({"status": "ok", "workers": workers})
@@ -47,8 +47,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
     return HttpResponse(generate_latest(registry), content_type="text/plain; version=0.0.4")
 
 
-def _ready_workers(basis: str) -> int:
-    return live_workers().filter(queue=basis, obstacle="").count()
+def _ready_workers() -> dict[str, int]:
+    ready = live_workers().filter(obstacle="")
+    return {basis: ready.filter(queue=basis).count() for basis in Basis.values}
 
 
 class _ServiceMetrics(Collector):
@@ -56,8 +57,7 @@ class _ServiceMetrics(Collector):
         counts = dict(Submission.objects.values_list("status").annotate(Count("pk")))
         by_status = {status: counts.get(status, 0) for status in Status.values}
         yield _gauge("submissions", "Submissions in each state.", "status", by_status)
-        ready = {basis: _ready_workers(basis) for basis in Basis.values}
-        yield _gauge("workers", "Workers that can grade.", "basis", ready)
+        yield _gauge("workers", "Workers that can grade.", "basis", _ready_workers())
         blocked = live_workers().exclude(obstacle="")
         mismatched = {basis: blocked.filter(queue=basis).count() for basis in Basis.values}
         yield _gauge("workers_aside", "Workers that differ from the server.", "basis", mismatched)

@@ -31,9 +31,9 @@ from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Assignment
 
 submissions_router = Router(auth=MEMBERS, tags=["submissions"])
+gradebook_router = Router(auth=INSTRUCTORS, tags=["gradebook"])
 
 State = Literal["queued", "running", "graded", "held"]
-gradebook_router = Router(auth=INSTRUCTORS, tags=["gradebook"])
 
 
 class Submission(Schema):
@@ -83,10 +83,7 @@ def get_limits(request: HttpRequest) -> object:
 
 @submissions_router.post("/submissions", response=responses({200: Submission, 202: Submission}))
 def submit(
-    request: HttpRequest,
-    form: Form[Handing],
-    file: File[UploadedFile],
-    headers: Header[Headers],
+    request: HttpRequest, form: Form[Handing], file: File[UploadedFile], headers: Header[Headers]
 ) -> Status[dict[str, object]]:
     """202 promises a score. With a key that was used before, 200 gives the same submission."""
     sender = caller(request)
@@ -107,9 +104,8 @@ def list_submissions(request: HttpRequest, search: Query[Search]) -> list[dict[s
     }
     found = disclosure.submissions_for(caller(request)).order_by("-submitted_at", "pk")
     found = found.filter(**{name: value for name, value in wanted.items() if value})
-    return [
-        _serialize(request, each) for each in found[search.offset : search.offset + search.limit]
-    ]
+    page = found[search.offset : search.offset + search.limit]
+    return [_serialize(request, each) for each in page]
 
 
 @submissions_router.get("/submissions/{id}", response=responses({200: Submission}))
@@ -143,11 +139,9 @@ def get_report(request: HttpRequest, id: UUID) -> HttpResponse:
 )
 def get_source(request: HttpRequest, id: UUID) -> HttpResponse:
     submission = _find(request, id)
-    return HttpResponse(
-        bytes(submission.source.content),
-        content_type="application/octet-stream",
-        headers={"Content-Disposition": content_disposition_header(True, submission.filename)},
-    )
+    content = bytes(submission.source.content)
+    headers = {"Content-Disposition": content_disposition_header(True, submission.filename)}
+    return HttpResponse(content, "application/octet-stream", headers=headers)
 
 
 @submissions_router.post(

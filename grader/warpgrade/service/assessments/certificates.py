@@ -90,11 +90,7 @@ def link_to(certificate: Certificate) -> str:
 
 
 def credential_of(certificate: Certificate) -> str:
-    """The certificate's signed token, which is made on first use and then stored.
-
-    It cannot be signed on issue, since that happens in a worker, which does not know the public
-    URL.
-    """
+    """Signed on first use and stored, since the worker that issues it lacks the public URL."""
     if not certificate.credential:
         key, header = signing_key().private_pem, {"kid": key_url()}
         token = jwt.encode(_claims(certificate), key, ALGORITHM, header)

@@ -24,9 +24,8 @@ def all_exams() -> dict[str, Exam]:
     except ExerciseError:
         # A mistake in the course file must not stop a sitting that is under way.
         return saved
-    return {
-        each.id: Exam(id=each.id, **_terms(course, each)) for each in course.assessments
-    } | saved
+    listed = {each.id: Exam(id=each.id, **_terms(course, each)) for each in course.assessments}
+    return listed | saved
 
 
 @transaction.atomic

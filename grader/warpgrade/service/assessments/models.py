@@ -34,8 +34,6 @@ class Problem(models.Model):
 
 
 class Allowance(models.Model):
-    """A student's extra time and number of sittings for one exam."""
-
     exam = models.ForeignKey(Exam, models.CASCADE, related_name="+")
     student = models.ForeignKey(User, models.CASCADE, related_name="+")
     extra_minutes = models.PositiveIntegerField(default=0)

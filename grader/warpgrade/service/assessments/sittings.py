@@ -44,7 +44,7 @@ def why_cannot_start(exam: Exam, student: User) -> str:
 
 @transaction.atomic
 def start(exam: Exam, student: User) -> Sitting:
-    """Start a sitting. If the student already has one running, return that."""
+    """If the student already has a sitting running, return that."""
     accounts.lock(student.pk)
     now, latest = timezone.now(), latest_sitting(exam, student)
     if latest and is_running(latest, now):
@@ -133,8 +133,6 @@ def _locked_allowance(exam: Exam, student: User) -> Allowance:
 
 @dataclass(frozen=True)
 class Mark:
-    """The result of one problem in one sitting."""
-
     problem: Problem
     score: float | None
     """The best score in this sitting, scaled to the problem's points."""

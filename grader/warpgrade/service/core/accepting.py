@@ -53,7 +53,8 @@ def accept(
         # Without this lock, a concurrent change of basis could fail to regrade this submission.
         assignment = Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
         student = accounts.lock(student.pk)
-        if key and (earlier := _sent_before(student, sender, key)):
+        same_key = student.submissions.filter(sender=sender, idempotency_key=key)
+        if key and (earlier := same_key.first()):
             if (earlier.assignment_id, earlier.digest) != (assignment.pk, digest):
                 raise Refusal("conflict", "This idempotency key was used for another submission.")
             return Accepted(earlier, new=False)
@@ -83,10 +84,6 @@ def accept(
             priority=fair_priority(assignment.basis, student.pk),
         ).save(force_insert=True)
     return Accepted(submission, new=True)
-
-
-def _sent_before(student: User, sender: User, key: str) -> Submission | None:
-    return student.submissions.filter(sender=sender, idempotency_key=key).first()
 
 
 def _check_upload(content: bytes, key: str) -> None:

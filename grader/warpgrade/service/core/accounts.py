@@ -24,15 +24,13 @@ def public_url(path: str) -> str:
 def get_or_create(
     username: str, role: str = Role.STUDENT, *, name: str = "", email: str = ""
 ) -> User:
-    """Find or create an account. Raises `Refusal` if it exists with another role."""
     username = User.normalize_username(username.strip())
     if not (0 < len(username) <= MAX_USERNAME_CHARACTERS and username.isprintable()):
         raise Refusal(
             "invalid", f"A username has 1 to {MAX_USERNAME_CHARACTERS} printable characters."
         )
     user, _ = User.objects.get_or_create(
-        username=username,
-        defaults={"role": role, "name": name, "email": email, "password": "!"},
+        username=username, defaults={"role": role, "name": name, "email": email, "password": "!"}
     )
     if user.role != role:
         raise Refusal("conflict", f'The account "{username}" exists, and is not a {role}.')
@@ -80,10 +78,7 @@ def redeem_link(secret: str) -> User | None:
 
 
 def lock(user_id: int) -> User:
-    """Lock the user's row until the transaction ends.
-
-    This makes one student's submissions and scores happen one at a time.
-    """
+    """Lock the user's row for the transaction, so that their submissions and scores take turns."""
     return User.objects.select_for_update(no_key=True).get(pk=user_id)
 
 

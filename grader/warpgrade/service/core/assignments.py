@@ -44,7 +44,6 @@ def terms_for(assignment: Assignment, student: User) -> Terms:
 
 
 def assignments_for(user: User) -> QuerySet[Assignment]:
-    """The assignments that the user may see."""
     if user.is_instructor:
         return Assignment.objects.all()
     opened = Q(opens_at=None) | Q(opens_at__lte=timezone.now())
@@ -53,22 +52,18 @@ def assignments_for(user: User) -> QuerySet[Assignment]:
 
 @transaction.atomic
 def save_assignment(assignment: Assignment) -> None:
-    """Validate and save an assignment, and update its scores to match. Use this instead of `save`.
-
-    Raises `ValidationError`.
-    """
+    """Use this instead of `save`: it also updates the scores. Raises `ValidationError`."""
     before = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk).first()
     assignment.full_clean()
     assignment.save()
     if before is None:
         return
     submissions = assignment.submissions.all()
+    students = []
     if before.counts != assignment.counts or before.basis != assignment.basis:
         # Lock students before submissions, as `record_score` does, to avoid a deadlock.
         ids = submissions.values_list("student", flat=True).distinct().order_by("student")
         students = [accounts.lock(student) for student in ids]
-    else:
-        students = []
     if before.basis != assignment.basis or before.feedback != assignment.feedback:
         regrade(submissions)
     if before.basis != assignment.basis:
@@ -79,7 +74,7 @@ def save_assignment(assignment: Assignment) -> None:
 
 def publish_course() -> None:
     """Record each exercise as an `Edition`, with a practice assignment unless it is unseen."""
-    known = {edition.pk: edition for edition in Edition.objects.all()}
+    known = Edition.objects.in_bulk()
     course = open_course()
     for position, name in enumerate(course.ids):
         try:

@@ -1,7 +1,7 @@
 """The score that counts for each student, and the gradebook and leaderboard made from it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -82,10 +82,7 @@ def leaderboard(assignment: Assignment) -> list[LeaderboardEntry]:
 
 
 def with_approximate_ratios(places: Sequence[LeaderboardEntry]) -> list[LeaderboardEntry]:
-    """The places whose speed ratio is approximate.
-
-    This loads each place's whole result, so pass only the places that will be shown.
-    """
+    """This loads each place's whole result, so pass only the places that will be shown."""
     verdicts = Verdict.objects.filter(pk__in=[place.verdict_id for place in places])
     speeds = {key: json.loads(text)["speed"] for key, text in verdicts.values_list("pk", "result")}
     return [place for place in places if (speeds.get(place.verdict_id) or {}).get("approximate")]
@@ -101,19 +98,15 @@ def _standings(assignment: Assignment, submissions: QuerySet[Submission]) -> dic
 
 def _standing(assignment: Assignment, own: Sequence[Submission]) -> Standing:
     pending = sum(submission.status != Status.GRADED for submission in own)
-    chosen = _counting_submission(assignment, (item for item in own if item.score is not None))
-    if chosen is None:
+    scored = [submission for submission in own if submission.score is not None]
+    if not scored:
         return Standing(len(own), pending)
-    facts = (chosen.pk, chosen.submitted_at, chosen.score, chosen.max_score, chosen.correct)
-    return Standing(len(own), pending, *facts)
-
-
-def _counting_submission(assignment: Assignment, scored: Iterable[Submission]) -> Submission | None:
-    if assignment.counts == Assignment.Counts.LAST:
-        return next(reversed(list(scored)), None)
     # A tie goes to the earliest, so that resubmitting never makes a student look later. Scores are
     # compared as fractions, since the exercise's points may have changed between submissions.
-    return max(scored, key=lambda item: (item.score or 0) / (item.max_score or 1), default=None)
+    best = max(scored, key=lambda item: (item.score or 0) / (item.max_score or 1))
+    chosen = scored[-1] if assignment.counts == Assignment.Counts.LAST else best
+    facts = (chosen.pk, chosen.submitted_at, chosen.score, chosen.max_score, chosen.correct)
+    return Standing(len(own), pending, *facts)
 
 
 def gradebook_csv(assignments: Sequence[Assignment]) -> str:

@@ -21,9 +21,9 @@ from warpgrade import __version__
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.findings import Fault, Finding
+from warpgrade.findings import Finding
 from warpgrade.judge.grading import run_grading
-from warpgrade.judge.request import Grading
+from warpgrade.judge.request import Grading, try_reading
 from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
 from warpgrade.result import Result
@@ -46,7 +46,6 @@ from warpgrade.service.core.models import (
 )
 from warpgrade.service.database import retry_on_outage
 from warpgrade.submission import Submission as SubmittedFiles
-from warpgrade.submission import read_submission
 
 RETRY_SECONDS = (2, 10, 60)
 _DEVICES: dict[str, DeviceKind] = {Basis.MODELLED.value: "virtual", Basis.MEASURED.value: "cuda"}
@@ -137,10 +136,8 @@ def _judge(exercise: Exercise, submission: Submission) -> Result:
     if assignment.feedback == Assignment.Feedback.MINIMAL:
         spec = dataclasses.replace(exercise.spec, feedback="minimal")
         exercise = dataclasses.replace(exercise, spec=spec)
-    device = device_for(assignment.basis)
-    grading = Grading(
-        exercise, read_files(submission), submission.seed, device, this_worker.sandbox
-    )
+    files, device = read_files(submission), device_for(assignment.basis)
+    grading = Grading(exercise, files, submission.seed, device, this_worker.sandbox)
     try:
         with _time_limit(settings.WARPGRADE.limits.grading_seconds):
             return run_grading(grading)
@@ -179,10 +176,7 @@ def read_files(submission: Submission) -> SubmittedFiles | Finding:
     with tempfile.TemporaryDirectory(prefix="warpgrade-") as folder:
         path = Path(folder, submission.filename)
         path.write_bytes(submission.source.content)
-        try:
-            return read_submission(path)
-        except Fault as fault:
-            return fault.finding
+        return try_reading(path)
 
 
 def _without_seed(result: Result) -> Result:

@@ -15,7 +15,6 @@ class SigningKey(models.Model):
 
     @classmethod
     def of(cls, purpose: str) -> "SigningKey":
-        """The key for a purpose, which is generated on first use."""
         if found := cls.objects.filter(pk=purpose).first():
             return found
         key = JWK.generate(kty="RSA", size=_RSA_BITS)

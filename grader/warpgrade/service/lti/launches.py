@@ -26,9 +26,9 @@ from warpgrade.service.lti.passback import SCORE_SCOPE, send_score
 from warpgrade.service.lti.platforms import CLAIM, registration_of
 
 ASSIGNMENT_PARAMETER = "assignment"
-_GRADES_CLAIM = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
 TICKET_LIFETIME = timedelta(hours=1)
 _TICKET_SALT = "lti.ticket"
+_GRADES_CLAIM = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
 _LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 
 
@@ -63,7 +63,6 @@ class Launch:
 
 @transaction.atomic
 def admit(launch: Launch) -> tuple[User, Assignment | None]:
-    """Find or create the launch's user, and find the assignment that it names, if any."""
     identity = _identity(launch)
     user = accounts.lock(identity.user_id)
     if not (user.is_active and user.is_person):
@@ -87,10 +86,8 @@ def _identity(launch: Launch) -> Identity:
         return found
     # Accounts are never matched by email address, since some platforms let people choose theirs.
     digest = hashlib.sha256(f"{launch.platform.pk} {launch.role} {subject}".encode()).hexdigest()
-    name, email = (
-        _clean_text(launch.claims.get("name"), 200),
-        _clean_text(launch.claims.get("email"), 254),
-    )
+    name = _clean_text(launch.claims.get("name"), 200)
+    email = _clean_text(launch.claims.get("email"), 254)
     user = accounts.get_or_create(f"lti-{digest[:20]}", launch.role, name=name, email=email)
     return Identity.objects.get_or_create(**key, defaults={"user": user})[0]
 
@@ -119,8 +116,7 @@ def linkable_assignments() -> QuerySet[Assignment]:
 def ticket_for(launch: Launch) -> str:
     """Sign the details of a deep linking request, for the form to post back.
 
-    The form is shown in the platform's frame, where cookies may be blocked, so it cannot use a
-    session.
+    A session would not do: the form is in the platform's frame, where cookies may be blocked.
     """
     if not launch.is_staff:
         raise Refusal("not-a-teacher", "Only a course's staff can add an assignment to it.")

@@ -104,9 +104,8 @@ def _post(cell: GradeCell, standing: Standing) -> None:
         service.put_grade(grade)
     except LtiServiceException as error:
         connector.forget_token()
-        error_type = (
-            PermanentError if error.response.status_code in _PERMANENT_STATUSES else RetryableError
-        )
+        permanent = error.response.status_code in _PERMANENT_STATUSES
+        error_type = PermanentError if permanent else RetryableError
         raise error_type(f"{cell}: {error} {error.response.text[:300]!r}") from error
     except requests.RequestException as error:
         raise RetryableError(f"{cell}: {error}") from error

@@ -48,7 +48,6 @@ def tool_key() -> SigningKey:
 
 
 def registration_of(platform: Platform) -> Registration:
-    """Describe a platform in the form that the LTI library takes."""
     key = tool_key()
     return (
         Registration()

@@ -15,11 +15,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from warpgrade.service.core import accounts
-from warpgrade.service.core.accounts import sign_in
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.lti import launches, platforms
-from warpgrade.service.lti.launches import Launch, admit
-from warpgrade.service.lti.platforms import tool_key
 
 View = Callable[[HttpRequest], HttpResponse]
 LINK_LIFETIME = timedelta(minutes=30)
@@ -45,7 +42,7 @@ def _launch_url() -> str:
 
 @require_safe
 def keys(request: HttpRequest) -> HttpResponse:
-    return JsonResponse({"keys": [tool_key().jwk]})
+    return JsonResponse({"keys": [platforms.tool_key().jwk]})
 
 
 @require_http_methods(["GET", "POST"])
@@ -69,20 +66,18 @@ def login(request: HttpRequest) -> HttpResponse:
 @require_POST
 @_lti_view
 def launch(request: HttpRequest) -> HttpResponse:
-    verified = Launch(*platforms.verify_launch(request))
+    verified = launches.Launch(*platforms.verify_launch(request))
     if verified.message_type == "LtiDeepLinkingRequest":
-        offer = {
-            "ticket": launches.ticket_for(verified),
-            "assignments": launches.linkable_assignments(),
-        }
-        return render(request, "lti/choose.html", offer | {"launch": verified})
+        ticket, offered = launches.ticket_for(verified), launches.linkable_assignments()
+        context = {"ticket": ticket, "assignments": offered, "launch": verified}
+        return render(request, "lti/choose.html", context)
     if verified.message_type != "LtiResourceLinkRequest":
         raise Refusal("invalid", "Warpgrade takes only resource links and deep linking requests.")
-    user, assignment = admit(verified)
+    user, assignment = launches.admit(verified)
     page = reverse("assignment", args=[assignment.slug]) if assignment else reverse("home")
     began_here = f"lti-{request.POST['state']}" in request.COOKIES
     if began_here and request.headers.get("Sec-Fetch-Dest", "document") == "document":
-        sign_in(request, user)
+        accounts.sign_in(request, user)
         return redirect(page)
     # In a frame, or with cookies blocked as Safari does, nothing shows that this browser began the
     # launch. So its user confirms whose account it is, in a window of its own.

@@ -15,6 +15,7 @@ from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import User
 
 View = Callable[..., HttpResponse]
+Handler = Callable[[HttpRequest], HttpResponse]
 Audience = Literal["anyone", "members", "instructors"]
 READ, WRITE, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
 PAGE_POLICY = (
@@ -24,7 +25,6 @@ PAGE_POLICY = (
 )
 # The LTI pages are framed by a course platform, and post to it. The admin pages are Django's own.
 _EXEMPT = ("/lti/", "/admin/")
-Handler = Callable[[HttpRequest], HttpResponse]
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,9 @@ def page(audience: Audience, methods: tuple[str, ...] = READ) -> Callable[[View]
                     raise Refusal("forbidden", "You have been signed out. Sign in again.")
                 if audience == "instructors" and not viewer(request).is_instructor:
                     raise Refusal("forbidden", "This page is for instructors.")
-                _check_text(request, arguments)
+                # PostgreSQL rejects a query that has a NUL in it.
+                if any("\0" in str(each) for each in (*arguments.values(), *request.GET.values())):
+                    raise Http404
                 return view(request, **arguments)
             except Http404:
                 return refused(request, Refusal("not-found", "There is no such page, or not now."))
@@ -76,14 +78,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     return refused(request, Refusal("forbidden", advice))
 
 
-def _check_text(request: HttpRequest, arguments: dict[str, Any]) -> None:
-    # PostgreSQL rejects a query that has a NUL in it.
-    if any("\0" in str(value) for value in (*arguments.values(), *request.GET.values())):
-        raise Http404
-
-
 def content_security_policy(get_response: Handler) -> Handler:
-    """Middleware that sets `PAGE_POLICY` on every response with no policy of its own."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

@@ -9,7 +9,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from warpgrade.service.core import accounts
-from warpgrade.service.core.accounts import sign_in
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import User
 from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
@@ -23,14 +22,14 @@ def how_to_sign_in(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_http_methods(BOTH)
 def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST uses up the link, since mail scanners and chat previews open every link."""
     if request.method == "POST" and (user := accounts.redeem_link(secret)):
-        sign_in(request, user)
-        page = request.GET.get("next", "")
-        is_ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, None)
-        return redirect(page if is_ours and page.isprintable() else "home")
+        accounts.sign_in(request, user)
+        target = request.GET.get("next", "")
+        is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
+        return redirect(target if is_ours and target.isprintable() else "home")
     invited = accounts.user_for_link(secret)
     context = {"invited": invited, "spent": invited is None}
     return render(request, "core/sign_in.html", context, status=200 if invited else 410)

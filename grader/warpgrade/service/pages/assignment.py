@@ -15,24 +15,17 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.files import decode_text
+from warpgrade.files import decode_text, text_of
 from warpgrade.languages import DEFAULT, SUFFIXES
-from warpgrade.service.assessments.sittings import (
-    is_running,
-    latest_sitting,
-    may_read,
-    outcome_of,
-    problem_of,
-)
+from warpgrade.service.assessments import sittings
 from warpgrade.service.core import disclosure
 from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.assignments import assignments_for, terms_for
-from warpgrade.service.core.disclosure import REPORT_POLICY
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.gradebook import leaderboard, standing_of, with_approximate_ratios
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.pages.access import BOTH, page, viewer
-from warpgrade.service.pages.lessons import FIGURE_TYPES, lesson_of, text_of
+from warpgrade.service.pages.lessons import FIGURE_TYPES, lesson_of
 
 EDITOR_FILE = f"mine{DEFAULT.suffix}"
 LEADERBOARD_ROWS = 100
@@ -63,14 +56,14 @@ def figure(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     exercise = _exercise_if_readable(_find_assignment(request, slug), viewer(request))
     if not (exercise and (path := lesson_of(exercise).figures.get(name))):
         raise Http404
-    headers = {"Content-Security-Policy": REPORT_POLICY}
+    headers = {"Content-Security-Policy": disclosure.REPORT_POLICY}
     return HttpResponse(path.read_bytes(), FIGURE_TYPES[path.suffix.lower()], headers=headers)
 
 
 @page("members")
 def show_leaderboard(request: HttpRequest, slug: str) -> HttpResponse:
     found, user = _find_assignment(request, slug), viewer(request)
-    if problem_of(found):
+    if sittings.problem_of(found):
         raise Http404
     places = leaderboard(found)
     own = [place for place in places[LEADERBOARD_ROWS:] if place.student_id == user.pk]
@@ -105,23 +98,24 @@ def _editor_text(request: HttpRequest) -> str:
 
 
 def _exercise_if_readable(found: Assignment, user: User) -> Exercise | None:
-    return open_course().exercise(found.exercise) if may_read(found, user) else None
+    return open_course().exercise(found.exercise) if sittings.may_read(found, user) else None
 
 
 def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = None) -> HttpResponse:
-    user, problem = viewer(request), problem_of(found)
+    user, problem = viewer(request), sittings.problem_of(found)
     exercise = None
     # If the exercise's files are broken, the editor and the history are still shown.
     with contextlib.suppress(ExerciseError):
         exercise = _exercise_if_readable(found, user)
     history = list(found.submissions.filter(student=user).order_by("-attempt"))
-    sitting = problem and latest_sitting(problem.exam, user)
+    sitting = problem and sittings.latest_sitting(problem.exam, user)
     terms, now = terms_for(found, user), timezone.now()
+    draft = Draft(_editor_text(request), "") if refusal else _draft(request, exercise, history)
     context = {
         "assignment": found,
         "problem": problem,
-        "sitting": sitting if sitting and is_running(sitting, now) else None,
-        "readable": may_read(found, user),
+        "sitting": sitting if sitting and sittings.is_running(sitting, now) else None,
+        "readable": sittings.may_read(found, user),
         "exercise": exercise,
         "lesson": exercise and lesson_of(exercise).html,
         "terms": terms,
@@ -129,9 +123,7 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
         "overdue": terms.deadline and now > terms.deadline,
         "standing": standing_of(found, user),
         "history": history,
-        "draft": Draft(_editor_text(request), "")
-        if refusal
-        else _draft(request, exercise, history),
+        "draft": draft,
         "refusal": refusal,
         "key": secrets.token_hex(16),
     }
@@ -151,8 +143,8 @@ def _draft(request: HttpRequest, exercise: Exercise | None, history: list[Submis
 @page("members")
 def submission(request: HttpRequest, id: UUID) -> HttpResponse:
     found, user = _find_submission(request, id), viewer(request)
-    problem = problem_of(found.assignment)
-    sitting = problem and latest_sitting(problem.exam, found.student)
+    problem = sittings.problem_of(found.assignment)
+    sitting = problem and sittings.latest_sitting(problem.exam, found.student)
     later = found.assignment.submissions.filter(student=found.student, attempt__gt=found.attempt)
     context = {
         "submission": found,
@@ -161,7 +153,7 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
         "now": timezone.now(),
         "has_report": bool(disclosure.report_for(user, found)),
         "fault": disclosure.fault_for(user, found),
-        "outcome": sitting and outcome_of(sitting),
+        "outcome": sitting and sittings.outcome_of(sitting),
     }
     return render(request, "pages/submission.html", context)
 

@@ -11,7 +11,6 @@ from warpgrade.exercise.course import Track, open_course
 from warpgrade.service.assessments import sittings
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.models import Exam
-from warpgrade.service.assessments.sittings import latest_sitting, outcome_of
 from warpgrade.service.core.assignments import Terms, assignments_for, terms_for
 from warpgrade.service.core.gradebook import Standing, standing_of
 from warpgrade.service.core.models import Assignment, Edition, User
@@ -29,8 +28,7 @@ class Entry:
 
     @property
     def done(self) -> bool:
-        standing = self.standing
-        return standing.score is not None and standing.score == standing.max_score
+        return self.standing.score is not None and self.standing.score == self.standing.max_score
 
 
 @page("members")
@@ -43,13 +41,13 @@ def home(request: HttpRequest) -> HttpResponse:
         (track.title, [practice[name] for name in track.exercises if name in practice])
         for track in tracks
     ]
-    sittings = [(exam, latest_sitting(exam, user)) for exam in all_exams().values()]
+    latest = [(exam, sittings.latest_sitting(exam, user)) for exam in all_exams().values()]
     context = {
         "title": title or "The course",
         "graded": [each for each in entries if not each.assignment.practice],
         "tracks": [(name, own) for name, own in listed if own],
         "next": next((each for _, own in listed for each in own if not each.done), None),
-        "exams": [(exam, sitting and outcome_of(sitting)) for exam, sitting in sittings],
+        "exams": [(exam, sitting and sittings.outcome_of(sitting)) for exam, sitting in latest],
     }
     return render(request, "pages/home.html", context)
 
@@ -87,10 +85,11 @@ def assessment(request: HttpRequest, name: str) -> HttpResponse:
     if request.method == "POST":
         sittings.start(exam, user)
         return redirect("assessment", name)
+    newest_first = user.sittings.filter(exam=exam).reverse()
     context = {
         "exam": exam,
         "now": timezone.now(),
-        "outcomes": [outcome_of(each) for each in user.sittings.filter(exam=exam).reverse()],
+        "outcomes": [sittings.outcome_of(each) for each in newest_first],
         "obstacle": sittings.why_cannot_start(exam, user),
         "extra_minutes": sittings.allowance_of(exam, user).extra_minutes,
         "count": exam.problems.filter(current=True).count(),

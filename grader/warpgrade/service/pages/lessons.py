@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.files import decode_text
+from warpgrade.files import text_of
 from warpgrade.report.html.listing import highlight
 
 FIGURE_TYPES = {
@@ -20,13 +20,7 @@ FIGURE_TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
-_FILENAME_FOR_LANGUAGE = {
-    "python": "a.py",
-    "py": "a.py",
-    "cuda": "a.cu",
-    "cpp": "a.cu",
-    "c": "a.cu",
-}
+_FILE_FOR_LANGUAGE = {"python": "a.py", "py": "a.py", "cuda": "a.cu", "cpp": "a.cu", "c": "a.cu"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +28,6 @@ class Lesson:
     html: Markup
     figures: dict[str, Path]
     """The images in the exercise's folder that the lesson shows, by relative path."""
-
-
-def text_of(path: Path) -> str:
-    return decode_text(path.read_bytes()) if path.is_file() else ""
 
 
 def lesson_of(exercise: Exercise) -> Lesson:
@@ -70,12 +60,12 @@ def _link_figure(image: Token, folder: Path) -> dict[str, Path]:
 
 
 def _highlight_code(code: str, language: str, _attributes: str) -> str:
-    if language not in _FILENAME_FOR_LANGUAGE:
+    if language not in _FILE_FOR_LANGUAGE:
         return ""
     span = Markup('<span class="{}">{}</span>')
     return "\n".join(
         "".join(
             span.format(each.style, each.text) if each.style else escape(each.text) for each in row
         )
-        for row in highlight(_FILENAME_FOR_LANGUAGE[language], code.splitlines())
+        for row in highlight(_FILE_FOR_LANGUAGE[language], code.splitlines())
     )

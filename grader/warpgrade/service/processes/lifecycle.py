@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from types import FrameType
 
 from warpgrade import sandbox
 from warpgrade.errors import UsageError
@@ -20,10 +19,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def require_sandbox(choice: str, data: Path) -> str:
-    """Choose a sandbox, check that it hides the data folder, and return its name.
-
-    Raises `SandboxError` if no sandbox is available.
-    """
+    """Name the chosen sandbox, having checked that it hides `data`. May raise `SandboxError`."""
     if choice == "none":
         raise UsageError(
             "A worker runs code from strangers, so it needs a sandbox. Use auto, docker or local."
@@ -52,7 +48,7 @@ def until_stopped() -> Iterator[None]:
     os._exit(0)
 
 
-def _interrupt_once(_number: int, _frame: FrameType | None) -> None:
+def _interrupt_once(*_: object) -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: None)
     raise KeyboardInterrupt

@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 def serve(host: str, port: int, data: Path, workers: int, sandbox: str) -> None:
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]
-    config = _config(data, host, port)
+    config = read_config(data, _url(host, port))
     data = data.expanduser().resolve()
     if not ipaddress.ip_address(address).is_loopback and config.public_url == _url(host, port):
         config = dataclasses.replace(config, any_host=True)
@@ -56,8 +56,7 @@ def serve(host: str, port: int, data: Path, workers: int, sandbox: str) -> None:
 
 
 def print_access(username: str, host: str, port: int, data: Path) -> None:
-    """Print a sign-in link and an API token for an instructor, creating the account if needed."""
-    config = _config(data, host, port)
+    config = read_config(data, _url(host, port))
     if config.sqlite_file and not config.sqlite_file.exists():
         raise UsageError(f"No server has run on {config.data}. Give the server's --data.")
     startup.set_up(config)
@@ -118,10 +117,6 @@ def _issue_credentials(username: str) -> str:
         f"An API token for the same account, which is not shown again:\n\n    {token}\n\n"
         f"For new ones, run the same command with --sign-in {user}"
     )
-
-
-def _config(data: Path, host: str, port: int) -> Config:
-    return read_config(data, _url(host, port))
 
 
 def _url(host: str, port: int) -> str:

@@ -43,9 +43,7 @@ def work(data: Path, device: str, sandbox: str) -> None:
 
 
 def _basis(device: str) -> str:
-    if device == "virtual":
-        return "modelled"
-    if card_may_be_present():
+    if device != "virtual" and card_may_be_present():
         return "measured"
     if device == "cuda":
         raise GraderError("there is no NVIDIA card here. `warpgrade doctor` says why.")
@@ -79,10 +77,8 @@ def _run(basis: str, sandbox: str) -> None:
     with Heartbeat(basis) as heartbeat:
         this_worker.name, this_worker.sandbox = heartbeat.name, sandbox
         JobQueue(heartbeat.name, basis, run_on_main_thread)
-        print(
-            f"{this_worker.name} is grading {basis} assignments, in the {sandbox} sandbox.",
-            flush=True,
-        )
+        greeting = f"{this_worker.name} is grading {basis} assignments, in the {sandbox} sandbox."
+        print(greeting, flush=True)
         while True:
             key, run, done = inbox.get()
             try:

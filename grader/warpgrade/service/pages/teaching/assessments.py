@@ -6,9 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from warpgrade.gradebook import write_csv
 from warpgrade.service.assessments import certificates, exams, sittings
-from warpgrade.service.assessments.certificates import link_to
 from warpgrade.service.assessments.models import Allowance, Exam, Sitting
-from warpgrade.service.assessments.sittings import outcome_of
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Basis
 from warpgrade.service.pages.access import BOTH, WRITE, page
@@ -63,8 +61,8 @@ def export(request: HttpRequest, name: str) -> HttpResponse:
     ]
     found = find_exam(name).sittings.select_related("student", "exam")
     for each in found.order_by("student__username", "number"):
-        outcome = outcome_of(each)
-        link = link_to(outcome.certificate) if outcome.certificate else ""
+        outcome = sittings.outcome_of(each)
+        link = certificates.link_to(outcome.certificate) if outcome.certificate else ""
         who = (each.student.username, each.student.name)
         when = each.started_at.isoformat(timespec="seconds")
         table.append([*who, each.number, when, outcome.score, outcome.points, outcome.state, link])
@@ -80,7 +78,7 @@ def _show(request: HttpRequest, exam: Exam, form: ExtraTimeForm) -> HttpResponse
         "bases": Basis.choices,
         "problems": exam.problems.filter(current=True).select_related("assignment"),
         "listed": listed,
-        "outcomes": [outcome_of(each) for each in listed],
+        "outcomes": [sittings.outcome_of(each) for each in listed],
         "allowances": {each.student_id: each for each in allowances.order_by("student__username")},
         "form": form,
     }

@@ -11,23 +11,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from warpgrade.exercise.course import open_course
+from warpgrade.files import text_of
 from warpgrade.findings import Finding
 from warpgrade.report.cohort import Member, class_page
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.sittings import problem_of
-from warpgrade.service.core import disclosure
+from warpgrade.service.core import disclosure, gradebook
 from warpgrade.service.core.assignments import save_assignment
 from warpgrade.service.core.errors import Refusal
-from warpgrade.service.core.gradebook import (
-    GradebookRow,
-    gradebook_csv,
-    gradebook_rows,
-    standing_of,
-)
 from warpgrade.service.core.grading import read_files, regrade
 from warpgrade.service.core.models import Assignment, Extension, Role, Status, Submission, User
 from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
-from warpgrade.service.pages.lessons import text_of
 from warpgrade.service.pages.teaching.forms import (
     ExtensionForm,
     NewAssignmentForm,
@@ -139,7 +133,7 @@ def _show(
         "extension": extension_form,
         "extensions": found.extensions.select_related("student").order_by("student__username"),
         "listed": listed,
-        "standings": [(student, standing_of(found, student)) for student in listed],
+        "standings": [(student, gradebook.standing_of(found, student)) for student in listed],
     }
     status = 422 if terms or extension else 200
     return render(request, "pages/teaching/assignment.html", context, status=status)
@@ -148,7 +142,7 @@ def _show(
 @page("instructors")
 def class_report(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(Assignment, slug=slug)
-    rows = gradebook_rows([found])
+    rows = gradebook.gradebook_rows([found])
     absent = sum(not row.standings[0].attempts for row in rows)
     text = class_page(
         found.title,
@@ -165,7 +159,7 @@ def export_scores(request: HttpRequest, slug: str | None = None) -> HttpResponse
         chosen = [get_object_or_404(Assignment, slug=slug)]
     else:
         chosen = list(Assignment.objects.order_by("practice", "pk"))
-    return csv_download(f"{slug or 'gradebook'}.csv", gradebook_csv(chosen))
+    return csv_download(f"{slug or 'gradebook'}.csv", gradebook.gradebook_csv(chosen))
 
 
 @page("instructors", BOTH)
@@ -195,7 +189,7 @@ def _regrade(request: HttpRequest, submissions: QuerySet[Submission]) -> None:
     messages.success(request, f"{count} submission{'s' * (count != 1)} will be graded again.")
 
 
-def _members(instructor: User, rows: list[GradebookRow]) -> Iterator[Member]:
+def _members(instructor: User, rows: list[gradebook.GradebookRow]) -> Iterator[Member]:
     """Yield each student who has submitted, with the result of the submission that counts."""
     for row in rows:
         student, standing = row.student, row.standings[0]
@@ -204,13 +198,10 @@ def _members(instructor: User, rows: list[GradebookRow]) -> Iterator[Member]:
         if counted and (result := disclosure.result_for(instructor, counted)):
             link = reverse("submission", args=[counted.pk])
             note = f"{standing.pending} more to be graded" if standing.pending else ""
-            yield Member(name, result, _source_text(counted), student.username, link, note)
+            read = read_files(counted)
+            source = "" if isinstance(read, Finding) else "\n".join(read.files.values())
+            yield Member(name, result, source, student.username, link, note)
         elif standing.attempts:
             unscored = {"status": "error", "error": "It has not been graded yet."}
             link = reverse("student", args=[student.pk])
             yield Member(name, unscored, id=student.username, link=link)
-
-
-def _source_text(submission: Submission) -> str:
-    read = read_files(submission)
-    return "" if isinstance(read, Finding) else "\n".join(read.files.values())

@@ -20,16 +20,11 @@ def _zones() -> list[str]:
     return ["UTC", *sorted(name for name in zoneinfo.available_timezones() if "/" in name)]
 
 
-def zone_of(request: HttpRequest) -> str:
-    """The posted time zone, which is saved in the session, or else the one saved last."""
+def in_zone(request: HttpRequest) -> timezone.override:
+    """Activate the time zone that was posted last. Validate and render forms inside this."""
     if (posted := request.POST.get("zone")) in _zones():
         request.session[_SESSION_KEY] = posted
-    return str(request.session.get(_SESSION_KEY, "UTC"))
-
-
-def in_zone(request: HttpRequest) -> timezone.override:
-    """Activate the request's time zone. Validate and render forms inside this."""
-    return timezone.override(zone_of(request))
+    return timezone.override(str(request.session.get(_SESSION_KEY, "UTC")))
 
 
 class DateTimeField(forms.DateTimeField):
@@ -83,7 +78,6 @@ class TermsForm(forms.Form):
     published = forms.BooleanField(label="Students can see it", required=False, initial=True)
 
     def values(self) -> dict[str, Any]:
-        """The cleaned data, keyed by the names of `Assignment`'s fields."""
         return {name: value for name, value in self.cleaned_data.items() if name != "zone"}
 
 

@@ -17,7 +17,6 @@ def paginate(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
 
 
 def students(request: HttpRequest) -> QuerySet[User]:
-    """The students who match the search in `?q=`, ordered by username."""
     word = request.GET.get("q", "").strip()
     matching = Q(username__icontains=word) | Q(name__icontains=word) | Q(email__icontains=word)
     return User.objects.filter(matching, role=Role.STUDENT).order_by("username")

@@ -37,12 +37,12 @@ def roster(request: HttpRequest) -> HttpResponse:
         if upload := request.FILES.get("file"):
             text = decode_text(upload.read())
         try:
-            done = enrol(text)
+            added, known = enrol(text)
         except Refusal as refusal:
             reason = str(refusal)
         else:
-            known = f" {done.known} already on the roster." if done.known else ""
-            messages.success(request, f"{done.added} added.{known}")
+            others = f" {known} already on the roster." if known else ""
+            messages.success(request, f"{added} added.{others}")
             return redirect("roster")
     context = {"listed": paginate(request, students(request)), "text": text, "reason": reason}
     return render(request, "pages/teaching/roster.html", context, status=422 if reason else 200)
@@ -93,17 +93,12 @@ class RosterEntry:
     email: str
 
 
-@dataclass(frozen=True)
-class Enrolment:
-    added: int
-    known: int
-
-
 @transaction.atomic
-def enrol(text: str) -> Enrolment:
+def enrol(text: str) -> tuple[int, int]:
     """Add the listed students, and update the details of those who already have an account.
 
-    If any line is bad, nothing is saved, and the `Refusal` names the line.
+    Returns how many were added, and how many were known. If any line is bad, nothing is saved, and
+    the `Refusal` names the line.
     """
     entries, before = _entries(text), User.objects.count()
     if not entries:
@@ -117,7 +112,7 @@ def enrol(text: str) -> Enrolment:
         except Refusal as refusal:
             raise Refusal("invalid", f"Line {entry.line}: {refusal}") from None
     added = User.objects.count() - before
-    return Enrolment(added, len(entries) - added)
+    return added, len(entries) - added
 
 
 def _save(entry: RosterEntry) -> User:
