@@ -31,13 +31,12 @@ def kernel_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
             notable = saved >= max(NOTABLE_SHARE * own, _MIN_SHARE_OF_ALL_KERNELS * whole)
             costly_at_scale = sum(waste.share_at_scale for waste in wastes) >= _MIN_SHARE_AT_SCALE
             # Float64 by accident costs little on a few cards, and a great deal on all the others.
-            if (
-                notable
-                or wastes[0].kind == "float64"
-                or (costly_at_scale and own >= NOTABLE_SHARE * whole)
-            ):
+            is_float64 = wastes[0].kind == "float64"
+            if notable or is_float64 or (costly_at_scale and own >= NOTABLE_SHARE * whole):
                 for waste in _costliest(wastes):
-                    message = _explain(waste, _describe_saving(waste, own, len(kernels) == 1))
+                    evidence, remedy = _EXPLAINERS[waste.kind](waste)
+                    saving = _describe_saving(waste, own, len(kernels) == 1)
+                    message = f"{evidence} {saving} {remedy}"
                     yield advice_at(waste.kind, waste.place, message, waste.seconds, name)
 
 
@@ -73,12 +72,6 @@ def _describe_saving(waste: Waste, kernel_seconds: float, alone: bool) -> str:
 
 
 # Wording. Each kind's function returns the evidence and what to try.
-
-
-def _explain(waste: Waste, saving: str) -> str:
-    """The message for a waste: the evidence, what it costs, and what to try."""
-    evidence, remedy = _EXPLAINERS[waste.kind](waste)
-    return f"{evidence} {saving} {remedy}"
 
 
 def _figure(value: float) -> str:

@@ -68,11 +68,8 @@ def _repeated_copies(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
             by_address.pop(entry.address, None)
         elif entry.kind in ("upload", "download"):
             contents = entry.size, entry.checksum
-            earlier = (
-                by_contents.get(contents)
-                if entry.kind == "upload"
-                else by_address.get(entry.address)
-            )
+            is_upload = entry.kind == "upload"
+            earlier = by_contents.get(contents) if is_upload else by_address.get(entry.address)
             if earlier and (earlier.size, earlier.checksum) == contents:
                 yield earlier, entry
             by_address[entry.address] = entry
@@ -100,10 +97,9 @@ def overlap_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
             "If a part of the output needs only a part of the input, cut the data into chunks, "
             "queue each on a stream of its own, and wait only at the end."
         )
-    saving = min(_busy_seconds(first), _busy_seconds(second))
-    take_turns = _ROUNDING * _busy_seconds([*first, *second]) >= _busy_seconds(
-        first
-    ) + _busy_seconds(second)
+    busy = _busy_seconds(first), _busy_seconds(second)
+    saving = min(busy)
+    take_turns = _ROUNDING * _busy_seconds([*first, *second]) >= sum(busy)
     if take_turns and saving > _MIN_OVERLAP_SHARE * whole:
         later = max(first[0], second[0], key=lambda entry: entry.modelled_start)
         cost = f"Overlap could save up to {capped_percent(saving / whole)} of the modelled time."

@@ -9,13 +9,18 @@ from pathlib import Path
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import load_spec
-from warpgrade.exercise.location import SPEC_FILE as SPEC_FILE
-from warpgrade.exercise.location import bundled_course_folder, course_folder, ids_in
+from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, course_folder, ids_in
 from warpgrade.exercise.spec import Spec
 from warpgrade.files import decode_text
 from warpgrade.findings import ERROR_KINDS
 from warpgrade.languages import DEFAULT, SUFFIXES
 from warpgrade.text import did_you_mean, suggestion
+
+FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
+VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
+
+_EXPECTED = re.compile(r"^Expected: *(\S*)", re.MULTILINE)
+_FAULT_MARKER = "<- here"
 
 
 @dataclass(frozen=True)
@@ -131,22 +136,11 @@ def bundled_exercises() -> list[Exercise]:
 def open_exercise(folder: Path) -> Exercise:
     resolved = folder.resolve()
     exercise = Exercise(resolved.name, resolved, load_spec(folder / SPEC_FILE))
-    return _modelled_only(exercise) if exercise.samples_only else exercise
-
-
-def _modelled_only(exercise: Exercise) -> Exercise:
-    """Drop the size for cards, since a student pack has no reference to time on a card."""
-    if (speed := exercise.spec.speed) is None:
+    if not exercise.samples_only or (speed := exercise.spec.speed) is None:
         return exercise
+    # Drop the size for cards, since a student pack has no reference to time on a card.
     speed = replace(speed, size=replace(speed.size, cuda=None))
     return replace(exercise, spec=replace(exercise.spec, speed=speed))
-
-
-FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
-VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
-
-_EXPECTED = re.compile(r"^Expected: *(\S*)", re.MULTILINE)
-_FAULT_MARKER = "<- here"
 
 
 @dataclass(frozen=True)
@@ -176,6 +170,5 @@ def _read_solution(path: Path) -> Solution:
         advice = suggestion(verdict, VERDICTS)
         raise ExerciseError(f'{path}:{line}: unknown verdict "{verdict}". {advice}')
     numbered = enumerate(source.split("\n"), start=1)
-    return Solution(
-        path, verdict, tuple(number for number, text in numbered if _FAULT_MARKER in text)
-    )
+    marked = tuple(number for number, text in numbered if _FAULT_MARKER in text)
+    return Solution(path, verdict, marked)

@@ -16,15 +16,19 @@ from typing import Any, Literal, NoReturn
 import yaml
 
 from warpgrade.errors import ExerciseError
-from warpgrade.exercise import extents
-from warpgrade.exercise.extents import canonical
+from warpgrade.exercise.extents import canonical, names_in
 from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, keys_of
 from warpgrade.text import suggestion
 
 KeyPath = tuple[str | int, ...]
-Entries = dict[str, yaml.Node]
 
 _NULL = "tag:yaml.org,2002:null"
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_UNITS = {
+    "": 1, "b": 1,
+    "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30,
+}  # fmt: skip
+_LARGEST = 2**53
 
 
 class Document:
@@ -116,10 +120,10 @@ class Document:
             for name, item in entries.items()
         })  # fmt: skip
 
-    def _entries(self, node: yaml.Node, path: KeyPath) -> Entries:
+    def _entries(self, node: yaml.Node, path: KeyPath) -> dict[str, yaml.Node]:
         if not isinstance(node, yaml.MappingNode):
             self.reject(path, f"expected keys with values, such as a: 1, but found {_found(node)}.")
-        entries: Entries = {}
+        entries: dict[str, yaml.Node] = {}
         for label, item in node.value:
             line = self._line_at(label.start_mark.index)
             if not isinstance(label, yaml.ScalarNode):
@@ -190,14 +194,6 @@ def _found(node: yaml.Node) -> str:
     return "a list" if isinstance(node, yaml.SequenceNode) else "keys with values"
 
 
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_UNITS = {
-    "": 1, "b": 1,
-    "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30,
-}  # fmt: skip
-_LARGEST = 2**53
-
-
 @dataclass(frozen=True)
 class ScalarType:
     expected: str
@@ -225,8 +221,8 @@ def _byte_count(text: str) -> int:
 
 
 def _extent(text: str) -> str:
-    extents.names_in(text)
-    return extents.canonical(text.strip())
+    names_in(text)  # Raises if it is malformed.
+    return canonical(text.strip())
 
 
 def _text(text: str) -> str:

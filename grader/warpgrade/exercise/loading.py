@@ -34,9 +34,8 @@ def load_spec(path: Path) -> Spec:
 def parse_spec(text: str, file: str) -> Spec:
     document = Document(text, file)
     if (version := document.peek("format", int)) not in (None, FORMAT):
-        document.reject(
-            ("format",), f"this Warpgrade reads format {FORMAT}, not {version}. Is it out of date?"
-        )
+        reason = f"this Warpgrade reads format {FORMAT}, not {version}. Is it out of date?"
+        document.reject(("format",), reason)
     spec: Spec = document.read(Spec)
     if spec.card not in (cards := card_names()):
         document.reject(("card",), f'unknown card "{spec.card}". {suggestion(spec.card, cards)}')

@@ -205,7 +205,7 @@ class Spec:
 
     @property
     def is_replayed(self) -> bool:
-        """Whether the output arrays are held to a replay. A returned value never is."""
+        """Whether a replay must reproduce the output arrays. It never checks a returned value."""
         return bool(self.outputs) and not self.host_may_compute
 
     @property

@@ -23,7 +23,7 @@ class PrewarmedSessions:
         """A prewarmed session if one is ready, or else a new one. The caller closes it."""
         sandbox = self._wanted[setup] = _BackgroundStopSandbox(sandbox, self._stops)
         if setup in self._waiting and _has_ended(self._waiting[setup]):
-            self._discard(setup)
+            self._waiting.pop(setup).close()
         prewarmed = self._waiting.pop(setup, None)
         self._in_use.append(prewarmed or Session(sandbox, setup))
         return self._in_use[-1]
@@ -36,7 +36,7 @@ class PrewarmedSessions:
 
     def replenish(self) -> None:
         for setup in self._waiting.keys() - self._wanted.keys():
-            self._discard(setup)
+            self._waiting.pop(setup).close()
         for setup in self._wanted.keys() - self._waiting.keys():
             try:
                 self._waiting[setup] = Session(self._wanted[setup], setup)
@@ -47,11 +47,8 @@ class PrewarmedSessions:
     def close(self) -> None:
         self.abandon_grading()
         for setup in list(self._waiting):
-            self._discard(setup)
+            self._waiting.pop(setup).close()
         self._stops.shutdown()
-
-    def _discard(self, setup: Setup) -> None:
-        self._waiting.pop(setup).close()
 
 
 def _has_ended(session: Session) -> bool:

@@ -57,7 +57,8 @@ class Progress:
 
     def within(self, course: Path) -> "Progress":
         """The progress in one course, keyed by exercise id."""
-        ids = {name: folder_of(name).name for name in self.records if _is_in(name, course)}
+        folders = {name: folder_of(name) for name in self.records}
+        ids = {name: folder.name for name, folder in folders.items() if folder.parent == course}
         records = {ids[name]: self.records[name] for name in ids}
         return Progress(records, ids.get(self.latest or ""))
 
@@ -71,10 +72,6 @@ def name_of(exercise: Exercise) -> str:
 def folder_of(name: str) -> Path:
     """The reverse of `name_of`."""
     return bundled_course_folder() / name
-
-
-def _is_in(name: str, course: Path) -> bool:
-    return folder_of(name).parent == course
 
 
 class _DamagedFile(Exception):
@@ -137,7 +134,9 @@ class ProgressFile:
                 entry = stored["exercises"].setdefault(name, {})
                 record = change(_record(entry))
                 entry.update(dataclasses.asdict(record))
-                self._store(stored | {"latest": name})
+                stored["latest"] = name
+                target = self.path.resolve()  # It may be a link into a folder that is backed up.
+                write_atomically(target, json.dumps(stored, indent=2).encode())
         except (OSError, _NewerFormat) as error:
             self._warn_once(f"Your progress was not saved: {self._reason(error)}")
             return None
@@ -165,10 +164,6 @@ class ProgressFile:
             aside = self.path.rename(self.path.with_name(f"progress.{time.time_ns()}.damaged"))
             self._warn_once(f"Your progress file was damaged. It has been kept as {aside}.")
             return _empty()
-
-    def _store(self, stored: dict[str, Any]) -> None:
-        target = self.path.resolve()  # It may be a link into a folder that is backed up.
-        write_atomically(target, json.dumps(stored, indent=2).encode())
 
     def _reason(self, error: Exception) -> str:
         if isinstance(error, _NewerFormat):

@@ -28,6 +28,7 @@ from warpgrade.result import Result
 
 _STDIN = 0
 _END_OF_INPUT = "\x04"
+_NOT_YOUR_FAULT = "This is no fault of your code. Try `warpgrade doctor`."
 
 
 class Keyboard:
@@ -154,7 +155,10 @@ class WatchLoop:
             say(f"{error} Waiting for it to come back.")
             return None
         _clear_screen()
-        _show_result(result)
+        if result.status == "error":
+            say(f"warpgrade: {result.error}\n{_NOT_YOUR_FAULT}")
+        else:
+            show(render_result(result))
         self._progress.record_result(exercise, result, file)
         following = self._following(exercise) if result.status == "passed" else None
         self._show_warnings()
@@ -176,12 +180,11 @@ class WatchLoop:
 
     def _show_prompt(self, exercise: Exercise, file: Path, following: Exercise | None) -> None:
         say("")
+        lesson = Workspace(file.parent).lesson
         if following:
             how = "Press n" if self._keyboard.present else f"Run `{command('watch', following)}`"
             show(plain(f"Next: {following.spec.title}. {how} to start it.", "bold"))
-        elif (
-            lesson := Workspace(file.parent).lesson
-        ).is_file() and file.parent.name == exercise.id:
+        elif lesson.is_file() and file.parent.name == exercise.id:
             say(f"The lesson is in {lesson}")
         keys = "h: hint   r: grade again   q: quit" if self._keyboard.present else "Ctrl-C quits."
         say(f"Watching {file}, graded at {time.strftime('%H:%M:%S')}.   {keys}")
@@ -215,10 +218,3 @@ def _clear_screen() -> None:
         Console().clear()
     else:
         say("-" * 40)
-
-
-def _show_result(result: Result) -> None:
-    if result.status == "error":
-        say(f"warpgrade: {result.error}\nThis is no fault of your code. Try `warpgrade doctor`.")
-    else:
-        show(render_result(result))

@@ -28,9 +28,8 @@ class Workspace:
             folder = Path(exercise.id)
         # A file added to an exercise's own folder would change the exercise.
         if (folder / SPEC_FILE).exists():
-            folder = (
-                Path("..", f"{exercise.id}-work") if folder == Path() else Path(f"{folder}-work")
-            )
+            named = Path("..", exercise.id) if folder == Path() else folder
+            folder = Path(f"{named}-work")
         return cls(folder)
 
     @property

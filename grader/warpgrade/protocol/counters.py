@@ -167,7 +167,6 @@ def combine(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
 
 
 def totals(entries: tuple[Entry, ...], peak_bytes: int, held_bytes: int = 0) -> dict[str, float]:
-    """The counters of a whole ledger."""
     copies = [entry for entry in entries if entry.kind in ("upload", "download")]
     return combine(entry.profile.counters for entry in entries if entry.profile) | {
         "launches": sum(entry.kind == "launch" for entry in entries),

@@ -55,7 +55,7 @@ def _failures(result: Result) -> Iterator[RenderableType]:
 
 
 def _findings(result: Result) -> Iterator[RenderableType]:
-    """Show the findings. A wrong answer is shown only without any, as they are its likely cause."""
+    """A wrong answer is shown only if there are no findings, which are its likely cause."""
     for finding in result.findings[:MAX_FINDINGS_SHOWN]:
         yield render_finding(finding, evidence_of(result).sources)
     if len(result.findings) > MAX_FINDINGS_SHOWN:

@@ -25,7 +25,6 @@ def hint_for(result: Result) -> str:
 
 
 def explain_part(result: Result, part: Part) -> str:
-    """Explain why a part earned its score."""
     if part.name == "correctness":
         return _tally(result)
     if not result.correct:
@@ -77,10 +76,8 @@ def _speed(speed: SpeedResult) -> str:
 
 
 def _share_of_peak(speed: SpeedResult) -> str:
-    shares = (
-        (speed.share_of_peak.bandwidth, "bandwidth"),
-        (speed.share_of_peak.flops, "float32 FLOP/s"),
-    )
+    of_peak = speed.share_of_peak
+    shares = ((of_peak.bandwidth, "bandwidth"), (of_peak.flops, "float32 FLOP/s"))
     reached = [f"{_percent(share)} of peak {limit}" for share, limit in shares if share is not None]
     return f"\nUseful work: {' and '.join(reached)}, {speed.basis}" if reached else ""
 

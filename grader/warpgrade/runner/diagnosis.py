@@ -78,8 +78,8 @@ def _describe_syntax(error: SyntaxError) -> str:
 def _describe(error: BaseException, gpu: Forwarder) -> str:
     error = gpu.fatal_error or error
     name = type(error).__name__
-    if gpu.failed_call and is_cuda_error(error):
-        return f"{gpu.failed_call.error.code}: {gpu.failed_call.error}"
+    if gpu.last_error and is_cuda_error(error):
+        return f"{gpu.last_error.code}: {gpu.last_error}"
     if isinstance(error, SystemExit):
         how = "status" if isinstance(error.code, int) else "the message:"
         return f"The program exited with {how} {error.code}"

@@ -32,7 +32,7 @@ def forwarder() -> Forwarder:
 
 
 def preload(languages: Iterable[str] = (DEFAULT.name,)) -> None:
-    """Load the frontends. A fork server calls this, and each runner forked from it does again."""
+    """Load the frontends. A runner calls this too, for any that its fork server did not load."""
     # Objects made during start-up stay alive, so collecting garbage is wasted time.
     gc.disable()
     forwarder()

@@ -5,6 +5,7 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
+from traceback import walk_tb
 from types import TracebackType
 
 from warpgrade.findings import Place
@@ -46,11 +47,9 @@ class StudentCode:
         return None
 
     def innermost(self, traceback: TracebackType | None) -> Place | None:
-        """The student's innermost line in a traceback."""
         place = None
-        while traceback:
-            place = self.place(traceback.tb_frame.f_code.co_filename, traceback.tb_lineno) or place
-            traceback = traceback.tb_next
+        for frame, line in walk_tb(traceback):
+            place = self.place(frame.f_code.co_filename, line) or place
         return place
 
     def _look_up(self, absolute: str) -> str | None:

@@ -108,7 +108,6 @@ def _refuse_input(prompt: object = "", /) -> NoReturn:
 
 
 def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
-    """Convert an argument of `solve` to the type that the student's library uses."""
     if isinstance(argument, Scalar):
         value = json.loads(argument.json)
         return np.dtype(argument.dtype).type(value) if argument.dtype else value
@@ -118,13 +117,11 @@ def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu:
         if argument.pinned:
             gpu.pinned_memory.add(array.ctypes.data, array.nbytes)
         return array
-    size = dtype.itemsize * math.prod(argument.shape)
-    gpu.device_memory.add(argument.address, size)
+    gpu.device_memory.add(argument.address, dtype.itemsize * math.prod(argument.shape))
     return frontend(language).device_array(argument)
 
 
 def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
-    """Convert what `solve` returned to a message for the judge."""
     if value is None:
         return None
     if hasattr(value, "__cuda_array_interface__"):

@@ -18,7 +18,7 @@ from warpgrade.protocol.ledger import Entry
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.gpu import card_may_be_present
 
-# The user runs their own script on their own machine, so the limits are out of reach.
+# The user runs their own script on their own machine, so these are too high ever to apply.
 _NO_LIMITS = Limits(memory_bytes=2**46, processes=4096, seconds=30 * 86_400.0, scratch_bytes=2**34)
 _MAX_UNREAD_COMMANDS = 1000
 
@@ -35,7 +35,7 @@ class ScriptDevice:
         self._program = DeviceClient(program)
         self._unread = 0
         self._settings: Configure | None = settings
-        """None once sent. They wait so that the device can start during the script's imports."""
+        """Sent on first use, so that the device starts during the script's imports. Then None."""
 
     @property
     def findings(self) -> list[Finding]:

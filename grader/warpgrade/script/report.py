@@ -19,8 +19,8 @@ from warpgrade.text import counted, printable
 
 REPORT_FORMAT = 1
 MAX_LAUNCH_ROWS = 40
-
 MAX_LINE_ROWS = 8
+
 _LINE_COLUMNS = {
     "instructions": ("warp\ninstructions", ",.0f"),
     "active_lanes": ("active\nlanes", ".1f"),
@@ -43,14 +43,10 @@ def _place_json(place: Place | None) -> dict[str, Any]:
 
 
 def _launch_json(launch: Entry) -> dict[str, Any]:
-    described: dict[str, Any] = {
-        "kernel": launch.kernel,
-        "grid": launch.grid,
-        "block": launch.block,
-    }
-    described |= {**_place_json(launch.origin), "device": launch.device}
+    shape = {"kernel": launch.kernel, "grid": launch.grid, "block": launch.block}
+    described = {**shape, **_place_json(launch.origin), "device": launch.device}
     if profile := launch.profile:
-        return described | {
+        described |= {
             "modelled_seconds": profile.modelled_seconds,
             "limiter": profile.limiter,
             "counters": profile.counters,
@@ -133,7 +129,6 @@ def _dimensions(sizes: tuple[int, ...]) -> str:
 
 
 def _line_table(launches: Sequence[Entry]) -> Table:
-    """The source lines that cost most, with their counters."""
     ranked = sorted(line_costs(launches).items(), key=lambda item: -item[1].seconds)
     table = Table(box=None, pad_edge=False)
     table.add_column("line", overflow="fold")

@@ -1,5 +1,6 @@
 """The source files in a folder or a zip. Nothing is ever unpacked onto the disk."""
 
+import functools
 import os
 import re
 import struct
@@ -39,7 +40,7 @@ def read_files(path: Path) -> dict[str, bytes]:
         with path.open("rb") as file:
             if file.read(4) in (b"PK\3\4", b"PK\5\6"):
                 return read_zip(file, path.name)
-    return gather([(path.name, lambda: path.open("rb"))], path.name)
+    return gather([(path.name, _opener(path))], path.name)
 
 
 def members_of_folder(root: Path) -> Iterator[Member]:
@@ -85,9 +86,6 @@ def read_zip(file: IO[bytes], handed_in: str) -> dict[str, bytes]:
 
 
 def _in_zip(archive: zipfile.ZipFile, handed_in: str) -> Iterator[Member]:
-    def opener(entry: zipfile.ZipInfo) -> Callable[[], IO[bytes]]:
-        return lambda: archive.open(entry)
-
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
         name = PurePosixPath(entry.filename.replace("\\", "/"))
         if ".." in name.parts or (re.match(r"/|\w:/", str(name)) and not entry.is_dir()):
@@ -99,7 +97,7 @@ def _in_zip(archive: zipfile.ZipFile, handed_in: str) -> Iterator[Member]:
         # Only these two can be read a bounded piece at a time.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             refuse(f"{handed_in} uses an unusual compression. Make it again with the default one.")
-        yield str(name), opener(entry)
+        yield str(name), functools.partial(archive.open, entry)
 
 
 def gather(members: Iterable[Member], handed_in: str) -> dict[str, bytes]:

@@ -1,4 +1,1 @@
-"""A `Result` as one self-contained page.
-
-Each module works out what one part of the page shows; `templates/report/` draws it.
-"""
+"""A `Result` as one self-contained page. Each module feeds one part of `templates/report/`."""

@@ -15,6 +15,11 @@ from warpgrade.report.costs import LineCost
 from warpgrade.submission.sources import is_cuda
 from warpgrade.text import display_line, split_lines
 
+MAX_WHOLE_LINES = 600
+"""A longer file shows only its start and the lines near a cost or a finding."""
+MAX_PLAIN_FILES = 8
+CONTEXT_LINES = 6
+
 _STYLES = (
     (token.Comment.Preproc, "keyword"),
     (token.Comment, "comment"),
@@ -46,12 +51,6 @@ def highlight(file: str, lines: Sequence[str]) -> list[list[Token]]:
             if piece:
                 rows[-1].append(Token(piece, style))
     return rows[: len(lines)]
-
-
-MAX_WHOLE_LINES = 600
-"""A longer file shows only its start and the lines near a cost or a finding."""
-MAX_PLAIN_FILES = 8
-CONTEXT_LINES = 6
 
 
 @dataclass(frozen=True)
@@ -101,16 +100,12 @@ def _annotations(findings: Sequence[Finding]) -> dict[Place, list[Annotation]]:
     annotations: dict[Place, list[Annotation]] = defaultdict(list)
     for number, finding in enumerate(findings, start=1):
         other_file = finding.other_file or finding.file
-        for file, line, annotation in (
-            (
-                other_file,
-                finding.other_line,
-                Annotation(number, finding, finding.other_note, False),
-            ),
-            (finding.file, finding.line, Annotation(number, finding, finding.note, True)),
+        for file, line, note, is_main in (
+            (other_file, finding.other_line, finding.other_note, False),
+            (finding.file, finding.line, finding.note, True),
         ):
             if file and line:
-                annotations[Place(file, line)].append(annotation)
+                annotations[Place(file, line)].append(Annotation(number, finding, note, is_main))
     return annotations
 
 

@@ -21,6 +21,5 @@ def install(device: Device, code: StudentCode | None = None) -> Forwarder:
     forwarder = Forwarder(device, code or StudentCode())
     # As in CUDA, a forked child cannot use its parent's device.
     os.register_at_fork(after_in_child=forwarder.close)
-    modules = (devices, kernels, memory, streams)
-    capsules.redirect(forwarder, [module.calls for module in modules])
+    capsules.redirect(forwarder, devices.calls | kernels.calls | memory.calls | streams.calls)
     return forwarder

@@ -10,11 +10,11 @@ import functools
 import importlib
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import Call, Calls
+from warpgrade.runner.driver.calls import Call
 from warpgrade.runner.driver.forwarder import Forwarder
 
 _TYPE_OF_64_BITS = re.compile(
@@ -39,9 +39,9 @@ _current: list[Forwarder] = []
 """Holds the forwarder in use. It is emptied at exit, when nothing needs freeing any more."""
 
 
-def redirect(forwarder: Forwarder, tables: Iterable[Calls]) -> None:
+def redirect(forwarder: Forwarder, calls: dict[str, Call]) -> None:
     if not _current:
-        _replace_tables({name: call for table in tables for name, call in table.items()})
+        _replace_tables(calls)
         atexit.register(_current.clear)
     _current[:] = [forwarder]
 
@@ -55,7 +55,7 @@ def _replace_tables(calls: dict[str, Call]) -> None:
         for name, capsule in capsules.items():
             result, _, parameters = _capsule_name(capsule).decode().rstrip(")").partition("(")
             if name.startswith("cu") and result.strip() in _RESULTS:
-                call = calls.get(_unversioned(name))
+                call = calls.get(name.removesuffix("_v2") if name.startswith("cuda") else name)
                 addresses[name] = _callback(name, call, _RESULTS[result.strip()], parameters)
                 _set_pointer(capsule, addresses[name])
     _replace_loader_table(addresses)
@@ -74,10 +74,6 @@ def _replace_loader_table(addresses: dict[str, int]) -> None:
         loader = importlib.import_module("cuda.bindings._bindings.cydriver")
     loader._inspect_function_pointers = lambda: table
     loader._inspect_function_pointer = lambda symbol: table[symbol]
-
-
-def _unversioned(name: str) -> str:
-    return name.removesuffix("_v2") if name.startswith("cuda") else name
 
 
 def _callback(name: str, call: Call | None, result: Any, parameters: str) -> int:

@@ -260,11 +260,10 @@ def _runtime_error_name(gpu: Forwarder, number: int) -> int:
 def _error_text(gpu: Forwarder, number: int) -> int:
     """Describe an error, preferring the device's message for the latest failure to CUDA's own."""
     name = _error_name(number)
-    if gpu.failed_call and gpu.failed_call.error.code == name:
-        return ctypes.addressof(_static_string(str(gpu.failed_call.error)))
-    return ctypes.addressof(
-        _static_string(name.removeprefix("CUDA_ERROR_").replace("_", " ").lower())
-    )
+    if gpu.last_error and gpu.last_error.code == name:
+        return ctypes.addressof(_static_string(str(gpu.last_error)))
+    words = name.removeprefix("CUDA_ERROR_").replace("_", " ").lower()
+    return ctypes.addressof(_static_string(words))
 
 
 @calls.implement("cuGetErrorString")

@@ -6,10 +6,9 @@ import functools
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol
 
-from warpgrade.findings import Finding, Place, finding_at
+from warpgrade.findings import Finding, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.runner.driver.calls import Call
@@ -17,15 +16,21 @@ from warpgrade.runner.driver.handles import CONTEXT, Build, Handles, LaunchLabel
 from warpgrade.runner.driver.ordering import HostOrder
 from warpgrade.runner.student import StudentCode
 
+_COPY_INSTEAD = "Make a device array, and copy to it and from it."
+_UNSUPPORTED_FEATURES = (
+    ("Managed|MemAdvise|MemPrefetch", "managed memory", _COPY_INSTEAD),
+    ("HostAlloc|HostRegister|HostGetDevicePointer", "mapped host memory", _COPY_INSTEAD),
+    ("Graph(?!ics)|Capture", "CUDA graphs", "Launch the kernels directly."),
+    ("Tex|Surf|Array", "textures and surfaces", "Read from an ordinary device array."),
+    ("Ipc", "sharing memory between processes", "Keep the work in one process."),
+    ("Peer", "one GPU using the memory of another", "Copy the array to the device that needs it."),
+    ("Pool", "CUDA's own memory pools", "Allocate in the ordinary way."),
+    ("Link", "linking through the driver", "Put all of the code in one module."),
+)
+
 
 class Device(Protocol):
     def execute(self, command: Command[Reply]) -> Reply: ...
-
-
-@dataclass(frozen=True)
-class FailedCall:
-    error: DeviceError
-    place: Place | None
 
 
 class _ThreadState(threading.local):
@@ -55,7 +60,7 @@ class Forwarder:
         self.findings: list[Finding] = []
         self.report: Callable[[Finding], None] = self.findings.append
         """Called with each finding that arises on the host, such as a refused call."""
-        self.failed_call: FailedCall | None = None
+        self.last_error: DeviceError | None = None
         self.fatal_error: BaseException | None = None
         """An interrupt or a grader's bug inside a call, after which the device is unusable."""
         self._device = device
@@ -99,7 +104,7 @@ class Forwarder:
         """Record a failed call, and return its error number, which driver and runtime share."""
         from cuda.bindings.driver import CUresult
 
-        self.failed_call = FailedCall(error, self.code.running())
+        self.last_error = error
         self.thread.last_status = int(getattr(CUresult, error.code, CUresult.CUDA_ERROR_UNKNOWN))
         return self.thread.last_status
 
@@ -116,7 +121,10 @@ class Forwarder:
         raise DeviceError("CUDA_ERROR_NOT_SUPPORTED", message)
 
     def refuse_call(self, name: str) -> NoReturn:
-        self.refuse(_unsupported_message(name))
+        for pattern, feature, remedy in _UNSUPPORTED_FEATURES:
+            if re.search(pattern, name):
+                self.refuse(f"Warpgrade does not support {feature} ({name}). {remedy}")
+        self.refuse(f"Warpgrade does not support the CUDA call {name}.")
 
     def synchronize(
         self, stream: int | None = None, event: int | None = None, device: int | None = None
@@ -154,24 +162,3 @@ class Forwarder:
                         self._deferred_releases.pop(0)()
             finally:
                 self._depth -= 1
-
-
-_COPY_INSTEAD = "Make a device array, and copy to it and from it."
-_UNSUPPORTED_FEATURES = (
-    ("Managed|MemAdvise|MemPrefetch", "managed memory", _COPY_INSTEAD),
-    ("HostAlloc|HostRegister|HostGetDevicePointer", "mapped host memory", _COPY_INSTEAD),
-    ("Graph(?!ics)|Capture", "CUDA graphs", "Launch the kernels directly."),
-    ("Tex|Surf|Array", "textures and surfaces", "Read from an ordinary device array."),
-    ("Ipc", "sharing memory between processes", "Keep the work in one process."),
-    ("Peer", "one GPU using the memory of another", "Copy the array to the device that needs it."),
-    ("Pool", "CUDA's own memory pools", "Allocate in the ordinary way."),
-    ("Link", "linking through the driver", "Put all of the code in one module."),
-)
-
-
-def _unsupported_message(call: str) -> str:
-    """What to tell a student whose program makes a CUDA call that is not forwarded."""
-    for pattern, feature, remedy in _UNSUPPORTED_FEATURES:
-        if re.search(pattern, call):
-            return f"Warpgrade does not support {feature} ({call}). {remedy}"
-    return f"Warpgrade does not support the CUDA call {call}."

@@ -4,6 +4,7 @@ CUDA's libraries and modules are treated as the same thing.
 """
 
 import codecs
+import contextlib
 import ctypes
 import os
 import re
@@ -35,6 +36,13 @@ _VERSION_ATTRIBUTES = (5, 6)
 _CARVEOUT = 9
 
 _FILE = re.compile(rb'^\s*\.file\s+\d+\s+"((?:[^"\\]|\\.)*)"', re.MULTILINE)
+
+_WARP = 32
+_REGISTER_ALLOCATION_UNIT = 256
+_PACKED_PARAMETERS = 1
+"""`CU_LAUNCH_PARAM_BUFFER_POINTER`"""
+_COOPERATIVE = 2
+"""`CU_LAUNCH_ATTRIBUTE_COOPERATIVE`"""
 
 
 def _load_module(gpu: Forwarder, out: int, ptx: bytes) -> None:
@@ -175,13 +183,6 @@ def _set_kernel_attribute(
 
 # Launches
 
-_WARP = 32
-_REGISTER_ALLOCATION_UNIT = 256
-_PACKED_PARAMETERS = 1
-"""`CU_LAUNCH_PARAM_BUFFER_POINTER`"""
-_COOPERATIVE = 2
-"""`CU_LAUNCH_ATTRIBUTE_COOPERATIVE`"""
-
 
 class _LaunchAttribute(ctypes.Structure):
     _fields_ = (("id", ctypes.c_int), ("padding", ctypes.c_int), ("value", ctypes.c_int * 16))
@@ -246,16 +247,10 @@ def _launch(
         )
     )
     if printed:
-        _print(printed)
-
-
-def _print(text: str) -> None:
-    try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    except (OSError, ValueError):
         # A kernel's printf does not fail when the program has closed its output.
-        return
+        with contextlib.suppress(OSError, ValueError):
+            sys.stdout.write(printed)
+            sys.stdout.flush()
 
 
 def _read_arguments(layout: Sequence[cmd.Parameter], values: int, extra: int) -> list[bytes]:
@@ -309,12 +304,11 @@ def _best_block(
     flags: int = 0,
 ) -> None:
     kernel = gpu.handles.get(handle, Kernel)
+    callback_type = ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int)
 
     def blocks(threads: int) -> int:
-        if bytes_for_block:
-            needed = ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(bytes_for_block)(threads)
-            return _resident_blocks(gpu, kernel, threads, needed)
-        return _resident_blocks(gpu, kernel, threads, dynamic_bytes)
+        needed = callback_type(bytes_for_block)(threads) if bytes_for_block else dynamic_bytes
+        return _resident_blocks(gpu, kernel, threads, needed)
 
     most = min(limit or sys.maxsize, _kernel_info(gpu, kernel).max_threads)
     sizes = [most, *range(most // _WARP * _WARP, 0, -_WARP)]

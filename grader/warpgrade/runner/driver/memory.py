@@ -6,7 +6,7 @@ import mmap
 
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import Call, Calls, get_word, invalid_value, put_int, put_word
+from warpgrade.runner.driver.calls import Calls, get_word, invalid_value, put_int, put_word
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT
 from warpgrade.runner.driver.streams import issue
@@ -18,6 +18,7 @@ _MAPPED = 2
 _UNKNOWN, _HOST, _DEVICE = 0, 1, 2
 """`CUmemorytype`, and `cudaMemoryType` too."""
 _INFER_DIRECTION = 4
+_FILL_WIDTHS = {"cudaMemset": 1, "cuMemsetD8": 1, "cuMemsetD16": 2, "cuMemsetD32": 4}
 
 
 @calls.implement("cuMemAlloc", "cudaMalloc", "cuMemAllocAsync", "cudaMallocAsync")
@@ -159,9 +160,8 @@ def _copy(
         direction = bool(gpu.device_memory.find(target)) + 2 * bool(gpu.device_memory.find(source))
     if direction not in range(4):
         raise invalid_value(f"{direction} is not a direction of copy")
-    (_copy_on_host, _upload, _download, _copy_on_device)[direction](
-        gpu, target, source, size, stream
-    )
+    copy = (_copy_on_host, _upload, _download, _copy_on_device)[direction]
+    copy(gpu, target, source, size, stream)
 
 
 @calls.implement("cuMemcpy", "cuMemcpyAsync")
@@ -184,9 +184,8 @@ def _copy_rows(
     stream: int | None = None,
 ) -> None:
     for row in range(height):
-        _copy(
-            gpu, target + row * target_pitch, source + row * source_pitch, width, direction, stream
-        )
+        target_row, source_row = target + row * target_pitch, source + row * source_pitch
+        _copy(gpu, target_row, source_row, width, direction, stream)
 
 
 def _fill(
@@ -197,16 +196,8 @@ def _fill(
         gpu.send(cmd.Fill(address, pattern, count, issue(gpu, stream)))
 
 
-calls.update(
-    (name + form, Call(functools.partial(_fill, width)))
-    for name, width in (
-        ("cudaMemset", 1),
-        ("cuMemsetD8", 1),
-        ("cuMemsetD16", 2),
-        ("cuMemsetD32", 4),
-    )
-    for form in ("", "Async")
-)
+for _name, _width in _FILL_WIDTHS.items():
+    calls.implement(_name, f"{_name}Async")(functools.partial(_fill, _width))
 
 
 # Pointers

@@ -101,10 +101,7 @@ class HostOrder:
     def host_waited(
         self, stream: int | None, event: int | None, device: int | None = None
     ) -> list[Finding]:
-        """Finish the copies that a wait covers.
-
-        Returns a race for each upload changed meanwhile.
-        """
+        """Finish the copies that a wait covers. Returns a race for each changed upload."""
         self._host |= self._clock_at(stream, event, device)
         findings = []
         copies, self._copies = self._copies, []
@@ -146,10 +143,10 @@ class HostOrder:
             }
         elif stream <= 0:
             sources = {stream, *(s for s in self._blocking if self._default_stream_of(s) == stream)}
+        elif stream in self._blocking:
+            sources = {self._default_stream_of(stream), stream}
         else:
-            sources = (
-                {self._default_stream_of(stream), stream} if stream in self._blocking else {stream}
-            )
+            sources = {stream}
         clock: Clock = Counter()
         for source in sources:
             clock |= self._streams[source]

@@ -30,8 +30,8 @@ _ADVICE = "Run `warpgrade doctor` to see what to do."
 def languages_to_prepare(files: Mapping[str, str], main: str) -> tuple[str, ...]:
     """The frontends that a runner should load before it gets these files.
 
-    Having a language loaded can decide which arrays `solve` gets. So any but the default is named
-    only if the main file imports it, which decides the same.
+    Loading a language other than the default can change which arrays `solve` gets, so one is named
+    only if the main file imports it anyway.
     """
     source = files.get(main, "")
     others = [it for it in LANGUAGES.values() if it is not DEFAULT and _mentions([source], it)]
@@ -92,12 +92,8 @@ def unusable_release(language: Language) -> str | None:
     if (oldest := language.packages.oldest_release) is None:
         return None
     spec = find_spec(language.modules[0])
-    version_file = Path(spec.origin).with_name("_version.py") if spec and spec.origin else None
-    found = (
-        re.search(r"(\d+)\.(\d+)", version_file.read_text())
-        if version_file and version_file.exists()
-        else None
-    )
+    file = Path(spec.origin).with_name("_version.py") if spec and spec.origin else None
+    found = re.search(r"(\d+)\.(\d+)", file.read_text()) if file and file.exists() else None
     if found and (int(found[1]), int(found[2])) >= oldest:
         return None
     installed = f"{found[0]} is installed" if found else "is not installed"

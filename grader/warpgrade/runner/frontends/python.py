@@ -103,4 +103,4 @@ def _language(module: ModuleType, tree: ast.Module, file: str) -> str:
     if not isinstance(chosen, str) or chosen not in LANGUAGES:
         choices = " or ".join(f'"{name}"' for name in LANGUAGES)
         _reject(file, _line_of("ARRAYS", tree), f"ARRAYS must be {choices}.")
-    return LANGUAGES[chosen].name
+    return LANGUAGES[chosen].name  # Not `chosen`, which may be the program's own subclass of str.

@@ -31,6 +31,10 @@ _ITEM_BYTES = {
     "complex<float>": 8,
     "complex<double>": 16,
 }
+_DTYPES = {"float": "float32", "double": "float64", "int": "int32", "long long": "int64"}
+_DECLARATION = re.compile(
+    r"(?:const\s+)?(float|double|int|long long)\b\s*(?:const\s*)?(\*?)[\w\s]*?(\w+)"
+)
 
 
 class Signatures:
@@ -82,12 +86,6 @@ def _item_bytes(spelling: str) -> int | None:
     if name[-1:] in ("2", "3", "4") and name[:-1] in _ITEM_BYTES:
         return _ITEM_BYTES[name[:-1]] * int(name[-1])
     return _ITEM_BYTES.get(name)
-
-
-_DTYPES = {"float": "float32", "double": "float64", "int": "int32", "long long": "int64"}
-_DECLARATION = re.compile(
-    r"(?:const\s+)?(float|double|int|long long)\b\s*(?:const\s*)?(\*?)[\w\s]*?(\w+)"
-)
 
 
 def check_raw_launches(gpu: Forwarder) -> None:
@@ -172,10 +170,7 @@ def _is_misread(value: Any, dtype: np.dtype[Any]) -> bool:
 
 
 def _is_mistyped(actual: np.dtype[Any], declared: np.dtype[Any]) -> bool:
-    """Whether an array's dtype is a mistake.
-
-    Bytes and complex numbers are often recast on purpose.
-    """
+    """Bytes and complex numbers never count, since they are often recast on purpose."""
     if actual.kind not in "iuf" or actual.itemsize == 1:
         return False
     return actual.itemsize != declared.itemsize or (actual.kind == "f") != (declared.kind == "f")

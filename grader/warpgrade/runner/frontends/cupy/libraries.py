@@ -21,6 +21,20 @@ _LOADED_ON_DEMAND = {
     "cupy.cuda.jitify": "Jitify",
 }
 
+_FUNCTIONS = (
+    *("matmul", "dot", "vdot", "inner", "tensordot", "einsum"),
+    *("sort", "argsort", "lexsort", "sort_complex", "convolve", "correlate", "polyfit"),
+)
+_METHODS = ("dot", "sort", "argsort", "__matmul__", "__rmatmul__", "__imatmul__")
+_RUN_AS_KERNELS = {"norm", "cross", "matrix_transpose", "fftshift", "ifftshift", "fftfreq"}
+_NEEDS_NO_GENERATOR = {"seed"}
+_IN_PLACE = {"cupy.ndarray.sort", "the @= operator", "shuffle"}
+_OPERATORS = {
+    "__matmul__": "the @ operator",
+    "__rmatmul__": "the @ operator",
+    "__imatmul__": "the @= operator",
+}
+
 
 def refuse_libraries(gpu: Forwarder) -> None:
     """Replace each library with a stub that refuses every call by name."""
@@ -51,21 +65,6 @@ def refuse_libraries(gpu: Forwarder) -> None:
         setattr(cupy.random, generator, refusing("cuRAND", generator))
     # CuPy's version passes floating-point matrices to cuBLAS.
     cupy.asfortranarray = lambda a, dtype=None: cupy.array(a, dtype, copy=None, order="F", ndmin=1)
-
-
-_FUNCTIONS = (
-    *("matmul", "dot", "vdot", "inner", "tensordot", "einsum"),
-    *("sort", "argsort", "lexsort", "sort_complex", "convolve", "correlate", "polyfit"),
-)
-_METHODS = ("dot", "sort", "argsort", "__matmul__", "__rmatmul__", "__imatmul__")
-_RUN_AS_KERNELS = {"norm", "cross", "matrix_transpose", "fftshift", "ifftshift", "fftfreq"}
-_NEEDS_NO_GENERATOR = {"seed"}
-_IN_PLACE = {"cupy.ndarray.sort", "the @= operator", "shuffle"}
-_OPERATORS = {
-    "__matmul__": "the @ operator",
-    "__rmatmul__": "the @ operator",
-    "__imatmul__": "the @= operator",
-}
 
 
 @dataclass(frozen=True)

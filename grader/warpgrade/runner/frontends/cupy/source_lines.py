@@ -21,8 +21,21 @@ from warpgrade.findings import Place
 from warpgrade.languages.cupy import CUPY
 from warpgrade.runner.student import StudentCode
 
+Origin = tuple[str, int]
+
 _PLACEHOLDER = "{}"
 """Stands for a field of an f-string."""
+_GENERATED = "<generated>"
+_FIELD = re.compile(r"\$?\{\w*\}|\$\w+|%(?:\(\w+\))?[sdif]\b")
+_MIN_MATCHED_CHARACTERS = 4
+_MIN_MATCHED_SHARE = 0.5
+# Where a ReductionKernel's template quotes each of the student's expressions, and where it runs.
+_REDUCTION_SLOTS = (
+    (r"_type_reduce _a = static_cast<_type_reduce>\((.*)\);", r"_type_reduce _a = static_cast"),
+    (r"_type_reduce _s = _type_reduce\((.*)\);", r"_type_reduce _s = "),
+    (r"#define REDUCE\(a, b\) \((.*)\)", r"_s = REDUCE\(|_REDUCE\(_"),
+    (r"#define POST_MAP\(a\) \((.*)\)", r"POST_MAP\(_s\)"),
+)
 
 
 @dataclass(frozen=True)
@@ -108,21 +121,6 @@ def _line_numbers(node: ast.expr, text: str, physical: list[str]) -> tuple[int, 
             cursor, search_from = found, found + 1
         numbers.append(cursor)
     return tuple(numbers)
-
-
-Origin = tuple[str, int]
-
-_GENERATED = "<generated>"
-_FIELD = re.compile(r"\$?\{\w*\}|\$\w+|%(?:\(\w+\))?[sdif]\b")
-_MIN_MATCHED_CHARACTERS = 4
-_MIN_MATCHED_SHARE = 0.5
-# Where a ReductionKernel's template quotes each of the student's expressions, and where it runs.
-_REDUCTION_SLOTS = (
-    (r"_type_reduce _a = static_cast<_type_reduce>\((.*)\);", r"_type_reduce _a = static_cast"),
-    (r"_type_reduce _s = _type_reduce\((.*)\);", r"_type_reduce _s = "),
-    (r"#define REDUCE\(a, b\) \((.*)\)", r"_s = REDUCE\(|_REDUCE\(_"),
-    (r"#define POST_MAP\(a\) \((.*)\)", r"POST_MAP\(_s\)"),
-)
 
 
 def with_line_directives(source: str, literals: Sequence[Literal]) -> str:

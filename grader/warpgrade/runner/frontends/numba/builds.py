@@ -59,7 +59,7 @@ def _marked_ir(library: Any) -> list[str]:
 
 def _plain_ir(library: Any) -> Any:
     if library._llvm_strs is None:
-        library._llvm_strs = [_strip_markers(text) for text in _marked_ir(library)]
+        library._llvm_strs = [_MARKER.sub("", text) for text in _marked_ir(library)]
     return library._llvm_strs
 
 
@@ -71,11 +71,8 @@ def _checked_ptx(library: Any) -> bytes:
     # Not `copy.copy`, which would go through the library's own pickling.
     marked_library = object.__new__(type(library))
     vars(marked_library).update(vars(library))
-    marked_library._llvm_strs, marked_library._ptx_cache, marked_library._ltoir_cache = (
-        _marked_ir(library),
-        {},
-        {},
-    )
+    marked_library._llvm_strs = _marked_ir(library)
+    marked_library._ptx_cache, marked_library._ltoir_cache = {}, {}
     library._checked_ptx = checked = _ptx(marked_library)
     return checked
 
@@ -161,10 +158,6 @@ def add_line_info(code: StudentCode) -> None:
 
 
 # Index markers
-
-
-def _strip_markers(text: str) -> str:
-    return _MARKER.sub("", text)
 
 
 def add_index_markers(code: StudentCode) -> None:

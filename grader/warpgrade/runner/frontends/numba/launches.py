@@ -41,9 +41,8 @@ def label_launches(gpu: Forwarder) -> None:
         except (ValueError, OverflowError) as error:
             # `cuda.core` rejects these launches before they reach the device.
             if message := _explain_rejection(error, grid, block):
-                attach_finding(
-                    error, finding_at(gpu.code.running(), "invalid-launch", message, title)
-                )
+                finding = finding_at(gpu.code.running(), "invalid-launch", message, title)
+                attach_finding(error, finding)
             raise
         finally:
             gpu.thread.label = LaunchLabel()
