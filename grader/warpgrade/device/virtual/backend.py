@@ -58,7 +58,7 @@ class VirtualBackend:
             cmd.CreateStream: self._create_stream,
             cmd.RecordEvent: self._record,
             cmd.WaitEvent: lambda command: self._timeline.wait(command.event, command.stream),
-            cmd.Synchronize: lambda c: self._timeline.synchronize(c.stream, c.event, c.device),
+            cmd.Synchronize: self._synchronize,
             cmd.Elapsed: lambda command: self._timeline.elapsed(command.start, command.end),
         }
 
@@ -228,3 +228,6 @@ class VirtualBackend:
     def _record(self, command: cmd.RecordEvent) -> None:
         self._timeline.record(command.event, command.stream)
         self._launcher.is_timed |= command.timed
+
+    def _synchronize(self, command: cmd.Synchronize) -> None:
+        self._timeline.synchronize(command.stream, command.event, command.device)
