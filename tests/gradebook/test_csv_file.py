@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from warpgrade.gradebook import CsvError, read_csv, write_csv
-from warpgrade.gradebook.csv_file import CsvFile
+from warpgrade.gradebook.csv_file import CsvError, CsvFile, read_csv, write_csv
 
 
 def with_the_csv_module(text, separator):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.sandbox import jobs
-from warpgrade.judge.session.stopwatch import Stopwatch, charge, next_interval
+from warpgrade.judge.session.connection import Stopwatch, charge, next_interval
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.interface import Activity
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from tests.sandbox.jobs import assert_refused, outcomes, output_of, run
-from warpgrade.device.cuda import lock
 from warpgrade.sandbox import Job, SandboxError, choose, gpu
 from warpgrade.sandbox.confine.seccomp import architecture
 from warpgrade.sandbox.local import LocalSandbox
@@ -121,10 +120,10 @@ def test_an_instance_of_a_divided_card_keeps_its_own_name(install_driver):
 
 def test_a_card_has_one_lock_under_any_name(install_driver, monkeypatch, tmp_path):
     install_driver()
-    monkeypatch.setattr(lock, "LOCK_FOLDER", tmp_path)
+    monkeypatch.setattr(gpu, "LOCK_FOLDER", tmp_path)
     for name in ("0", "GPU-01", SECOND):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", name)
-        with lock.card_lock():
+        with gpu.card_lock():
             assert [file.name for file in tmp_path.iterdir()] == [f"warpgrade-card-{SECOND}.lock"]
 
 

@@ -14,12 +14,12 @@ from django.utils import timezone
 from tests.service.harness import postgres
 from tests.service.harness.course import write_course
 from tests.service.harness.processes import Deployment
-from warpgrade.service import startup
 from warpgrade.service.config import Config
 from warpgrade.service.database import django_database
+from warpgrade.service.processes import lifecycle
 
 # Test modules import models, which needs Django set up first.
-startup.set_up(Config(public_url="http://testserver"))
+lifecycle.set_up(Config(public_url="http://testserver"))
 
 from warpgrade.exercise.course import open_course  # noqa: E402
 from warpgrade.judge.request import blank_result  # noqa: E402
@@ -61,7 +61,7 @@ def database(engine, _templates, request, tmp_path, tmp_path_factory):
         name = cluster.create() if cluster else None
         template = Config(tmp_path_factory.mktemp("template"), cluster.url(name) if cluster else "")
         _connect(template)
-        startup.migrate()
+        lifecycle.migrate()
         publish_course()
         connections.close_all()
         _templates[engine] = name or template.sqlite_file

@@ -5,16 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from warpgrade.errors import UsageError
+from warpgrade.exercise import location
 from warpgrade.exercise.catalogue import locate_exercise
 from warpgrade.exercise.course import Course, open_course
-from warpgrade.exercise.location import (
-    COURSE_FILE,
-    COURSE_VARIABLE,
-    SPEC_FILE,
-    course_at,
-    ids_in,
-    nearby_course,
-)
 
 
 def select(names: Sequence[str], *, unseen: bool) -> list[Path]:
@@ -25,9 +18,11 @@ def select(names: Sequence[str], *, unseen: bool) -> list[Path]:
     """
     if not names:
         has_no_course = (
-            not os.environ.get(COURSE_VARIABLE) and not nearby_course() and ids_in(Path())
+            not os.environ.get(location.COURSE_VARIABLE)
+            and not location.nearby_course()
+            and location.ids_in(Path())
         )
-        if not has_no_course and not Path(SPEC_FILE).is_file():
+        if not has_no_course and not Path(location.SPEC_FILE).is_file():
             return _course_folders(open_course(), unseen)
     folders = [folder for name in names or ["."] for folder in _folders_named(name, unseen)]
     return list({folder.resolve(): folder for folder in folders}.values())
@@ -36,15 +31,15 @@ def select(names: Sequence[str], *, unseen: bool) -> list[Path]:
 def course_of(folder: Path) -> Course | None:
     """The course that an exercise's folder is in, if any."""
     parent = folder.resolve().parent
-    return open_course(parent) if (parent / COURSE_FILE).is_file() else None
+    return open_course(parent) if (parent / location.COURSE_FILE).is_file() else None
 
 
 def _folders_named(name: str, unseen: bool) -> list[Path]:
     path = Path(name)
-    if not (path / SPEC_FILE).is_file():
-        if course_at(path):
+    if not (path / location.SPEC_FILE).is_file():
+        if location.course_at(path):
             return _course_folders(open_course(path), unseen)
-        if ids := ids_in(path):
+        if ids := location.ids_in(path):
             return [path / each for each in ids]
     return [locate_exercise(name)]
 

@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, fields
 from warpgrade.batch.download.archive import Student
 from warpgrade.batch.download.roster import Roster
 from warpgrade.batch.folder import Verdict
-from warpgrade.gradebook import write_csv
+from warpgrade.gradebook.csv_file import write_csv
 from warpgrade.gradebook.filling import FilledGradebook
 from warpgrade.report.cohort.page import problems_in
 from warpgrade.text import counted, printable, shorten

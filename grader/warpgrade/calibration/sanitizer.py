@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 
 from warpgrade.calibration.record import FindingCheck
-from warpgrade.device.cuda.lock import card_lock
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, child_environment
+from warpgrade.sandbox.gpu import card_lock
 
 SECONDS = 60
 CLEAN = "no_fault"

@@ -6,14 +6,11 @@ from typing import Annotated
 import typer
 
 from warpgrade.cli.authoring import new, verify
-from warpgrade.cli.batch import batch
-from warpgrade.cli.export import export
-from warpgrade.cli.grade import grade
+from warpgrade.cli.grade import SCRIPT_TAKES_THE_REST, grade, run
 from warpgrade.cli.machine import calibrate, doctor, image
 from warpgrade.cli.practice import hint, list_exercises, start, watch
-from warpgrade.cli.run import SCRIPT_TAKES_THE_REST, run
-from warpgrade.cli.service import serve, worker
-from warpgrade.cli.submit import submit
+from warpgrade.cli.service import serve, submit, worker
+from warpgrade.cli.teaching import batch, export
 
 app = typer.Typer(
     help="Grade GPU kernels for correctness and speed, with or without a GPU.",

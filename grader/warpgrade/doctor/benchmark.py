@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from warpgrade.device.cuda.lock import card_lock
 from warpgrade.doctor.checks import Check, pip
 from warpgrade.doctor.probes import ProbeFailure, run_probe
 from warpgrade.doctor.probes.driver import Gpu
 from warpgrade.doctor.probes.speed import Bandwidths, NoCublas, Rate, time_copies, time_matmul
+from warpgrade.sandbox.gpu import card_lock
 
 CPU_SIDE = 2048
 CARD_SIDE, SMALL_CARD_SIDE = 8192, 4096

@@ -5,15 +5,8 @@ import tarfile
 from pathlib import Path
 
 from warpgrade.errors import GraderError
+from warpgrade.export import interface
 from warpgrade.export.feedback import report_text
-from warpgrade.export.interface import (
-    BundleParts,
-    DefaultLimits,
-    Handin,
-    Platform,
-    write_image_folder,
-    write_template,
-)
 from warpgrade.languages import SUFFIXES
 from warpgrade.result import Result
 
@@ -36,9 +29,11 @@ def report(result: Result) -> str:
     return f"{report_text(result)}\n\n{last}"
 
 
-def _lay_out(parts: BundleParts, folder: Path) -> None:
-    write_image_folder(parts.installer, folder / "image", base="autograding_image")
-    write_template("autolab/autograde-Makefile", folder / "autograde-Makefile", no_score=_NO_SCORE)
+def _lay_out(parts: interface.BundleParts, folder: Path) -> None:
+    interface.write_image_folder(parts.installer, folder / "image", base="autograding_image")
+    interface.write_template(
+        "autolab/autograde-Makefile", folder / "autograde-Makefile", no_score=_NO_SCORE
+    )
     with tarfile.open(folder / "autograde.tar", "w") as archive:
         archive.add(parts.task, "task", filter=_anonymous)
 
@@ -49,14 +44,14 @@ def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return member
 
 
-def _collect(top: Path) -> Handin:
+def _collect(top: Path) -> interface.Handin:
     """The instructor chooses the handin's name, so take the file that is not the bundle's."""
     found = [path for path in top.iterdir() if path.is_file() and path.name not in _BUNDLE_FILES]
     if len(found) > 1:
         found = [path for path in found if path.suffix in (*SUFFIXES, ".ipynb", ".zip")]
     if len(found) != 1:
         raise GraderError(f"{top} should hold one handin: a .py, .ipynb or .zip file.")
-    return Handin(found[0])
+    return interface.Handin(found[0])
 
 
 def _deliver(_: Path, result: Result) -> int:
@@ -65,10 +60,10 @@ def _deliver(_: Path, result: Result) -> int:
     return 0
 
 
-PLATFORM = Platform(
+PLATFORM = interface.Platform(
     name="autolab",
     title="Autolab",
-    default_limits=DefaultLimits(seconds=60, cpus=1),
+    default_limits=interface.DefaultLimits(seconds=60, cpus=1),
     lay_out=_lay_out,
     collect=_collect,
     deliver=_deliver,

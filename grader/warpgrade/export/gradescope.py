@@ -6,15 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from warpgrade.export import interface
 from warpgrade.export.feedback import report_text, rows_of
-from warpgrade.export.interface import (
-    BundleParts,
-    DefaultLimits,
-    Handin,
-    Platform,
-    write_result,
-    write_template,
-)
 from warpgrade.report.wording import ratio_label
 from warpgrade.result import Result
 
@@ -50,22 +43,22 @@ def _status(passed: bool) -> str:
     return "passed" if passed else "failed"
 
 
-def _lay_out(parts: BundleParts, folder: Path) -> None:
+def _lay_out(parts: interface.BundleParts, folder: Path) -> None:
     shutil.copytree(parts.installer, folder / "installer")
     shutil.copytree(parts.task, folder / "task")
     for script in ("setup.sh", "run_autograder"):
-        write_template(f"gradescope/{script}", folder / script, parts=parts)
+        interface.write_template(f"gradescope/{script}", folder / script, parts=parts)
 
 
-def _collect(top: Path) -> Handin:
+def _collect(top: Path) -> interface.Handin:
     try:
         metadata = json.loads((top / "submission_metadata.json").read_bytes())
         # Take the least address, so that a group in any order is one student to the service.
         student = min(str(user["email"]) for user in metadata["users"])
-        return Handin(top / "submission", student, str(metadata["id"]))
+        return interface.Handin(top / "submission", student, str(metadata["id"]))
     except (OSError, ValueError, LookupError, TypeError):
         # A run of Gradescope's "Test Autograder" has no user.
-        return Handin(top / "submission")
+        return interface.Handin(top / "submission")
 
 
 def _deliver(top: Path, result: Result) -> int:
@@ -75,14 +68,14 @@ def _deliver(top: Path, result: Result) -> int:
         results.unlink(missing_ok=True)
         print(report_text(result), file=sys.stderr)
         return 3
-    write_result(results, report(result))
+    interface.write_result(results, report(result))
     return 0
 
 
-PLATFORM = Platform(
+PLATFORM = interface.Platform(
     name="gradescope",
     title="Gradescope",
-    default_limits=DefaultLimits(seconds=600, cpus=0.5, memory_mib=768),
+    default_limits=interface.DefaultLimits(seconds=600, cpus=0.5, memory_mib=768),
     lay_out=_lay_out,
     collect=_collect,
     deliver=_deliver,

@@ -8,17 +8,8 @@ from urllib.parse import quote
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.export import interface
 from warpgrade.export.feedback import report_text, rows_of
-from warpgrade.export.interface import (
-    HOME,
-    BundleParts,
-    DefaultLimits,
-    Handin,
-    Platform,
-    write_image_folder,
-    write_result,
-    write_template,
-)
 from warpgrade.result import Result
 
 _QUESTIONS = uuid.UUID("6f1d0c5e-8a43-4b7e-9d21-37c5b0e4a9f2")
@@ -38,17 +29,19 @@ def report(result: Result) -> str:
     return json.dumps(results, indent=2)
 
 
-def _lay_out(parts: BundleParts, folder: Path) -> None:
+def _lay_out(parts: interface.BundleParts, folder: Path) -> None:
     exercise = parts.exercise
     for path in (exercise.lesson, exercise.starter):
         if not path.is_file():
             raise ExerciseError(f"{path}: this file is missing, and the question needs it.")
-    write_image_folder(parts.installer, folder / "image", base="ubuntu:24.04")
+    interface.write_image_folder(parts.installer, folder / "image", base="ubuntu:24.04")
     question = folder / "questions" / exercise.id
     shutil.copytree(parts.task, question / "tests")
     shutil.copyfile(exercise.starter, question / exercise.starter.name)
     lesson = _lesson(exercise, question / "clientFilesQuestion")
-    write_template("prairielearn/question.html", question / "question.html", lesson=lesson)
+    interface.write_template(
+        "prairielearn/question.html", question / "question.html", lesson=lesson
+    )
     info = {
         "uuid": str(uuid.uuid5(_QUESTIONS, exercise.id)),
         "title": exercise.spec.title,
@@ -59,7 +52,7 @@ def _lay_out(parts: BundleParts, folder: Path) -> None:
         "gradingMethod": "External",
         "externalGradingOptions": {
             "image": parts.image,
-            "entrypoint": f"{HOME}/run prairielearn /grade/tests /grade",
+            "entrypoint": f"{interface.HOME}/run prairielearn /grade/tests /grade",
             "timeout": parts.seconds,
             "enableNetworking": parts.forwards,
         },
@@ -89,17 +82,17 @@ def _lesson(exercise: Exercise, client_files: Path) -> str:
 
 
 def _deliver(top: Path, result: Result) -> int:
-    write_result(top / "results/results.json", report(result))
+    interface.write_result(top / "results/results.json", report(result))
     # With any other status, PrairieLearn would not read why there is no score.
     return 0
 
 
-PLATFORM = Platform(
+PLATFORM = interface.Platform(
     name="prairielearn",
     title="PrairieLearn",
-    default_limits=DefaultLimits(seconds=30, cpus=0.9, memory_mib=2048),
+    default_limits=interface.DefaultLimits(seconds=30, cpus=0.9, memory_mib=2048),
     lay_out=_lay_out,
-    collect=lambda top: Handin(top / "student"),
+    collect=lambda top: interface.Handin(top / "student"),
     deliver=_deliver,
     longest_seconds=600,
 )

@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from warpgrade.device.cuda.lock import card_lock
 from warpgrade.errors import GraderError
 from warpgrade.findings import Fault, Finding
 from warpgrade.judge import rules
@@ -15,10 +14,10 @@ from warpgrade.judge.harness.suite import Case
 from warpgrade.judge.outcomes import Evaluation, not_evaluated
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
-from warpgrade.judge.speed.peak import share_of_peak
-from warpgrade.judge.speed.profile import SpeedRun, run_at_size
+from warpgrade.judge.speed.profile import SpeedRun, run_at_size, share_of_peak
 from warpgrade.judge.speed.timing import Timer, is_exclusive, stable_times, timed_beforehand
 from warpgrade.model.peaks import Peaks
+from warpgrade.sandbox.gpu import card_lock
 from warpgrade.submission import Submission
 
 ROTATED_INPUTS = 2

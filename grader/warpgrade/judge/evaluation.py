@@ -13,8 +13,7 @@ from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.outcomes import Evaluation, not_evaluated
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
-from warpgrade.judge.speed.peak import share_of_peak, useful_work
-from warpgrade.judge.speed.profile import other_kinds, run_at_size
+from warpgrade.judge.speed.profile import other_kinds, run_at_size, share_of_peak, useful_work
 from warpgrade.model.cards import load_card
 from warpgrade.model.peaks import Peaks, cpu_gain
 from warpgrade.submission import Submission

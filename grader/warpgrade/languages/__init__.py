@@ -2,13 +2,11 @@
 
 from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.numba import NUMBA
-from warpgrade.languages.schema import CUDA_CPP_WORDS, Language, Words
-
-__all__ = ["CUDA_CPP", "DEFAULT", "INCLUDED_SUFFIXES", "LANGUAGES", "SUFFIXES", "Language", "Words"]
+from warpgrade.languages.schema import CUDA_CPP_WORDS, Words
 
 LANGUAGES = {language.name: language for language in (NUMBA, CUPY)}
 DEFAULT = NUMBA
-"""Of starters and references, and of a submission that imports no language's modules."""
+"""The language of starters and references, and of a submission that imports no other."""
 CUDA_CPP = "cuda-c++"
 """The ledger's name for the language of a kernel that none of `LANGUAGES` generated."""
 

@@ -115,14 +115,8 @@ class Regrader:
 
     def _grade(self, progress: Callable[[str], None]) -> Result:
         settings = self._settings
-        grading = Grading.read(
-            self._exercise.folder,
-            self._file,
-            settings.seed,
-            settings.device,
-            settings.sandbox,
-            progress,
-        )
+        seed, device, sandbox = settings.seed, settings.device, settings.sandbox
+        grading = Grading.read(self._exercise.folder, self._file, seed, device, sandbox, progress)
         grading.new_session = self._sessions.take
         self._sessions.begin_grading()
         return run_grading(grading)

@@ -71,8 +71,6 @@ class Outcome:
     findings: tuple[Finding, ...] = ()
     """Problems found on the host, such as a `compile-error` or an `exception`."""
     printed: str = ""
-    language: str = ""
-    """The language whose arrays `solve` gets."""
     returned: DeviceArray | HostArray | Scalar | None = None
     host_arrays: tuple[HostArray, ...] = ()
     """The call's host arguments as `solve` left them, in order."""

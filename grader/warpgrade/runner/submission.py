@@ -45,8 +45,7 @@ class Submission:
         with self._running_student_code() as findings:
             self._program = frontend(self._language).load(request, self._gpu.code)
         self._gpu.importing = False
-        language, printed = self._program.language if self._program else "", self._output.take()
-        return Outcome(tuple(findings), printed, language, failed_import=self._failed_import)
+        return Outcome(tuple(findings), self._output.take(), failed_import=self._failed_import)
 
     def call(self, request: Call) -> Outcome:
         assert self._program, "the judge calls only what has loaded"
@@ -67,9 +66,7 @@ class Submission:
             elif isinstance(argument, DeviceArray):
                 gpu.device_memory.discard(argument.address)
         printed, after_call = self._output.take(), tuple(host_arrays)
-        return Outcome(
-            tuple(findings), printed, language, returned, after_call, self._failed_import
-        )
+        return Outcome(tuple(findings), printed, returned, after_call, self._failed_import)
 
     @contextlib.contextmanager
     def _running_student_code(self) -> Iterator[list[Finding]]:

@@ -1,15 +1,21 @@
-"""Finds the host's card and driver, from outside any sandbox."""
+"""Finds the host's card and driver from outside any sandbox, and locks the card for timing."""
 
 import json
 import os
+import re
 import subprocess
 import sys
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+
+from warpgrade.files import lock
 
 DEVICE_FOLDER = Path("/dev")
 KERNEL_MODULE = Path("/proc/driver/nvidia")
 _DRIVER_SECONDS = 60.0
+LOCK_FOLDER = Path("/tmp")
+"""Not `TMPDIR`, which differs between the users and the jobs that share a card."""
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,9 @@ def device_groups() -> tuple[int, ...]:
     """The groups, such as `video`, that a user needs to open the driver's nodes."""
     statuses = (node.stat() for node in device_nodes() if node.exists() and not node.is_dir())
     return tuple(sorted({each.st_gid for each in statuses if each.st_mode & 0o066 == 0o060}))
+
+
+def card_lock() -> AbstractContextManager[None]:
+    """Wait until no other grader is using the chosen card."""
+    name = re.sub(r"[^\w-]", "_", start_driver().name)
+    return lock(LOCK_FOLDER / f"warpgrade-card-{name}.lock", all_users=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from warpgrade import paths
 from warpgrade.protocol import ChannelClosed
+from warpgrade.sandbox import messages
 from warpgrade.sandbox.cleanup import kill_session, remove_folder
 from warpgrade.sandbox.confine import landlock
 from warpgrade.sandbox.environment import (
@@ -24,14 +25,6 @@ from warpgrade.sandbox.environment import (
 from warpgrade.sandbox.forkserver import ForkedSupervisor, fork_supervisor
 from warpgrade.sandbox.gpu import HostCard, device_groups, device_nodes, start_driver
 from warpgrade.sandbox.interface import Job, Process, SandboxError
-from warpgrade.sandbox.messages import (
-    ALL_MECHANISMS,
-    SUPERVISOR_COMMAND,
-    Access,
-    Mechanism,
-    SupervisorConfig,
-    SupervisorFailure,
-)
 from warpgrade.sandbox.supervised import REPORT_SECONDS, SupervisedProcess, send_config
 
 _Supervisor = subprocess.Popen[bytes] | ForkedSupervisor
@@ -70,7 +63,9 @@ class LocalSandbox:
 
     name = "local"
 
-    def __init__(self, mechanisms: tuple[Mechanism, ...] = ALL_MECHANISMS) -> None:
+    def __init__(
+        self, mechanisms: tuple[messages.Mechanism, ...] = messages.ALL_MECHANISMS
+    ) -> None:
         self._mechanisms = mechanisms
 
     def check(self) -> None:
@@ -107,19 +102,19 @@ class NoSandbox:
 
 class _ChildProcess(SupervisedProcess):
     def __init__(
-        self, control: socket.socket, supervisor: _Supervisor, config: SupervisorConfig
+        self, control: socket.socket, supervisor: _Supervisor, config: messages.SupervisorConfig
     ) -> None:
         super().__init__(control)
         self._supervisor = supervisor
         self._folders = (config.scratch, config.copies)
 
-    def _explain_missing_report(self) -> SupervisorFailure:
+    def _explain_missing_report(self) -> messages.SupervisorFailure:
         self._kill_supervisor()
         assert self._supervisor.stderr
         os.set_blocking(self._supervisor.stderr.fileno(), False)
         stderr = (self._supervisor.stderr.read() or b"").decode(errors="replace").strip()
         reason = f"The sandbox's supervisor ended without a report. {stderr[-2000:]}"
-        return SupervisorFailure(reason.strip())
+        return messages.SupervisorFailure(reason.strip())
 
     def _clean_up(self) -> None:
         # Reap the supervisor last, so that no other session can reuse its id meanwhile.
@@ -135,18 +130,18 @@ class _ChildProcess(SupervisedProcess):
             os.kill(self._supervisor.pid, signal.SIGKILL)
 
 
-def _config(job: Job) -> SupervisorConfig:
+def _config(job: Job) -> messages.SupervisorConfig:
     try:
         scratch = Path(tempfile.gettempdir()).resolve() / f"warpgrade-{os.urandom(8).hex()}"
     except OSError as error:
         raise SandboxError(f"There is nowhere to make a scratch folder: {error}") from error
     sockets = tuple(job.sockets)
-    return SupervisorConfig(
+    return messages.SupervisorConfig(
         "none", job.module, sockets, job.limits, str(scratch), job.gpu, library_folders()
     )
 
 
-def _start(job: Job, config: SupervisorConfig, inherited: dict[str, str]) -> Process:
+def _start(job: Job, config: messages.SupervisorConfig, inherited: dict[str, str]) -> Process:
     control, far_end = socket.socketpair()
     try:
         with far_end:
@@ -159,7 +154,7 @@ def _start(job: Job, config: SupervisorConfig, inherited: dict[str, str]) -> Pro
 
 
 def _start_supervisor(
-    config: SupervisorConfig, inherited: dict[str, str], control: int
+    config: messages.SupervisorConfig, inherited: dict[str, str], control: int
 ) -> _Supervisor:
     def environment(scratch: str) -> dict[str, str]:
         own = job_environment(scratch, paths.cache_folder("").resolve())
@@ -171,7 +166,7 @@ def _start_supervisor(
         if forked:
             return forked
     return subprocess.Popen(
-        [sys.executable, *SUPERVISOR_COMMAND, str(control)],
+        [sys.executable, *messages.SUPERVISOR_COMMAND, str(control)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -182,7 +177,7 @@ def _start_supervisor(
     )
 
 
-def access_for(job: Job, card: HostCard | None) -> Access:
+def access_for(job: Job, card: HostCard | None) -> messages.Access:
     readable = [*_installed_software(), *loader_folders(card), *_SYSTEM_FILES]
     devices = ["/dev/null"]
     if job.kernel_cache:
@@ -191,7 +186,7 @@ def access_for(job: Job, card: HostCard | None) -> Access:
         readable += [*_GPU_FILES, *card.driver_folders]
         readable += map(str, Path("/proc/driver").glob("nvidia*"))
         devices += [*_GPU_DEVICES, *map(str, device_nodes())]
-    return Access(
+    return messages.Access(
         readable=tuple(path for path in dict.fromkeys(readable) if os.access(path, os.F_OK)),
         listable=(str(paths.PACKAGE.parent),),
         devices=tuple(devices),

@@ -7,18 +7,13 @@ import threading
 from abc import ABC, abstractmethod
 
 from warpgrade.protocol import Channel, ChannelClosed, ProtocolError
+from warpgrade.sandbox import messages
 from warpgrade.sandbox.interface import Activity, Ending, Job, SandboxError
-from warpgrade.sandbox.messages import (
-    REQUEST_ACTIVITY,
-    REQUEST_ALARM,
-    SupervisorConfig,
-    SupervisorFailure,
-)
 
 REPORT_SECONDS = 60.0
 
 
-def send_config(control: socket.socket, job: Job, config: SupervisorConfig) -> None:
+def send_config(control: socket.socket, job: Job, config: messages.SupervisorConfig) -> None:
     socket.send_fds(control, [b"\0"], [link.fileno() for link in job.sockets.values()])
     Channel(control).send(config, REPORT_SECONDS)
 
@@ -29,7 +24,7 @@ class SupervisedProcess(ABC):
     def __init__(self, control: socket.socket) -> None:
         self._control = control
         self._ending: Ending | None = None
-        self._report: Ending | SupervisorFailure | None = None
+        self._report: Ending | messages.SupervisorFailure | None = None
         self._lock = threading.Lock()
 
     def wait(self, timeout: float) -> Ending | None:
@@ -44,7 +39,7 @@ class SupervisedProcess(ABC):
     def activity(self) -> Activity:
         with self._lock:
             if self._ending is None and self._report is None:
-                self._send_request(REQUEST_ACTIVITY)
+                self._send_request(messages.REQUEST_ACTIVITY)
                 if isinstance(answer := self._receive(), Activity):
                     return answer
                 self._report = answer
@@ -52,7 +47,7 @@ class SupervisedProcess(ABC):
 
     def alarm(self) -> None:
         with self._lock:
-            self._send_request(REQUEST_ALARM)
+            self._send_request(messages.REQUEST_ALARM)
 
     def stop(self) -> Ending:
         with self._lock:
@@ -69,11 +64,11 @@ class SupervisedProcess(ABC):
         with contextlib.suppress(OSError):  # A dead supervisor may still have left a report.
             self._control.send(request)
 
-    def _receive(self) -> Activity | Ending | SupervisorFailure:
+    def _receive(self) -> Activity | Ending | messages.SupervisorFailure:
         try:
-            message: Activity | Ending | SupervisorFailure = Channel(self._control).receive(
-                Activity | Ending | SupervisorFailure, REPORT_SECONDS
-            )
+            message: Activity | Ending | messages.SupervisorFailure = Channel(
+                self._control
+            ).receive(Activity | Ending | messages.SupervisorFailure, REPORT_SECONDS)
         except (ChannelClosed, ProtocolError, OSError):
             return self._explain_missing_report()
         return message
@@ -84,12 +79,12 @@ class SupervisedProcess(ABC):
         report = self._report or self._receive()
         while isinstance(report, Activity):  # The answer to an interrupted request.
             report = self._receive()
-        if isinstance(report, SupervisorFailure):
+        if isinstance(report, messages.SupervisorFailure):
             raise SandboxError(report.reason)
         return report
 
     @abstractmethod
-    def _explain_missing_report(self) -> Ending | SupervisorFailure:
+    def _explain_missing_report(self) -> Ending | messages.SupervisorFailure:
         """Work out what happened when the supervisor ended without a report."""
 
     @abstractmethod

@@ -1,31 +1,135 @@
-"""Runs a script as `python SCRIPT` would, and gathers what went wrong."""
+"""Runs a script as `python SCRIPT` would, on a device of its own, and gathers what went wrong."""
 
 import builtins
+import contextlib
+import dataclasses
 import os
+import socket
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from warpgrade.advice import advise
 from warpgrade.cache import prepare_folder
+from warpgrade.device.client import EXIT_SECONDS, DeviceClient, DeviceProcess
+from warpgrade.errors import GraderError
 from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.paths import cache_folder
-from warpgrade.protocol.commands import DeviceError
-from warpgrade.protocol.control import Configure, DeviceChoice
+from warpgrade.protocol import Channel, ChannelClosed
+from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.protocol.control import Configure, DeviceChoice, DeviceKind, Open, ReadLedger
 from warpgrade.protocol.ledger import Entry
 from warpgrade.runner import hooks
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.frontends.availability import (
-    failed_import,
-    require_usable_languages,
-    require_working_language,
-)
+from warpgrade.runner.frontends import availability
 from warpgrade.runner.student import StudentCode
-from warpgrade.script.device import ScriptDevice, start_device
+from warpgrade.sandbox import Limits, choose
+from warpgrade.sandbox.gpu import card_may_be_present
+
+# The user runs their own script on their own machine, so these are too high ever to apply.
+_NO_LIMITS = Limits(memory_bytes=2**46, processes=4096, seconds=30 * 86_400.0, scratch_bytes=2**34)
+_MAX_UNREAD_COMMANDS = 1000
+
+
+class ScriptDevice:
+    """A `Device` that reads the ledger as it goes, so an interrupt loses no finding."""
+
+    def __init__(self, device: DeviceProcess, program: Channel, settings: Configure) -> None:
+        self.on_card = device.on_card
+        self.used = False
+        self.entries: list[Entry] = []
+        self._findings: dict[tuple[Any, ...], Finding] = {}
+        self._device = device
+        self._program = DeviceClient(program)
+        self._unread = 0
+        self._settings: Configure | None = settings
+        """Sent on first use, so that the device starts during the script's imports. Then None."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._findings.values())
+
+    def wait_until_open(self) -> None:
+        if settings := self._settings:
+            self._settings = None
+            self._device.open()
+            with self._reporting_crash():
+                self._device.client.execute(settings)
+
+    def execute(self, command: Command[Reply]) -> Reply:
+        self.used = True
+        self.wait_until_open()
+        with self._reporting_crash():
+            try:
+                reply = self._program.execute(command)
+            except DeviceError:
+                self.read_ledger()
+                raise
+            self._unread += 1
+            may_have_findings = isinstance(command, cmd.Launch | cmd.Transfer | cmd.LoadModule)
+            if may_have_findings or self._unread >= _MAX_UNREAD_COMMANDS:
+                self.read_ledger()
+            return reply
+
+    def read_ledger(self) -> None:
+        with self._reporting_crash():
+            ledger = self._device.client.execute(ReadLedger())
+        self._unread = 0
+        self.entries += ledger.entries
+        for finding in ledger.findings:
+            self.add(finding)
+
+    def add(self, finding: Finding) -> None:
+        """Keep a finding. Repeats, as from a kernel launched in a loop, are merged and counted."""
+        lines = frozenset((finding.line, finding.other_line))
+        key = (finding.kind, finding.severity, finding.file, lines, finding.kernel)
+        if first := self._findings.get(key):
+            finding = dataclasses.replace(first, count=first.count + finding.count)
+        self._findings[key] = finding
+
+    @contextlib.contextmanager
+    def _reporting_crash(self) -> Iterator[None]:
+        try:
+            yield
+        except ChannelClosed as error:
+            ending = self._device.process.wait(EXIT_SECONDS) or self._device.process.stop()
+            message = f"the device process ended ({ending.cause} {ending.code})\n{ending.output}"
+            raise GraderError(message.strip()) from error
+
+
+@contextlib.contextmanager
+def start_device(
+    choice: DeviceChoice, settings: Configure, gpus: int = 1
+) -> Iterator[ScriptDevice]:
+    with contextlib.ExitStack() as cleanup:
+        if choice == "cuda" or (choice == "auto" and card_may_be_present()):
+            device = _start(cleanup, "cuda", settings)
+            try:
+                device.wait_until_open()
+            except GraderError:
+                if choice == "cuda":
+                    raise
+                device = _start(cleanup, "virtual", settings)
+        else:
+            device = _start(cleanup, "virtual", settings, gpus)
+        yield device
+
+
+def _start(
+    cleanup: contextlib.ExitStack, kind: DeviceKind, settings: Configure, gpus: int = 1
+) -> ScriptDevice:
+    program, far_end = socket.socketpair()
+    channel = Channel(cleanup.enter_context(program))
+    with far_end:
+        device = DeviceProcess(choose("none"), Open(kind, devices=gpus), far_end, _NO_LIMITS)
+    cleanup.callback(device.close)
+    return ScriptDevice(device, channel, settings)
 
 
 @dataclass(frozen=True)
@@ -55,18 +159,17 @@ def run_script(
     script: Path, arguments: Sequence[str], choice: DeviceChoice, profile: bool, gpus: int = 1
 ) -> Run:
     """Run the script. Call this only once in a process, since the libraries stay hooked."""
-    require_usable_languages([script.read_text(errors="replace")])
+    availability.require_usable_languages([script.read_text(errors="replace")])
     prepare_folder(cache_folder(""))
     code = StudentCode()
     code.add(script, str(script))
     on_host: dict[HostRoutine, None] = {}
+
+    def note_on_host(name: str) -> None:
+        on_host[HostRoutine(name, code.running())] = None
+
     with start_device(choice, Configure(checks=True, counters=profile), gpus) as device:
-        gpu = hooks.install(
-            device,
-            code,
-            cache_folder,
-            on_host=lambda name: on_host.setdefault(HostRoutine(name, code.running())),
-        )
+        gpu = hooks.install(device, code, cache_folder, note_on_host)
         gpu.report, gpu.wants_checked_builds = device.add, not profile
         try:
             _collect_findings(gpu, device, _execute(script, arguments))
@@ -104,7 +207,7 @@ def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:
 def _collect_findings(gpu: Forwarder, device: ScriptDevice, error: BaseException | None) -> None:
     if gpu.fatal_error:
         raise gpu.fatal_error
-    require_working_language(failed_import(error))
+    availability.require_working_language(availability.failed_import(error))
     failure = diagnose(error, gpu) if error else None
     if not failure and (race := gpu.order.unawaited_download()):
         device.add(replace(race, severity="advice"))

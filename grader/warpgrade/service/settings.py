@@ -63,7 +63,7 @@ TEMPLATES: list[dict[str, Any]] = [
     {
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [bundled("templates") / "service"],
-        "OPTIONS": {"environment": "warpgrade.service.pages.templating.environment"},
+        "OPTIONS": {"environment": "warpgrade.service.pages.rendering.environment"},
     },
     {
         # Only the admin site uses Django's own template engine.

@@ -4,29 +4,29 @@ import threading
 
 import pytest
 
-from warpgrade.device.cuda import lock
+from warpgrade.sandbox import gpu
 from warpgrade.sandbox.gpu import card_may_be_present, chosen_card
 
 
 @pytest.fixture(autouse=True)
 def own_locks(tmp_path, monkeypatch):
-    monkeypatch.setattr(lock, "LOCK_FOLDER", tmp_path)
+    monkeypatch.setattr(gpu, "LOCK_FOLDER", tmp_path)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
 
 def test_a_card_has_one_holder_until_it_dies_and_another_card_is_free(tmp_path, monkeypatch):
     holding = f"""if True:
         import pathlib
-        from warpgrade.device.cuda import lock
-        lock.LOCK_FOLDER = pathlib.Path("{tmp_path}")
-        with lock.card_lock():
+        from warpgrade.sandbox import gpu
+        gpu.LOCK_FOLDER = pathlib.Path("{tmp_path}")
+        with gpu.card_lock():
             print(flush=True)
             input()
     """
     taken = threading.Event()
 
     def take():
-        with lock.card_lock():
+        with gpu.card_lock():
             taken.set()
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -51,5 +51,5 @@ def test_the_first_visible_card_is_chosen(monkeypatch):
 
 
 def test_the_judge_can_probe_and_lock_without_loading_the_bindings():
-    source = "import sys, warpgrade.device.cuda.lock; print('cuda.bindings.driver' in sys.modules)"
+    source = "import sys, warpgrade.sandbox.gpu; print('cuda.bindings.driver' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", source]) == b"False\n"

@@ -11,8 +11,8 @@ from tests.service.harness.postgres import Cluster
 from tests.service.harness.processes import Deployment
 from tests.service.harness.waiting import TIMEOUT_SECONDS
 from warpgrade.client import Service
-from warpgrade.service import startup
 from warpgrade.service.config import Config
+from warpgrade.service.processes import lifecycle
 
 STUDENTS = 50
 
@@ -38,7 +38,7 @@ def deployed(cluster, **environment):
 
 def connect_to_database(deployment):
     """After this, the process can import the models, and they show that deployment's database."""
-    startup.set_up(Config(deployment.data, deployment.environment["WARPGRADE_DATABASE_URL"]))
+    lifecycle.set_up(Config(deployment.data, deployment.environment["WARPGRADE_DATABASE_URL"]))
     deployment.callback(connections.close_all)
 
 

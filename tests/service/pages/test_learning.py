@@ -12,7 +12,7 @@ from tests.service.pages.reading import editor, words
 from warpgrade.exercise.course import open_course
 from warpgrade.service.core import grading
 from warpgrade.service.core.models import Assignment, Extension, Submission
-from warpgrade.service.pages.lessons import lesson_of
+from warpgrade.service.pages.rendering import lesson_of
 
 PAGE = "/assignments/double/"
 TYPED = "\n# </textarea><script>é &amp;\nx = 1\n"

@@ -1,22 +1,30 @@
-"""Talks to a session that runs a submission, and decides whose fault it is when that fails."""
+"""Talks to a running submission within its time limit, and decides whose fault a failure is."""
 
 import contextlib
 import dataclasses
 import signal
+import time
+from collections.abc import Sequence
 from typing import NoReturn
 
 from warpgrade.device.backend import DEVICE_FAULT_STATUS
-from warpgrade.device.process import CHANNEL_ERRORS, EXIT_SECONDS
+from warpgrade.device.client import CHANNEL_ERRORS, EXIT_SECONDS
 from warpgrade.errors import GraderError
 from warpgrade.findings import ERROR_KINDS, Fault, Finding, Place
 from warpgrade.judge.session.processes import RUNNER_LIMITS, Session
-from warpgrade.judge.session.stopwatch import Stopwatch
 from warpgrade.protocol import ChannelClosed, ProtocolError
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.protocol.control import ReadLedger
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.runner import Call, Load, Outcome, Overtime
-from warpgrade.sandbox.interface import Ending, Limits, describe_ending, stderr_tail
+from warpgrade.sandbox.interface import (
+    Activity,
+    Ending,
+    Limits,
+    Process,
+    describe_ending,
+    stderr_tail,
+)
 from warpgrade.sandbox.supervised import REPORT_SECONDS
 
 # An idle device answers within milliseconds; one that takes this long is inside a kernel.
@@ -31,6 +39,56 @@ GARBLED = Finding(
 _TOO_MUCH = Finding(
     "exception", "Your program made more launches and copies in one call than can be accounted for."
 )
+SAMPLE_SECONDS = 0.25
+_ASLEEP_SAMPLE_SECONDS = 1.0
+_MAX_GAP_SECONDS = 2.0
+"""A longer gap between two samples means that the judge itself was held up."""
+
+
+class Stopwatch:
+    """A channel's deadline. It counts processor time, and time when every process is asleep.
+
+    Waiting for a free core is not counted. Counting starts at the first sample, so a shorter
+    exchange never queries the supervisors.
+    """
+
+    def __init__(self, processes: Sequence[Process], seconds: float) -> None:
+        self._processes = processes
+        self._left = seconds
+        self._sampled_at = time.monotonic()
+        self._interval = SAMPLE_SECONDS
+        self._last: list[Activity] | None = None
+
+    def __call__(self) -> float:
+        if (gap := time.monotonic() - self._sampled_at) < self._interval:
+            return self._interval - gap
+        now = [process.activity() for process in self._processes]
+        if self._last is not None:
+            self._left -= charge(self._last, now, min(gap, _MAX_GAP_SECONDS))
+        self._interval = next_interval(self._last, now, self._left)
+        self._last, self._sampled_at = now, time.monotonic()
+        if self._left <= 0:
+            raise TimeoutError("the time limit has passed")
+        return self._interval
+
+
+def next_interval(
+    before: Sequence[Activity] | None, after: Sequence[Activity], left: float
+) -> float:
+    """Sleeping processes are sampled less often, until their time is nearly up."""
+    if before != after or any(activity.runnable for activity in after):
+        return SAMPLE_SECONDS
+    return min(max(left / 2, SAMPLE_SECONDS), _ASLEEP_SAMPLE_SECONDS)
+
+
+def charge(before: Sequence[Activity], after: Sequence[Activity], wall_seconds: float) -> float:
+    """How many seconds to count for the time between two samples."""
+    pairs = list(zip(before, after, strict=True))
+    worked = sum(max(new.processor_seconds - old.processor_seconds, 0) for old, new in pairs)
+    if any(activity.runnable for activity in after):
+        return worked
+    queued = sum(max(new.queued_seconds - old.queued_seconds, 0) for old, new in pairs)
+    return max(worked, wall_seconds - queued)
 
 
 class Connection:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from warpgrade.device.cuda.lock import card_lock
-from warpgrade.device.process import DeviceProcess, first_reply
+from warpgrade.device.client import DeviceProcess, first_reply
 from warpgrade.errors import GraderError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.languages import DEFAULT
@@ -17,6 +16,7 @@ from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.control import DeviceKind, Open
 from warpgrade.protocol.runner import Prepare, Ready
 from warpgrade.runner.frontends.availability import languages_to_prepare
+from warpgrade.sandbox.gpu import card_lock
 from warpgrade.sandbox.interface import Job, Limits, Sandbox
 from warpgrade.submission import Submission
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from warpgrade.advice import advise
 from warpgrade.errors import ExerciseError
+from warpgrade.exercise import extents
+from warpgrade.exercise.spec import Spec
 from warpgrade.judge import rules
 from warpgrade.judge.correctness import Tester, outcome_of
 from warpgrade.judge.harness.answer import Answer
@@ -14,13 +16,16 @@ from warpgrade.judge.harness.attempts import Attempt, Perform
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.outcomes import TestOutcome
 from warpgrade.judge.session.program import Program
+from warpgrade.model.peaks import Peaks
 from warpgrade.protocol.ledger import Ledger
+from warpgrade.result import PeakShare
 
 # The correctness tests use draws 0 and 1.
 _RECORDED_DRAW = 2
 _OTHER_DATA_DRAW = 9
 MAX_KINDS = 2
 _MAX_TRIED = 4
+_SIGNIFICANT_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -189,3 +194,42 @@ def _first_to_pass(cases: Sequence[Case], attempts: Iterable[Attempt | None]) ->
         if len(passed) == MAX_KINDS or (attempt and attempt.fatal):
             break
     return passed
+
+
+def useful_work(spec: Spec, arguments: Arguments) -> tuple[int, int]:
+    """The bytes and the floating-point operations that the task needs; 0 if they are not stated."""
+    assert spec.speed is not None
+    moved = _amount("bytes", spec.speed.bytes, arguments)
+    if moved is None:
+        moved = sum(
+            layout.nbytes * (2 if spec.arguments[name].role == "in-out" else 1)
+            for name, layout in arguments.layouts.items()
+        )
+    return moved, _amount("flops", spec.speed.flops, arguments) or 0
+
+
+def share_of_peak(spec: Spec, arguments: Arguments, seconds: float, peaks: Peaks) -> PeakShare:
+    """How near a time comes to the GPU's limits. Only work that the task needs is credited."""
+    moved, flops = useful_work(spec, arguments)
+    card_seconds = seconds * spec.devices
+    return PeakShare(
+        _share(moved, card_seconds * peaks.bytes_per_second),
+        _share(flops, card_seconds * peaks.flops_per_second),
+    )
+
+
+def _amount(key: str, formula: str | None, arguments: Arguments) -> int | None:
+    try:
+        return None if formula is None else extents.evaluate(formula, arguments.sizes)
+    except KeyError as error:
+        raise ExerciseError(
+            f'"{key}" under speed needs the size "{error.args[0]}": pass it to run() as an integer.'
+        ) from error
+    except ZeroDivisionError as error:
+        raise ExerciseError(f'"{key}" under speed divides by zero at the speed size.') from error
+
+
+def _share(needed: int, possible: float) -> float | None:
+    if needed <= 0 or possible <= 0:
+        return None
+    return float(f"{needed / possible:.{_SIGNIFICANT_DIGITS}g}")

@@ -21,11 +21,7 @@ _TYPE_OF_64_BITS = re.compile(
     r"\*|size_t|CU(deviceptr|stream|context|event|module|library|kernel|function)$"
     r"|cuda(Stream|Event)_t|Callback|[hH]ostFn|B2DSize"
 )
-_RESULTS = {
-    "CUresult": ctypes.c_int,
-    "cudaError_t": ctypes.c_int,
-    "char const *": ctypes.c_void_p,
-}
+_RESULTS = {"CUresult": ctypes.c_int, "cudaError_t": ctypes.c_int, "char const *": ctypes.c_void_p}
 _UNKNOWN_ERROR = 999
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(

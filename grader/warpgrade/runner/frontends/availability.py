@@ -15,7 +15,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from warpgrade.errors import GraderError
-from warpgrade.languages import DEFAULT, LANGUAGES, Language
+from warpgrade.languages import DEFAULT, LANGUAGES
+from warpgrade.languages.schema import Language
 from warpgrade.sandbox.environment import child_environment
 
 BROKEN_STATUS = 3

@@ -14,15 +14,8 @@ from warpgrade.sandbox.cleanup import KILL_SECONDS, kill_session
 from warpgrade.sandbox.confine.jail import Jail
 from warpgrade.sandbox.interface import Ending
 from warpgrade.sandbox.messages import REQUEST_ACTIVITY, REQUEST_ALARM, SupervisorFailure
+from warpgrade.sandbox.supervisor import usage
 from warpgrade.sandbox.supervisor.bytecode import BytecodeWriter
-from warpgrade.sandbox.supervisor.usage import (
-    POLL_SECONDS,
-    JobProcesses,
-    Meter,
-    activity_of,
-    children,
-    processor_seconds,
-)
 
 _SLOW_POLL_SECONDS = 1.0
 """How often a running job's processor time is added up, and its stray files are looked for."""
@@ -34,7 +27,7 @@ class Monitor:
     def __init__(
         self,
         job: int,
-        processes: JobProcesses,
+        processes: usage.JobProcesses,
         jail: Jail,
         control: socket.socket,
         output: int,
@@ -44,14 +37,14 @@ class Monitor:
         self._processes = processes
         self._jail = jail
         self._config = jail.config
-        self._meter = Meter(jail.config, processes)
+        self._meter = usage.Meter(jail.config, processes)
         self._control = control
         self._pipe = output
         self._bytecode = bytecode
         self._output = bytearray()
         self._parent = os.getppid()
         self._next_slow_check = time.monotonic() + _SLOW_POLL_SECONDS
-        self._next_check = time.monotonic() + POLL_SECONDS
+        self._next_check = time.monotonic() + usage.POLL_SECONDS
         self._measured_at = time.monotonic()
         self._killed = False
         os.set_blocking(output, False)
@@ -104,7 +97,7 @@ class Monitor:
         try:
             request = self._control.recv(1)
             if request == REQUEST_ACTIVITY:
-                Channel(self._control).send(activity_of(self._job, self._processes.pids()))
+                Channel(self._control).send(usage.activity_of(self._job, self._processes.pids()))
             elif request == REQUEST_ALARM:
                 os.kill(self._job, signal.SIGALRM)
         except (ChannelClosed, OSError):
@@ -128,14 +121,14 @@ class Monitor:
             return Ending("output")
         if now < self._next_check:
             return None
-        self._next_check = now + POLL_SECONDS
+        self._next_check = now + usage.POLL_SECONDS
         pids = self._processes.pids_if_any_ran()
         if not pids and now < self._measured_at + _ASLEEP_POLL_SECONDS:
             return None
         pids, self._measured_at = pids or self._processes.pids(), now
         if now >= self._next_slow_check:
             self._next_slow_check = now + _SLOW_POLL_SECONDS
-            if processor_seconds(pids) > self._config.limits.seconds:
+            if usage.processor_seconds(pids) > self._config.limits.seconds:
                 return Ending("time")
             self._meter.stray_files = self._jail.stray_files()
         return self._meter.exceeded_limit(pids)
@@ -165,6 +158,6 @@ def _wake_on_child_exit() -> int:
 def _kill_strays() -> None:
     """Kill processes that left the job's group or session, as they can with no sandbox."""
     kill_session(os.getpid())
-    for child in children(os.getpid()):
+    for child in usage.children(os.getpid()):
         with contextlib.suppress(OSError):
             os.kill(child, signal.SIGKILL)

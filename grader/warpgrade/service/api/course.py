@@ -15,17 +15,7 @@ from ninja import Field, Router, Schema, Status
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import open_course
 from warpgrade.files import text_of
-from warpgrade.service.api.base import (
-    INSTRUCTORS,
-    MEMBERS,
-    Body,
-    Label,
-    Name,
-    Slug,
-    Timestamp,
-    caller,
-    responses,
-)
+from warpgrade.service.api import base
 from warpgrade.service.core import accounts, models
 from warpgrade.service.core.assignments import assignments_for, save_assignment
 from warpgrade.service.core.errors import Refusal
@@ -33,8 +23,8 @@ from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Edition
 from warpgrade.service.core.models.assignments import MAX_ATTEMPTS
 
-exercises_router = Router(auth=MEMBERS, tags=["exercises"])
-assignments_router = Router(auth=INSTRUCTORS, tags=["assignments"])
+exercises_router = Router(auth=base.MEMBERS, tags=["exercises"])
+assignments_router = Router(auth=base.INSTRUCTORS, tags=["assignments"])
 
 
 class Exercise(Schema):
@@ -49,13 +39,13 @@ class Task(Exercise):
     starter: str
 
 
-@exercises_router.get("/exercises", response=responses({200: list[Exercise]}))
+@exercises_router.get("/exercises", response=base.responses({200: list[Exercise]}))
 def list_exercises(request: HttpRequest) -> list[dict[str, object]]:
     return [_summary(edition) for edition in _visible_editions(request)]
 
 
-@exercises_router.get("/exercises/{id}", response=responses({200: Task}))
-def get_exercise(request: HttpRequest, id: Name) -> dict[str, object]:
+@exercises_router.get("/exercises/{id}", response=base.responses({200: Task}))
+def get_exercise(request: HttpRequest, id: base.Name) -> dict[str, object]:
     edition = get_object_or_404(_visible_editions(request), pk=id)
     try:
         exercise = open_course().exercise(id)
@@ -67,7 +57,7 @@ def get_exercise(request: HttpRequest, id: Name) -> dict[str, object]:
 
 def _visible_editions(request: HttpRequest) -> QuerySet[Edition]:
     editions = Edition.objects.all()
-    return editions if caller(request).is_instructor else editions.filter(unseen=False)
+    return editions if base.caller(request).is_instructor else editions.filter(unseen=False)
 
 
 def _summary(edition: Edition) -> dict[str, object]:
@@ -94,11 +84,11 @@ class Assignment(Schema):
     seeds: str
 
 
-class AssignmentChange(Body):
-    title: Label = ""
+class AssignmentChange(base.Body):
+    title: base.Label = ""
     published: bool = True
-    opens_at: Timestamp | None = None
-    deadline: Timestamp | None = None
+    opens_at: base.Timestamp | None = None
+    deadline: base.Timestamp | None = None
     attempt_limit: Annotated[int, Field(ge=1, le=MAX_ATTEMPTS)] | None = None
     counts: Literal["best", "last"] = "best"
     basis: Literal["modelled", "measured"] = "modelled"
@@ -107,13 +97,13 @@ class AssignmentChange(Body):
 
 
 class NewAssignment(AssignmentChange):
-    slug: Slug
-    exercise: Name
+    slug: base.Slug
+    exercise: base.Name
 
 
-class Extension(Body):
-    student: Name
-    deadline: Timestamp | None = None
+class Extension(base.Body):
+    student: base.Name
+    deadline: base.Timestamp | None = None
     extra_attempts: Annotated[int, Field(ge=0, le=MAX_ATTEMPTS)] = 0
 
 
@@ -122,26 +112,28 @@ class Regrading(Schema):
 
 
 def find_assignment(request: HttpRequest, slug: str) -> models.Assignment:
-    if found := assignments_for(caller(request)).filter(slug=slug).first():
+    if found := assignments_for(base.caller(request)).filter(slug=slug).first():
         return found
     raise Refusal("not-found", f'There is no open assignment "{slug}".')
 
 
-@assignments_router.get("/assignments", auth=MEMBERS, response=responses({200: list[Assignment]}))
+@assignments_router.get(
+    "/assignments", auth=base.MEMBERS, response=base.responses({200: list[Assignment]})
+)
 def list_assignments(request: HttpRequest) -> QuerySet[models.Assignment]:
-    return assignments_for(caller(request))
+    return assignments_for(base.caller(request))
 
 
-@assignments_router.post("/assignments", response=responses({201: Assignment}))
+@assignments_router.post("/assignments", response=base.responses({201: Assignment}))
 def create_assignment(request: HttpRequest, body: NewAssignment) -> Status[models.Assignment]:
     assignment = models.Assignment(**body.model_dump() | {"title": body.title or body.slug})
     save_assignment(assignment)
     return Status(201, assignment)
 
 
-@assignments_router.patch("/assignments/{slug}", response=responses({200: Assignment}))
+@assignments_router.patch("/assignments/{slug}", response=base.responses({200: Assignment}))
 def change_assignment(
-    request: HttpRequest, slug: Slug, body: AssignmentChange
+    request: HttpRequest, slug: base.Slug, body: AssignmentChange
 ) -> models.Assignment:
     """Only the fields given change. A new `basis` or `feedback` regrades every submission."""
     key = find_assignment(request, slug).pk
@@ -153,8 +145,10 @@ def change_assignment(
     return assignment
 
 
-@assignments_router.post("/assignments/{slug}/extensions", response=responses({200: Extension}))
-def extend_assignment(request: HttpRequest, slug: Slug, body: Extension) -> Extension:
+@assignments_router.post(
+    "/assignments/{slug}/extensions", response=base.responses({200: Extension})
+)
+def extend_assignment(request: HttpRequest, slug: base.Slug, body: Extension) -> Extension:
     """It replaces any that the student had."""
     models.Extension.objects.update_or_create(
         assignment=find_assignment(request, slug),
@@ -164,8 +158,10 @@ def extend_assignment(request: HttpRequest, slug: Slug, body: Extension) -> Exte
     return body
 
 
-@assignments_router.post("/assignments/{slug}/regrade", response=responses({202: Regrading}))
-def regrade_assignment(request: HttpRequest, slug: Slug, only_held: bool = False) -> Status[object]:
+@assignments_router.post("/assignments/{slug}/regrade", response=base.responses({202: Regrading}))
+def regrade_assignment(
+    request: HttpRequest, slug: base.Slug, only_held: bool = False
+) -> Status[object]:
     submissions = find_assignment(request, slug).submissions.all()
     chosen = submissions.filter(status=models.Status.HELD) if only_held else submissions
     return Status(202, {"queued": regrade(chosen)})

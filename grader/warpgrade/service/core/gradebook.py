@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from warpgrade.gradebook import write_csv
+from warpgrade.gradebook.csv_file import write_csv
 from warpgrade.service.core.models import Assignment, Role, Status, Submission, User, Verdict
 
 

@@ -27,14 +27,7 @@ from warpgrade.judge.request import Grading, try_reading
 from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
 from warpgrade.result import Result
-from warpgrade.service.core import accounts, signals, webhooks
-from warpgrade.service.core.jobs import (
-    REGRADE_PRIORITY,
-    PermanentError,
-    RetryableError,
-    WorkerMismatchError,
-    job,
-)
+from warpgrade.service.core import accounts, jobs, signals, webhooks
 from warpgrade.service.core.models import (
     Assignment,
     Basis,
@@ -77,7 +70,7 @@ def hold(reason: str, submission: str, round: int) -> None:
         webhooks.announce("submission.held", held)
 
 
-@job("grade", retry_seconds=RETRY_SECONDS, on_failure=hold)
+@jobs.job("grade", retry_seconds=RETRY_SECONDS, on_failure=hold)
 def grade_submission(submission: str, round: int) -> None:
     rows = Submission.objects.filter(pk=submission, round=round).exclude(status=Status.GRADED)
     found = retry_on_outage(rows.select_related("assignment", "source").first)
@@ -89,10 +82,10 @@ def grade_submission(submission: str, round: int) -> None:
     try:
         result = _judge(exercise, found)
         if result.status == "error":
-            raise RetryableError(result.error)
+            raise jobs.RetryableError(result.error)
         # The files could have been edited while they were in use.
         if _matching_exercise(exercise.id).digest() != result.hashes["exercise"]:
-            raise RetryableError("The exercise was changed during the grading.")
+            raise jobs.RetryableError("The exercise was changed during the grading.")
         report = html_report(result if found.assignment.practice else _without_seed(result))
         seconds = time.monotonic() - started
         if retry_on_outage(lambda: record_score(found, result, report, this_worker.name, seconds)):
@@ -109,9 +102,9 @@ def grade_submission(submission: str, round: int) -> None:
 def _matching_exercise(name: str) -> Exercise:
     """Open this worker's copy of an exercise, which must be the same as the server's."""
     if not retry_on_outage(Edition.objects.filter(pk=name).exists):
-        raise PermanentError(f"The exercise {name} has left the course.")
+        raise jobs.PermanentError(f"The exercise {name} has left the course.")
     if mismatch := _mismatch(name):
-        raise WorkerMismatchError(mismatch, is_resolved=lambda: not _mismatch(name))
+        raise jobs.WorkerMismatchError(mismatch, is_resolved=lambda: not _mismatch(name))
     return open_course().exercise(name)
 
 
@@ -142,7 +135,7 @@ def _judge(exercise: Exercise, submission: Submission) -> Result:
         with _time_limit(settings.WARPGRADE.limits.grading_seconds):
             return run_grading(grading)
     except ExerciseError as error:
-        raise RetryableError(str(error)) from error
+        raise jobs.RetryableError(str(error)) from error
 
 
 @contextlib.contextmanager
@@ -165,7 +158,7 @@ def _time_limit(seconds: int) -> Iterator[None]:
     except KeyboardInterrupt:
         if not timed_out:
             raise
-        raise RetryableError(f"The grading had not ended after {seconds} s.") from None
+        raise jobs.RetryableError(f"The grading had not ended after {seconds} s.") from None
     finally:
         signal.alarm(0)
         signal.signal(signal.SIGALRM, before)
@@ -203,7 +196,9 @@ def record_score(
         return False
     assignment = submission.assignment
     if result.device.kind != device_for(assignment.basis):
-        raise RetryableError(f"A {assignment.basis} assignment was graded on {result.device.name}.")
+        raise jobs.RetryableError(
+            f"A {assignment.basis} assignment was graded on {result.device.name}."
+        )
     submission.verdict = Verdict.objects.create(
         submission=submission,
         round=submission.round,
@@ -252,7 +247,7 @@ def regrade(submissions: QuerySet[Submission]) -> int:
                 {"submission": str(key), "round": round_ + 1},
                 queue=bases[assignment],
                 # Submissions with no score yet go first, since they have waited longest.
-                priority=REGRADE_PRIORITY + (score is not None),
+                priority=jobs.REGRADE_PRIORITY + (score is not None),
             )
             for key, round_, assignment, score in batch
         )

@@ -25,7 +25,7 @@ from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.gradebook import leaderboard, standing_of, with_approximate_ratios
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.pages.access import BOTH, page, viewer
-from warpgrade.service.pages.lessons import FIGURE_TYPES, lesson_of
+from warpgrade.service.pages.rendering import FIGURE_TYPES, lesson_of
 
 EDITOR_FILE = f"mine{DEFAULT.suffix}"
 LEADERBOARD_ROWS = 100

@@ -21,8 +21,8 @@ from waitress.server import create_server
 from warpgrade.errors import UsageError
 from warpgrade.exercise.course import open_course
 from warpgrade.sandbox.environment import child_environment
-from warpgrade.service import startup
 from warpgrade.service.config import Config, read_config, with_secret_key
+from warpgrade.service.processes import lifecycle
 from warpgrade.service.processes.lifecycle import (
     EXIT_WITH_PARENT_VARIABLE,
     require_sandbox,
@@ -49,8 +49,8 @@ def serve(host: str, port: int, data: Path, workers: int, sandbox: str) -> None:
     if workers:
         sandbox = require_sandbox(sandbox, data)
     with until_stopped():
-        startup.set_up(with_secret_key(config))
-        startup.migrate()
+        lifecycle.set_up(with_secret_key(config))
+        lifecycle.migrate()
         with LocalWorkers(workers, data, sandbox):
             _run(listener, config, f"the {len(course.ids)} exercises of {course.folder}")
 
@@ -59,8 +59,8 @@ def print_access(username: str, host: str, port: int, data: Path) -> None:
     config = read_config(data, _url(host, port))
     if config.sqlite_file and not config.sqlite_file.exists():
         raise UsageError(f"No server has run on {config.data}. Give the server's --data.")
-    startup.set_up(config)
-    if startup.schema_is_behind():
+    lifecycle.set_up(config)
+    if lifecycle.schema_is_behind():
         raise UsageError("This database is not ready. Start `warpgrade serve` on it first.")
     print(_issue_credentials(username))
 

@@ -15,8 +15,8 @@ from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.course import open_course
 from warpgrade.sandbox.forkserver import warm_starts
 from warpgrade.sandbox.gpu import card_may_be_present
-from warpgrade.service import startup
 from warpgrade.service.config import DATABASE_VARIABLE, SECRET_VARIABLE, read_config
+from warpgrade.service.processes import lifecycle
 from warpgrade.service.processes.lifecycle import require_sandbox, until_stopped
 
 RECHECK_SECONDS = 2
@@ -37,7 +37,7 @@ def work(data: Path, device: str, sandbox: str) -> None:
             f"or set {DATABASE_VARIABLE} to its PostgreSQL database."
         )
     with until_stopped(), warm_starts():
-        startup.set_up(config)
+        lifecycle.set_up(config)
         _wait_for_schema()
         _run(basis, sandbox)
 
@@ -52,9 +52,9 @@ def _basis(device: str) -> str:
 
 def _wait_for_schema() -> None:
     try:
-        if startup.schema_is_behind():
+        if lifecycle.schema_is_behind():
             print("Waiting for a server of this version to prepare the database.", flush=True)
-        while startup.schema_is_behind():
+        while lifecycle.schema_is_behind():
             time.sleep(RECHECK_SECONDS)
     except DatabaseError as error:
         raise GraderError(f"the database cannot be used: {error}") from error

@@ -10,26 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from warpgrade.device import ptx
-from warpgrade.device.ptx.syntax import (
-    Address,
-    Group,
-    Instruction,
-    Label,
-    Location,
-    Operand,
-    Register,
-    Symbol,
-    aligned,
-    pack,
-)
+from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.compiler.layout import lay_out
-from warpgrade.device.virtual.instructions.control import (
-    BUILTINS,
-    call_parts,
-    refuse,
-    special_register,
-)
+from warpgrade.device.virtual.instructions import control
 from warpgrade.device.virtual.instructions.registry import cost_of, lower_instruction
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.program import Storage
@@ -45,7 +28,7 @@ from warpgrade.device.virtual.machine import addresses
 from warpgrade.findings import Place
 
 RECURSION_STACK_BYTES = 16 * 2**10
-STACK_POINTER = Register("~stack", "u32")
+STACK_POINTER = ptx.Register("~stack", "u32")
 
 _FRAME_ALIGNMENT = 16
 _MALFORMED = (ValueError, IndexError, KeyError, OverflowError, struct.error)
@@ -61,7 +44,7 @@ class Build:
     """The addresses of its global and constant variables."""
     student_files: Mapping[str, str]
 
-    def place(self, location: Location) -> Place | None:
+    def place(self, location: ptx.Location) -> Place | None:
         for file, line in location:
             if line and (name := self.student_files.get(self.module.files.get(file, ""))):
                 return Place(name, line)
@@ -101,14 +84,14 @@ class CallGraph:
         for function in (*module.kernels.values(), *module.functions.values()):
             for instruction in function.instructions():
                 mentions += instruction.operands if instruction.opcode.startswith("mov") else ()
-        names = {item.name for item in mentions if isinstance(item, Symbol)}
+        names = {item.name for item in mentions if isinstance(item, ptx.Symbol)}
         return [name for name in module.functions if name in names]
 
     def _called_by(self, function: ptx.Function) -> list[str]:
         names: list[str] = []
         for instruction in function.instructions():
-            if parts := call_parts(instruction):
-                names += [parts[0].name] if isinstance(parts[0], Symbol) else self._pointed_at
+            if parts := control.call_parts(instruction):
+                names += [parts[0].name] if isinstance(parts[0], ptx.Symbol) else self._pointed_at
         return [name for name in dict.fromkeys(names) if name in self._module.functions]
 
     def _reachable(self, roots: list[str]) -> list[str]:
@@ -126,11 +109,11 @@ class CallGraph:
         return order[:-1]
 
 
-def _registers(operands: Iterable[Operand]) -> Iterator[Register]:
+def _registers(operands: Iterable[ptx.Operand]) -> Iterator[ptx.Register]:
     for operand in operands:
-        if isinstance(operand, Register):
+        if isinstance(operand, ptx.Register):
             yield operand
-        elif isinstance(operand, Group):
+        elif isinstance(operand, ptx.Group):
             yield from _registers(operand.items)
 
 
@@ -142,7 +125,7 @@ class _Function:
         self.return_points: list[BasicBlock] = []
         self.labels: dict[str, BasicBlock] = defaultdict(BasicBlock)
         self.frame: dict[str, int] = {}
-        self.saved: dict[Register, int] = {}
+        self.saved: dict[ptx.Register, int] = {}
         self.frame_bytes = 0 if self.is_kernel else self._plan_frame()
         self.reach = max([self.frame_bytes, *self._plan_calls()])
         layout = function.parameter_layout() if self.is_kernel else ()
@@ -154,23 +137,23 @@ class _Function:
         function = self.function
         named = {variable.name: variable for variable in (*function.results, *function.parameters)}
         named |= {key: v for key, v in function.variables.items() if v.space == "local"}
-        offsets, end = pack(named.values(), 8)
+        offsets, end = ptx.pack(named.values(), 8)
         self.frame = dict(zip(named, offsets, strict=True))
-        end = aligned(end, 8)
+        end = ptx.aligned(end, 8)
         if self.kernel.calls.is_recursive(function.name):
             results = (each for i in function.instructions() for each in i.operands[:1])
             written = dict.fromkeys(_registers(results))
             self.saved = {register: end + 8 * index for index, register in enumerate(written)}
-        return aligned(end + 8 * len(self.saved), _FRAME_ALIGNMENT)
+        return ptx.aligned(end + 8 * len(self.saved), _FRAME_ALIGNMENT)
 
     def _plan_calls(self) -> Iterator[int]:
         """Place each call's parameters at the start of the callee's frame. Yield where they end."""
         variables = self.function.variables
         for instruction in self.function.instructions():
-            if parts := call_parts(instruction):
+            if parts := control.call_parts(instruction):
                 named = [item for group in parts[1:] for item in group.items]
-                keys = [i.name for i in named if isinstance(i, Symbol) and i.name in variables]
-                offsets, end = pack([variables[key] for key in keys], 8)
+                keys = [i.name for i in named if isinstance(i, ptx.Symbol) and i.name in variables]
+                offsets, end = ptx.pack([variables[key] for key in keys], 8)
                 self.frame |= {k: self.frame_bytes + o for k, o in zip(keys, offsets, strict=True)}
                 yield self.frame_bytes + end
 
@@ -180,7 +163,7 @@ class _Function:
         if self.is_kernel and self.reach:
             out.assemble("mov.u32", STACK_POINTER, addresses.start_of(addresses.STACK_SLOT))
         for item in self.function.body:
-            if isinstance(item, Label):
+            if isinstance(item, ptx.Label):
                 out.end_block(self.labels[item.name], then=self.labels[item.name])
                 continue
             out.opcode, out.cost = item.opcode, cost_of(item.opcode)
@@ -191,7 +174,7 @@ class _Function:
             self._lower_guarded(item)
         self.leave()
 
-    def _lower_guarded(self, instruction: Instruction) -> None:
+    def _lower_guarded(self, instruction: ptx.Instruction) -> None:
         out, after = self.kernel.builder, BasicBlock()
         guarded = instruction.guard is not None and not instruction.opcode.startswith("bra")
         if instruction.guard and guarded:
@@ -200,16 +183,18 @@ class _Function:
         try:
             self.lower(instruction)
         except Unsupported as error:
-            refuse(out, f"{instruction.opcode} ({error})" if str(error) else instruction.opcode)
+            control.refuse(
+                out, f"{instruction.opcode} ({error})" if str(error) else instruction.opcode
+            )
         except _MALFORMED:
-            refuse(out, f"{instruction.opcode} (with these operands)")
+            control.refuse(out, f"{instruction.opcode} (with these operands)")
         if guarded:
             out.end_block(after, then=after)
 
-    def lower(self, instruction: Instruction) -> None:
+    def lower(self, instruction: ptx.Instruction) -> None:
         lower_instruction(self.kernel.builder, instruction)
 
-    def symbol(self, symbol: Symbol) -> tuple[Row, int]:
+    def symbol(self, symbol: ptx.Symbol) -> tuple[Row, int]:
         name, build = symbol.name, self.kernel.build
         variable = self.function.variables.get(name) or build.module.variables.get(name)
         if name in self.frame:
@@ -223,27 +208,27 @@ class _Function:
         elif name in build.module.functions:
             address = function_address(build.module, name)
         else:
-            return special_register(self.kernel.builder, name), symbol.offset
+            return control.special_register(self.kernel.builder, name), symbol.offset
         return Constant(address, wide=address >= 2**32), symbol.offset
 
-    def argument_offset(self, operand: Operand) -> int | None:
+    def argument_offset(self, operand: ptx.Operand) -> int | None:
         match operand:
-            case Address(Symbol(name), offset) if name in self.arguments:
+            case ptx.Address(ptx.Symbol(name), offset) if name in self.arguments:
                 return self.arguments[name] + offset
         return None
 
-    def label(self, operand: Operand) -> BasicBlock:
-        if not isinstance(operand, Symbol) or ":" not in operand.name:
+    def label(self, operand: ptx.Operand) -> BasicBlock:
+        if not isinstance(operand, ptx.Symbol) or ":" not in operand.name:
             raise Unsupported("a label that is not there")
         return self.labels[operand.name]
 
-    def call(self, target: Operand, results: Group, arguments: Group) -> None:
+    def call(self, target: ptx.Operand, results: ptx.Group, arguments: ptx.Group) -> None:
         out, functions = self.kernel.builder, self.kernel.functions
-        if isinstance(target, Symbol) and target.name in functions:
+        if isinstance(target, ptx.Symbol) and target.name in functions:
             self._enter(functions[target.name])
-        elif isinstance(target, Symbol) and target.name in BUILTINS:
-            BUILTINS[target.name](out, results.items, arguments.items)
-        elif isinstance(target, Symbol):
+        elif isinstance(target, ptx.Symbol) and target.name in control.BUILTINS:
+            control.BUILTINS[target.name](out, results.items, arguments.items)
+        elif isinstance(target, ptx.Symbol):
             raise Unsupported(f"the function {target.name}")
         else:
             after = BasicBlock()
@@ -253,14 +238,14 @@ class _Function:
                 out.end_block(following := BasicBlock(), match, condition=other)
                 self._enter(functions[name])
                 out.end_block(after, then=following)
-            refuse(out, "a call through a pointer that is no function's")
+            control.refuse(out, "a call through a pointer that is no function's")
             out.end_block(after, then=after)
 
     def _enter(self, callee: "_Function") -> None:
         out, resume = self.kernel.builder, BasicBlock()
         self._move_registers(save=True)
         out.assemble("add.u32", STACK_POINTER, STACK_POINTER, self.frame_bytes)
-        out.assemble("st.param.u32", Address(STACK_POINTER), len(callee.return_points))
+        out.assemble("st.param.u32", ptx.Address(STACK_POINTER), len(callee.return_points))
         callee.return_points.append(resume)
         out.block.resumes_at = resume
         out.end_block(callee.entry, then=resume)
@@ -270,7 +255,7 @@ class _Function:
     def _move_registers(self, save: bool) -> None:
         out = self.kernel.builder
         for register, offset in self.saved.items():
-            slot, bits = Address(STACK_POINTER, offset), 64 if "64" in register.type else 32
+            slot, bits = ptx.Address(STACK_POINTER, offset), 64 if "64" in register.type else 32
             if register.type != "pred":
                 operands = (slot, register) if save else (register, slot)
                 out.assemble(f"{'st' if save else 'ld'}.param.b{bits}", *operands)
@@ -285,7 +270,7 @@ class _Function:
     def lower_return(self) -> None:
         out = self.kernel.builder
         out.scope, out.block, out.place = self, self.exit, None
-        number = out.computed("ld.param.u32", "u32", Address(STACK_POINTER))
+        number = out.computed("ld.param.u32", "u32", ptx.Address(STACK_POINTER))
         for index, point in enumerate(self.return_points):
             here = out.computed("setp.eq.u32", "pred", number, index)
             out.end_block(point, BasicBlock(returns=True), condition=here)
@@ -311,7 +296,7 @@ def lower(build: Build, function: ptx.Function) -> Lowered:
     for each in kernel.functions.values():
         each.lower_return()
     recursive = any(map(kernel.calls.is_recursive, kernel.functions))
-    kernel.storage.stack_bytes = aligned(
+    kernel.storage.stack_bytes = ptx.aligned(
         sum(each.reach for each in everything) + RECURSION_STACK_BYTES * recursive, _FRAME_ALIGNMENT
     )
     layouts = [lay_out(each.entry) for each in everything]

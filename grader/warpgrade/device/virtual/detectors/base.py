@@ -7,7 +7,8 @@ from warpgrade.device import ptx
 from warpgrade.device.virtual.ir.program import Storage
 from warpgrade.device.virtual.ir.steps import Step, TaintRule, is_wide
 from warpgrade.device.virtual.jit.flow import when
-from warpgrade.device.virtual.jit.values import U32, U64, Value, first_lane
+from warpgrade.device.virtual.jit.types import U32, U64
+from warpgrade.device.virtual.jit.values import Value, first_lane
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import Event
 from warpgrade.device.virtual.runtime.memory import Allocation, MemoryRange

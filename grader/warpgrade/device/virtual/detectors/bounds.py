@@ -13,8 +13,9 @@ from warpgrade.device.virtual.detectors.base import Detector, EventHandler
 from warpgrade.device.virtual.detectors.ownership import foreign_pointer
 from warpgrade.device.virtual.ir.steps import Constant
 from warpgrade.device.virtual.jit.flow import when
+from warpgrade.device.virtual.jit.types import U32, U64
 from warpgrade.device.virtual.jit.units import Unit
-from warpgrade.device.virtual.jit.values import U32, U64, constant, first_lane, popcount
+from warpgrade.device.virtual.jit.values import constant, first_lane, popcount
 from warpgrade.device.virtual.machine import addresses
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import AccessKind, Event, Space

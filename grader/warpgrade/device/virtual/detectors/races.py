@@ -21,11 +21,9 @@ from warpgrade.device.virtual.detectors.base import Detector, EventHandler
 from warpgrade.device.virtual.ir.steps import Argument, Constant
 from warpgrade.device.virtual.jit.flow import count, each_distinct, each_lane, once, return_, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, load
+from warpgrade.device.virtual.jit.types import U8, U32, U64
 from warpgrade.device.virtual.jit.units import native
 from warpgrade.device.virtual.jit.values import (
-    U8,
-    U32,
-    U64,
     Value,
     constant,
     has_lane,

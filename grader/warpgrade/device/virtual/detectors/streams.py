@@ -15,7 +15,8 @@ from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.races import bytes_in_word
 from warpgrade.device.virtual.jit.flow import count, each_lane, when
 from warpgrade.device.virtual.jit.memory import Array, Struct
-from warpgrade.device.virtual.jit.values import U16, U32, Value, maximum
+from warpgrade.device.virtual.jit.types import U16, U32
+from warpgrade.device.virtual.jit.values import Value, maximum
 from warpgrade.device.virtual.machine.access import Request
 from warpgrade.device.virtual.machine.frame import Frame, subroutine
 from warpgrade.device.virtual.machine.state import Region

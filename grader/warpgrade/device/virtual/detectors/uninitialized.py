@@ -13,10 +13,8 @@ from warpgrade.device.virtual.detectors.base import Detector, EventHandler
 from warpgrade.device.virtual.ir.steps import TaintRule
 from warpgrade.device.virtual.jit.flow import count, each_lane, jump_to, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill
+from warpgrade.device.virtual.jit.types import BOOL, U8, U32
 from warpgrade.device.virtual.jit.values import (
-    BOOL,
-    U8,
-    U32,
     Value,
     constant,
     first_lane,
@@ -25,15 +23,8 @@ from warpgrade.device.virtual.jit.values import (
     maximum,
     select,
 )
-from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.frame import Frame, subroutine
-from warpgrade.device.virtual.machine.state import (
-    NEVER_WRITTEN,
-    ROW_ALIGNMENT,
-    Event,
-    Region,
-    Taint,
-)
 from warpgrade.device.virtual.runtime.memory import MemoryRange
 from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu, WarpContext
@@ -41,7 +32,7 @@ from warpgrade.findings import Place
 from warpgrade.model.timeline import Clock
 from warpgrade.protocol.commands import Download, Launch, Transfer
 
-_NUMBERS = range(NEVER_WRITTEN + 1, 256)
+_NUMBERS = range(state.NEVER_WRITTEN + 1, 256)
 
 
 @dataclass(frozen=True)
@@ -61,11 +52,11 @@ class Uninitialized(Detector):
         self._origins: dict[int, _Origin] = {}
         self._numbers: dict[tuple[Place | None, str], int] = {}
 
-    def event_handlers(self) -> Mapping[Event, EventHandler]:
+    def event_handlers(self) -> Mapping[state.Event, EventHandler]:
         return {
-            Event.READ_UNWRITTEN: self._read_unwritten,
-            Event.READ_IDLE_LANE: self._read_idle_lane,
-            Event.USED_UNWRITTEN: self._used,
+            state.Event.READ_UNWRITTEN: self._read_unwritten,
+            state.Event.READ_IDLE_LANE: self._read_idle_lane,
+            state.Event.USED_UNWRITTEN: self._used,
         }
 
     def after_launch(self, launch: Launch, succeeded: bool) -> None:
@@ -80,7 +71,7 @@ class Uninitialized(Detector):
         """Downloading unwritten bytes is harmless, but downloading results made of them is not."""
         if isinstance(command, Download) and ranges[0].allocation.region.dirty:
             number = int(ranges[0].taint.max(initial=0))
-            if number > NEVER_WRITTEN and not self.gpu.log:
+            if number > state.NEVER_WRITTEN and not self.gpu.log:
                 self._report(number, "ends up in the output", None)
 
     def _read_unwritten(
@@ -137,8 +128,8 @@ class Uninitialized(Detector):
 
 
 def taint_of(frame: Frame, operand: Value | int) -> Struct:
-    row = frame.instruction.operands[operand] / ROW_ALIGNMENT
-    return Struct(Taint, frame.warp.taints).offset_by(row)
+    row = frame.instruction.operands[operand] / state.ROW_ALIGNMENT
+    return Struct(state.Taint, frame.warp.taints).offset_by(row)
 
 
 def set_taint(taint: Struct, lanes: Value, origin: Value, mask: Value) -> None:
@@ -169,7 +160,7 @@ def propagate(frame: Frame) -> None:
             lanes.value &= (a | ~frame.read(1, BOOL)) & (b | ~frame.read(2, BOOL))
         with when((rule == TaintRule.ADDRESS) | (rule == TaintRule.INDICES)):
             with when(instruction.tally.used_unwritten == 0):
-                frame.call_host(Event.USED_UNWRITTEN, first_lane(lanes.value), origin.value)
+                frame.call_host(state.Event.USED_UNWRITTEN, first_lane(lanes.value), origin.value)
             instruction.tally.used_unwritten = 1
             lanes.value = 0
     with when(rule != TaintRule.OWN):
@@ -186,17 +177,17 @@ def _bytes_of(frame: Frame, region: Struct, lane: Value, element: Value) -> Arra
 @subroutine(2)
 def taint_results(frame: Frame, region_address: Value, mask: Value) -> None:
     """Taint the lanes of a load's results that read tainted bytes."""
-    region, instruction = Struct(Region, region_address), frame.instruction
+    region, instruction = Struct(state.Region, region_address), frame.instruction
     frame.warp.tainted = 1
     for element in count(instruction.results):
         for lane in each_lane(mask.to(U32)):
             shadow, worst = _bytes_of(frame, region, lane, element), Variable(constant(0, U32))
             for byte in count(instruction.element_bytes):
                 worst.value = maximum(worst.value, shadow[byte])
-            with when(worst.value == NEVER_WRITTEN):
+            with when(worst.value == state.NEVER_WRITTEN):
                 with when(instruction.tally.origin == 0):
                     offset = frame.machine.offsets[lane] + element * instruction.element_bytes
-                    origin = frame.call_host(Event.READ_UNWRITTEN, lane, region.start, offset)
+                    origin = frame.call_host(state.Event.READ_UNWRITTEN, lane, region.start, offset)
                     instruction.tally.origin = origin
                 worst.value = instruction.tally.origin
             with when(worst.value):
@@ -208,7 +199,7 @@ def taint_memory(
     frame: Frame, region_address: Value, mask: Value, operand: Value, element: Value
 ) -> None:
     """Taint the bytes that a store wrote from the tainted lanes of an operand."""
-    region, taint = Struct(Region, region_address), taint_of(frame, operand)
+    region, taint = Struct(state.Region, region_address), taint_of(frame, operand)
     for lane in each_lane(mask.to(U32) & taint.lanes):
         region.dirty = 1
         shadow = _bytes_of(frame, region, lane, element)
@@ -227,7 +218,9 @@ def taint_shuffled(frame: Frame, sources: Value, idle: Value) -> None:
     with when(idle):
         with when(tally.origin == 0):
             lane = first_lane(idle)
-            tally.origin = frame.call_host(Event.READ_IDLE_LANE, lane, Array(sources, U32)[lane])
+            tally.origin = frame.call_host(
+                state.Event.READ_IDLE_LANE, lane, Array(sources, U32)[lane]
+            )
         origin.value = tally.origin
         frame.warp.tainted = 1
     set_taint(taint_of(frame, 0), lanes.value, origin.value, mask)

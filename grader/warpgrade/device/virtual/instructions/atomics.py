@@ -7,29 +7,16 @@ from collections.abc import Callable
 from warpgrade.device.ptx.syntax import Instruction
 from warpgrade.device.virtual.detectors import streams
 from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
+from warpgrade.device.virtual.instructions import memory
 from warpgrade.device.virtual.instructions.floating import on_halves
-from warpgrade.device.virtual.instructions.memory import (
-    SCOPES,
-    SPACES,
-    access_cost,
-    address_type,
-    observe,
-)
 from warpgrade.device.virtual.instructions.table import FLOATS, HALVES, Opcode, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.steps import Access, Constant, Step, TaintRule, Unsupported
 from warpgrade.device.virtual.jit.flow import each_lane, when
 from warpgrade.device.virtual.jit.memory import Variable, load, store
+from warpgrade.device.virtual.jit.types import BOOL, Type
 from warpgrade.device.virtual.jit.units import Unit
-from warpgrade.device.virtual.jit.values import (
-    BOOL,
-    Type,
-    Value,
-    constant,
-    maximum,
-    minimum,
-    select,
-)
+from warpgrade.device.virtual.jit.values import Value, constant, maximum, minimum, select
 from warpgrade.device.virtual.machine.access import load_elements, locate
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import AccessKind
@@ -59,7 +46,7 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
 
     def body(frame: Frame) -> None:
         for request in locate(frame, _ADDRESS, address, kind.size, writes=True):
-            observe(frame, request, streams.UPDATED, strong=True)
+            memory.observe(frame, request, streams.UPDATED, strong=True)
             region, mask = request.region, request.mask
             with when(region.dirty):
                 (taint,) = load_elements([request.taint], request.offsets, raw)
@@ -83,11 +70,11 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
     return handler(f"ptx.atom.{name}.{type_name}.{address}", body)
 
 
-@lowering("atom red", cost=access_cost)
+@lowering("atom red", cost=memory.access_cost)
 def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     name, order = op.need(*_UPDATES), op.take("relaxed", "acquire", "release", "acq_rel")
-    space, kind = op.take(*SPACES).partition(":")[0], op.type
-    op.take(*SCOPES)
+    space, kind = op.take(*memory.SPACES).partition(":")[0], op.type
+    op.take(*memory.SCOPES)
     op.take("noftz")
     op.finish()
     is_float = kind in (*FLOATS, *HALVES)
@@ -107,7 +94,7 @@ def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
         aggregates=not is_float and name in ("add", "min", "max", "and", "or", "xor"),
     )
     result = out.result(target, kind) if target else out.temporary(kind)
-    unit = atomic_handler(name, kind, address_type(row))
+    unit = atomic_handler(name, kind, memory.address_type(row))
     out.emit(
         unit, [result], [row, *values], immediate=offset, access=access, rule=TaintRule.ADDRESS
     )

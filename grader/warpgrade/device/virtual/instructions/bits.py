@@ -13,11 +13,8 @@ from warpgrade.device.virtual.instructions.table import (
 )
 from warpgrade.device.virtual.ir.costs import FUSED_INTEGER
 from warpgrade.device.virtual.ir.steps import TaintRule
+from warpgrade.device.virtual.jit.types import S32, U32, U64, Type
 from warpgrade.device.virtual.jit.values import (
-    S32,
-    U32,
-    U64,
-    Type,
     Value,
     constant,
     intrinsic,

@@ -3,18 +3,7 @@
 import operator
 from collections.abc import Callable
 
-from warpgrade.device.virtual.instructions.table import (
-    BITS,
-    FLOATS,
-    HALVES,
-    INTEGERS,
-    Formula,
-    Opcode,
-    cost_by_type,
-    formula,
-    integer_cost,
-    lane_type,
-)
+from warpgrade.device.virtual.instructions import table
 from warpgrade.device.virtual.ir.steps import TaintRule
 from warpgrade.device.virtual.jit import formats
 from warpgrade.device.virtual.jit.values import Value, constant, mask_to_bools, select
@@ -39,19 +28,19 @@ _FLOAT_TESTS: dict[str, Test] = {
     "num": lambda a, b: (a == a) & (b == b),
     "nan": lambda a, b: formats.is_nan(a) | formats.is_nan(b),
 }
-_COMPARABLE = (*BITS, *INTEGERS, *FLOATS, *HALVES)
+_COMPARABLE = (*table.BITS, *table.INTEGERS, *table.FLOATS, *table.HALVES)
 _ONE = {"f16": 0x3C00, "bf16": 0x3F80, "f32": 1.0}
 
 
-def _comparison(op: Opcode) -> tuple[tuple[str, ...], Callable[..., tuple[Value, ...]]]:
+def _comparison(op: table.Opcode) -> tuple[tuple[str, ...], Callable[..., tuple[Value, ...]]]:
     """The arguments' types, and a function that gives one mask for each number that they pack."""
-    is_float = op.type in (*FLOATS, *HALVES)
+    is_float = op.type in (*table.FLOATS, *table.HALVES)
     tests = _FLOAT_TESTS if is_float else _INTEGER_TESTS
     test, joiner, flushes = tests[op.need(*tests)], op.take("and", "or", "xor"), op.take("ftz")
     form, shifts = formats.parts(op.type)
 
     def number(value: Value, shift: int) -> Value:
-        value = formats.decode(value >> shift, form) if op.type in HALVES else value
+        value = formats.decode(value >> shift, form) if op.type in table.HALVES else value
         return formats.flushed(value, form) if flushes and is_float else value
 
     def compute(a: Value, b: Value, *other: Value) -> tuple[Value, ...]:
@@ -61,15 +50,15 @@ def _comparison(op: Opcode) -> tuple[tuple[str, ...], Callable[..., tuple[Value,
     return (op.type, op.type, *(["pred"] if joiner else [])), compute
 
 
-@formula("setp", _COMPARABLE, cost=cost_by_type)
-def set_predicate(op: Opcode) -> Formula:
-    return Formula(("pred",) * len(formats.parts(op.type)[1]), *_comparison(op))
+@table.formula("setp", _COMPARABLE, cost=table.cost_by_type)
+def set_predicate(op: table.Opcode) -> table.Formula:
+    return table.Formula(("pred",) * len(formats.parts(op.type)[1]), *_comparison(op))
 
 
-@formula("set", _COMPARABLE, cost=cost_by_type)
-def set_value(op: Opcode) -> Formula:
+@table.formula("set", _COMPARABLE, cost=table.cost_by_type)
+def set_value(op: table.Opcode) -> table.Formula:
     result, (arguments, compare) = op.types[0], _comparison(op)
-    kind = lane_type(result)
+    kind = table.lane_type(result)
     true = _ONE.get(formats.parts(result)[0], 0xFFFF if op.type.endswith("x2") else -1)
 
     def compute(*values: Value) -> Value:
@@ -78,18 +67,18 @@ def set_value(op: Opcode) -> Formula:
         )
         return low | high[0] << 16 if high else low
 
-    return Formula((result,), arguments, compute)
+    return table.Formula((result,), arguments, compute)
 
 
-@formula("selp", (*BITS, *INTEGERS, *FLOATS), cost=integer_cost)
-def select_by_predicate(op: Opcode) -> Formula:
+@table.formula("selp", (*table.BITS, *table.INTEGERS, *table.FLOATS), cost=table.integer_cost)
+def select_by_predicate(op: table.Opcode) -> table.Formula:
     arguments = op.type, op.type, "pred"
-    return Formula(
+    return table.Formula(
         (op.type,), arguments, lambda a, b, p: select(mask_to_bools(p), a, b), TaintRule.SELECT
     )
 
 
-@formula("slct", ("s32", "f32"), cost=cost_by_type)
-def select_by_sign(op: Opcode) -> Formula:
+@table.formula("slct", ("s32", "f32"), cost=table.cost_by_type)
+def select_by_sign(op: table.Opcode) -> table.Formula:
     kind = op.types[0]
-    return Formula((kind,), (kind, kind, op.type), lambda a, b, c: select(c >= 0, a, b))
+    return table.Formula((kind,), (kind, kind, op.type), lambda a, b, c: select(c >= 0, a, b))

@@ -4,21 +4,14 @@ import re
 import struct
 from collections.abc import Callable, Sequence
 
-from warpgrade.device.ptx.syntax import (
-    Address,
-    Group,
-    Instruction,
-    Negated,
-    Operand,
-    Symbol,
-    aligned,
-)
+from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.instructions.sync import block_barrier
 from warpgrade.device.virtual.instructions.table import Opcode, cost_by_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import CONTROL
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Unsupported
-from warpgrade.device.virtual.jit.values import U32, U64, first_lane, minimum
+from warpgrade.device.virtual.jit.types import U32, U64
+from warpgrade.device.virtual.jit.values import first_lane, minimum
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler
 from warpgrade.device.virtual.machine.state import WARP
 from warpgrade.device.virtual.runtime.run import WarpContext
@@ -37,35 +30,35 @@ _SPECIFIER = re.compile(
 )
 _WIDEST_FIELD = 999
 
-Operands = Sequence[Operand]
+Operands = Sequence[ptx.Operand]
 
 
-def call_parts(instruction: Instruction) -> tuple[Operand, Group, Group] | None:
+def call_parts(instruction: ptx.Instruction) -> tuple[ptx.Operand, ptx.Group, ptx.Group] | None:
     """Split a call into its target, results and arguments. Return None for anything else."""
     operands = list(instruction.operands)
     if instruction.opcode.partition(".")[0] != "call" or not operands:
         return None
-    results = operands.pop(0) if isinstance(operands[0], Group) else Group(())
-    target, arguments, *_ = *operands, Group(()), Group(())
-    if isinstance(results, Group) and isinstance(arguments, Group):
+    results = operands.pop(0) if isinstance(operands[0], ptx.Group) else ptx.Group(())
+    target, arguments, *_ = *operands, ptx.Group(()), ptx.Group(())
+    if isinstance(results, ptx.Group) and isinstance(arguments, ptx.Group):
         return target, results, arguments
     return None
 
 
 @lowering("bra", cost=CONTROL)
-def branch(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def branch(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     target, onward = out.scope.label(instruction.operands[0]), BasicBlock()
     guard = instruction.guard
     if guard is None:
         out.end_block(target)
-    elif isinstance(guard, Negated):
+    elif isinstance(guard, ptx.Negated):
         out.end_block(onward, target, condition=guard.predicate, then=onward)
     else:
         out.end_block(target, onward, condition=guard)
 
 
 @lowering("call", cost=CONTROL)
-def call(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def call(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     parts = call_parts(instruction)
     if parts is None:
         raise Unsupported("these operands")
@@ -73,18 +66,18 @@ def call(out: Builder, op: Opcode, instruction: Instruction) -> None:
 
 
 @lowering("ret", cost=CONTROL)
-def leave_function(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def leave_function(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     out.scope.leave()
 
 
 @lowering("exit", cost=CONTROL)
-def leave_kernel(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def leave_kernel(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     out.end_block()
 
 
 @lowering("trap", cost=CONTROL)
 @lowering("brkpt", cost=cost_by_type)
-def trap(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def trap(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     what = f"stopped the kernel with the instruction {op.name}"
     out.run_in_python(lambda context: context.crash(what))
     out.end_block()
@@ -115,7 +108,7 @@ def sleep(frame: Frame) -> None:
 
 
 @lowering("nanosleep", cost=CONTROL)
-def nanosleep(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def nanosleep(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     out.emit(sleep, [], [out.argument(instruction.operands[0], "u32")])
 
 
@@ -133,13 +126,13 @@ def special_register(out: Builder, name: str) -> Row:
     raise Unsupported(f"the name {name}")
 
 
-def _address(operand: Operand) -> Address:
-    if not isinstance(operand, Symbol):
+def _address(operand: ptx.Operand) -> ptx.Address:
+    if not isinstance(operand, ptx.Symbol):
         raise Unsupported("these operands")
-    return Address(operand)
+    return ptx.Address(operand)
 
 
-def _parameter(out: Builder, operand: Operand) -> Row:
+def _parameter(out: Builder, operand: ptx.Operand) -> Row:
     return out.computed("ld.param.u64", "u64", _address(operand))
 
 
@@ -154,7 +147,7 @@ def _formatted(context: WarpContext, lane: int, template: str, buffer: int) -> s
     def take(code: str) -> int | float:
         nonlocal end
         size = struct.calcsize(code)
-        end = aligned(end, size) + size
+        end = ptx.aligned(end, size) + size
         raw = context.read_bytes(lane, buffer + end - size, size)
         value: int | float = struct.unpack(code, raw)[0]
         return value

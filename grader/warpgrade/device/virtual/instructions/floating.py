@@ -19,7 +19,8 @@ from warpgrade.device.virtual.instructions.table import (
 )
 from warpgrade.device.virtual.ir.costs import Cost
 from warpgrade.device.virtual.jit import formats
-from warpgrade.device.virtual.jit.values import F64, U32, Value, constant, intrinsic, select
+from warpgrade.device.virtual.jit.types import F64, U32
+from warpgrade.device.virtual.jit.values import Value, constant, intrinsic, select
 
 _ALL_FLOATS = (*FLOATS, *HALVES)
 _FUNCTIONS = {"sin": "sin", "cos": "cos", "lg2": "log2", "ex2": "exp2", "tanh": "tanh"}

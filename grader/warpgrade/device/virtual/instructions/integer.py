@@ -19,17 +19,8 @@ from warpgrade.device.virtual.instructions.table import (
 )
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import INTEGER, Cost
-from warpgrade.device.virtual.jit.values import (
-    F64,
-    S64,
-    U32,
-    Type,
-    Value,
-    intrinsic,
-    maximum,
-    minimum,
-    select,
-)
+from warpgrade.device.virtual.jit.types import F64, S64, U32, Type
+from warpgrade.device.virtual.jit.values import Value, intrinsic, maximum, minimum, select
 
 _CARRY = Register("~carry", "u32")
 

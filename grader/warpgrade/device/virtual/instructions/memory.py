@@ -3,16 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from warpgrade.device.ptx.syntax import (
-    INDEX_OPCODE,
-    Address,
-    Group,
-    Instruction,
-    Literal,
-    Operand,
-    Register,
-    Symbol,
-)
+from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.detectors import races, streams
 from warpgrade.device.virtual.detectors.bounds import index_handler
 from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
@@ -31,16 +22,12 @@ from warpgrade.device.virtual.ir.steps import (
 )
 from warpgrade.device.virtual.jit.flow import once, when
 from warpgrade.device.virtual.jit.memory import Struct, load
+from warpgrade.device.virtual.jit.types import S64, U32, U64, Type
 from warpgrade.device.virtual.jit.units import Unit, shared
-from warpgrade.device.virtual.jit.values import S64, U32, U64, Type, Value, constant, select, vector
+from warpgrade.device.virtual.jit.values import Value, constant, select, vector
+from warpgrade.device.virtual.machine import counters
 from warpgrade.device.virtual.machine.access import Request, load_elements, locate, store_elements
 from warpgrade.device.virtual.machine.addresses import emit_slot_of
-from warpgrade.device.virtual.machine.counters import (
-    BANK_BYTES,
-    banks_of_run,
-    count_one_pass,
-    count_request,
-)
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import ALL_LANES, MAX_OPERANDS, WARP, AccessKind, Space
 
@@ -63,7 +50,7 @@ def observe(frame: Frame, request: Request, how: int, strong: bool) -> None:
     """
     machine, region = frame.machine, request.region
     with when(machine.counting & frame.instruction.counted):
-        frame.call(count_request, region.address, request.mask)
+        frame.call(counters.count_request, region.address, request.mask)
     with when(machine.checking):
         is_global = region.space == Space.GLOBAL
         races.check_access(frame, machine, request, is_global, writes=how != streams.READ)
@@ -166,13 +153,13 @@ def _try_fast_load(frame: Frame, element: Type, address: Type) -> None:
             low, high = (half.read(base + region.taint, element) for half in halves)
             attempt.stop_if((low | high != 0).mask() != 0)
         with when(frame.machine.counting & frame.instruction.counted):
-            if element.size != BANK_BYTES:
+            if element.size != counters.BANK_BYTES:
                 attempt.stop()
-            banks = [banks_of_run(half.offset, half.is_run) for half in halves]
+            banks = [counters.banks_of_run(half.offset, half.is_run) for half in halves]
             alike = (halves[0].offset == halves[1].offset) | (banks[0] & banks[1] == 0)
             is_first = frame.instruction.tally.worst_cost == 0
             attempt.stop_if((region.space != Space.SHARED) | ~alike | is_first)
-            count_one_pass(frame)
+            counters.count_one_pass(frame)
         low, high = (half.read(base + region.data, element) for half in halves)
         frame.write(0, low.shuffled(range(WARP), then=high), frame.warp.mask)
         frame.go_to_next()
@@ -214,14 +201,14 @@ def _access(
 
 
 @lowering("ld ldu", cost=access_cost)
-def lower_load(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def lower_load(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     access, element = _access(op, AccessKind.READ, AccessKind.VOLATILE_READ, AccessKind.POLL)
     *targets, source = flatten(instruction.operands)
     if len(targets) != access.elements:
         raise ValueError
     if (start := out.scope.argument_offset(source)) is not None:
         for index, target in enumerate(targets):
-            wide = isinstance(target, Register) and is_wide(target)
+            wide = isinstance(target, ptx.Register) and is_wide(target)
             offset, signed = start + index * element.size, op.type[0] == "s"
             out.assemble(
                 f"mov.b{64 if wide else 32}", target, Argument(offset, element.size, signed, wide)
@@ -234,7 +221,7 @@ def lower_load(out: Builder, op: Opcode, instruction: Instruction) -> None:
 
 
 @lowering("st", cost=access_cost)
-def lower_store(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def lower_store(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     access, element = _access(op, AccessKind.WRITE, AccessKind.VOLATILE_WRITE, AccessKind.ATOMIC)
     target, *sources = flatten(instruction.operands)
     if len(sources) != access.elements:
@@ -247,34 +234,38 @@ def lower_store(out: Builder, op: Opcode, instruction: Instruction) -> None:
 
 
 @lowering("prefetch prefetchu", cost=MEMORY)
-def prefetch(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def prefetch(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     """Do nothing: a prefetch changes no value, and cannot fault."""
 
 
-def _copy(out: Builder, target: Address, source: Address, size: int) -> None:
-    words = Group(tuple(out.temporary("b32") for _ in range(size // 4)))
+def _copy(out: Builder, target: ptx.Address, source: ptx.Address, size: int) -> None:
+    words = ptx.Group(tuple(out.temporary("b32") for _ in range(size // 4)))
     out.assemble(f"ld.global{_VECTORS[size]}.b32", words, source)
     out.assemble(f"st.shared{_VECTORS[size]}.b32", target, words)
 
 
-def _copy_part(out: Builder, target: Address, source: Address, size: int, given: Operand) -> None:
+def _copy_part(
+    out: Builder, target: ptx.Address, source: ptx.Address, size: int, given: ptx.Operand
+) -> None:
     """Copy the first `given` bytes, and fill the rest with zeros."""
     whole, done = BasicBlock(), BasicBlock()
     out.end_block(whole, BasicBlock(), condition=out.computed("setp.ge.u32", "pred", given, size))
-    out.assemble(f"st.shared{_VECTORS[size]}.b32", target, Group((Literal(0),) * (size // 4)))
+    out.assemble(
+        f"st.shared{_VECTORS[size]}.b32", target, ptx.Group((ptx.Literal(0),) * (size // 4))
+    )
     for byte in range(size - 1):
         out.end_block(
             done, BasicBlock(), condition=out.computed("setp.le.u32", "pred", given, byte)
         )
-        value = out.computed("ld.global.u8", "b32", Address(source.base, source.offset + byte))
-        out.assemble("st.shared.u8", Address(target.base, target.offset + byte), value)
+        value = out.computed("ld.global.u8", "b32", ptx.Address(source.base, source.offset + byte))
+        out.assemble("st.shared.u8", ptx.Address(target.base, target.offset + byte), value)
     out.end_block(done, then=whole)
     _copy(out, target, source, size)
     out.end_block(done, then=done)
 
 
 @lowering("cp", cost=MEMORY)
-def copy_asynchronously(out: Builder, op: Opcode, instruction: Instruction) -> None:
+def copy_asynchronously(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     """`cp.async`. The copy is made at once, which is one of the orders that PTX allows."""
     op.need("async")
     if op.take("commit_group", "wait_group", "wait_all"):
@@ -285,11 +276,13 @@ def copy_asynchronously(out: Builder, op: Opcode, instruction: Instruction) -> N
     op.finish()
     target, source, size, *rest = instruction.operands
     if not (
-        isinstance(target, Address) and isinstance(source, Address) and isinstance(size, Literal)
+        isinstance(target, ptx.Address)
+        and isinstance(source, ptx.Address)
+        and isinstance(size, ptx.Literal)
     ):
         raise Unsupported("these operands")
     given = rest[0] if rest else size
-    if isinstance(given, Register) and given.type == "pred":
+    if isinstance(given, ptx.Register) and given.type == "pred":
         given = out.computed("selp.u32", "u32", 0, size, given)
     if given == size:
         _copy(out, target, source, int(size.value))
@@ -297,12 +290,12 @@ def copy_asynchronously(out: Builder, op: Opcode, instruction: Instruction) -> N
         _copy_part(out, target, source, int(size.value), given)
 
 
-@lowering(INDEX_OPCODE, cost=FREE)
-def index_mark(out: Builder, op: Opcode, instruction: Instruction) -> None:
+@lowering(ptx.INDEX_OPCODE, cost=FREE)
+def index_mark(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     """Check each axis's index against its extent. Only a checked build has index marks."""
     name, *axes = instruction.operands
     rows = [out.argument(operand, "u64") for operand in axes]
-    title = name.name if isinstance(name, Symbol) and name.name != "?" else ""
+    title = name.name if isinstance(name, ptx.Symbol) and name.name != "?" else ""
     out.indexing = mark = Indexing(title, rows[1::2])
     for start in range(0, len(rows), MAX_OPERANDS):
         some = rows[start : start + MAX_OPERANDS]

@@ -23,18 +23,8 @@ from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import FREE, FUSED_INTEGER, INTEGER, Cost
 from warpgrade.device.virtual.ir.steps import Unsupported
 from warpgrade.device.virtual.jit import formats
-from warpgrade.device.virtual.jit.values import (
-    F32,
-    F64,
-    U32,
-    Type,
-    Value,
-    constant,
-    intrinsic,
-    maximum,
-    minimum,
-    select,
-)
+from warpgrade.device.virtual.jit.types import F32, F64, U32, Type
+from warpgrade.device.virtual.jit.values import Value, constant, intrinsic, maximum, minimum, select
 from warpgrade.device.virtual.machine import addresses
 
 _WHOLE = (*INTEGERS, "s8", "u8")

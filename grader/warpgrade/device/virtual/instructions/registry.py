@@ -17,8 +17,8 @@ from warpgrade.device.virtual.instructions import (  # noqa: F401
     tensor,
 )
 from warpgrade.device.virtual.instructions.table import compiled_formula, cost_of, lower_instruction
+from warpgrade.device.virtual.jit.types import U32, U64
 from warpgrade.device.virtual.jit.units import SHARED_UNITS, Unit
-from warpgrade.device.virtual.jit.values import U32, U64
 
 __all__ = ["common_units", "cost_of", "lower_instruction"]
 

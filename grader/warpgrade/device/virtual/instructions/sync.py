@@ -11,17 +11,9 @@ from warpgrade.device.virtual.ir.costs import CONTROL, Cost
 from warpgrade.device.virtual.ir.steps import BasicBlock, TaintRule, Unsupported
 from warpgrade.device.virtual.jit.flow import each_distinct, when
 from warpgrade.device.virtual.jit.memory import gather, scratch, store
+from warpgrade.device.virtual.jit.types import BOOL, S32, U32
 from warpgrade.device.virtual.jit.units import Unit
-from warpgrade.device.virtual.jit.values import (
-    BOOL,
-    S32,
-    U32,
-    Value,
-    mask_to_bools,
-    popcount,
-    reduce,
-    select,
-)
+from warpgrade.device.virtual.jit.values import Value, mask_to_bools, popcount, reduce, select
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler, handler, lane_numbers
 from warpgrade.device.virtual.machine.scheduling import converge, wait_at_barrier
 from warpgrade.device.virtual.machine.state import WARP, Event

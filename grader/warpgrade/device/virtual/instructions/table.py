@@ -14,8 +14,9 @@ from warpgrade.device.virtual.ir import costs
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import Cost
 from warpgrade.device.virtual.ir.steps import TaintRule, Unsupported
+from warpgrade.device.virtual.jit.types import BOOL, Type
 from warpgrade.device.virtual.jit.units import Unit
-from warpgrade.device.virtual.jit.values import BOOL, Type, Value, rounding
+from warpgrade.device.virtual.jit.values import Value, rounding
 from warpgrade.device.virtual.machine.frame import Frame, handler
 
 SIGNED = ("s16", "s32", "s64")

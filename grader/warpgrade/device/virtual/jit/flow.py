@@ -4,16 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from warpgrade.device.virtual.jit.memory import Variable, pointer
-from warpgrade.device.virtual.jit.values import (
-    U32,
-    U64,
-    Operand,
-    Value,
-    constant,
-    current,
-    first_lane,
-    typed,
-)
+from warpgrade.device.virtual.jit.types import U32, U64
+from warpgrade.device.virtual.jit.values import Operand, Value, constant, current, first_lane, typed
 
 
 @contextmanager

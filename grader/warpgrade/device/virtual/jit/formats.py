@@ -5,19 +5,8 @@ Half-precision numbers are widened to doubles, computed there and rounded once a
 
 from dataclasses import dataclass
 
-from warpgrade.device.virtual.jit.values import (
-    F32,
-    F64,
-    U16,
-    U32,
-    U64,
-    Value,
-    constant,
-    intrinsic,
-    maximum,
-    minimum,
-    select,
-)
+from warpgrade.device.virtual.jit.types import F32, F64, U16, U32, U64
+from warpgrade.device.virtual.jit.values import Value, constant, intrinsic, maximum, minimum, select
 
 INTEGRAL = {"rn": "roundeven", "rz": "trunc", "rm": "floor", "rp": "ceil", "rna": "round"}
 _CANONICAL_NAN = 0x7FFF

@@ -3,15 +3,9 @@
 import ctypes
 from typing import Any
 
+from warpgrade.device.virtual.jit.types import BOOL, S32, S64, U8, U32, U64, Type
 from warpgrade.device.virtual.jit.values import (
-    BOOL,
-    S32,
-    S64,
-    U8,
-    U32,
-    U64,
     Operand,
-    Type,
     Value,
     call_named,
     computed,

@@ -14,8 +14,8 @@ import llvmlite.binding as llvm
 
 from warpgrade.cache import read_entry, write_entry
 from warpgrade.device.virtual.jit.flow import return_
+from warpgrade.device.virtual.jit.types import U64
 from warpgrade.device.virtual.jit.values import (
-    U64,
     Operand,
     Value,
     call_named,

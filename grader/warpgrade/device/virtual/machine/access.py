@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from warpgrade.device.virtual.jit.flow import each_lane, once, repeat, when
 from warpgrade.device.virtual.jit.memory import Struct, Variable, gather, load, store, store_lanes
+from warpgrade.device.virtual.jit.types import U32, U64, Type
 from warpgrade.device.virtual.jit.values import (
-    U32,
-    U64,
-    Type,
     Value,
     constant,
     first_lane,

@@ -6,7 +6,8 @@ Shared and local variables have *near* slots, below 2 GiB, where generic and spe
 equal. Allocations have *far* slots.
 """
 
-from warpgrade.device.virtual.jit.values import U64, Value, select
+from warpgrade.device.virtual.jit.types import U64
+from warpgrade.device.virtual.jit.values import Value, select
 
 NEAR_BITS, FAR_BITS = 22, 34
 NEAR_SLOTS, FAR_SLOTS = 1 << 32 - NEAR_BITS, 1 << 18

@@ -2,10 +2,8 @@
 
 from warpgrade.device.virtual.jit.flow import count, each_distinct, each_lane, return_, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill, scratch
+from warpgrade.device.virtual.jit.types import U8, U32, U64
 from warpgrade.device.virtual.jit.values import (
-    U8,
-    U32,
-    U64,
     Value,
     constant,
     intrinsic,

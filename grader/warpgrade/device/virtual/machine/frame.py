@@ -5,17 +5,9 @@ from collections.abc import Callable
 
 from warpgrade.device.virtual.jit.flow import call_at, jump_to, once, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, load, store
+from warpgrade.device.virtual.jit.types import BOOL, U32, Type
 from warpgrade.device.virtual.jit.units import Unit, shared
-from warpgrade.device.virtual.jit.values import (
-    BOOL,
-    U32,
-    Operand,
-    Type,
-    Value,
-    mask_to_bools,
-    select,
-    vector,
-)
+from warpgrade.device.virtual.jit.values import Operand, Value, mask_to_bools, select, vector
 from warpgrade.device.virtual.machine.state import ALL_LANES, WARP, Event, Instruction, Warp
 
 

@@ -10,11 +10,9 @@ from collections.abc import Iterator
 
 from warpgrade.device.virtual.jit.flow import count, repeat, return_, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill
+from warpgrade.device.virtual.jit.types import BOOL, U32, U64
 from warpgrade.device.virtual.jit.units import native
 from warpgrade.device.virtual.jit.values import (
-    BOOL,
-    U32,
-    U64,
     Value,
     constant,
     first_lane,
@@ -25,18 +23,8 @@ from warpgrade.device.virtual.jit.values import (
     reduce,
     select,
 )
+from warpgrade.device.virtual.machine import state
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler, lane_numbers, subroutine
-from warpgrade.device.virtual.machine.state import (
-    NEVER_WRITTEN,
-    NOWHERE,
-    POISON,
-    WARP,
-    Block,
-    Event,
-    Space,
-    Status,
-    Warp,
-)
 
 # After this many iterations of a polling loop with no change in memory, its lanes let others run.
 _MAX_IDLE_SPINS = 2
@@ -67,12 +55,12 @@ def pick_lanes(frame: Frame) -> None:
     parked = warp.parked
     with when(parked == 0):
         return_()
-    pcs = select(mask_to_bools(parked), warp.pcs.lanes, NOWHERE)
+    pcs = select(mask_to_bools(parked), warp.pcs.lanes, state.NOWHERE)
     lowest = reduce("umin", pcs)
     chosen = pcs == lowest
     warp.mask = chosen.mask()
     warp.parked = parked & ~chosen.mask()
-    warp.next_parked = reduce("umin", select(chosen, NOWHERE, pcs))
+    warp.next_parked = reduce("umin", select(chosen, state.NOWHERE, pcs))
     frame.go_to(lowest)
 
 
@@ -156,7 +144,7 @@ def _wait_for_members(frame: Frame) -> None:
     here = warp.mask | ((warp.pcs.lanes == instruction.index).mask() & warp.waiting)
     outside = ((members >> lane_numbers()) & 1 == 0).mask() & here
     with when(outside, rarely=True):
-        frame.call_host(Event.OUTSIDE_MASK, outside)
+        frame.call_host(state.Event.OUTSIDE_MASK, outside)
     early = (members & (warp.live & ~here) != 0).mask() & here
     set_pc(warp, early, instruction.index)
     warp.waiting = (warp.waiting & ~here) | early
@@ -174,12 +162,12 @@ def converge(frame: Frame) -> Value:
 
 def _warps(block: Struct) -> Iterator[Struct]:
     for index in count(block.warp_count):
-        yield Struct(Warp, block.warps + block.warp_bytes * index)
+        yield Struct(state.Warp, block.warps + block.warp_bytes * index)
 
 
 @native
 def start_block(address: Value) -> None:
-    block = Struct(Block, address)
+    block = Struct(state.Block, address)
     machine = block.machine
     index, now = machine.next_block, machine.time + 1
     machine.next_block, machine.time = index + 1, now
@@ -188,13 +176,13 @@ def start_block(address: Value) -> None:
     block.started_at = machine.granted - machine.fuel
     block.running, block.fenced, block.python_calls = 1, 0, 0
     machine.l1_clock += machine.l1_sectors
-    fill(block.shared, POISON, block.shared_bytes)
-    fill(block.shared + block.shared_bytes, NEVER_WRITTEN, block.shared_bytes)
+    fill(block.shared, state.POISON, block.shared_bytes)
+    fill(block.shared + block.shared_bytes, state.NEVER_WRITTEN, block.shared_bytes)
     grid = machine.grid
     position = index % grid[0], index / grid[0] % grid[1], index / grid[0] / grid[1]
     for warp in _warps(block):
         for axis, coordinate in enumerate(position):
-            Array(warp.address + machine.block_index_rows[axis], U32, WARP).lanes = coordinate
+            Array(warp.address + machine.block_index_rows[axis], U32, state.WARP).lanes = coordinate
         warp.live = warp.parked = warp.lanes
         warp.pcs.lanes = machine.entry
         warp.agreed = warp.cycles = warp.load_stages = 0
@@ -202,9 +190,9 @@ def start_block(address: Value) -> None:
             warp.tainted = 0
             fill(warp.taints, 0, machine.taint_bytes)
         with when(machine.local_bytes):
-            local = warp.bases[Space.LOCAL]
-            fill(local, POISON, machine.local_bytes)
-            fill(local + machine.local_bytes, NEVER_WRITTEN, machine.local_bytes)
+            local = warp.bases[state.Space.LOCAL]
+            fill(local, state.POISON, machine.local_bytes)
+            fill(local + machine.local_bytes, state.NEVER_WRITTEN, machine.local_bytes)
             # The stack, which comes first, also holds registers that were never given a value.
             fill(local + machine.local_bytes, 0, machine.stack_bytes)
 
@@ -212,7 +200,7 @@ def start_block(address: Value) -> None:
 @native
 def align_cycles(address: Value) -> None:
     """Advance every warp's time to that of the slowest, and return that time."""
-    block = Struct(Block, address)
+    block = Struct(state.Block, address)
     slowest = Variable(constant(0, U64))
     for warp in _warps(block):
         charge_load_cycles(warp)
@@ -224,7 +212,7 @@ def align_cycles(address: Value) -> None:
 
 @native
 def finish_block(address: Value) -> None:
-    block = Struct(Block, address)
+    block = Struct(state.Block, address)
     machine = block.machine
     block.running = 0
     machine.changes += 1
@@ -239,17 +227,17 @@ def finish_block(address: Value) -> None:
 @native
 def release_barrier(address: Value) -> None:
     """Release a block's threads, which are all at a barrier. Return 1 if it is a grid barrier."""
-    block = Struct(Block, address)
+    block = Struct(state.Block, address)
     machine = block.machine
-    barrier, split = Variable(constant(NOWHERE, U32)), Variable(constant(0, U32))
+    barrier, split = Variable(constant(state.NOWHERE, U32)), Variable(constant(0, U32))
     for warp in _warps(block):
         with when(warp.blocked):
             first = warp.pcs[first_lane(warp.blocked)]
-            barrier.value = select(barrier.value == NOWHERE, first, barrier.value)
+            barrier.value = select(barrier.value == state.NOWHERE, first, barrier.value)
             split.value |= (warp.pcs.lanes != barrier.value).mask() & warp.blocked
     instruction = machine.program.offset_by(barrier.value)
     with when(split.value, rarely=True):
-        Frame(block.warps, instruction.address).call_host(Event.SPLIT_BARRIER)
+        Frame(block.warps, instruction.address).call_host(state.Event.SPLIT_BARRIER)
     for warp in _warps(block):
         warp.pcs.lanes += 1
         warp.parked, warp.blocked, warp.agreed = warp.blocked, 0, 0
@@ -265,13 +253,13 @@ def release_barrier(address: Value) -> None:
 @native
 def run_blocks(address: Value) -> None:
     """Run the block in this slot, and then further blocks, until there is a `Status` to return."""
-    block = Struct(Block, address)
+    block = Struct(state.Block, address)
     machine = block.machine
     idle = Variable(constant(0, U32))
     with repeat() as turn:
         with when(block.running == 0):
             with when(machine.next_block >= machine.block_count):
-                return_(Status.FINISHED)
+                return_(state.Status.FINISHED)
             start_block(address)
         changes = machine.changes
         live, runnable = Variable(constant(0, U32)), Variable(constant(0, U32))
@@ -280,9 +268,9 @@ def run_blocks(address: Value) -> None:
             warp.sleeping = 0
             pick_lanes(warp.address, 0)
             with when((warp.waiting != 0) & (warp.parked | warp.sleeping == 0), rarely=True):
-                Frame(warp.address, machine.program.address).call_host(Event.STUCK_WARP)
+                Frame(warp.address, machine.program.address).call_host(state.Event.STUCK_WARP)
             with when(machine.fuel < 0, rarely=True):
-                return_(Status.OUT_OF_FUEL)
+                return_(state.Status.OUT_OF_FUEL)
             live.value |= warp.live
             runnable.value |= warp.parked | warp.sleeping
         with when(live.value == 0):
@@ -291,7 +279,7 @@ def run_blocks(address: Value) -> None:
         with when(runnable.value):
             idle.value = select(machine.changes == changes, idle.value + 1, 0)
             with when(idle.value > _MAX_IDLE_TURNS):
-                return_(Status.STALLED)
+                return_(state.Status.STALLED)
             turn.again()
         with when(release_barrier(address)):
-            return_(Status.AT_GRID_BARRIER)
+            return_(state.Status.AT_GRID_BARRIER)

@@ -4,14 +4,8 @@ from collections import Counter, defaultdict
 
 from warpgrade.device.virtual.ir.steps import Access
 from warpgrade.device.virtual.machine.state import WARP, Tally
+from warpgrade.device.virtual.profile import workload
 from warpgrade.device.virtual.profile.waste import find_waste
-from warpgrade.device.virtual.profile.workload import (
-    Workload,
-    ends_in_branch,
-    static_profile,
-    verb_of,
-    worst_request,
-)
 from warpgrade.device.virtual.runtime.run import Run
 from warpgrade.findings import Place
 from warpgrade.model.cards import SECTOR_BYTES
@@ -30,7 +24,7 @@ _ZEROS = {name: 0 for name, counter in COUNTERS.items() if counter.scope == "lin
 
 
 def collect(run: Run, resources: KernelInfo) -> Profile:
-    work, counted = Workload(run, resources), _count_lines(run)
+    work, counted = workload.Workload(run, resources), _count_lines(run)
     busy = busy_seconds(work.card, work.grid, work.demand)
     line_shares, worst = _line_shares(work), _worst_requests(work)
     lines = tuple(
@@ -46,7 +40,7 @@ def collect(run: Run, resources: KernelInfo) -> Profile:
     )
 
 
-def _launch_counters(work: Workload) -> dict[str, float]:
+def _launch_counters(work: workload.Workload) -> dict[str, float]:
     grid, resources = work.grid, work.resources
     return {
         "hottest_atomics": work.run.machine.hottest_address,
@@ -60,7 +54,7 @@ def _launch_counters(work: Workload) -> dict[str, float]:
     }
 
 
-def _line_shares(work: Workload) -> dict[Place | None, float]:
+def _line_shares(work: workload.Workload) -> dict[Place | None, float]:
     lines: dict[Place | None, list[Demand]] = defaultdict(list)
     for part in work.parts:
         lines[part.place or work.run.launch.origin].append(part.demand)
@@ -68,21 +62,21 @@ def _line_shares(work: Workload) -> dict[Place | None, float]:
     return dict(zip(lines, found, strict=True))
 
 
-def _worst_requests(work: Workload) -> dict[Place | None, Request]:
+def _worst_requests(work: workload.Workload) -> dict[Place | None, Request]:
     steps, tallies = work.run.program.steps, work.run.program.tallies
     by_cost = sorted(
         (part.index for part in work.memory_parts), key=lambda i: tallies[i].worst_cost
     )
     worst = {work.run.place_of(steps[index]): index for index in by_cost}
     return {
-        place: worst_request(tallies[index], access)
+        place: workload.worst_request(tallies[index], access)
         for place, index in worst.items()
         if tallies[index].worst_cost and (access := steps[index].access)
     }
 
 
 def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
-    program, static, origin = run.program, static_profile(run.program), run.launch.origin
+    program, static, origin = run.program, workload.static_profile(run.program), run.launch.origin
     lines: dict[Place | None, Counter[str]] = defaultdict(Counter)
     for block, span in program.spans.items():
         head = program.tallies[span.start]
@@ -101,7 +95,7 @@ def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
             step = program.steps[index]
             assert step.access
             lines[run.place_of(step)].update(_access_counters(program.tallies[index], step.access))
-        if ends_in_branch(block):
+        if workload.ends_in_branch(block):
             split = program.tallies[span[-1]].divergences
             lines[block.place or origin].update(branches=executions, divergent_branches=split)
     return lines
@@ -115,7 +109,7 @@ def _access_counters(tally: Tally, access: Access) -> dict[str, int]:
         "shared_wavefronts": tally.wavefronts,
         "bank_conflicts": tally.wavefronts - tally.fewest_wavefronts,
     }
-    if (verb := verb_of(access)) != "atomic":
+    if (verb := workload.verb_of(access)) != "atomic":
         counters[f"global_{verb}_requests"] = tally.global_requests
         counters[f"global_{verb}_sectors"] = tally.sectors
     return counters

@@ -9,16 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warpgrade.device.ptx.syntax import aligned
-from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.counters import SECTOR_BYTES, SECTOR_SHADOW_BYTES
-from warpgrade.device.virtual.machine.state import (
-    CELL_BYTES,
-    NEVER_WRITTEN,
-    POISON,
-    SLACK_BYTES,
-    Region,
-    Space,
-)
 from warpgrade.findings import Place
 from warpgrade.protocol.commands import DeviceError
 
@@ -47,7 +39,7 @@ def zeros(size: int, dense: bool = False) -> Bytes:
 
 
 class Allocation:
-    def __init__(self, region: Region, start: int, size: int, space: Space) -> None:
+    def __init__(self, region: state.Region, start: int, size: int, space: state.Space) -> None:
         self.region, self.start, self.size = region, start, size
         self.name = ""
         """The student's name for it, once a launch or a module has given one."""
@@ -55,8 +47,8 @@ class Allocation:
         """The device that owns it. None for a module's variable, since a program loads a module
         once for each device."""
         self.origin: Place | None = None
-        room = aligned(size + SLACK_BYTES, _CACHE_LINE)
-        sizes = room, room, room // 4 * CELL_BYTES, room // SECTOR_BYTES * SECTOR_SHADOW_BYTES
+        room = aligned(size + state.SLACK_BYTES, _CACHE_LINE)
+        sizes = room, room, room // 4 * state.CELL_BYTES, room // SECTOR_BYTES * SECTOR_SHADOW_BYTES
         whole = zeros(sum(sizes) + room // 2, dense=True)
         data, taint, cells, sectors, footprint = np.split(whole, np.cumsum(sizes))
         self.data, self.taint, self.footprint = data[:size], taint[:size], footprint.view(np.uint16)
@@ -67,7 +59,7 @@ class Allocation:
         self.poison()
 
     def poison(self) -> None:
-        self.data[:], self.taint[:], self.region.dirty = POISON, NEVER_WRITTEN, 1
+        self.data[:], self.taint[:], self.region.dirty = state.POISON, state.NEVER_WRITTEN, 1
 
     def write(self, offset: int, data: Bytes, taint: Bytes | int = 0) -> None:
         end = offset + data.size
@@ -98,14 +90,14 @@ class MemoryRange(NamedTuple):
 class Memory:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.used = capacity, 0
-        table = Region * addresses.SLOTS
+        table = state.Region * addresses.SLOTS
         self.regions = table.from_buffer(zeros(ctypes.sizeof(table)).data)
         self.live: dict[int, Allocation] = {}
         self.freed: dict[int, tuple[str, Place | None]] = {}
         """Each freed slot's name, and where it was freed, to report a use after free."""
         self._allocated = 0
 
-    def allocate(self, size: int, space: Space = Space.GLOBAL) -> Allocation:
+    def allocate(self, size: int, space: state.Space = state.Space.GLOBAL) -> Allocation:
         free = min(self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES)
         if not 0 <= size <= free or len(self.live) >= addresses.FAR_SLOTS // 4:
             message = f"cannot allocate {size:,} bytes: the virtual GPU has {free:,} free"
@@ -121,7 +113,7 @@ class Memory:
 
     def free(self, allocation: Allocation, place: Place | None) -> None:
         slot = addresses.slot_of(allocation.start)
-        self.regions[slot] = Region()
+        self.regions[slot] = state.Region()
         self.freed[slot] = allocation.name, place
         self.used -= self.live.pop(slot).size
 

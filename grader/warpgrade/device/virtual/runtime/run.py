@@ -12,17 +12,8 @@ from numpy.typing import NDArray
 
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import BLOCK_INDEX, Constant, Row, Step, is_wide
-from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.counters import ATOMIC_COUNT_BITS, SECTOR_BYTES
-from warpgrade.device.virtual.machine.state import (
-    ROW_ALIGNMENT,
-    WARP,
-    Machine,
-    Space,
-    Taint,
-    Warp,
-    lanes_of,
-)
 from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Memory, zeros
 from warpgrade.device.virtual.runtime.names import Array, coordinates, kernel_title, source_name
@@ -45,7 +36,7 @@ class Gpu:
 
     card: Card
     memory: Memory
-    machine: Machine
+    machine: state.Machine
     log: FindingLog
     timeline: Timeline
     devices: int
@@ -60,7 +51,7 @@ class Run:
         self.program, self.launch, self.settings = program, launch, settings
         self.title = kernel_title(launch)
         self.grid_workspace = workspace
-        self.shared_bytes = program.storage.bytes_of(Space.SHARED) + launch.shared_bytes
+        self.shared_bytes = program.storage.bytes_of(state.Space.SHARED) + launch.shared_bytes
         self.capacity = self.card.sms * self.card.resident_blocks(
             math.prod(launch.block), self.shared_bytes
         )
@@ -84,7 +75,7 @@ class Run:
         machine.next_block, machine.block_count, machine.grid[:] = 0, blocks, self.launch.grid
         machine.block_index_rows[:] = [program.rows[row] for row in BLOCK_INDEX]
         machine.local_bytes, machine.taint_bytes = layout.local_bytes, layout.taint_bytes
-        machine.stack_bytes = program.storage.stack_bytes * WARP
+        machine.stack_bytes = program.storage.stack_bytes * state.WARP
         machine.checking, machine.counting = self.settings.checks, self.settings.counters
         machine.launch, machine.released = machine.launch + 1, 0
         self.order_everything()
@@ -157,7 +148,7 @@ class WarpContext:
 
     def __init__(self, run: Run, warp: int, index: int) -> None:
         self.run, self.index = run, index
-        self.warp = Warp.from_address(warp)
+        self.warp = state.Warp.from_address(warp)
         self.block = self.warp.block.contents
         self.step = run.program.steps[index]
 
@@ -167,7 +158,7 @@ class WarpContext:
 
     def lanes(self) -> list[int]:
         """The numbers of the active lanes."""
-        return lanes_of(self.warp.mask)
+        return state.lanes_of(self.warp.mask)
 
     def thread(self, lane: int) -> str:
         return self.run.thread_name(self.warp.first_thread + lane, self.block.index)
@@ -176,20 +167,20 @@ class WarpContext:
         """A writable view of an operand's values."""
         kind = ctypes.c_uint64 if is_wide(row) else ctypes.c_uint32
         address = ctypes.addressof(self.warp) + self.run.program.rows[row]
-        lanes = memoryview((kind * WARP).from_address(address))
+        lanes = memoryview((kind * state.WARP).from_address(address))
         return np.frombuffer(lanes, np.uint64 if is_wide(row) else np.uint32)
 
     def rows(self, rows: Sequence[Row]) -> NDArray[Any]:
         return np.array([self.row(row) for row in rows])
 
-    def _taint(self, row: Row) -> Taint:
-        place = self.run.program.rows[row] // ROW_ALIGNMENT * ctypes.sizeof(Taint)
-        return Taint.from_address(self.warp.taints + place)
+    def _taint(self, row: Row) -> state.Taint:
+        place = self.run.program.rows[row] // state.ROW_ALIGNMENT * ctypes.sizeof(state.Taint)
+        return state.Taint.from_address(self.warp.taints + place)
 
     def origins(self, row: Row) -> NDArray[np.int64]:
         """For each lane, the number of the origin of its unwritten value, or 0 if it has none."""
         taint = self._taint(row)
-        return np.asarray((taint.lanes >> np.arange(WARP) & 1) * taint.origin)
+        return np.asarray((taint.lanes >> np.arange(state.WARP) & 1) * taint.origin)
 
     def set_origins(self, row: Row, origins: NDArray[np.int64]) -> None:
         taint = self._taint(row)
@@ -227,7 +218,7 @@ class WarpContext:
         variable = run.layout.variables.get(addresses.slot_of(address))
         if variable is None:
             return None
-        space = "shared" if variable.space == Space.SHARED else "local"
+        space = "shared" if variable.space == state.Space.SHARED else "local"
         name = (mark and mark.name) or source_name(variable.name) or f"a {space} array"
         extents = [row.bits for row in (mark.extents if mark else ()) if isinstance(row, Constant)]
         fits = np.prod(extents) * itemsize == variable.size

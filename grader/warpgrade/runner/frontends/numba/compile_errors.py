@@ -60,10 +60,7 @@ _EXPLANATIONS = (
         r"cannot index .*?array\(\w+, (\d+)d, \w\) with (\d+) indices",
         "The array has {0} dimension(s), but is given {1} indices.",
     ),
-    (
-        r"[gs]etitem\(((?:u?int|float)\d+),",
-        "This indexes a single {0}, which is not an array.",
-    ),
+    (r"[gs]etitem\(((?:u?int|float)\d+),", "This indexes a single {0}, which is not an array."),
     (
         r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'",
         "{1} has nothing called {0} that a kernel can use. Check the spelling and the capitals.",

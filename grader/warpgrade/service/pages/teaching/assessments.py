@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from warpgrade.gradebook import write_csv
+from warpgrade.gradebook.csv_file import write_csv
 from warpgrade.service.assessments import certificates, exams, sittings
 from warpgrade.service.assessments.models import Allowance, Exam, Sitting
 from warpgrade.service.core.errors import Refusal

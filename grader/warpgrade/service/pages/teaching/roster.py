@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from warpgrade.files import decode_text
-from warpgrade.gradebook import CsvError, read_csv, write_csv
+from warpgrade.gradebook.csv_file import CsvError, read_csv, write_csv
 from warpgrade.service.assessments.sittings import outcome_of
 from warpgrade.service.core import accounts, disclosure
 from warpgrade.service.core.errors import Refusal

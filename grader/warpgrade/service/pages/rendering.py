@@ -1,9 +1,14 @@
-"""Rendering an exercise's Markdown lesson as HTML. Raw HTML in the lesson is escaped."""
+"""Turns lessons and templates into HTML: Markdown with code and pictures, and Jinja2."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import jinja2
+from django.contrib.messages import get_messages
+from django.templatetags.static import static
+from django.urls import reverse
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -69,3 +74,14 @@ def _highlight_code(code: str, language: str, _attributes: str) -> str:
         )
         for row in highlight(_FILE_FOR_LANGUAGE[language], code.splitlines())
     )
+
+
+def environment(**options: Any) -> jinja2.Environment:
+    options |= {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    made = jinja2.Environment(**options)
+    made.globals.update(static=static, url=_url, get_messages=get_messages)
+    return made
+
+
+def _url(name: str, *arguments: object) -> str:
+    return reverse(name, args=arguments)
