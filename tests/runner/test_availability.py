@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from warpgrade.errors import GraderError
+from warpgrade.runner.frontends import frontend
 from warpgrade.runner.frontends.availability import languages_to_prepare, require_usable_languages
 
 COMPUTED_IMPORT = "__import__('CUPY'.lower())\n"
@@ -130,3 +131,10 @@ def solve(a, b, out):
     print("loaded:", [name for name in sys.modules if "{unused[::-1]}"[::-1] in name.split(".")[-1:]
                       and ".languages." not in name])"""
     assert "loaded: []" in warpgrade("grade", source)[1]
+
+
+def test_an_incomplete_frontend_fails_as_it_is_loaded(monkeypatch):
+    """That is before the runner is ready, so it is the grader's fault and not a zero."""
+    monkeypatch.delattr(frontend("numba"), "finish_call")
+    with pytest.raises(GraderError, match="the frontend for numba lacks finish_call"):
+        frontend("numba")

@@ -12,11 +12,9 @@ CUDA_CPP = "cuda-c++"
 
 SUFFIXES = tuple({language.suffix: None for language in LANGUAGES.values()})
 INCLUDED_SUFFIXES = tuple(
-    suffix for language in LANGUAGES.values() for suffix in language.included_suffixes
+    suffix for each in LANGUAGES.values() for suffix in each.included_suffixes
 )
-PACKAGE_FOLDERS = tuple(
-    folder for language in LANGUAGES.values() for folder in language.packages.folders
-)
+PACKAGE_FOLDERS = tuple(folder for each in LANGUAGES.values() for folder in each.packages.folders)
 
 
 def words_for(kernel: str) -> Words:

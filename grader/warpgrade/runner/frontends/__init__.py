@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from warpgrade.errors import GraderError
 from warpgrade.languages import LANGUAGES
 
 if TYPE_CHECKING:
@@ -60,4 +61,6 @@ class Frontend(Protocol):
 
 def frontend(language: str) -> Frontend:
     module: Frontend = importlib.import_module(f"{__name__}.{LANGUAGES[language].name}")
+    if missing := [name for name in vars(Frontend) if name[0] != "_" and not hasattr(module, name)]:
+        raise GraderError(f"the frontend for {language} lacks {', '.join(missing)}.")
     return module
