@@ -58,7 +58,7 @@ def test_those_that_are_written_out(repository, tmp_path):
 def remedies(monkeypatch):
     """What is said on machines with each thing wrong, with CUDA 12's packages and with 13's."""
     broken = ProbeFailure("NoCublas", "broken")
-    compiled = {"Numba": broken, "CuPy": broken}
+    compiled = {"numba": broken, "cupy": broken}
     monkeypatch.setattr(benchmark, "run_probe", lambda *_, **__: broken)
     for series, bindings in ((12, "12.9.11"), (13, "13.0.3")):
         bare = {"cuda-bindings": bindings}
