@@ -25,7 +25,7 @@ from warpgrade.batch.grading import ClassGrader, GradingPool, Listener, WorkerSe
 from warpgrade.batch.summaries import Grade, Notice, gradebook_notices, grades_csv, roster_summary
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.files import decode_text
+from warpgrade.files import text_of
 from warpgrade.gradebook.filling import FilledGradebook, Gradebook
 from warpgrade.gradebook.matching import Person
 from warpgrade.paths import PACKAGE, cache_folder
@@ -157,11 +157,10 @@ def _write_results(
             link = quote(grade.report)
             yield Member(student.name, verdict.result, verdict.source, student.id, link, note)
 
-    starter = request.exercise.starter
     files[CLASS_PAGE] = class_page(
         request.exercise.spec.title,
         members(),
-        starter=decode_text(starter.read_bytes()) if starter.is_file() else "",
+        starter=text_of(request.exercise.starter),
         notes=[notice.text() for notice in notices],
     ).encode()
     folder.write_summaries(files)

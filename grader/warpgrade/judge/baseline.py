@@ -129,7 +129,11 @@ def _identify(file: Path) -> str:
 
 
 def read_reference(exercise: Exercise) -> Submission:
+    return read_solution(exercise.reference)
+
+
+def read_solution(path: Path) -> Submission:
     try:
-        return read_submission(exercise.reference)
+        return read_submission(path)
     except Fault as fault:
-        raise ExerciseError(f"{exercise.reference}: {fault}") from fault
+        raise ExerciseError(f"{path}: {fault}") from fault

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from warpgrade.languages import DEFAULT
-from warpgrade.runner import hooks
+from warpgrade.runner import hooks, submission  # noqa: F401 (so that a fork server has it loaded)
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.frontends import frontend
 from warpgrade.runner.frontends.availability import BROKEN_STATUS

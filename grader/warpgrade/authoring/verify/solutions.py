@@ -12,15 +12,13 @@ from pathlib import Path
 
 from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGrader, Graded
 from warpgrade.authoring.verify.verification import CorrectSolution, Options, Verification
-from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
 from warpgrade.exercise.spec import Tier
-from warpgrade.findings import Fault
+from warpgrade.judge.baseline import read_solution
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import Suite
 from warpgrade.judge.request import no_progress
 from warpgrade.languages import DEFAULT
-from warpgrade.submission import read_submission
 
 NEAR_A_SOLUTION = 1.1
 """A tier within this factor of a solution is too close: a new block size moves a time as much."""
@@ -105,10 +103,7 @@ def verdict_of(graded: Graded) -> str:
 def _grade(
     grader: ExerciseGrader, path: Path, tester: Tester, options: Options, verification: Verification
 ) -> Graded:
-    try:
-        submission = read_submission(path)
-    except Fault as fault:
-        raise ExerciseError(f"{path}: {fault}") from fault
+    submission = read_solution(path)
     if not _is_shown(path, options):
         return grader.grade(submission, tester)
     graded = grader.grade(submission, Tester(grader.suite, SEED, no_progress))
