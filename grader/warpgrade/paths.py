@@ -2,7 +2,9 @@
 
 import errno
 import os
+import site
 import stat
+import sys
 import tempfile
 from pathlib import Path
 
@@ -39,6 +41,14 @@ def data_folder() -> Path:
     if home := _home():
         return home / ".local/share/warpgrade"
     raise NoHome
+
+
+def toolchains_folder() -> Path:
+    """Where `warpgrade install` puts compilers: with this Python's packages, or with the user's."""
+    if chosen := os.environ.get("WARPGRADE_TOOLCHAINS"):
+        return Path(chosen).resolve()
+    shared, own = (Path(top, "share/warpgrade") for top in (sys.prefix, site.getuserbase()))
+    return shared if os.path.isdir(shared) or os.access(sys.prefix, os.W_OK) else own  # noqa: PTH112
 
 
 def _home() -> Path | None:

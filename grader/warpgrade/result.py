@@ -155,6 +155,8 @@ class Result:
     seed: int
     sandbox: str
     device: Device
+    language: str | None = None
+    """`numba`, `cupy` or `cuda`. None if the submission could not be read."""
     tests: tuple[TestResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     speed: SpeedResult | None = None

@@ -115,7 +115,6 @@ def test_a_mangled_name_is_explained(runner):
         ("cp.random.rand(3)", "cupy.random.rand"),
         ("cp.linalg.inv(x)", "cupy.linalg.inv"),
         ("cp.cuda.cublas.create()", "cuBLAS"),
-        ("cp.cuda.malloc_managed(8)", "managed memory"),
     ],
 )
 def test_grading_refuses_library_routines_by_name(runner, expression, name):

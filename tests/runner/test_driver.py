@@ -56,8 +56,6 @@ def test_refilling_a_pinned_array_during_its_upload_is_a_race(runner):
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        ("cuda.mapped_array(4)", "mapped host memory"),
-        ("cuda.managed_array(4)", "managed memory (cuMemAllocManaged)"),
         ("driver.cuGraphCreate(0)", "CUDA graphs"),
         ("driver.cuModuleLoadData(b'\\x7fELF')", "cubin"),
         ("runtime.cudaDeviceGetP2PAttribute(runtime.cudaDeviceP2PAttr(1), 0, 0)", "P2PAttribute"),

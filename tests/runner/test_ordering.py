@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from warpgrade.runner.driver.host import OwnProcess
 from warpgrade.runner.driver.ordering import HostOrder
 
 BLOCKING = {1, 2}
@@ -12,7 +13,7 @@ STREAMS = (0, 1, 2, 3)
 @pytest.mark.parametrize("seed", range(50))
 def test_a_download_arrives_exactly_when_a_chain_of_waits_leads_to_it(seed):
     """Against a model that keeps, for each stream, the set of every copy that comes before it."""
-    rng, order = random.Random(seed), HostOrder()
+    rng, order = random.Random(seed), HostOrder(OwnProcess())
     for stream in STREAMS[1:]:
         order.add_stream(stream, stream in BLOCKING)
     memory = (ctypes.c_uint8 * 40)()

@@ -7,7 +7,7 @@ import typer
 
 from warpgrade.cli.authoring import new, verify
 from warpgrade.cli.grade import SCRIPT_TAKES_THE_REST, grade, run
-from warpgrade.cli.machine import calibrate, doctor, image
+from warpgrade.cli.machine import calibrate, doctor, image, install
 from warpgrade.cli.practice import hint, list_exercises, start, watch
 from warpgrade.cli.service import serve, submit, worker
 from warpgrade.cli.teaching import batch, export
@@ -22,7 +22,7 @@ _command: Callable[..., None]
 app.command(rich_help_panel=_STUDENTS)(grade)
 app.command(rich_help_panel=_STUDENTS, context_settings=SCRIPT_TAKES_THE_REST)(run)
 app.command("list", rich_help_panel=_STUDENTS)(list_exercises)
-for _command in (start, watch, hint, submit, doctor):
+for _command in (start, watch, hint, submit, install, doctor):
     app.command(rich_help_panel=_STUDENTS)(_command)
 for _command in (new, verify, batch, calibrate):
     app.command(rich_help_panel=_INSTRUCTORS)(_command)

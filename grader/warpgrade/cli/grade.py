@@ -45,7 +45,9 @@ _WRITERS = {
 
 def grade(
     exercise: ExerciseName,
-    submission: Annotated[Path, typer.Argument(help="A Python file, notebook, folder or zip.")],
+    submission: Annotated[
+        Path, typer.Argument(help="A .py or .cu file, a notebook, a folder or a zip.")
+    ],
     device: Annotated[DeviceOption, typer.Option(help="auto takes a card if one works.")] = "auto",
     sandbox: Annotated[
         SandboxOption, typer.Option(help="auto takes docker if its image is built, or else local.")
@@ -95,8 +97,15 @@ def _progress_display() -> Iterator[Callable[[str], None] | None]:
 
 
 def run(
-    script: Annotated[Path, typer.Argument(help="A Python program that uses Numba or CuPy.")],
-    args: Annotated[list[str] | None, typer.Argument(help="Passed on to the script.")] = None,
+    script: Annotated[
+        Path, typer.Argument(help="A .cu program, or a Python one that uses Numba or CuPy.")
+    ],
+    args: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Passed on to the program. After a .cu file, more source files may come first."
+        ),
+    ] = None,
     profile: Annotated[
         bool, typer.Option("--profile", help="Show each launch's counters and modelled time.")
     ] = False,
@@ -107,13 +116,24 @@ def run(
         DeviceOption, typer.Option(help="Only the virtual GPU checks and profiles kernels.")
     ] = "virtual",
     gpus: Annotated[int, typer.Option(min=1, max=2, help="How many virtual GPUs there are.")] = 1,
+    include: Annotated[
+        list[str] | None,
+        typer.Option("-I", metavar="FOLDER", help="Look here for a .cu program's headers."),
+    ] = None,
+    define: Annotated[
+        list[str] | None,
+        typer.Option("-D", metavar="NAME[=VALUE]", help="Define a macro for a .cu program."),
+    ] = None,
 ) -> None:
-    """Run a program on the virtual GPU, and name the line of each fault in its kernels."""
+    """Run a program on the virtual GPU, and name the line of each fault."""
     from warpgrade.script.execution import run_script
     from warpgrade.script.report import report_json, show_report
 
     if not script.is_file():
         raise UsageError(f"{script}: there is no such file.")
+    options = [*(f"-I{it}" for it in include or ()), *(f"-D{it}" for it in define or ())]
+    if options and script.suffix.lower() != ".cu":
+        raise UsageError("-I and -D are for a .cu program.")
     if profile and device == "cuda":
         raise UsageError("--profile counts on the virtual GPU, so it cannot take --device cuda.")
     if gpus > 1 and device == "cuda":
@@ -125,7 +145,7 @@ def run(
             raise UsageError(f"--report would overwrite the script, {script}.")
         _write(report, "")
     outcome = run_script(
-        script, args or (), "virtual" if profile or gpus > 1 else device, profile, gpus
+        script, args or (), "virtual" if profile or gpus > 1 else device, profile, gpus, options
     )
     if report:
         _write(report, json.dumps(report_json(outcome), indent=2) + "\n")

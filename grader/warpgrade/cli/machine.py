@@ -1,4 +1,4 @@
-"""Commands that check and prepare a machine: `doctor`, `calibrate` and `image`."""
+"""Commands that check and prepare a machine: `install`, `doctor`, `calibrate` and `image`."""
 
 import sys
 from pathlib import Path
@@ -11,6 +11,20 @@ from warpgrade.cli.exits import Exit
 from warpgrade.errors import UsageError
 
 _EXITS = {"passed": Exit.FULL_MARKS, "failed": Exit.LESS, "no-card": Exit.GRADER_FAULT}
+
+
+def install(
+    language: Annotated[Literal["cuda"], typer.Argument(help="cuda, for .cu files.")],
+) -> None:
+    """Fetch a language's compiler. It needs no root, and is safe to repeat."""
+    from warpgrade.toolchains.cuda.install import install
+
+    toolchain = install(_show_step)
+    print(f"CUDA C++ is installed, in {toolchain.root}.")
+
+
+def _show_step(step: str) -> None:
+    print(step, file=sys.stderr, flush=True)
 
 
 def doctor(
@@ -82,5 +96,5 @@ def build(
     """Build the image from the installed packages. Only pulling the base needs a network."""
     from warpgrade.sandbox.docker.build import build_image
 
-    name = build_image(base, lambda step: print(step, file=sys.stderr, flush=True))
+    name = build_image(base, _show_step)
     print(f'Built the image "{name}". Grading now uses it, unless --sandbox says otherwise.')

@@ -66,6 +66,8 @@ def _library_work(name: str, has_struct: bool, markers: set[bytes]) -> LibraryWo
 def reorders_axes(name: str, layout: Sequence[Parameter], arguments: bytes) -> bool:
     """Whether a launch of the housekeeping kernel `name` transposes what it copies."""
     symbols = next(it.symbols for it in LANGUAGES.values() if it.symbols.housekeeping.match(name))
+    if symbols.array_header_words is None:
+        return False
     if symbols.arrays_are_structs:
         spans = [(each.offset, each.offset + each.size) for each in layout[:2]]
     else:

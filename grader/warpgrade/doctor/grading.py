@@ -20,7 +20,7 @@ from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.judge.grading import grade
 from warpgrade.judge.session.processes import Setup, describe_card
-from warpgrade.languages import LANGUAGES
+from warpgrade.languages import LIBRARIES
 from warpgrade.practice.progress import ProgressFile
 from warpgrade.protocol.control import DeviceChoice, Open
 from warpgrade.sandbox import SandboxError, choose
@@ -154,7 +154,7 @@ def _choose_folder(variable: str) -> str:
 
 def check_grading(device: DeviceChoice, compiled: Compilations) -> Iterator[Check]:
     solutions = bundled_exercise(EXERCISE).solutions
-    for language in LANGUAGES.values():
+    for language in LIBRARIES.values():
         name = f"Grading with {language.title}"
         if isinstance(compiled[language.name], ProbeFailure):
             yield Check(name, "note", f"Not tried, since {language.title} cannot compile.")

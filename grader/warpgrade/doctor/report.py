@@ -12,7 +12,7 @@ from warpgrade.doctor.checks import Check
 from warpgrade.doctor.probes import run_probe
 from warpgrade.doctor.probes.driver import Driver, read_driver, read_links
 from warpgrade.doctor.probes.toolkit import compile_kernel, load_toolkit
-from warpgrade.languages import LANGUAGES
+from warpgrade.languages import LIBRARIES
 from warpgrade.report.console import say, show
 from warpgrade.text import counted, printable
 
@@ -25,7 +25,7 @@ _STATE_WIDTH, _NAME_WIDTH, _GAP = 7, 21, 2
 def run_checks(benchmark: bool) -> Iterator[Check]:
     versions = software.installed_versions()
     series = software.cuda_series(versions)
-    compiled = {name: run_probe(compile_kernel, name, timeout_factor=3) for name in LANGUAGES}
+    compiled = {name: run_probe(compile_kernel, name, timeout_factor=3) for name in LIBRARIES}
     yield from software.check_packages(versions, compiled)
     toolkit = run_probe(load_toolkit)
     yield software.check_toolkit(toolkit, versions)

@@ -14,7 +14,7 @@ from warpgrade.device.assembler import OLDEST_LINKER
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes import ProbeFailure
 from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
-from warpgrade.languages import DEFAULT, LANGUAGES, PACKAGE_FOLDERS
+from warpgrade.languages import DEFAULT, LIBRARIES, PACKAGE_FOLDERS
 
 Versions = Mapping[str, str]
 """The version of each installed distribution, by its canonical name."""
@@ -42,7 +42,7 @@ def cuda_series(versions: Versions) -> int:
 def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check]:
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     yield Check("Warpgrade", "ok", f"{__version__} on Python {platform.python_version()}, {system}")
-    for language in LANGUAGES.values():
+    for language in LIBRARIES.values():
         distributions = language.packages.distributions
         if "{cuda}" in distributions[0]:
             check = _check_build(language.title, distributions[0], versions)

@@ -22,17 +22,17 @@ def canonical(name: str) -> str:
 
 
 def names_in(extent: str) -> list[str]:
-    """The names of the sizes that `extent` uses. Raises `ValueError` if it is malformed."""
+    """The names of the sizes in `extent`, left to right. Raises `ValueError` if it is malformed."""
     names = []
     for node in ast.walk(_parse(extent)):
         if isinstance(node, ast.Name):
-            names.append(node.id)
+            names.append(node)
         elif isinstance(node, ast.Constant):
             if type(node.value) is not int:
                 raise ValueError(extent)
         elif not isinstance(node, (ast.BinOp, ast.Load, *_OPERATORS)):
             raise ValueError(extent)
-    return names
+    return [name.id for name in sorted(names, key=lambda name: (name.lineno, name.col_offset))]
 
 
 def evaluate(extent: str, sizes: Mapping[str, int]) -> int:

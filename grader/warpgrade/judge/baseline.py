@@ -82,7 +82,7 @@ def describe_compilers() -> list[str]:
 
     Two machines with the same wheels give the same list, so that a bundle can carry its baseline.
     """
-    prefixes = tuple(language.packages.variable_prefix for language in LANGUAGES.values())
+    prefixes = tuple(each for it in LANGUAGES.values() for each in it.packages.variable_prefixes)
     return [
         f"{sys.implementation.cache_tag} {platform.machine()}",
         *(f"{name} {version}" for name, version in sorted(compiler_packages().items())),

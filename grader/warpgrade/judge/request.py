@@ -19,6 +19,7 @@ from warpgrade.judge.outcomes import Observer
 from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.protocol.control import DeviceChoice
 from warpgrade.result import HIDDEN_TESTS, Device, Evidence, Result
+from warpgrade.runner.frontends.availability import language_of
 from warpgrade.sandbox import Sandbox, SandboxError
 from warpgrade.submission import Submission, read_submission
 
@@ -93,6 +94,7 @@ def blank_result(exercise: Exercise, submission: Submission | Finding, seed: int
         seed=seed,
         sandbox="",
         device=Device("virtual", ""),
+        language=language_of(readable.files, readable.main).name if readable.files else None,
         checks_skipped=(
             *waived,
             *([HIDDEN_TESTS] if exercise.samples_only else []),

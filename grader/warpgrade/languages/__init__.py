@@ -1,10 +1,13 @@
 """The languages that kernels may be written in: one data file each, registered here."""
 
+from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.numba import NUMBA
 from warpgrade.languages.schema import CUDA_CPP_WORDS, Words
 
-LANGUAGES = {language.name: language for language in (NUMBA, CUPY)}
+LANGUAGES = {language.name: language for language in (NUMBA, CUPY, CUDA)}
+LIBRARIES = {name: language for name, language in LANGUAGES.items() if language.modules}
+"""The languages that a Python program uses by importing them."""
 DEFAULT = NUMBA
 """The language of starters and references, and of a submission that imports no other."""
 CUDA_CPP = "cuda-c++"
@@ -12,7 +15,7 @@ CUDA_CPP = "cuda-c++"
 
 SUFFIXES = tuple({language.suffix: None for language in LANGUAGES.values()})
 INCLUDED_SUFFIXES = tuple(
-    suffix for each in LANGUAGES.values() for suffix in each.included_suffixes
+    {it: None for each in LANGUAGES.values() for it in each.included_suffixes}
 )
 PACKAGE_FOLDERS = tuple(folder for each in LANGUAGES.values() for folder in each.packages.folders)
 

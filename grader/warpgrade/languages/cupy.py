@@ -14,7 +14,7 @@ CUPY = Language(
     packages=Packages(
         distributions=("cupy-cuda{cuda}x",),
         folders=("cupy",),
-        variable_prefix="CUPY_",
+        variable_prefixes=("CUPY_",),
         sandbox_variables={"CUPY_CACHE_DIR": "{scratch}/.cache/cupy"},
         # Earlier releases call CUDA directly, not through the `cuda.bindings` that we forward.
         oldest_release=(14, 3),

@@ -13,7 +13,7 @@ NUMBA = Language(
     packages=Packages(
         distributions=("numba", "numba-cuda", "llvmlite", "numpy"),
         folders=("numba", "numba_cuda", "llvmlite"),
-        variable_prefix="NUMBA_",
+        variable_prefixes=("NUMBA_",),
         sandbox_variables={"NUMBA_CACHE_DIR": "{scratch}/.cache/numba", "NUMBA_NUM_THREADS": "2"},
     ),
     symbols=Symbols(

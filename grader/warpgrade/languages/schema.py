@@ -28,8 +28,8 @@ class Symbols:
     """The library's own kernels that compute, such as a sum."""
     housekeeping: re.Pattern[str]
     """The library's own kernels that only copy or fill."""
-    array_header_words: int
-    """How many 8-byte words of an array argument come before its extents and strides."""
+    array_header_words: int | None = None
+    """How many 8-byte words of an array argument come before its extents and strides, if any."""
     arrays_are_structs: bool = False
     """Whether an array is one struct parameter, rather than one parameter for each word."""
     generated_marker: bytes | None = None
@@ -42,11 +42,11 @@ class Symbols:
 class Packages:
     """What must be installed for a language, besides NumPy and CUDA's toolkit."""
 
-    distributions: tuple[str, ...]
+    distributions: tuple[str, ...] = ()
     """As pip names them. `{cuda}` stands for CUDA's major version."""
-    folders: tuple[str, ...]
+    folders: tuple[str, ...] = ()
     """Their folders in site-packages. Each distribution's name starts with one of these."""
-    variable_prefix: str
+    variable_prefixes: tuple[str, ...] = ()
     """Of the environment variables that change what it compiles."""
     sandbox_variables: Mapping[str, str] = field(default_factory=dict)
     """Set for every sandboxed job. `{scratch}` stands for the job's scratch folder."""
@@ -64,13 +64,15 @@ class Language:
     included_suffixes: tuple[str, ...] = ()
     """Of other source files that a submission may bring along."""
     entry_point: str = "solve"
-    modules: tuple[str, ...]
-    """A program that imports one of these uses the language."""
-    hooked_module: str
+    modules: tuple[str, ...] = ()
+    """A Python program that imports one of these uses the language. A compiled one has none."""
+    hooked_module: str = ""
     """The frontend's hooks are installed when this module is imported."""
-    packages: Packages
+    packages: Packages = Packages()
     symbols: Symbols
     words: Words
+    host_code: str = "Python code"
+    """What messages call the part of a program that is not a kernel."""
     origin: str
     """Completes "the kernel is ..." for a kernel that `symbols.generated` matches."""
     decorators: Mapping[str, tuple[str, str]] = field(default_factory=dict)

@@ -52,6 +52,10 @@ class Describe(Command[DeviceInfo]):
 class Allocate(Command[int]):
     size: int
     device: int = 0
+    managed: bool = False
+    """Whether the host would like to map the same address."""
+    name: str = ""
+    """The student's name for the pointer. It is used only in messages."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Upload(Command[None]):
     stream: int = 0
     pinned: bool = False
     blocking: bool = True
+    migration: bool = False
+    """Whether the driver moves managed or mapped memory by itself, which races with nothing."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,7 @@ class Download(Command[bytes]):
     stream: int = 0
     pinned: bool = False
     blocking: bool = True
+    migration: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,28 @@ class Fill(Command[None]):
     pattern: bytes
     count: int
     stream: int = 0
+
+
+@dataclass(frozen=True)
+class Use:
+    """A launch, a copy or a fill that uses some bytes."""
+
+    work: str
+    """In words, such as "the kernel add"."""
+    place: Place | None
+    is_write: bool
+
+
+@dataclass(frozen=True)
+class FindPendingUse(Command[Use | None]):
+    """Ask for work that the host has not waited for, and that its own access would race with.
+
+    Launches are tracked from the first asking.
+    """
+
+    address: int
+    size: int
+    is_write: bool
 
 
 # Kernels
@@ -196,6 +225,14 @@ class Launch(Command[str]):
     device: int = 0
 
 
+@dataclass(frozen=True)
+class TakeFault(Command[str]):
+    """Ask which `CUresult` a card would give for the launches since the last asking, or "".
+
+    The virtual GPU runs on past a bad access, so the launch itself does not fail.
+    """
+
+
 # Streams and events. The runner numbers them from 1; an event exists once it is recorded.
 
 
@@ -244,10 +281,12 @@ ProgramCommand = (
     | Allocate
     | Free
     | Transfer
+    | FindPendingUse
     | LoadModule
     | UnloadModule
     | DescribeKernel
     | Launch
+    | TakeFault
     | Ordering
     | Elapsed
 )

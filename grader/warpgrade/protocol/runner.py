@@ -19,12 +19,14 @@ class Prepare:
 
 @dataclass(frozen=True)
 class Load:
-    """Import a submission, which must define `solve` with these parameters."""
+    """Import or compile a submission, which must define `solve` with these parameters."""
 
     files: dict[str, bytes] = field(repr=False)
     """UTF-8 source by relative path. Findings name these paths."""
     main: str
     parameters: tuple[str, ...]
+    cpp_parameters: tuple[tuple[str, str], ...] | None = None
+    """The type and name of each parameter in C++. None if the exercise takes no C++."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Scalar:
 @dataclass(frozen=True)
 class Call:
     arguments: tuple[DeviceArray | HostArray | Scalar, ...]
+    sizes: tuple[int, ...] = ()
+    """The sizes that follow the arguments in C++, whose pointers have no shape."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Overtime:
     """The student's running line, sent in reply to the judge's SIGALRM when time is up."""
 
     place: Place | None
+    is_compiling: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ def serve(judge: Channel, device: Channel) -> None:
     gpu = forwarder()
     gpu.connect(DeviceClient(device))
     submission = Submission(gpu, languages[0])
-    signal.signal(signal.SIGALRM, lambda *_: judge.send(Overtime(gpu.code.running())))
+    signal.signal(
+        signal.SIGALRM, lambda *_: judge.send(Overtime(gpu.code.running(), gpu.code.is_compiling))
+    )
     judge.send(Ready())
     while True:
         request = judge.receive(Load | Call)

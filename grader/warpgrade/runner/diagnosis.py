@@ -6,7 +6,7 @@ A hook that knows the cause of an exception attaches its own finding to it.
 import dataclasses
 import traceback
 
-from warpgrade.findings import Finding, finding_at
+from warpgrade.findings import Fault, Finding, finding_at
 from warpgrade.runner.driver import Forwarder
 from warpgrade.text import shorten
 
@@ -31,7 +31,7 @@ def attach_finding(error: BaseException, finding: Finding) -> None:
 
 
 def attached_finding(error: BaseException) -> Finding | None:
-    finding = getattr(error, _FINDING_ATTRIBUTE, None)
+    finding = getattr(error, "finding" if isinstance(error, Fault) else _FINDING_ATTRIBUTE, None)
     return finding if isinstance(finding, Finding) else None
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from warpgrade.languages import LANGUAGES
+from warpgrade.languages import LIBRARIES
 from warpgrade.runner import driver
 from warpgrade.runner.driver import Device, Forwarder
-from warpgrade.runner.frontends import Hooks, frontend
+from warpgrade.runner.frontends import Hooks, library
 from warpgrade.runner.patching import around_import
 from warpgrade.runner.student import StudentCode
 
@@ -23,8 +23,8 @@ def install(
     hooks = Hooks(driver.install(device, code), cache_folder, on_host)
 
     def hooked(language: str) -> AbstractContextManager[None]:
-        return frontend(language).hooked(hooks)
+        return library(language).hooked(hooks)
 
-    for language in LANGUAGES.values():
+    for language in LIBRARIES.values():
         around_import(language.hooked_module, functools.partial(hooked, language.name))
     return hooks.gpu

@@ -4,12 +4,14 @@ import functools
 import os
 import sys
 import sysconfig
+from collections.abc import Callable
 from pathlib import Path
 from traceback import walk_tb
 from types import TracebackType
 
 from warpgrade.findings import Place
 from warpgrade.paths import PACKAGE
+from warpgrade.toolchains.cuda import Toolchain
 
 
 class StudentCode:
@@ -18,6 +20,9 @@ class StudentCode:
     def __init__(self, *, added_only: bool = False) -> None:
         self._added_only = added_only
         self._names: dict[str, str | None] = {}
+        self.is_compiling = False
+        self.compiled_line: Callable[[], Place | None] | None = None
+        """Finds the running line of a compiled program, which Python's stack does not show."""
 
     def add(self, path: Path, name: str) -> None:
         self._names[os.path.abspath(path)] = name  # noqa: PTH100 (folds "..", keeps links)
@@ -39,6 +44,8 @@ class StudentCode:
 
     def running(self) -> Place | None:
         """The student's innermost line on this thread's stack."""
+        if self.compiled_line:
+            return self.compiled_line()
         frame = sys._getframe().f_back
         while frame:
             if self.name(frame.f_code.co_filename):
@@ -69,4 +76,5 @@ def _in_library(path: Path) -> bool:
 
 @functools.cache
 def _library_folders() -> tuple[Path, ...]:
-    return PACKAGE, Path(sysconfig.get_path("stdlib")), Path(sysconfig.get_path("scripts"))
+    python = (Path(sysconfig.get_path(name)) for name in ("stdlib", "scripts"))
+    return PACKAGE, Toolchain.expected().root, *python

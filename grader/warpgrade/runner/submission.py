@@ -4,20 +4,21 @@ import builtins
 import contextlib
 import gc
 import io
-import json
 import math
 import sys
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
 from warpgrade.findings import Finding, finding_at
-from warpgrade.languages import LANGUAGES
-from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
+from warpgrade.languages import LIBRARIES
+from warpgrade.protocol.runner import Call, DeviceArray, Load, Outcome
 from warpgrade.runner.diagnosis import attach_finding, diagnose
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.frontends import Program, frontend
+from warpgrade.runner.frontends import Program, frontend, library
 from warpgrade.runner.frontends.availability import failed_import
 
 _NO_INPUT = "Nobody is there to answer input() in grading. All data comes as arguments of solve."
@@ -36,43 +37,43 @@ class Submission:
         self._language = language
         self._output = CapturedOutput()
         self._program: Program | None = None
-        self._returned: Any = None
-        """What `solve` returned, kept alive so that the judge can read it from the device."""
         self._failed_import: str | None = None
 
     def load(self, request: Load) -> Outcome:
         self._gpu.importing = True
         with self._running_student_code() as findings:
-            self._program = frontend(self._language).load(request, self._gpu.code)
+            for name, content in request.files.items():
+                path = Path(name).absolute()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+                self._gpu.code.add(path, name)
+            self._program = frontend(self._language).load(request, self._gpu)
         self._gpu.importing = False
-        return Outcome(tuple(findings), self._output.take(), failed_import=self._failed_import)
+        return self._with_findings(Outcome(), findings)
 
     def call(self, request: Call) -> Outcome:
         assert self._program, "the judge calls only what has loaded"
-        gpu, language = self._gpu, self._program.language
-        values: list[Any] = []
-        returned = self._returned = None
+        gpu, outcome = self._gpu, Outcome()
+        arrays = [each for each in request.arguments if isinstance(each, DeviceArray)]
         with self._running_student_code() as findings:
+            for array in arrays:
+                size = np.dtype(array.dtype).itemsize * math.prod(array.shape)
+                gpu.device_memory.add(array.address, size)
             gpu.select_first_device()
-            values += (_to_argument(each, language, gpu) for each in request.arguments)
-            self._returned = self._program.entry_point(*values)
-            gpu.synchronize()
-            returned = _to_message(self._returned)
-        host_arrays = []
-        for argument, value in zip(request.arguments, values, strict=False):
-            if isinstance(argument, HostArray):
-                host_arrays.append(_to_host_array(value, argument.pinned))
-                gpu.pinned_memory.discard(value.ctypes.data)
-            elif isinstance(argument, DeviceArray):
-                gpu.device_memory.discard(argument.address)
-        printed, after_call = self._output.take(), tuple(host_arrays)
-        return Outcome(tuple(findings), printed, returned, after_call, self._failed_import)
+            outcome = self._program.call(request)
+        for array in arrays:
+            gpu.device_memory.discard(array.address)
+        return self._with_findings(outcome, findings)
+
+    def _with_findings(self, outcome: Outcome, findings: list[Finding]) -> Outcome:
+        printed, failed = self._output.take(), self._failed_import
+        return replace(outcome, findings=tuple(findings), printed=printed, failed_import=failed)
 
     @contextlib.contextmanager
     def _running_student_code(self) -> Iterator[list[Finding]]:
         """Capture output and errors. On exit, the yielded list holds the findings.
 
-        If the driver reported findings, the exception is left out, since it is only their symptom.
+        If the driver reported an error, the exception is left out, since it is only its symptom.
         """
         gpu = self._gpu
         sys.stdout = sys.stderr = self._output
@@ -89,12 +90,14 @@ class Submission:
         try:
             gpu.synchronize()
             gc.collect()
-            for language in LANGUAGES.values():
+            for language in LIBRARIES.values():
                 if language.hooked_module in sys.modules:
-                    frontend(language.name).finish_call()
+                    library(language.name).finish_call()
         except Exception as error:
             failure = failure or diagnose(error, gpu)
-        findings += dict.fromkeys(gpu.findings) or filter(None, [failure])
+        findings += dict.fromkeys(gpu.findings)
+        if failure and all(finding.severity != "error" for finding in findings):
+            findings.append(failure)
         gpu.findings.clear()
 
 
@@ -102,48 +105,6 @@ def _refuse_input(prompt: object = "", /) -> NoReturn:
     error = EOFError(_NO_INPUT)
     attach_finding(error, finding_at(None, "exception", _NO_INPUT))
     raise error
-
-
-def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
-    if isinstance(argument, Scalar):
-        value = json.loads(argument.json)
-        return np.dtype(argument.dtype).type(value) if argument.dtype else value
-    dtype = np.dtype(argument.dtype)
-    if isinstance(argument, HostArray):
-        array = np.frombuffer(argument.data, dtype).reshape(argument.shape).copy()
-        if argument.pinned:
-            gpu.pinned_memory.add(array.ctypes.data, array.nbytes)
-        return array
-    gpu.device_memory.add(argument.address, dtype.itemsize * math.prod(argument.shape))
-    return frontend(language).device_array(argument)
-
-
-def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
-    if value is None:
-        return None
-    if hasattr(value, "__cuda_array_interface__"):
-        interface = value.__cuda_array_interface__
-        if interface.get("strides") is None:
-            dtype, shape = np.dtype(interface["typestr"]).name, tuple(map(int, interface["shape"]))
-            return DeviceArray(int(interface["data"][0] or 0), dtype, shape)
-        value = value.get() if hasattr(value, "get") else value.copy_to_host()
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return _to_host_array(value)
-    dtype_name = value.dtype.name if isinstance(value, np.number | np.bool_) else None
-    try:
-        return Scalar(json.dumps(value, default=_json_fallback), dtype_name)
-    except (TypeError, ValueError, RecursionError):
-        return Scalar(json.dumps(_json_fallback(object())))
-
-
-def _to_host_array(array: Any, pinned: bool = False) -> HostArray:
-    return HostArray(array.tobytes(), array.dtype.name, array.shape, pinned)
-
-
-def _json_fallback(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return f"<{type(value).__name__}>"
 
 
 class CapturedOutput(io.TextIOBase):

@@ -19,7 +19,7 @@ _COMPILER_RECORD = re.compile(
 )
 
 
-def job_environment(scratch: str, cache: Path) -> dict[str, str]:
+def job_environment(scratch: str, cache: Path, toolchains: Path) -> dict[str, str]:
     """The variables that every job gets. None comes from the host, and caches go to scratch."""
     return {
         "PATH": "/usr/local/bin:/usr/bin:/bin",
@@ -33,6 +33,7 @@ def job_environment(scratch: str, cache: Path) -> dict[str, str]:
         "XDG_CACHE_HOME": f"{scratch}/.cache",
         "CUDA_CACHE_DISABLE": "1",
         "WARPGRADE_CACHE": str(cache),
+        "WARPGRADE_TOOLCHAINS": str(toolchains),
         # With one thread for each core, a large host would exceed the limit on processes.
         "OPENBLAS_NUM_THREADS": "1",
         "MKL_NUM_THREADS": "1",

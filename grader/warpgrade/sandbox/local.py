@@ -26,6 +26,7 @@ from warpgrade.sandbox.forkserver import ForkedSupervisor, fork_supervisor
 from warpgrade.sandbox.gpu import HostCard, device_groups, device_nodes, start_driver
 from warpgrade.sandbox.interface import Job, Process, SandboxError
 from warpgrade.sandbox.supervised import REPORT_SECONDS, SupervisedProcess, send_config
+from warpgrade.toolchains.cuda import Toolchain
 
 _Supervisor = subprocess.Popen[bytes] | ForkedSupervisor
 
@@ -157,7 +158,7 @@ def _start_supervisor(
     config: messages.SupervisorConfig, inherited: dict[str, str], control: int
 ) -> _Supervisor:
     def environment(scratch: str) -> dict[str, str]:
-        own = job_environment(scratch, paths.cache_folder("").resolve())
+        own = job_environment(scratch, paths.cache_folder("").resolve(), paths.toolchains_folder())
         return inherited | own | import_variables(inherited.get("PYTHONPATH", ""))
 
     # A CUDA context does not survive a fork.
@@ -214,7 +215,7 @@ def _installed_software() -> Iterator[str]:
         if prefix.is_absolute():
             yield from (str(prefix / part) for part in _PREFIX_PARTS)
     yield from (str(Path(os.__file__).parent), *library_folders())
-    yield str(paths.PACKAGE)
+    yield from (str(paths.PACKAGE), str(Toolchain.expected().root))
 
 
 def toolkit_variables(card: HostCard | None) -> dict[str, str]:

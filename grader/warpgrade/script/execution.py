@@ -1,4 +1,4 @@
-"""Runs a script as `python SCRIPT` would, on a device of its own, and gathers what went wrong."""
+"""Runs a Python script or a `.cu` program on a device of its own, and gathers what went wrong."""
 
 import builtins
 import contextlib
@@ -11,13 +11,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from warpgrade.advice import advise
 from warpgrade.cache import prepare_folder
 from warpgrade.device.client import EXIT_SECONDS, DeviceClient, DeviceProcess
 from warpgrade.errors import GraderError
-from warpgrade.findings import Finding, Place, finding_at
+from warpgrade.findings import Fault, Finding, Place, finding_at
 from warpgrade.paths import cache_folder
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol import commands as cmd
@@ -31,6 +31,10 @@ from warpgrade.runner.frontends import availability
 from warpgrade.runner.student import StudentCode
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.gpu import card_may_be_present
+from warpgrade.toolchains.cuda import Toolchain
+
+if TYPE_CHECKING:
+    from warpgrade.script.compiled import CommandLine
 
 # The user runs their own script on their own machine, so these are too high ever to apply.
 _NO_LIMITS = Limits(memory_bytes=2**46, processes=4096, seconds=30 * 86_400.0, scratch_bytes=2**34)
@@ -92,6 +96,12 @@ class ScriptDevice:
         if first := self._findings.get(key):
             finding = dataclasses.replace(first, count=first.count + finding.count)
         self._findings[key] = finding
+
+    def excuse(self, kind: str, place: Place) -> None:
+        """Turn the findings of this kind at this line into advice."""
+        for key, finding in self._findings.items():
+            if (finding.kind, finding.file, finding.line) == (kind, place.file, place.line):
+                self._findings[key] = replace(finding, severity="advice")
 
     @contextlib.contextmanager
     def _reporting_crash(self) -> Iterator[None]:
@@ -156,10 +166,21 @@ class Run:
 
 
 def run_script(
-    script: Path, arguments: Sequence[str], choice: DeviceChoice, profile: bool, gpus: int = 1
+    script: Path,
+    arguments: Sequence[str],
+    choice: DeviceChoice,
+    profile: bool,
+    gpus: int = 1,
+    compiler_options: Sequence[str] = (),
 ) -> Run:
-    """Run the script. Call this only once in a process, since the libraries stay hooked."""
-    availability.require_usable_languages([script.read_text(errors="replace")])
+    """Run the program. Call this only once in a process, since the libraries stay hooked."""
+    if is_compiled := availability.is_cuda_program(script.name):
+        from warpgrade.script.compiled import CommandLine
+
+        command = CommandLine.parse(script, arguments, compiler_options)
+        Toolchain.installed()
+    else:
+        availability.require_usable_languages([script.read_text(errors="replace")])
     prepare_folder(cache_folder(""))
     code = StudentCode()
     code.add(script, str(script))
@@ -169,10 +190,16 @@ def run_script(
         on_host[HostRoutine(name, code.running())] = None
 
     with start_device(choice, Configure(checks=True, counters=profile), gpus) as device:
-        gpu = hooks.install(device, code, cache_folder, note_on_host)
+        if is_compiled:
+            gpu = Forwarder(device, code)
+        else:
+            gpu = hooks.install(device, code, cache_folder, note_on_host)
         gpu.report, gpu.wants_checked_builds = device.add, not profile
         try:
-            _collect_findings(gpu, device, _execute(script, arguments))
+            error = (
+                _run_compiled(gpu, device, command) if is_compiled else _execute(script, arguments)
+            )
+            _collect_findings(gpu, device, error)
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True
@@ -182,6 +209,17 @@ def run_script(
     findings = (*device.findings, *(advise(device.entries) if profile else ()))
     launches = tuple(entry for entry in device.entries if entry.kind == "launch")
     return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted)
+
+
+def _run_compiled(gpu: Forwarder, device: ScriptDevice, command: "CommandLine") -> Fault | None:
+    from warpgrade.script.compiled import run_compiled
+
+    try:
+        for kind, place in run_compiled(gpu, command, device.on_card):
+            device.excuse(kind, place)
+    except Fault as fault:
+        return fault
+    return None
 
 
 def _execute(script: Path, arguments: Sequence[str]) -> BaseException | None:

@@ -3,14 +3,16 @@
 import sys
 import tokenize
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from warpgrade.files import text_of
 from warpgrade.findings import Place, finding_to_dict
+from warpgrade.languages import INCLUDED_SUFFIXES
 from warpgrade.protocol.ledger import Entry
 from warpgrade.report.costs import line_costs
 from warpgrade.report.findings import render_finding
@@ -80,6 +82,8 @@ def _parts(run: Run) -> Iterator[RenderableType]:
 
 def _read_source(path: str) -> str:
     try:
+        if path.lower().endswith(INCLUDED_SUFFIXES):
+            return text_of(Path(path))
         with tokenize.open(path) as file:
             return file.read()
     except (OSError, SyntaxError, ValueError):

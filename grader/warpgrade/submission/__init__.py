@@ -67,10 +67,7 @@ def submission_of(saved: Mapping[str, bytes], handed_in: str) -> Submission:
 def _choose_main(files: Mapping[str, str], handed_in: str) -> str:
     python = {name: text for name, text in files.items() if not is_cuda(name)}
     if not python:
-        refuse(
-            f"There is no Python code in {handed_in}. Hand in a Python file that defines solve; "
-            "CUDA C++ goes in it as the source of a cupy.RawKernel."
-        )
+        return min(files, key=lambda name: (not name.endswith(".cu"), "solve" not in files[name]))
     candidates = [name for name, text in python.items() if _DEFINES_SOLVE.search(text)]
     candidates = candidates or [name for name, text in python.items() if _NAMES_SOLVE.search(text)]
     if len(python) == 1:

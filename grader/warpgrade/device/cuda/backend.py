@@ -113,6 +113,10 @@ class CudaBackend:
                 self._events.check(None, event)
             case cmd.Elapsed():
                 return self._events.elapsed(command)
+            case cmd.FindPendingUse():
+                return None  # A card does not say what a kernel touches.
+            case cmd.TakeFault():
+                return ""  # On a card, the launch itself has failed.
             case _:
                 raise invalid_value(f"{type(command).__name__} is not a command for a card")
         return None

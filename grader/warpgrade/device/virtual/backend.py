@@ -11,6 +11,7 @@ from warpgrade.device.assembler import require_linker
 from warpgrade.device.backend import Cost
 from warpgrade.device.virtual.compiler.modules import LoadedModule
 from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
+from warpgrade.device.virtual.detectors.streams import StreamRaces
 from warpgrade.device.virtual.launch import Launcher
 from warpgrade.device.virtual.machine.state import Machine
 from warpgrade.device.virtual.profile.collect import collect
@@ -51,10 +52,12 @@ class VirtualBackend:
             cmd.Download: self._download,
             cmd.Copy: self._copy,
             cmd.Fill: self._fill,
+            cmd.FindPendingUse: self._pending_use,
             cmd.LoadModule: self._load,
             cmd.UnloadModule: self._unload,
             cmd.DescribeKernel: lambda c: self._module(c.module).resources(c.kernel),
             cmd.Launch: self._launch,
+            cmd.TakeFault: lambda _: self._log.take_fault(),
             cmd.CreateStream: self._create_stream,
             cmd.RecordEvent: self._record,
             cmd.WaitEvent: lambda command: self._timeline.wait(command.event, command.stream),
@@ -111,7 +114,8 @@ class VirtualBackend:
         )
 
     def _allocate(self, command: cmd.Allocate) -> int:
-        allocation = self._memory.allocate(command.size)
+        allocation = self._memory.allocate(command.size, managed=command.managed)
+        allocation.name = command.name[:80]
         allocation.device, allocation.origin = command.device, command.origin
         return allocation.start
 
@@ -186,6 +190,15 @@ class VirtualBackend:
         target = self._range(command, command.address, size, is_written=True)
         target.write(np.frombuffer(command.pattern * command.count, np.uint8))
         self._enqueue(command, "compute", self._card.dram_seconds(size), target)
+
+    def _pending_use(self, command: cmd.FindPendingUse) -> cmd.Use | None:
+        self._machine.tracing = 1
+        if not (allocation := self._memory.nearest(command.address)):
+            return None
+        offset = command.address - allocation.start
+        access = MemoryRange(allocation, offset, command.size, command.is_write)
+        streams = next(each for each in self._detectors if isinstance(each, StreamRaces))
+        return streams.pending_use(access)
 
     def _load(self, command: cmd.LoadModule) -> cmd.Module:
         handle = next(self._handles)

@@ -12,6 +12,7 @@ from warpgrade.device.client import CHANNEL_ERRORS, EXIT_SECONDS
 from warpgrade.errors import GraderError
 from warpgrade.findings import ERROR_KINDS, Fault, Finding, Place
 from warpgrade.judge.session.processes import RUNNER_LIMITS, Session
+from warpgrade.languages import DEFAULT
 from warpgrade.protocol import ChannelClosed, ProtocolError
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.protocol.control import ReadLedger
@@ -31,6 +32,7 @@ from warpgrade.sandbox.supervised import REPORT_SECONDS
 _IDLE_SECONDS = 2.0
 # After its time limit, the runner has this long to say which line was running.
 _GRACE_SECONDS = 0.5
+_KERNEL = "A kernel"
 _SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 GARBLED = Finding(
@@ -96,6 +98,7 @@ class Connection:
         self._session = session
         self.seconds = seconds
         """The time allowed for one exchange."""
+        self.host_code = DEFAULT.host_code
 
     def device(self, command: Command[Reply]) -> Reply:
         try:
@@ -103,7 +106,7 @@ class Connection:
         except DeviceError as error:
             self._fail(Finding("exception", f"Your program left the device unusable: {error}"))
         except TimeoutError:
-            self._fail_device(overtime(self.seconds, in_kernel=True))
+            self._fail_device(overtime(self.seconds, _KERNEL))
         except ProtocolError:
             self._fail_device(_TOO_MUCH)
         except ChannelClosed:
@@ -115,7 +118,7 @@ class Connection:
             self._session.runner.send(request, deadline)
             reply: Outcome | Overtime = self._session.runner.receive(Outcome | Overtime, deadline)
         except TimeoutError:
-            reply = Overtime(self._running_line())
+            reply = self._ask_what_runs()
         except ProtocolError:
             self._fail(GARBLED)
         except ChannelClosed:
@@ -123,8 +126,10 @@ class Connection:
             killed = ending.code in (signal.SIGKILL, signal.SIGTERM)
             self._session.runner_killed = ending.cause == "signal" and killed
             self._fail(runner_ended(ending, RUNNER_LIMITS))
+        if isinstance(reply, Overtime) and reply.is_compiling:
+            self._fail(_endless_build(self.seconds))
         if isinstance(reply, Overtime):
-            self._fail(overtime(self.seconds, reply.place, in_kernel=False))
+            self._fail(overtime(self.seconds, f"Your {self.host_code}", reply.place))
         return reply
 
     def end_runner(self) -> None:
@@ -133,22 +138,22 @@ class Connection:
     def _allow(self, seconds: float) -> Stopwatch:
         return Stopwatch((self._session.runner_process, self._session.device_process), seconds)
 
-    def _running_line(self) -> Place | None:
+    def _ask_what_runs(self) -> Overtime:
         process = self._session.runner_process
         process.alarm()
         with contextlib.suppress(*CHANNEL_ERRORS):
             said: Overtime = self._session.runner.receive(
                 Overtime, Stopwatch([process], _GRACE_SECONDS)
             )
-            return said.place
-        return None
+            return said
+        return Overtime(None)
 
     def _fail(self, symptom: Finding) -> NoReturn:
         """End the submission's run, with the cause that the device saw or else with `symptom`."""
         try:
             ledger = self._session.device.execute(ReadLedger(), self._allow(_IDLE_SECONDS))
         except TimeoutError:
-            hang = overtime(self.seconds, in_kernel=True)
+            hang = overtime(self.seconds, _KERNEL)
             hang = dataclasses.replace(hang, file=symptom.file, line=symptom.line)
             self._fail_device(hang if symptom.kind == "hang" else symptom)
         except (DeviceError, ProtocolError):
@@ -189,11 +194,18 @@ def raise_if_machines_fault(ending: Ending) -> None:
         raise GraderError(stderr_tail(ending).removeprefix(": "))
 
 
-def overtime(seconds: float, place: Place | None = None, *, in_kernel: bool) -> Finding:
-    where = "A kernel was still running" if in_kernel else "Your Python code was still running"
+def _endless_build(seconds: float) -> Finding:
+    return Finding(
+        "compile-error",
+        f"The compiler was still running after {seconds:g} seconds, so it was stopped. Look for a "
+        "template, a macro or a constexpr function that expands without end.",
+    )
+
+
+def overtime(seconds: float, what: str, place: Place | None = None) -> Finding:
     return Finding(
         "hang",
-        f"{where} after {seconds:g} seconds, so it was stopped. "
+        f"{what} was still running after {seconds:g} seconds, so it was stopped. "
         "Look for a loop whose condition never becomes false.",
         file=place.file if place else None,
         line=place.line if place else None,
@@ -204,7 +216,7 @@ def runner_ended(ending: Ending, limits: Limits) -> Finding:
     if ending.cause == "stopped":
         return Finding("exception", "Your program closed its connection to the grader.")
     if ending.cause == "time":
-        return overtime(limits.seconds, in_kernel=False)
+        return overtime(limits.seconds, "Your program")
     reasons = {
         "memory": f"used more than the {limits.memory_bytes >> 20:,} MiB of host memory allowed",
         "processes": f"started more than the {limits.processes} threads and processes allowed",
@@ -218,7 +230,7 @@ def runner_ended(ending: Ending, limits: Limits) -> Finding:
 
 def device_ended(ending: Ending | None, limits: Limits) -> Finding:
     if ending and ending.cause == "time":
-        return overtime(limits.seconds, in_kernel=True)
+        return overtime(limits.seconds, _KERNEL)
     if ending and ending.cause == "memory":
         return Finding(
             "exception", "Your program used more device memory than the grader has for it."

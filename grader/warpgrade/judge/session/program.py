@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from warpgrade.exercise.signature import cpp_parameters, size_names
 from warpgrade.exercise.spec import Dtype, Spec
 from warpgrade.findings import Fault, Finding
 from warpgrade.judge import rules
@@ -19,11 +20,13 @@ from warpgrade.protocol import commands as cmd
 from warpgrade.protocol import control
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
-from warpgrade.runner.frontends.availability import require_working_language
+from warpgrade.runner.frontends.availability import language_of, require_working_language
 from warpgrade.submission import Submission
 
 SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
+BUILD_TIME_FACTOR = 3
+"""So does loading a submission in a compiled language, which builds all of its kernels at once."""
 
 
 class Program:
@@ -45,7 +48,12 @@ class Program:
     def load(self, submission: Submission) -> None:
         self.configure(checks=True, counters=False)
         files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
-        outcome = self._ask(Load(files, submission.main, tuple(self.spec.arguments)))
+        language = language_of(submission.files, submission.main)
+        self._connection.host_code = language.host_code
+        self._connection.seconds *= 1 if language.modules else BUILD_TIME_FACTOR
+        parameters = tuple(self.spec.arguments)
+        outcome = self._ask(Load(files, submission.main, parameters, cpp_parameters(self.spec)))
+        self._connection.seconds = self.spec.time_limit
         # Top-level code runs on import. It is not graded, but an exception there is fatal.
         ledger = self._device(control.ReadLedger())
         if first_error(Ledger(), outcome):
@@ -111,7 +119,7 @@ class Program:
             arguments.scalars.get(name) or self._place_array(name, arguments)
             for name in self.spec.arguments
         ]
-        return Call(tuple(values))
+        return Call(tuple(values), tuple(arguments.sizes[name] for name in size_names(self.spec)))
 
     def _place_array(self, name: str, arguments: Arguments) -> DeviceArray | HostArray:
         declared, layout = self.spec.arguments[name], arguments.layouts[name]

@@ -1,6 +1,5 @@
 """How a CUDA call is declared: a function of the forwarder and the call's C arguments, as ints."""
 
-import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -31,30 +30,6 @@ class Calls(dict[str, Call]):
     def ignore(self, *names: str) -> None:
         """Register calls that succeed without doing anything."""
         self.update(dict.fromkeys(names, Call(lambda *_: None)))
-
-
-def put_int(pointer: int, value: int) -> None:
-    if pointer:
-        ctypes.c_int.from_address(pointer).value = value
-
-
-def put_word(pointer: int, value: int) -> None:
-    """Write a 64-bit value: a pointer, a handle or a size."""
-    if pointer:
-        ctypes.c_uint64.from_address(pointer).value = value
-
-
-def get_word(pointer: int, index: int = 0) -> int:
-    return ctypes.c_uint64.from_address(pointer + 8 * index).value
-
-
-def put_text(pointer: int, capacity: int, text: str) -> None:
-    data = text.encode()[: capacity - 1] + b"\0"
-    ctypes.memmove(pointer, data, len(data))
-
-
-def get_text(pointer: int) -> str:
-    return ctypes.string_at(pointer).decode(errors="replace")
 
 
 def invalid_value(message: str) -> DeviceError:

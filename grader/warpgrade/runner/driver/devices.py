@@ -6,17 +6,17 @@ import hashlib
 import re
 
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import Calls, invalid_value, put_int, put_text, put_word
+from warpgrade.runner.driver.calls import Calls, invalid_value
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT
 
 calls = Calls()
 calls.ignore("cuInit", "cuDevicePrimaryCtxRelease", "cuDevicePrimaryCtxSetFlags")
-calls.ignore("cuCtxSetCacheConfig", "cudaDeviceSetCacheConfig", "cudaSetDeviceFlags")
+calls.ignore("cuCtxSetCacheConfig")
 calls.ignore("cuProfilerStart", "cuProfilerStop", "cudaProfilerStart", "cudaProfilerStop")
 
 # Features that a card may have, but that the forwarded driver does not support.
-_HIDDEN_ATTRIBUTES = re.compile("MANAGED|PAGEABLE|MEMORY_POOLS|VIRTUAL_(MEMORY|ADDRESS)|IPC")
+_HIDDEN_ATTRIBUTES = re.compile("PAGEABLE|MEMORY_POOLS|VIRTUAL_(MEMORY|ADDRESS)|IPC")
 # Fields of `cudaDeviceProp` whose attribute is not simply the same words.
 _PROPERTY_ATTRIBUTES = {
     "major": "COMPUTE_CAPABILITY_MAJOR",
@@ -44,44 +44,45 @@ def _require_device(gpu: Forwarder, ordinal: int) -> None:
 def _version(gpu: Forwarder, out: int) -> None:
     from cuda.bindings.driver import CUDA_VERSION
 
-    put_int(out, CUDA_VERSION)
+    gpu.host.put_int(out, CUDA_VERSION)
 
 
 @calls.implement("cuDeviceGetCount", "cudaGetDeviceCount")
 def _count(gpu: Forwarder, out: int) -> None:
-    put_int(out, gpu.info.count)
+    gpu.host.put_int(out, gpu.info.count)
 
 
 @calls.implement("cuDeviceGet")
 def _device(gpu: Forwarder, out: int, ordinal: int) -> None:
     _require_device(gpu, ordinal)
-    put_int(out, ordinal)
+    gpu.host.put_int(out, ordinal)
 
 
 @calls.implement("cuDeviceGetName")
 def _name(gpu: Forwarder, out: int, capacity: int, device: int) -> None:
-    put_text(out, capacity, gpu.info.name)
+    _require_device(gpu, device)
+    gpu.host.put_text(out, capacity, gpu.info.name)
 
 
 @calls.implement("cuDeviceGetUuid", "cuDeviceGetUuid_v2")
 def _uuid(gpu: Forwarder, out: int, device: int) -> None:
-    ctypes.memmove(out, hashlib.sha256(f"{gpu.info.name} {device}".encode()).digest(), 16)
+    gpu.host.write(out, hashlib.sha256(f"{gpu.info.name} {device}".encode()).digest()[:16])
 
 
 @calls.implement("cuDeviceGetPCIBusId", "cudaDeviceGetPCIBusId")
 def _bus(gpu: Forwarder, out: int, capacity: int, device: int) -> None:
-    put_text(out, capacity, f"0000:{device:02x}:00.0")
+    gpu.host.put_text(out, capacity, f"0000:{device:02x}:00.0")
 
 
 @calls.implement("cuDeviceTotalMem")
 def _total_memory(gpu: Forwarder, out: int, device: int) -> None:
-    put_word(out, gpu.info.total_bytes)
+    gpu.host.put_word(out, gpu.info.total_bytes)
 
 
 @calls.implement("cuDeviceComputeCapability")
 def _compute_capability(gpu: Forwarder, major: int, minor: int, device: int) -> None:
-    put_int(major, gpu.info.compute_capability[0])
-    put_int(minor, gpu.info.compute_capability[1])
+    gpu.host.put_int(major, gpu.info.compute_capability[0])
+    gpu.host.put_int(minor, gpu.info.compute_capability[1])
 
 
 def _attributes(gpu: Forwarder) -> dict[str, int]:
@@ -95,8 +96,10 @@ def _attributes(gpu: Forwarder) -> dict[str, int]:
         "COMPUTE_CAPABILITY_MAJOR": major,
         "COMPUTE_CAPABILITY_MINOR": minor,
         "UNIFIED_ADDRESSING": 1,
-        # Claimed, so that a program goes on to make the call, and gets a clear refusal.
         "CAN_MAP_HOST_MEMORY": 1,
+        "HOST_REGISTER_SUPPORTED": 1,
+        "MANAGED_MEMORY": 1,
+        "CONCURRENT_MANAGED_ACCESS": 1,
     }
 
 
@@ -114,7 +117,7 @@ def _attribute(gpu: Forwarder, out: int, number: int, device: int) -> None:
     if not _attribute_names(number):
         raise invalid_value(f"there is no device attribute {number}")
     attributes = _attributes(gpu)
-    put_int(out, max(attributes.get(name, 0) for name in _attribute_names(number)))
+    gpu.host.put_int(out, max(attributes.get(name, 0) for name in _attribute_names(number)))
 
 
 @calls.implement("cudaGetDeviceProperties")
@@ -126,7 +129,7 @@ def _properties(gpu: Forwarder, out: int, device: int) -> None:
     properties = cudaDeviceProp(_ptr=out)
     # The structure starts with the name, the UUID and the LUID in every version.
     ctypes.memset(out, 0, 256 + 16 + 8)
-    put_text(out, 256, gpu.info.name)
+    gpu.host.put_text(out, 256, gpu.info.name)
     _uuid(gpu, out + 256, device)
     for field in dir(properties):
         if field.startswith(("_", "reserved")) and field not in _PROPERTY_ATTRIBUTES:
@@ -144,7 +147,7 @@ def _properties(gpu: Forwarder, out: int, device: int) -> None:
 
 @calls.implement("cuDeviceCanAccessPeer", "cudaDeviceCanAccessPeer", "cuCtxGetFlags")
 def _zero(gpu: Forwarder, out: int, *_: int) -> None:
-    put_int(out, 0)
+    gpu.host.put_int(out, 0)
 
 
 # The context
@@ -153,13 +156,13 @@ def _zero(gpu: Forwarder, out: int, *_: int) -> None:
 @calls.implement("cuDevicePrimaryCtxRetain")
 def _retain(gpu: Forwarder, out: int, device: int) -> None:
     _require_device(gpu, device)
-    put_word(out, CONTEXT + device)
+    gpu.host.put_word(out, CONTEXT + device)
 
 
 @calls.implement("cuDevicePrimaryCtxGetState")
 def _state(gpu: Forwarder, device: int, flags: int, active: int) -> None:
-    put_int(flags, 0)
-    put_int(active, 1)
+    gpu.host.put_int(flags, 0)
+    gpu.host.put_int(active, 1)
 
 
 @calls.implement("cuCtxCreate")
@@ -175,7 +178,7 @@ def _destroy(gpu: Forwarder, context: int) -> None:
 
 @calls.implement("cuCtxGetCurrent")
 def _current(gpu: Forwarder, out: int) -> None:
-    put_word(out, gpu.thread.contexts[-1] if gpu.thread.contexts else 0)
+    gpu.host.put_word(out, gpu.thread.contexts[-1] if gpu.thread.contexts else 0)
 
 
 @calls.implement("cuCtxSetCurrent")
@@ -198,12 +201,12 @@ def _push(gpu: Forwarder, context: int) -> None:
 def _pop(gpu: Forwarder, out: int) -> None:
     if not gpu.thread.contexts:
         raise DeviceError("CUDA_ERROR_INVALID_CONTEXT", "this thread has no current context")
-    put_word(out, gpu.thread.contexts.pop())
+    gpu.host.put_word(out, gpu.thread.contexts.pop())
 
 
 @calls.implement("cuCtxGetDevice", "cuCtxGetDevice_v2", "cudaGetDevice")
 def _context_device(gpu: Forwarder, out: int, context: int = 0) -> None:
-    put_int(out, context - CONTEXT if context else gpu.current_device)
+    gpu.host.put_int(out, context - CONTEXT if context else gpu.current_device)
 
 
 @calls.implement("cuCtxSynchronize", "cuCtxSynchronize_v2", "cudaDeviceSynchronize")
@@ -222,18 +225,25 @@ def _set_limit(gpu: Forwarder, limit: int, value: int) -> None:
     gpu.settings["limit", limit] = value
 
 
+def _set_preference(name: str, gpu: Forwarder, value: int) -> None:
+    gpu.settings[name, gpu.current_device] = value
+
+
+def _preference(name: str, gpu: Forwarder, out: int) -> None:
+    gpu.host.put_int(out, gpu.settings.get((name, gpu.current_device), 0))
+
+
+for _setter in ("cudaSetDeviceFlags", "cudaDeviceSetCacheConfig", "cudaDeviceSetSharedMemConfig"):
+    calls.implement(_setter)(functools.partial(_set_preference, _setter))
+    calls.implement(_setter.replace("Set", "Get"))(functools.partial(_preference, _setter))
+
+
 @calls.implement("cuCtxGetLimit", "cudaDeviceGetLimit")
 def _limit(gpu: Forwarder, out: int, limit: int) -> None:
-    put_word(out, gpu.settings.get(("limit", limit), _DEFAULT_LIMITS.get(limit, 0)))
+    gpu.host.put_word(out, gpu.settings.get(("limit", limit), _DEFAULT_LIMITS.get(limit, 0)))
 
 
 # Errors
-
-
-@functools.cache
-def _static_string(text: str) -> ctypes.Array[ctypes.c_char]:
-    """A C string that is never freed, since the caller keeps the pointer."""
-    return ctypes.create_string_buffer(text.encode(errors="replace"))
 
 
 def _error_name(number: int) -> str:
@@ -245,7 +255,7 @@ def _error_name(number: int) -> str:
 
 @calls.implement("cuGetErrorName")
 def _driver_error_name(gpu: Forwarder, number: int, out: int) -> None:
-    put_word(out, ctypes.addressof(_static_string(_error_name(number))))
+    gpu.host.put_word(out, gpu.host.constant(_error_name(number)))
 
 
 @calls.implement("cudaGetErrorName")
@@ -253,7 +263,7 @@ def _runtime_error_name(gpu: Forwarder, number: int) -> int:
     from cuda.bindings.runtime import cudaError_t
 
     names = (name for name, value in cudaError_t.__members__.items() if value == number)
-    return ctypes.addressof(_static_string(next(names, "cudaErrorUnknown")))
+    return gpu.host.constant(next(names, "cudaErrorUnknown"))
 
 
 @calls.implement("cudaGetErrorString")
@@ -261,14 +271,14 @@ def _error_text(gpu: Forwarder, number: int) -> int:
     """Describe an error, preferring the device's message for the latest failure to CUDA's own."""
     name = _error_name(number)
     if gpu.last_error and gpu.last_error.code == name:
-        return ctypes.addressof(_static_string(str(gpu.last_error)))
+        return gpu.host.constant(str(gpu.last_error))
     words = name.removeprefix("CUDA_ERROR_").replace("_", " ").lower()
-    return ctypes.addressof(_static_string(words))
+    return gpu.host.constant(words)
 
 
 @calls.implement("cuGetErrorString")
 def _driver_error_text(gpu: Forwarder, number: int, out: int) -> None:
-    put_word(out, _error_text(gpu, number))
+    gpu.host.put_word(out, _error_text(gpu, number))
 
 
 @calls.implement("cudaPeekAtLastError")

@@ -4,22 +4,22 @@ import contextlib
 import dataclasses
 import functools
 import re
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn, Protocol
+from typing import NoReturn, Protocol
 
 from warpgrade.findings import Finding, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.runner.driver.calls import Call
 from warpgrade.runner.driver.handles import CONTEXT, Build, Handles, LaunchLabel, Spans
+from warpgrade.runner.driver.host import Host, OwnProcess
+from warpgrade.runner.driver.managed import ManagedMemory
 from warpgrade.runner.driver.ordering import HostOrder
 from warpgrade.runner.student import StudentCode
 
-_COPY_INSTEAD = "Make a device array, and copy to it and from it."
 _UNSUPPORTED_FEATURES = (
-    ("Managed|MemAdvise|MemPrefetch", "managed memory", _COPY_INSTEAD),
-    ("HostAlloc|HostRegister|HostGetDevicePointer", "mapped host memory", _COPY_INSTEAD),
     ("Graph(?!ics)|Capture", "CUDA graphs", "Launch the kernels directly."),
     ("Tex|Surf|Array", "textures and surfaces", "Read from an ordinary device array."),
     ("Ipc", "sharing memory between processes", "Keep the work in one process."),
@@ -38,7 +38,16 @@ class _ThreadState(threading.local):
         self.contexts: list[int] = []
         self.label = LaunchLabel()
         self.build = Build()
+        self.pointer_name = ""
+        """What the program calls the memory that it is allocating, if that is known."""
         self.last_status = 0
+
+
+def write_output(text: str) -> None:
+    """A kernel's printf does not fail when the program has closed its output."""
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.write(text)
+        sys.stdout.flush()
 
 
 class Forwarder:
@@ -49,12 +58,21 @@ class Forwarder:
         """Whether a submission's top-level code is running. That code is not graded."""
         self.thread = _ThreadState()
         self.handles = Handles()
-        self.order = HostOrder()
+        self.host: Host = OwnProcess()
+        self.order = HostOrder(self.host)
+        self.managed = ManagedMemory(self, self.host)
         self.device_memory = Spans()
         self.owners: dict[int, int] = {}
         """The device of each allocation, by its first address."""
         self.pinned_memory = Spans()
-        self.host_buffers: dict[int, Any] = {}
+        self.host_buffers: dict[int, int] = {}
+        """The size of each pinned allocation that CUDA made, by its address."""
+        self.mapped: dict[int, int] = {}
+        """The device's copy of each pinned span that a kernel has used, by the span's address."""
+        self.waits = 0
+        """How many times the host has waited for the device."""
+        self.show_printed: Callable[[str], None] = write_output
+        """Called with what a kernel has printed."""
         self.settings: dict[tuple[str, int], int] = {}
         """Limits and preferences that the program may set and read back, to no other effect."""
         self.findings: list[Finding] = []
@@ -112,6 +130,12 @@ class Forwarder:
         """Attach a device to a forwarder that was made without one, perhaps before a fork."""
         self._device, self.fatal_error = device, None
 
+    def use_host(self, host: Host) -> None:
+        """Take pointers to be of another process from now on."""
+        self.host, self.managed = host, ManagedMemory(self, host)
+        self.order.move_to(host)
+        self.pinned_memory, self.host_buffers, self.mapped = Spans(), {}, {}
+
     def close(self) -> None:
         """Stop using the device. Later frees are skipped, since its memory goes with it."""
         self.fatal_error = self.fatal_error or ConnectionError("the device has been closed")
@@ -140,6 +164,8 @@ class Forwarder:
         """Do the host's part of `synchronize`, after a command that was itself blocking."""
         for finding in self.order.host_waited(stream, event, device):
             self.report(finding)
+        self.managed.host_waited()
+        self.waits += 1
 
     @contextlib.contextmanager
     def building(self, build: Build) -> Iterator[None]:

@@ -97,6 +97,9 @@ class Spans:
         self._starts: list[int] = []
         self._sizes: dict[int, int] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._starts)
+
     def add(self, address: int, size: int) -> None:
         if address not in self._sizes:
             bisect.insort(self._starts, address)

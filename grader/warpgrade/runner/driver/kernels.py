@@ -4,27 +4,20 @@ CUDA's libraries and modules are treated as the same thing.
 """
 
 import codecs
-import contextlib
-import ctypes
 import os
 import re
+import struct
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import (
-    Calls,
-    get_text,
-    get_word,
-    invalid_value,
-    put_int,
-    put_word,
-)
+from warpgrade.runner.driver.calls import Calls, invalid_value
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import Kernel, LoadedModule
 from warpgrade.runner.driver.streams import issue
+from warpgrade.runner.driver.unified import shared_with_kernel
 
 calls = Calls()
 calls.ignore("cuFuncSetCacheConfig", "cuKernelSetCacheConfig", "cuFuncLoad")
@@ -45,7 +38,7 @@ _COOPERATIVE = 2
 """`CU_LAUNCH_ATTRIBUTE_COOPERATIVE`"""
 
 
-def _load_module(gpu: Forwarder, out: int, ptx: bytes) -> None:
+def load_module(gpu: Forwarder, ptx: bytes) -> int:
     if ptx.startswith(b"\x7fELF") or b".version" not in ptx:
         gpu.refuse("Warpgrade runs PTX, not a cubin or a fatbin. Give the kernel as source.")
     build = gpu.thread.build
@@ -53,7 +46,7 @@ def _load_module(gpu: Forwarder, out: int, ptx: bytes) -> None:
     module = gpu.send(cmd.LoadModule(ptx, build.checked_ptx, files))
     for span in module.variables.values():
         gpu.device_memory.add(span.address, span.size)
-    put_word(out, gpu.handles.add(LoadedModule(module, build)))
+    return gpu.handles.add(LoadedModule(module, build))
 
 
 def _student_files(gpu: Forwarder, ptx: bytes) -> dict[str, str]:
@@ -68,16 +61,16 @@ def _unescape(spelling: bytes) -> bytes:
 
 @calls.implement("cuModuleLoadData", "cuModuleLoadDataEx", "cuLibraryLoadData")
 def _load_data(gpu: Forwarder, out: int, image: int, *options: int) -> None:
-    _load_module(gpu, out, ctypes.string_at(image))
+    gpu.host.put_word(out, load_module(gpu, gpu.host.read_string(image)))
 
 
 @calls.implement("cuModuleLoad", "cuLibraryLoadFromFile")
 def _load_file(gpu: Forwarder, out: int, path: int, *options: int) -> None:
     try:
-        image = Path(get_text(path)).read_bytes()
+        image = Path(gpu.host.get_text(path)).read_bytes()
     except OSError as error:
         raise DeviceError("CUDA_ERROR_FILE_NOT_FOUND", str(error)) from error
-    _load_module(gpu, out, image.partition(b"\0")[0])
+    gpu.host.put_word(out, load_module(gpu, image.partition(b"\0")[0]))
 
 
 @calls.implement("cuModuleUnload", "cuLibraryUnload", releases=True)
@@ -92,24 +85,28 @@ def _unload(gpu: Forwarder, handle: int) -> None:
 
 @calls.implement("cuLibraryGetModule", "cuKernelGetFunction")
 def _same_handle(gpu: Forwarder, out: int, handle: int) -> None:
-    put_word(out, handle)
+    gpu.host.put_word(out, handle)
 
 
 @calls.implement("cuModuleGetLoadingMode")
 def _loading_mode(gpu: Forwarder, out: int) -> None:
     from cuda.bindings.driver import CUmoduleLoadingMode
 
-    put_int(out, CUmoduleLoadingMode.CU_MODULE_EAGER_LOADING)
+    gpu.host.put_int(out, CUmoduleLoadingMode.CU_MODULE_EAGER_LOADING)
 
 
 @calls.implement("cuModuleGetFunction", "cuLibraryGetKernel")
 def _find_kernel(gpu: Forwarder, out: int, handle: int, name_pointer: int) -> None:
-    loaded, name = gpu.handles.get(handle, LoadedModule), get_text(name_pointer)
+    gpu.host.put_word(out, kernel_handle(gpu, handle, gpu.host.get_text(name_pointer)))
+
+
+def kernel_handle(gpu: Forwarder, module: int, name: str) -> int:
+    loaded = gpu.handles.get(module, LoadedModule)
     if name not in loaded.module.kernels:
         raise DeviceError("CUDA_ERROR_NOT_FOUND", _no_such_kernel(name, loaded.module))
     if name not in loaded.kernels:
         loaded.kernels[name] = gpu.handles.add(Kernel(loaded, name))
-    put_word(out, loaded.kernels[name])
+    return loaded.kernels[name]
 
 
 def _no_such_kernel(name: str, module: cmd.Module) -> str:
@@ -121,11 +118,13 @@ def _no_such_kernel(name: str, module: cmd.Module) -> str:
 
 @calls.implement("cuModuleGetGlobal", "cuLibraryGetGlobal")
 def _find_variable(gpu: Forwarder, address: int, size: int, handle: int, name: int) -> None:
-    span = gpu.handles.get(handle, LoadedModule).module.variables.get(get_text(name))
+    span = gpu.handles.get(handle, LoadedModule).module.variables.get(gpu.host.get_text(name))
     if span is None:
-        raise DeviceError("CUDA_ERROR_NOT_FOUND", f"there is no variable called {get_text(name)}")
-    put_word(address, span.address)
-    put_word(size, span.size)
+        raise DeviceError(
+            "CUDA_ERROR_NOT_FOUND", f"there is no variable called {gpu.host.get_text(name)}"
+        )
+    gpu.host.put_word(address, span.address)
+    gpu.host.put_word(size, span.size)
 
 
 @calls.implement("cuFuncGetParamInfo", "cuKernelGetParamInfo")
@@ -134,8 +133,8 @@ def _parameter(gpu: Forwarder, handle: int, index: int, offset: int, size: int) 
     parameters = kernel.owner.module.kernels[kernel.name]
     if index >= len(parameters):
         raise invalid_value(f"{kernel.name} has only {len(parameters)} parameters")
-    put_word(offset, parameters[index].offset)
-    put_word(size, parameters[index].size)
+    gpu.host.put_word(offset, parameters[index].offset)
+    gpu.host.put_word(size, parameters[index].size)
 
 
 def _kernel_info(gpu: Forwarder, kernel: Kernel) -> cmd.KernelInfo:
@@ -160,7 +159,7 @@ def _kernel_attribute(
         value -= _kernel_info(gpu, kernel).shared_bytes
     else:
         value = -1 if attribute == _CARVEOUT else 0
-    put_int(out, value)
+    gpu.host.put_int(out, value)
 
 
 @calls.implement("cuFuncSetAttribute")
@@ -184,17 +183,9 @@ def _set_kernel_attribute(
 # Launches
 
 
-class _LaunchAttribute(ctypes.Structure):
-    _fields_ = (("id", ctypes.c_int), ("padding", ctypes.c_int), ("value", ctypes.c_int * 16))
-
-
-class _LaunchConfig(ctypes.Structure):
-    _fields_ = (
-        ("sizes", ctypes.c_uint * 7),
-        ("stream", ctypes.c_uint64),
-        ("attributes", ctypes.POINTER(_LaunchAttribute)),
-        ("attribute_count", ctypes.c_uint),
-    )
+_LAUNCH_CONFIG = struct.Struct("7IQQI")
+"""`CUlaunchConfig`: the grid, block, shared bytes and stream, then the attributes and a count."""
+_LAUNCH_ATTRIBUTE = struct.Struct("i4xi60x")
 
 
 @calls.implement("cuLaunchKernel")
@@ -209,13 +200,14 @@ def _launch_cooperative(gpu: Forwarder, handle: int, *arguments: int) -> None:
 
 @calls.implement("cuLaunchKernelEx")
 def _launch_configured(gpu: Forwarder, pointer: int, handle: int, values: int, extra: int) -> None:
-    config = _LaunchConfig.from_address(pointer)
+    *shape, first, count = _LAUNCH_CONFIG.unpack(gpu.host.read(pointer, _LAUNCH_CONFIG.size))
+    attributes = gpu.host.read(first, count * _LAUNCH_ATTRIBUTE.size) if count else b""
     cooperative = False
-    for attribute in config.attributes[: config.attribute_count]:
-        if attribute.id != _COOPERATIVE:
-            gpu.refuse_call(f"cuLaunchKernelEx with launch attribute {attribute.id}")
-        cooperative = bool(attribute.value[0])
-    _launch(gpu, handle, [*config.sizes, config.stream], values, extra, cooperative=cooperative)
+    for attribute, value in _LAUNCH_ATTRIBUTE.iter_unpack(attributes):
+        if attribute != _COOPERATIVE:
+            gpu.refuse_call(f"cuLaunchKernelEx with launch attribute {attribute}")
+        cooperative = bool(value)
+    _launch(gpu, handle, shape, values, extra, cooperative=cooperative)
 
 
 def _launch(
@@ -224,46 +216,46 @@ def _launch(
     """Send a launch. `shape` is the grid, the block, dynamic shared bytes and the stream."""
     kernel = gpu.handles.get(handle, Kernel)
     layout = kernel.owner.module.kernels[kernel.name]
-    arguments = _read_arguments(layout, values, extra)
-    packed = bytearray(max((slot.offset + slot.size for slot in layout), default=0))
-    for slot, argument in zip(layout, arguments, strict=True):
-        packed[slot.offset : slot.offset + slot.size] = argument
-    labeller = kernel.owner.build.labeller
-    label = labeller(kernel.name, arguments) if labeller else gpu.thread.label
-    printed = gpu.send(
-        cmd.Launch(
+    given, stream = _read_arguments(gpu, layout, values, extra), issue(gpu, shape[7])
+    with shared_with_kernel(gpu, given, stream) as arguments:
+        packed = bytearray(max((slot.offset + slot.size for slot in layout), default=0))
+        for slot, argument in zip(layout, arguments, strict=True):
+            packed[slot.offset : slot.offset + slot.size] = argument
+        labeller = kernel.owner.build.labeller
+        label = labeller(kernel.name, arguments) if labeller else gpu.thread.label
+        launch = cmd.Launch(
             kernel.owner.module.handle,
             kernel.name,
             grid=(shape[0], shape[1], shape[2]),
             block=(shape[3], shape[4], shape[5]),
             parameters=bytes(packed),
             shared_bytes=shape[6],
-            stream=issue(gpu, shape[7]),
+            stream=stream,
             cooperative=cooperative,
             shared_limit=kernel.attributes.get(_MAX_DYNAMIC_SHARED, 0),
             title=label.title,
             arrays=tuple(label.arrays),
             device=gpu.current_device,
         )
-    )
-    if printed:
-        # A kernel's printf does not fail when the program has closed its output.
-        with contextlib.suppress(OSError, ValueError):
-            sys.stdout.write(printed)
-            sys.stdout.flush()
+        if printed := gpu.send(launch):
+            gpu.show_printed(printed)
 
 
-def _read_arguments(layout: Sequence[cmd.Parameter], values: int, extra: int) -> list[bytes]:
+def _read_arguments(
+    gpu: Forwarder, layout: Sequence[cmd.Parameter], values: int, extra: int
+) -> list[bytes]:
     if values:
-        pointers = [get_word(values, index) for index in range(len(layout))]
-    elif extra and _PACKED_PARAMETERS in (get_word(extra), get_word(extra, 2)):
-        buffer = get_word(extra, 1 if get_word(extra) == _PACKED_PARAMETERS else 3)
+        pointers = [gpu.host.get_word(values, index) for index in range(len(layout))]
+    elif extra and _PACKED_PARAMETERS in (gpu.host.get_word(extra), gpu.host.get_word(extra, 2)):
+        buffer = gpu.host.get_word(
+            extra, 1 if gpu.host.get_word(extra) == _PACKED_PARAMETERS else 3
+        )
         pointers = [buffer + slot.offset for slot in layout]
     else:
         pointers = [0] * len(layout)
     if not all(pointers):
         raise invalid_value(f"the kernel takes {len(layout)} arguments")
-    return [ctypes.string_at(at, slot.size) for at, slot in zip(pointers, layout, strict=True)]
+    return [gpu.host.read(at, slot.size) for at, slot in zip(pointers, layout, strict=True)]
 
 
 # Occupancy
@@ -289,7 +281,9 @@ def _resident_blocks(gpu: Forwarder, kernel: Kernel, threads: int, dynamic_bytes
 def _active_blocks(
     gpu: Forwarder, out: int, handle: int, threads: int, dynamic_bytes: int, flags: int = 0
 ) -> None:
-    put_int(out, _resident_blocks(gpu, gpu.handles.get(handle, Kernel), threads, dynamic_bytes))
+    gpu.host.put_int(
+        out, _resident_blocks(gpu, gpu.handles.get(handle, Kernel), threads, dynamic_bytes)
+    )
 
 
 @calls.implement("cuOccupancyMaxPotentialBlockSize", "cuOccupancyMaxPotentialBlockSizeWithFlags")
@@ -304,14 +298,13 @@ def _best_block(
     flags: int = 0,
 ) -> None:
     kernel = gpu.handles.get(handle, Kernel)
-    callback_type = ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int)
 
     def blocks(threads: int) -> int:
-        needed = callback_type(bytes_for_block)(threads) if bytes_for_block else dynamic_bytes
+        needed = gpu.host.call(bytes_for_block, threads) if bytes_for_block else dynamic_bytes
         return _resident_blocks(gpu, kernel, threads, needed)
 
     most = min(limit or sys.maxsize, _kernel_info(gpu, kernel).max_threads)
     sizes = [most, *range(most // _WARP * _WARP, 0, -_WARP)]
     best = max(sizes, key=lambda threads: threads * blocks(threads))
-    put_int(grid, blocks(best) * gpu.info.attributes["MULTIPROCESSOR_COUNT"])
-    put_int(block, best)
+    gpu.host.put_int(grid, blocks(best) * gpu.info.attributes["MULTIPROCESSOR_COUNT"])
+    gpu.host.put_int(block, best)

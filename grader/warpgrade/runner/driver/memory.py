@@ -1,37 +1,65 @@
-"""Calls that allocate, copy, fill and describe memory."""
+"""Calls that allocate, free and describe memory."""
 
-import ctypes
-import functools
-import mmap
+import struct
 
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import Calls, get_word, invalid_value, put_int, put_word
+from warpgrade.runner.driver.calls import Calls, invalid_value
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT
-from warpgrade.runner.driver.streams import issue
+from warpgrade.runner.driver.managed import Mirror
 
 calls = Calls()
+# Hints about where managed memory should live.
+calls.ignore("cuMemPrefetchAsync", "cuMemPrefetchAsync_v2", "cudaMemPrefetchAsync")
+calls.ignore("cuMemAdvise", "cuMemAdvise_v2", "cudaMemAdvise")
+calls.ignore("cuStreamAttachMemAsync", "cudaStreamAttachMemAsync")
 
-_MAPPED = 2
-"""The flag, in all four calls that pin memory, that asks for it to be visible to kernels."""
-_UNKNOWN, _HOST, _DEVICE = 0, 1, 2
-"""`CUmemorytype`, and `cudaMemoryType` too."""
-_INFER_DIRECTION = 4
-_FILL_WIDTHS = {"cudaMemset": 1, "cuMemsetD8": 1, "cuMemsetD16": 2, "cuMemsetD32": 4}
+_UNKNOWN, _HOST, _DEVICE, _MANAGED = range(4)
+"""`cudaMemoryType`. `CUmemorytype` is the same, but counts managed memory as the device's."""
+_PITCH_BYTES = 512
+
+
+def allocate(gpu: Forwarder, size: int, *, managed: bool = False) -> int:
+    request = cmd.Allocate(size, gpu.current_device, managed, gpu.thread.pointer_name)
+    address = gpu.send(request)
+    gpu.device_memory.add(address, size)
+    gpu.owners[address] = gpu.current_device
+    return address
 
 
 @calls.implement("cuMemAlloc", "cudaMalloc", "cuMemAllocAsync", "cudaMallocAsync")
 def _allocate(gpu: Forwarder, out: int, size: int, stream: int = 0) -> None:
-    address = gpu.send(cmd.Allocate(size, gpu.current_device)) if size else 0
-    if address:
-        gpu.device_memory.add(address, size)
-        gpu.owners[address] = gpu.current_device
-    put_word(out, address)
+    gpu.host.put_word(out, allocate(gpu, size) if size else 0)
+
+
+@calls.implement("cuMemAllocPitch", "cudaMallocPitch")
+def _allocate_rows(
+    gpu: Forwarder, out: int, pitch: int, width: int, height: int, element_bytes: int = 0
+) -> None:
+    row = -(-width // _PITCH_BYTES) * _PITCH_BYTES
+    _allocate(gpu, out, row * height)
+    gpu.host.put_word(pitch, row)
+
+
+@calls.implement("cuMemAllocManaged", "cudaMallocManaged")
+def _allocate_managed(gpu: Forwarder, out: int, size: int, flags: int) -> None:
+    address = 0
+    if size:
+        on_device = allocate(gpu, size, managed=True)
+        if not (address := gpu.host.map(size, on_device) or gpu.host.map(size)):
+            free(gpu, on_device)
+            raise _no_room(size, "managed")
+        gpu.managed.add(Mirror(address, on_device, size, gpu.thread.pointer_name))
+    gpu.host.put_word(out, address)
 
 
 @calls.implement("cuMemFree", "cudaFree", "cuMemFreeAsync", "cudaFreeAsync", releases=True)
-def _free(gpu: Forwarder, address: int, stream: int = 0) -> None:
+def free(gpu: Forwarder, address: int, stream: int = 0) -> None:
+    if (mirror := gpu.managed.find(address)) and mirror.host == address:
+        gpu.managed.remove(mirror)
+        gpu.host.unmap(address, mirror.size)
+        address = mirror.device
     if address:
         gpu.send(cmd.Free(address))
         gpu.device_memory.discard(address)
@@ -44,32 +72,30 @@ def _free(gpu: Forwarder, address: int, stream: int = 0) -> None:
 @calls.implement("cuMemGetInfo", "cudaMemGetInfo")
 def _memory_info(gpu: Forwarder, free: int, total: int) -> None:
     info = gpu.send(cmd.Describe(gpu.current_device))
-    put_word(free, info.free_bytes)
-    put_word(total, info.total_bytes)
+    gpu.host.put_word(free, info.free_bytes)
+    gpu.host.put_word(total, info.total_bytes)
 
 
-# Pinned memory
+def _no_room(size: int, kind: str) -> DeviceError:
+    message = f"cannot allocate {size:,} bytes of {kind} memory"
+    return DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
+
+
+# Pinned memory. Kernels can use all of it, as on any card with unified addressing.
 
 
 @calls.implement("cuMemHostAlloc", "cuMemAllocHost", "cudaHostAlloc", "cudaMallocHost")
 def _allocate_pinned(gpu: Forwarder, out: int, size: int, flags: int = 0) -> None:
-    if flags & _MAPPED:
-        gpu.refuse_call("cuMemHostAlloc")
-    try:
-        buffer = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE)
-    except (OSError, OverflowError) as error:
-        message = f"cannot allocate {size:,} bytes of pinned memory"
-        raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message) from error
-    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
-    gpu.host_buffers[address] = buffer
-    gpu.pinned_memory.add(address, len(buffer))
-    put_word(out, address)
+    size = max(size, 1)
+    if not (address := gpu.host.map(size)):
+        raise _no_room(size, "pinned")
+    gpu.host_buffers[address] = size
+    gpu.pinned_memory.add(address, size)
+    gpu.host.put_word(out, address)
 
 
 @calls.implement("cuMemHostRegister", "cudaHostRegister")
 def _pin(gpu: Forwarder, address: int, size: int, flags: int) -> None:
-    if flags & _MAPPED:
-        gpu.refuse_call("cuMemHostRegister")
     if gpu.pinned_memory.find(address):
         raise DeviceError("CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED", "it is pinned already")
     gpu.pinned_memory.add(address, size)
@@ -77,133 +103,29 @@ def _pin(gpu: Forwarder, address: int, size: int, flags: int) -> None:
 
 @calls.implement("cuMemFreeHost", "cuMemHostUnregister", releases=True)
 @calls.implement("cudaFreeHost", "cudaHostUnregister", releases=True)
-def _unpin(gpu: Forwarder, address: int) -> None:
+def unpin(gpu: Forwarder, address: int) -> None:
     if span := gpu.pinned_memory.find(address):
         gpu.order.release(span.address, span.size)
     gpu.pinned_memory.discard(address)
-    gpu.host_buffers.pop(address, None)
+    if address in gpu.host_buffers:
+        gpu.host.unmap(address, gpu.host_buffers.pop(address))
+    if address in gpu.mapped:
+        free(gpu, gpu.mapped.pop(address))
 
 
-# Copies. A `stream` of None marks the synchronous form of a call.
-
-
-@calls.implement("cuMemcpyHtoD", "cuMemcpyHtoDAsync")
-def _upload(gpu: Forwarder, address: int, host: int, size: int, stream: int | None = None) -> None:
-    if not size:
-        return
-    number, pinned = issue(gpu, stream or 0), bool(gpu.pinned_memory.find(host))
-    data = gpu.order.read(host, size)
-    gpu.send(cmd.Upload(address, data, number, pinned, blocking=stream is None))
-    if stream is None:
-        gpu.finish_copies(number)
-    elif pinned:
-        gpu.order.defer_copy(False, host, data, number, gpu.code.running())
-
-
-@calls.implement("cuMemcpyDtoH", "cuMemcpyDtoHAsync")
-def _download(
-    gpu: Forwarder, host: int, address: int, size: int, stream: int | None = None
-) -> None:
-    if not size:
-        return
-    number, pinned = issue(gpu, stream or 0), bool(gpu.pinned_memory.find(host))
-    # CUDA finishes even an "asynchronous" copy to pageable memory before it returns.
-    blocking = stream is None or not pinned
-    data = gpu.send(cmd.Download(address, size, number, pinned, blocking))
-    if blocking:
-        gpu.finish_copies(number)
-        ctypes.memmove(host, data, size)
-    else:
-        gpu.order.defer_copy(True, host, data, number, gpu.code.running())
-
-
-@calls.implement("cuMemcpyDtoD", "cuMemcpyDtoDAsync")
-def _copy_on_device(
-    gpu: Forwarder, target: int, source: int, size: int, stream: int | None = None
-) -> None:
-    if not size:
-        return
-    number, ends = issue(gpu, stream or 0), {gpu.owner_of(target), gpu.owner_of(source)}
-    # In a default stream, a copy between two devices is ordered with all the work of both.
-    ordered = len(ends) > 1 and number <= 0
-    if ordered:
-        gpu.synchronize()
-    gpu.send(cmd.Copy(target, source, size, number))
-    if ordered:
-        gpu.synchronize()
-
-
-@calls.implement("cuMemcpyPeer", "cuMemcpyPeerAsync", "cudaMemcpyPeer", "cudaMemcpyPeerAsync")
-def _copy_to_peer(
-    gpu: Forwarder,
-    target: int,
-    target_device: int,
-    source: int,
-    source_device: int,
-    size: int,
-    stream: int = 0,
-) -> None:
-    """Copy between devices. The device arguments are unused, as an address implies its device."""
-    _copy_on_device(gpu, target, source, size, stream)
-
-
-def _copy_on_host(gpu: Forwarder, target: int, source: int, size: int, stream: int | None) -> None:
-    gpu.synchronize(issue(gpu, stream or 0))
-    ctypes.memmove(target, source, size)
-
-
-@calls.implement("cudaMemcpy", "cudaMemcpyAsync")
-def _copy(
-    gpu: Forwarder, target: int, source: int, size: int, direction: int, stream: int | None = None
-) -> None:
-    if direction == _INFER_DIRECTION:
-        direction = bool(gpu.device_memory.find(target)) + 2 * bool(gpu.device_memory.find(source))
-    if direction not in range(4):
-        raise invalid_value(f"{direction} is not a direction of copy")
-    copy = (_copy_on_host, _upload, _download, _copy_on_device)[direction]
-    copy(gpu, target, source, size, stream)
-
-
-@calls.implement("cuMemcpy", "cuMemcpyAsync")
-def _copy_any(
-    gpu: Forwarder, target: int, source: int, size: int, stream: int | None = None
-) -> None:
-    _copy(gpu, target, source, size, _INFER_DIRECTION, stream)
-
-
-@calls.implement("cudaMemcpy2D", "cudaMemcpy2DAsync")
-def _copy_rows(
-    gpu: Forwarder,
-    target: int,
-    target_pitch: int,
-    source: int,
-    source_pitch: int,
-    width: int,
-    height: int,
-    direction: int,
-    stream: int | None = None,
-) -> None:
-    for row in range(height):
-        target_row, source_row = target + row * target_pitch, source + row * source_pitch
-        _copy(gpu, target_row, source_row, width, direction, stream)
-
-
-def _fill(
-    width: int, gpu: Forwarder, address: int, value: int, count: int, stream: int = 0
-) -> None:
-    if count:
-        pattern = (value % 256**width).to_bytes(width, "little")
-        gpu.send(cmd.Fill(address, pattern, count, issue(gpu, stream)))
-
-
-for _name, _width in _FILL_WIDTHS.items():
-    calls.implement(_name, f"{_name}Async")(functools.partial(_fill, _width))
+@calls.implement("cuMemHostGetDevicePointer", "cudaHostGetDevicePointer")
+def _device_pointer(gpu: Forwarder, out: int, address: int, flags: int) -> None:
+    if not gpu.pinned_memory.find(address):
+        raise invalid_value(f"{address:#x} is not pinned memory")
+    gpu.host.put_word(out, address)
 
 
 # Pointers
 
 
 def _locate(gpu: Forwarder, address: int) -> tuple[int, cmd.Span]:
+    if mirror := gpu.managed.find(address):
+        return _MANAGED, cmd.Span(mirror.host, mirror.size)
     if span := gpu.device_memory.find(address):
         return _DEVICE, span
     if span := gpu.pinned_memory.find(address):
@@ -216,8 +138,8 @@ def _address_range(gpu: Forwarder, base: int, size: int, address: int) -> None:
     kind, span = _locate(gpu, address)
     if kind == _UNKNOWN:
         raise DeviceError("CUDA_ERROR_NOT_FOUND", f"{address:#x} is in no allocation")
-    put_word(base, span.address)
-    put_word(size, span.size)
+    gpu.host.put_word(base, span.address)
+    gpu.host.put_word(size, span.size)
 
 
 def _describe_pointer(gpu: Forwarder, out: int, attribute: int, address: int) -> None:
@@ -226,19 +148,21 @@ def _describe_pointer(gpu: Forwarder, out: int, attribute: int, address: int) ->
     kind, span = _locate(gpu, address)
     words = {
         "CONTEXT": CONTEXT + gpu.owner_of(address) if kind else 0,
-        "DEVICE_POINTER": address if kind == _DEVICE else 0,
-        "HOST_POINTER": address if kind == _HOST else 0,
+        "DEVICE_POINTER": address if kind else 0,
+        "HOST_POINTER": address if kind in (_HOST, _MANAGED) else 0,
         "BUFFER_ID": span.address,
         "RANGE_START_ADDR": span.address,
         "RANGE_SIZE": span.size,
     }
     name = CUpointer_attribute(attribute).name.removeprefix("CU_POINTER_ATTRIBUTE_")
     if name in words:
-        put_word(out, words[name])
+        gpu.host.put_word(out, words[name])
     elif name in ("MEMORY_TYPE", "DEVICE_ORDINAL"):
-        put_int(out, kind if name == "MEMORY_TYPE" else gpu.owner_of(address))
+        gpu.host.put_int(
+            out, min(kind, _DEVICE) if name == "MEMORY_TYPE" else gpu.owner_of(address)
+        )
     elif name == "IS_MANAGED":
-        ctypes.c_bool.from_address(out).value = False
+        gpu.host.put(out, "?", kind == _MANAGED)
     else:
         gpu.refuse_call(f"cuPointerGetAttribute({name})")
 
@@ -252,14 +176,12 @@ def _pointer_attribute(gpu: Forwarder, out: int, attribute: int, address: int) -
 
 @calls.implement("cuPointerGetAttributes")
 def _pointer_attributes(gpu: Forwarder, count: int, wanted: int, outs: int, address: int) -> None:
-    for index, attribute in enumerate((ctypes.c_int * count).from_address(wanted)):
-        _describe_pointer(gpu, get_word(outs, index), attribute, address)
+    for index, attribute in enumerate(struct.unpack(f"{count}i", gpu.host.read(wanted, 4 * count))):
+        _describe_pointer(gpu, gpu.host.get_word(outs, index), attribute, address)
 
 
 @calls.implement("cudaPointerGetAttributes")
 def _runtime_pointer_attributes(gpu: Forwarder, out: int, address: int) -> None:
     kind, _ = _locate(gpu, address)
-    put_int(out, kind)
-    put_int(out + 4, gpu.owner_of(address) if kind else -2)
-    put_word(out + 8, address if kind == _DEVICE else 0)
-    put_word(out + 16, 0 if kind == _DEVICE else address)
+    owner = gpu.owner_of(address) if kind else -2
+    gpu.host.put(out, "iiQQ", kind, owner, address if kind else 0, address * (kind != _DEVICE))

@@ -4,11 +4,11 @@ The device runs each command at once. Holding a download back until the program 
 makes a missing synchronisation fail every time, where a card would fail only now and then.
 """
 
-import ctypes
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from warpgrade.findings import Finding, Place, finding_at
+from warpgrade.runner.driver.host import Host
 
 Clock = Counter[int]
 """A vector clock: for each stream, how many of its commands come before some point."""
@@ -17,7 +17,7 @@ _POLLS_BEFORE_READY = 32
 
 
 @dataclass(frozen=True)
-class _Copy:
+class DeferredCopy:
     download: bool
     host: int
     data: bytes = field(repr=False)
@@ -27,15 +27,20 @@ class _Copy:
 
 
 class HostOrder:
-    def __init__(self) -> None:
+    def __init__(self, memory: Host) -> None:
+        self._memory = memory
         self._streams: dict[int, Clock] = defaultdict(Counter)
         self._devices: dict[int, int] = {}
         self._blocking: set[int] = set()
         self._events: dict[int, Clock] = {}
         self._host: Clock = Counter()
-        self._copies: list[_Copy] = []
+        self._copies: list[DeferredCopy] = []
         self._polls: Counter[object] = Counter()
         self._last_poll: object = None
+
+    def move_to(self, memory: Host) -> None:
+        """The program has started again in another process, so its deferred copies are void."""
+        self._memory, self._copies = memory, []
 
     def add_stream(self, stream: int, blocking: bool, device: int = 0) -> None:
         self._devices[stream] = device
@@ -61,7 +66,12 @@ class HostOrder:
         self, download: bool, host: int, data: bytes, stream: int, at: Place | None
     ) -> None:
         """Mark the command just issued as an asynchronous copy to or from pinned memory."""
-        self._copies.append(_Copy(download, host, data, stream, self._streams[stream][stream], at))
+        tick = self._streams[stream][stream]
+        self._copies.append(DeferredCopy(download, host, data, stream, tick, at))
+
+    @property
+    def deferred_downloads(self) -> list[DeferredCopy]:
+        return [copy for copy in self._copies if copy.download]
 
     def release(self, host: int, size: int) -> None:
         """Finish the copies to memory that is being unpinned, as CUDA does."""
@@ -70,11 +80,11 @@ class HostOrder:
             if not host <= copy.host < host + size:
                 self._copies.append(copy)
             elif copy.download:
-                ctypes.memmove(copy.host, copy.data, len(copy.data))
+                self._memory.write(copy.host, copy.data)
 
     def read(self, host: int, size: int) -> bytes:
         """Read host memory as an upload would see it, including earlier deferred downloads."""
-        data = ctypes.string_at(host, size)
+        data = self._memory.read(host, size)
         for copy in self._copies:
             start, end = max(host, copy.host), min(host + size, copy.host + len(copy.data))
             if copy.download and start < end:
@@ -109,7 +119,7 @@ class HostOrder:
             if copy.tick > self._host[copy.stream]:
                 self._copies.append(copy)
             elif copy.download:
-                ctypes.memmove(copy.host, copy.data, len(copy.data))
+                self._memory.write(copy.host, copy.data)
             elif self.read(copy.host, len(copy.data)) != copy.data:
                 message = (
                     "The host changed this pinned array while the copy to the device could still "

@@ -1,11 +1,10 @@
 """Calls about streams and events."""
 
-import ctypes
 import traceback
 
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import Calls, put_int, put_word
+from warpgrade.runner.driver.calls import Calls
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT, Event, Stream
 
@@ -39,7 +38,7 @@ def _create(gpu: Forwarder, out: int, flags: int = 0, priority: int = 0) -> None
     blocking = not flags & _NON_BLOCKING
     gpu.send(cmd.CreateStream(stream.number, blocking, stream.device))
     gpu.order.add_stream(stream.number, blocking, stream.device)
-    put_word(out, gpu.handles.add(stream))
+    gpu.host.put_word(out, gpu.handles.add(stream))
 
 
 @calls.implement("cuStreamDestroy", "cudaStreamDestroy", releases=True)
@@ -49,34 +48,34 @@ def _destroy(gpu: Forwarder, handle: int) -> None:
 
 @calls.implement("cuStreamGetFlags", "cudaStreamGetFlags")
 def _flags(gpu: Forwarder, handle: int, out: int) -> None:
-    put_int(out, _stream(gpu, handle).flags)
+    gpu.host.put_int(out, _stream(gpu, handle).flags)
 
 
 @calls.implement("cuStreamGetPriority", "cudaStreamGetPriority")
 def _priority(gpu: Forwarder, handle: int, out: int) -> None:
-    put_int(out, _stream(gpu, handle).priority)
+    gpu.host.put_int(out, _stream(gpu, handle).priority)
 
 
 @calls.implement("cuCtxGetStreamPriorityRange", "cudaDeviceGetStreamPriorityRange")
 def _priority_range(gpu: Forwarder, least: int, greatest: int) -> None:
-    put_int(least, 0)
-    put_int(greatest, -5)
+    gpu.host.put_int(least, 0)
+    gpu.host.put_int(greatest, -5)
 
 
 @calls.implement("cuStreamGetCtx", "cuStreamGetCtx_v2")
 def _context(gpu: Forwarder, handle: int, out: int, green_context: int = 0) -> None:
-    put_word(out, CONTEXT + _stream(gpu, handle).device)
-    put_word(green_context, 0)
+    gpu.host.put_word(out, CONTEXT + _stream(gpu, handle).device)
+    gpu.host.put_word(green_context, 0)
 
 
 @calls.implement("cuStreamGetDevice", "cudaStreamGetDevice")
 def _device(gpu: Forwarder, handle: int, out: int) -> None:
-    put_int(out, _stream(gpu, handle).device)
+    gpu.host.put_int(out, _stream(gpu, handle).device)
 
 
 @calls.implement("cuStreamIsCapturing", "cudaStreamIsCapturing")
 def _not_capturing(gpu: Forwarder, handle: int, out: int) -> None:
-    put_int(out, 0)
+    gpu.host.put_int(out, 0)
 
 
 @calls.implement("cuStreamSynchronize", "cudaStreamSynchronize")
@@ -101,14 +100,13 @@ def _query_stream(gpu: Forwarder, handle: int) -> int | None:
 @calls.implement("cuLaunchHostFunc", "cudaLaunchHostFunc")
 def _host_function(gpu: Forwarder, handle: int, function: int, data: int) -> None:
     _synchronize(gpu, handle)
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(function)(data)
+    gpu.host.call(function, data)
 
 
 @calls.implement("cuStreamAddCallback", "cudaStreamAddCallback")
 def _callback(gpu: Forwarder, handle: int, function: int, data: int, flags: int) -> None:
     _synchronize(gpu, handle)
-    prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
-    prototype(function)(handle, 0, data)
+    gpu.host.call(function, handle, 0, data)
 
 
 # Events
@@ -117,7 +115,7 @@ def _callback(gpu: Forwarder, handle: int, function: int, data: int, flags: int)
 @calls.implement("cuEventCreate", "cudaEventCreate", "cudaEventCreateWithFlags")
 def _create_event(gpu: Forwarder, out: int, flags: int = 0) -> None:
     event = Event(next(gpu.handles.event_numbers), not flags & _DISABLE_TIMING, gpu.current_device)
-    put_word(out, gpu.handles.add(event))
+    gpu.host.put_word(out, gpu.handles.add(event))
 
 
 @calls.implement("cuEventDestroy", "cudaEventDestroy", releases=True)
@@ -179,8 +177,8 @@ def _elapsed(gpu: Forwarder, out: int, start: int, end: int) -> None:
     if not all(gpu.order.finished(None, event.number) for event in (first, last)):
         message = (
             "the device may not have reached the event yet, since recording one only queues it. "
-            "Call the later event's synchronize() before asking for the time"
+            "Synchronize on the later event before asking for the time"
         )
         raise DeviceError("CUDA_ERROR_NOT_READY", message)
     seconds = gpu.send(cmd.Elapsed(first.number, last.number))
-    ctypes.c_float.from_address(out).value = 1000 * seconds
+    gpu.host.put(out, "f", 1000 * seconds)

@@ -1,6 +1,7 @@
-"""A folder for each language, which makes its library run on a Warpgrade device.
+"""A folder for each language, which makes its programs run on a Warpgrade device.
 
-A frontend's package implements `Frontend`, and imports its library only inside functions.
+A frontend's package implements `Frontend`. That of a Python library implements `Library`, and
+imports the library only inside functions.
 """
 
 import importlib
@@ -14,9 +15,8 @@ from warpgrade.errors import GraderError
 from warpgrade.languages import LANGUAGES
 
 if TYPE_CHECKING:
-    from warpgrade.protocol.runner import DeviceArray, Load
+    from warpgrade.protocol.runner import Call, DeviceArray, Load, Outcome
     from warpgrade.runner.driver import Forwarder
-    from warpgrade.runner.student import StudentCode
 
 SAMPLE_CAPABILITY = (8, 0)
 
@@ -32,22 +32,25 @@ class Hooks:
     """Called with each library routine that runs on the host. If None, they are refused."""
 
 
-@dataclass(frozen=True)
-class Program:
-    entry_point: Callable[..., Any]
-    language: str
-    """The language whose arrays the entry point gets."""
+class Program(Protocol):
+    def call(self, request: "Call") -> "Outcome":
+        """Call `solve` and wait for the device. Only `returned` and `host_arrays` are filled in."""
 
 
 class Frontend(Protocol):
-    def hooked(self, hooks: Hooks) -> AbstractContextManager[None]:
-        """Surrounds the import of the language's `hooked_module`, and installs its hooks."""
-
     def prepare(self) -> None:
         """Do the slow part of starting before the submission comes. Must not use the device."""
 
-    def load(self, request: "Load", code: "StudentCode") -> Program:
-        """Load a submission from its files."""
+    def load(self, request: "Load", gpu: "Forwarder") -> Program:
+        """Load a submission, whose files have been written to the current folder."""
+
+    def compile_sample(self) -> bytes:
+        """Compile a small kernel to PTX with no device, which proves that the language works."""
+
+
+class Library(Frontend, Protocol):
+    def hooked(self, hooks: Hooks) -> AbstractContextManager[None]:
+        """Surrounds the import of the language's `hooked_module`, and installs its hooks."""
 
     def device_array(self, array: "DeviceArray") -> Any:
         """Wrap memory that the judge owns in the language's own array type."""
@@ -55,12 +58,19 @@ class Frontend(Protocol):
     def finish_call(self) -> None:
         """Send the device whatever the library has put off, such as frees."""
 
-    def compile_sample(self) -> bytes:
-        """Compile a small kernel to PTX with no device, which proves that the language works."""
-
 
 def frontend(language: str) -> Frontend:
-    module: Frontend = importlib.import_module(f"{__name__}.{LANGUAGES[language].name}")
-    if missing := [name for name in vars(Frontend) if name[0] != "_" and not hasattr(module, name)]:
+    module: Frontend = _implementing(Frontend, language)
+    return module
+
+
+def library(language: str) -> Library:
+    module: Library = _implementing(Library, language)
+    return module
+
+
+def _implementing(interface: type, language: str) -> Any:
+    module = importlib.import_module(f"{__name__}.{LANGUAGES[language].name}")
+    if missing := [name for name in dir(interface) if name[0] != "_" and not hasattr(module, name)]:
         raise GraderError(f"the frontend for {language} lacks {', '.join(missing)}.")
     return module

@@ -15,9 +15,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from warpgrade.errors import GraderError
-from warpgrade.languages import DEFAULT, LANGUAGES
+from warpgrade.findings import Fault
+from warpgrade.languages import DEFAULT, LANGUAGES, LIBRARIES
+from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.schema import Language
 from warpgrade.sandbox.environment import child_environment
+from warpgrade.toolchains.cuda import Toolchain
 
 BROKEN_STATUS = 3
 """The exit status of a trial compilation in a language that does not work."""
@@ -28,12 +31,42 @@ _IMPORTERS = ("import_module", "__import__")
 _ADVICE = "Run `warpgrade doctor` to see what to do."
 
 
+class CompilerFailed(Fault):
+    """A C++ build that failed outside the student's files, so the toolchain may be broken."""
+
+
+def is_cuda_program(main: str) -> bool:
+    return main.lower().endswith(CUDA.suffix)
+
+
+def language_of(files: Mapping[str, str], main: str) -> Language:
+    """The language of a submission, as far as its text shows."""
+    if is_cuda_program(main):
+        return CUDA
+    others = [
+        it for it in LIBRARIES.values() if it is not DEFAULT and _mentions(files.values(), it)
+    ]
+    if not others or sum(map(len, files.values())) > _MAX_PARSED_CHARACTERS:
+        return DEFAULT
+    tree = _parse(files[main])
+    for value in map(_chosen_arrays, ast.walk(tree)):
+        if isinstance(value, ast.Constant) and value.value in LIBRARIES:
+            return LIBRARIES[str(value.value)]
+    sources = (
+        files.values() if imported_modules(tree).isdisjoint(DEFAULT.modules) else [files[main]]
+    )
+    return next((it for it in others if any(_uses(source, it) for source in sources)), DEFAULT)
+
+
 def languages_to_prepare(files: Mapping[str, str], main: str) -> tuple[str, ...]:
     """The frontends that a runner should load before it gets these files.
 
     Loading a language other than the default can change which arrays `solve` gets, so one is named
-    only if the main file imports it anyway.
+    only if the main file imports it anyway. Raises `GraderError` if a compiler is not installed.
     """
+    if is_cuda_program(main):
+        Toolchain.installed()
+        return (CUDA.name,)
     source = files.get(main, "")
     others = [it for it in LANGUAGES.values() if it is not DEFAULT and _mentions([source], it)]
     parsed = others and len(source) <= _MAX_PARSED_CHARACTERS
@@ -64,7 +97,9 @@ def require_usable_languages(sources: Collection[str]) -> None:
 
 
 def failed_import(error: BaseException | None) -> str | None:
-    """The language that could not be imported, if that is what `error` says."""
+    """The language that could not be imported, or may not compile, going by `error`."""
+    if isinstance(error, CompilerFailed):
+        return CUDA.name
     if not isinstance(error, ImportError) or error.name in sys.modules:
         return None
     return next((it.name for it in LANGUAGES.values() if error.name in it.modules), None)
@@ -116,10 +151,15 @@ def _uses(source: str, language: Language) -> bool:
 def _module_named(node: ast.AST) -> ast.expr | None:
     """The value in `ARRAYS = value`, `import_module(value)` or `__import__(value)`."""
     match node:
-        case ast.Assign([ast.Name("ARRAYS")]) | ast.AnnAssign(ast.Name("ARRAYS")):
-            return node.value
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]) if name in _IMPORTERS:
             return first
+    return _chosen_arrays(node)
+
+
+def _chosen_arrays(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.Assign([ast.Name("ARRAYS")]) | ast.AnnAssign(ast.Name("ARRAYS")):
+            return node.value
     return None
 
 

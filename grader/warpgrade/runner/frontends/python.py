@@ -10,20 +10,15 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from warpgrade.findings import Finding
-from warpgrade.languages import DEFAULT, LANGUAGES
+from warpgrade.languages import DEFAULT, LIBRARIES
 from warpgrade.protocol.runner import Load
 from warpgrade.runner.diagnosis import attach_finding
-from warpgrade.runner.frontends import Program
+from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.frontends.availability import imported_modules
-from warpgrade.runner.student import StudentCode
+from warpgrade.runner.frontends.python_calls import PythonProgram
 
 
-def load(request: Load, code: StudentCode) -> Program:
-    for name, content in request.files.items():
-        path = Path(name).absolute()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-        code.add(path, name)
+def load(request: Load, gpu: Forwarder) -> PythonProgram:
     path = Path(request.main).absolute()
     tree = ast.parse(request.files[request.main], str(path))
     module = ModuleType(_module_name(path.stem))
@@ -33,7 +28,8 @@ def load(request: Load, code: StudentCode) -> Program:
     # Last, so that a file called random.py cannot take the place of the standard library's.
     sys.path.extend(dict.fromkeys(map(str, (path.parent, Path.cwd()))))
     exec(compile(tree, str(path), "exec"), vars(module))
-    return Program(_find_solve(module, tree, request), _language(module, tree, request.main))
+    solve = _find_solve(module, tree, request)
+    return PythonProgram(solve, _language(module, tree, request.main), gpu)
 
 
 def _module_name(stem: str) -> str:
@@ -97,10 +93,10 @@ def _language(module: ModuleType, tree: ast.Module, file: str) -> str:
     imported = imported_modules(tree)
     if imported.isdisjoint(DEFAULT.modules):
         imported |= sys.modules.keys()  # A helper module's imports count too.
-    others = (it for it in LANGUAGES.values() if it is not DEFAULT)
+    others = (it for it in LIBRARIES.values() if it is not DEFAULT)
     used = next((it for it in others if imported.intersection(it.modules)), DEFAULT)
     chosen = vars(module).get("ARRAYS", used.name)
-    if not isinstance(chosen, str) or chosen not in LANGUAGES:
-        choices = " or ".join(f'"{name}"' for name in LANGUAGES)
+    if not isinstance(chosen, str) or chosen not in LIBRARIES:
+        choices = " or ".join(f'"{name}"' for name in LIBRARIES)
         _reject(file, _line_of("ARRAYS", tree), f"ARRAYS must be {choices}.")
-    return LANGUAGES[chosen].name  # Not `chosen`, which may be the program's own subclass of str.
+    return LIBRARIES[chosen].name  # Not `chosen`, which may be the program's own subclass of str.

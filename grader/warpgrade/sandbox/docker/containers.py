@@ -32,16 +32,27 @@ from warpgrade.sandbox.messages import (
     SupervisorFailure,
 )
 from warpgrade.sandbox.supervised import SupervisedProcess, send_config
+from warpgrade.toolchains.cuda import Toolchain
 
 OWNER_LABEL = "org.warpgrade.judge"
 """Holds the pid of the judge that started the container."""
 
 SCRATCH = "/scratch"
 CONTROL = f"{image.TOP}/control"
+TOOLCHAINS = f"{image.TOP}/toolchains"
 NOBODY = "65534:65534"
 SUPERVISOR_BYTES = 64 * 2**20
 CORES = 2
-JOB_FOLDERS = ("runner", "device", "sandbox", "model", "languages", "protocol")
+JOB_FOLDERS = (
+    "runner",
+    "device",
+    "sandbox",
+    "model",
+    "languages",
+    "protocol",
+    "toolchains",
+    "exercise",
+)
 """The folders of the package that jobs import, besides its top-level modules."""
 START_SECONDS = 120
 _CONTROL_FOLDER_PREFIX = "warpgrade-docker-"
@@ -201,7 +212,7 @@ def container_settings(client: docker.APIClient, job: Job, control: Path) -> dic
         group_add=list(device_groups()) if card else [],
         log_config=LogConfig(type="none"),
     )
-    environment = job_environment(SCRATCH, Path(image.CACHE)) | {
+    environment = job_environment(SCRATCH, Path(image.CACHE), Path(TOOLCHAINS)) | {
         "PYTHONPATH": image.CODE,
         "NVIDIA_VISIBLE_DEVICES": card or "void",
     }
@@ -225,6 +236,8 @@ def _mounts(job: Job, control: Path) -> list[Mount]:
             sources[f"{image.CODE}/warpgrade/{entry.name}"] = entry
     if job.kernel_cache and (cache := paths.cache_folder("virtual")).is_dir():
         sources[f"{image.CACHE}/virtual"] = cache
+    if (toolchain := Toolchain.expected()).is_installed:
+        sources[f"{TOOLCHAINS}/{toolchain.root.name}"] = toolchain.root
     return [
         Mount(target, str(source.resolve()), type="bind", read_only=True)
         for target, source in sources.items()

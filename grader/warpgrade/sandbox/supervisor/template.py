@@ -34,7 +34,8 @@ def _become_supervisor(scratch: str, control: int, stderr: int) -> int:
     os.setsid()
     os.dup2(stderr, 2)
     os.close(stderr)
-    os.environ.update(job_environment(scratch, Path(os.environ["WARPGRADE_CACHE"])))
+    folders = (Path(os.environ[name]) for name in ("WARPGRADE_CACHE", "WARPGRADE_TOOLCHAINS"))
+    os.environ.update(job_environment(scratch, *folders))
     tempfile.tempdir = None
     return control
 

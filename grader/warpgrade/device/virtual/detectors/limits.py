@@ -10,13 +10,16 @@ from warpgrade.model.cards import MAX_BLOCK, MAX_GRID, MAX_STATIC_SHARED_BYTES, 
 from warpgrade.protocol.commands import DeviceError, Launch
 
 MAX_PARAMETER_BYTES = 32764
+_COOPERATIVE = "A grid that synchronises must fit on the card all at once"
 
 
 class LaunchLimits(Detector):
     def check_limits(self, launch: Launch, kernel: ptx.Function, storage: Storage) -> None:
         if reason := _violation(self.gpu.card, launch, kernel, storage):
             self.gpu.log.report("invalid-launch", launch.origin, reason, kernel=launch.title[:200])
-            raise DeviceError("CUDA_ERROR_INVALID_VALUE", reason)
+            too_large = reason.startswith(_COOPERATIVE)
+            code = "COOPERATIVE_LAUNCH_TOO_LARGE" if too_large else "INVALID_VALUE"
+            raise DeviceError(f"CUDA_ERROR_{code}", reason)
 
 
 def _violation(card: Card, launch: Launch, kernel: ptx.Function, storage: Storage) -> str | None:
@@ -60,7 +63,7 @@ def _violation(card: Card, launch: Launch, kernel: ptx.Function, storage: Storag
         return f"The kernel takes {expected:,} bytes of arguments, not {len(launch.parameters):,}."
     if launch.cooperative and blocks > (room := card.sms * card.resident_blocks(threads, shared)):
         return (
-            f"A grid that synchronises must fit on the card all at once: {room:,} blocks of this "
+            f"{_COOPERATIVE}: {room:,} blocks of this "
             f"size, not {blocks:,}. Launch fewer, and let each thread loop."
         )
     return None

@@ -1,7 +1,7 @@
 """Races between streams: work on the same bytes with no event or synchronisation in between.
 
-Once a program has more than one stream, each launch marks the bytes that it uses in a *footprint*.
-Each word has 16 bits there: four, one for each byte, for each way of using it.
+Once a program has a second stream or managed memory, each launch marks the bytes that it uses in a
+*footprint*. Each word has 16 bits there: four, one for each byte, for each way of using it.
 """
 
 from collections import defaultdict
@@ -25,7 +25,7 @@ from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu
 from warpgrade.findings import Place
 from warpgrade.model.timeline import Clock
-from warpgrade.protocol.commands import Fill, Launch, Transfer
+from warpgrade.protocol.commands import Download, Fill, Launch, Transfer, Upload, Use
 
 READ, WRITTEN, UPDATED = 0, 4, 8
 """The shift of a word's four marks for loads, for stores and for atomics."""
@@ -84,6 +84,8 @@ class StreamRaces(Detector):
     def on_enqueue(
         self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
     ) -> None:
+        if isinstance(command, Upload | Download) and command.migration:
+            return
         if isinstance(command, Launch):
             accesses, self._launch_accesses = self._launch_accesses, []
             what = f"the kernel {kernel_title(command)}"
@@ -96,6 +98,15 @@ class StreamRaces(Detector):
 
     def on_free(self, allocation: Allocation) -> None:
         self._pending.pop(allocation.start, None)
+
+    def pending_use(self, by_host: MemoryRange) -> Use | None:
+        """Work that the host has not waited for, and that conflicts with its access."""
+        access, waited = ByteAccess.of(by_host), self.gpu.timeline.host.ticks
+        for work in self._pending.get(by_host.allocation.start, {}).values():
+            is_pending = waited.get(work.stream, 0) < work.tick
+            if is_pending and access.first_conflict(work.access) is not None:
+                return Use(work.what, work.place, work.access.how != READ)
+        return None
 
     def _check(self, work: _PendingAccess, clock: Clock) -> None:
         """`clock` says how much of each stream's work comes before this work."""

@@ -194,7 +194,7 @@ def _fail_assertion(out: Builder, results: Operands, arguments: Operands) -> Non
     def action(context: WarpContext) -> None:
         lane = context.lanes()[0]
         text = context.read_text(lane, int(context.row(message)[lane]))
-        context.crash(f"failed assert({text[:200]})")
+        context.crash(f"failed assert({text[:200]})", "CUDA_ERROR_ASSERT")
 
     out.run_in_python(action, arguments=[message])
 

@@ -24,6 +24,15 @@ _FAR_BASE = 1 << 52
 """Device addresses start above every host address, so that the two are never confused."""
 
 
+MANAGED_SLOTS = range(NEAR_SLOTS + 64, NEAR_SLOTS + 5120)
+"""Without `_FAR_BASE`, these lie from 1 to 80 TiB, where a Linux process has nothing mapped."""
+
+
+def managed_start_of(slot: int) -> int:
+    """An address that belongs to the slot, and that the host can map too."""
+    return start_of(slot) - _FAR_BASE
+
+
 def start_of(slot: int) -> int:
     if slot < NEAR_SLOTS:
         return (slot << NEAR_BITS) + (1 << NEAR_BITS - 1)

@@ -9,7 +9,10 @@ from warpgrade.findings import Finding, Place
 
 MAX_FINDINGS = 50
 
-_BAD_ACCESS = {"out-of-bounds", "misaligned"}
+_BAD_ACCESS = {
+    "out-of-bounds": "CUDA_ERROR_ILLEGAL_ADDRESS",
+    "misaligned": "CUDA_ERROR_MISALIGNED_ADDRESS",
+}
 _FATAL_KINDS = {"hang", "unsupported", "exception", "invalid-launch"}
 
 
@@ -20,7 +23,7 @@ def _root_causes(findings: list[Finding]) -> set[str]:
         return {"barrier-divergence"}
     if kinds[:1] == ["uninitialized"]:  # A racing read may come before its write.
         return {"race" if "race" in kinds else "uninitialized"}
-    return _BAD_ACCESS.intersection(kinds) or set(kinds[:1])
+    return _BAD_ACCESS.keys() & kinds or set(kinds[:1])
 
 
 def _places(finding: Finding) -> set[tuple[str | None, int | None]]:
@@ -34,6 +37,7 @@ def _places(finding: Finding) -> set[tuple[str | None, int | None]]:
 class FindingLog:
     def __init__(self) -> None:
         self._findings: list[Finding] = []
+        self._fault = ""
 
     def __bool__(self) -> bool:
         return bool(self._findings)
@@ -78,8 +82,14 @@ class FindingLog:
             if any(finding.kind != "uninitialized" for finding in earlier):
                 kept.discard("uninitialized")
             for finding in found:
+                self._fault = self._fault or _BAD_ACCESS.get(finding.kind, "")
                 if finding.kind in kept:
                     self._add(finding)
+
+    def take_fault(self) -> str:
+        """The `CUresult` for the first bad access of a kernel since the last call, or ""."""
+        fault, self._fault = self._fault, ""
+        return fault
 
     def take(self) -> list[Finding]:
         findings, self._findings = self._findings, []

@@ -2,7 +2,9 @@
 
 import contextlib
 import ctypes
+import itertools
 import mmap
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +89,10 @@ class MemoryRange(NamedTuple):
         self.allocation.write(self.offset, data, taint)
 
 
+def _in_turn(slots: range) -> Iterator[int]:
+    return itertools.chain.from_iterable(itertools.repeat(slots))
+
+
 class Memory:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.used = capacity, 0
@@ -95,19 +101,23 @@ class Memory:
         self.live: dict[int, Allocation] = {}
         self.freed: dict[int, tuple[str, Place | None]] = {}
         """Each freed slot's name, and where it was freed, to report a use after free."""
-        self._allocated = 0
+        # A slot is reused only after all the others, so a stale pointer finds nothing.
+        self._slots = _in_turn(range(addresses.NEAR_SLOTS, addresses.SLOTS))
+        self._managed_slots = _in_turn(addresses.MANAGED_SLOTS)
 
-    def allocate(self, size: int, space: state.Space = state.Space.GLOBAL) -> Allocation:
+    def allocate(
+        self, size: int, space: state.Space = state.Space.GLOBAL, *, managed: bool = False
+    ) -> Allocation:
         free = min(self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES)
         if not 0 <= size <= free or len(self.live) >= addresses.FAR_SLOTS // 4:
             message = f"cannot allocate {size:,} bytes: the virtual GPU has {free:,} free"
             raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
-        # A slot is reused only after all the others, so a stale pointer finds nothing.
-        while (slot := addresses.NEAR_SLOTS + self._allocated % addresses.FAR_SLOTS) in self.live:
-            self._allocated += 1
-        self.live[slot] = Allocation(self.regions[slot], addresses.start_of(slot), size, space)
+        mappable = itertools.islice(self._managed_slots, len(addresses.MANAGED_SLOTS) * managed)
+        slot = next(it for it in itertools.chain(mappable, self._slots) if it not in self.live)
+        is_mappable = managed and slot in addresses.MANAGED_SLOTS
+        start = addresses.managed_start_of(slot) if is_mappable else addresses.start_of(slot)
+        self.live[slot] = Allocation(self.regions[slot], start, size, space)
         self.freed.pop(slot, None)
-        self._allocated += 1
         self.used += size
         return self.live[slot]
 

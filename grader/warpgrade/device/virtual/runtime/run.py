@@ -229,12 +229,12 @@ class WarpContext:
         array = self.array_at(address)
         return array.element(address) if array else f"address {address:#x}"
 
-    def crash(self, what: str) -> NoReturn:
+    def crash(self, what: str, code: str = "CUDA_ERROR_LAUNCH_FAILED") -> NoReturn:
         """Fail the launch, as a card does when a thread traps."""
         thread = self.thread(self.lanes()[0])
         message = f"{thread.capitalize()} {what}."
         self.run.report("exception", self.place, message)
-        raise DeviceError("CUDA_ERROR_LAUNCH_FAILED", message)
+        raise DeviceError(code, message)
 
     def refuse(self, what: str) -> NoReturn:
         """Fail the launch, because it has reached something that is not supported."""

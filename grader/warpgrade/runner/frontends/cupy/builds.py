@@ -12,10 +12,10 @@ from cupy.cuda import compiler
 
 from warpgrade.cache import read_entry, write_entry
 from warpgrade.findings import finding_at
+from warpgrade.runner.cpp.signatures import Signatures
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import Build
-from warpgrade.runner.frontends.cupy.launches import Signatures
 from warpgrade.runner.frontends.cupy.source_lines import literals_of, with_line_directives
 from warpgrade.runner.patching import wraps
 from warpgrade.runner.student import StudentCode

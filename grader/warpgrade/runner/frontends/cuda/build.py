@@ -1,0 +1,152 @@
+"""Compiles and links a program: each `.cu` file once for the device, and once for the host."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from warpgrade.files import decode_text
+from warpgrade.runner.frontends.availability import is_cuda_program
+from warpgrade.runner.frontends.cuda import compile_errors
+from warpgrade.runner.frontends.cuda.ptx_lines import at_student_lines
+from warpgrade.runner.student import StudentCode
+from warpgrade.toolchains.cuda import CAPABILITY, Side, Toolchain
+
+SOURCE_SUFFIXES = (".cu", ".cpp", ".cc", ".cxx", ".c")
+
+_MAX_COMPILERS = 2
+"""A compiler can take most of a gigabyte on Thrust, and a sandbox has two."""
+_MAX_LOG_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The device's side of one `.cu` file."""
+
+    ptx: bytes
+    checked_ptx: bytes
+    files: tuple[str, ...]
+    """The paths of the student's files that its kernels come from."""
+
+
+@dataclass(frozen=True)
+class Executable:
+    path: Path
+    units: tuple[Unit, ...]
+
+
+class TrailerError(Exception):
+    """The student's file compiles, but the code that was added after it does not."""
+
+
+class Builder:
+    """Builds in `folder`. Its methods raise `Fault` with a finding for the first error."""
+
+    def __init__(
+        self,
+        code: StudentCode,
+        folder: Path,
+        options: Sequence[str] = (),
+        capability: tuple[int, int] = CAPABILITY,
+    ) -> None:
+        self._toolchain = Toolchain.installed()
+        self._code, self._folder, self._options = code, folder, options
+        self._capability = min(capability, CAPABILITY)
+        self._units: list[Unit] = []
+        self._objects: list[Path] = []
+
+    def build(self, sources: Sequence[Path], trailer: str = "") -> Executable:
+        """Compile `sources`, and link them with any that were compiled before.
+
+        The host's side of the first one ends with `trailer`.
+        """
+        self._code.is_compiling = True
+        try:
+            self._compile(sources, trailer)
+            program = self._folder / "program"
+            if log := self._run(self._toolchain.linker(self._objects, program), program):
+                raise compile_errors.link_error(log, self._code)
+        finally:
+            self._code.is_compiling = False
+        return Executable(program, tuple(self._units))
+
+    def _compile(self, sources: Sequence[Path], trailer: str) -> None:
+        units: list[Future[Unit]] = []
+        objects: list[Future[Path]] = []
+        with ThreadPoolExecutor(_MAX_COMPILERS) as pool:
+            for source in sources:
+                stem = self._folder / str(len(self._objects) + len(objects))
+                number = len(self._units) + len(units)
+                if is_cuda_program(source.name):
+                    units.append(pool.submit(self._device_side, source, stem))
+                objects.append(pool.submit(self._host_side, source, stem, number, trailer))
+                trailer = ""
+        # The device's errors come first, since its side has no trailer to confuse them.
+        self._units += [unit.result() for unit in units]
+        self._objects += [compiled.result() for compiled in objects]
+
+    def _device_side(self, source: Path, stem: Path) -> Unit:
+        output = stem.with_suffix(".ptx")
+        command = [*self._compiler("device", source, stem), "-S", _argument(source)]
+        if log := self._run([*command, "-o", str(output)], output):
+            raise compile_errors.compile_error(log, self._code)
+        ptx, files = at_student_lines(output.read_bytes(), self._code)
+        return Unit(ptx, b"", files)
+
+    def _host_side(self, source: Path, stem: Path, unit: int, trailer: str) -> Path:
+        output, added = stem.with_suffix(".o"), stem.with_suffix(".trailer")
+        command = self._compiler("host", source, stem)
+        if is_cuda_program(source.name):
+            # In the place of the kernels' code, the program holds the number of their unit.
+            (number := stem.with_suffix(".unit")).write_text(f"{unit}\0")
+            command += ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(number)]
+        if trailer:
+            added.write_text(trailer)
+        inputs = ["-include", _argument(source), str(added)] if trailer else [_argument(source)]
+        if log := self._run([*command, "-c", *inputs, "-o", str(output)], output):
+            if compile_errors.first_error_is_in(log, added):
+                raise TrailerError
+            raise compile_errors.compile_error(log, self._code)
+        return output
+
+    def _compiler(self, side: Side, source: Path, stem: Path) -> list[str]:
+        toolchain, data = self._toolchain, source.read_bytes()
+        text = decode_text(data)
+        if is_cuda_program(source.name):
+            prelude = "prelude_iostream" if "<iostream>" in text else "prelude"
+            command = toolchain.cuda_compiler(side, self._capability)
+            command += toolchain.prelude(prelude, side, self._capability)
+        else:
+            command = toolchain.host_compiler("c" if source.suffix == ".c" else "c++")
+        if b"\0" in data:  # Clang cannot read UTF-16.
+            (converted := stem.with_suffix(f".{side}.utf8")).write_text(text)
+            command += ["-Xclang", "-remap-file", "-Xclang", f"{_argument(source)};{converted}"]
+        return [*command, "-w", "-ferror-limit=1", "-fno-caret-diagnostics", *self._options]
+
+    def _run(self, command: Sequence[str], output: Path) -> str | None:
+        """Run a tool that makes `output`, and return its log if it fails."""
+        log = output.with_name(f"{output.name}.log")
+        # The user's own variables, such as CPATH, must not change what is compiled.
+        variables = {"TMPDIR": str(self._folder)}
+        try:
+            with log.open("w+b") as file:
+                ran = subprocess.run(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=file,
+                    stderr=file,
+                    env=variables,
+                    check=False,
+                )
+                file.seek(0)
+                said = os.fsdecode(file.read(_MAX_LOG_BYTES))
+        except OSError as error:
+            raise compile_errors.cannot_start(error) from error
+        return (said or f"it ended with status {ran.returncode}") if ran.returncode else None
+
+
+def _argument(source: Path) -> str:
+    """A file's name that the compiler cannot take for an option."""
+    return f"./{source}" if str(source).startswith(("-", "@")) else str(source)

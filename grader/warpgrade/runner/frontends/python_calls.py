@@ -1,0 +1,75 @@
+"""Calls a Python `solve`: the judge's messages become its arguments, and its results messages."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Outcome, Scalar
+from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.driver.memory import unpin
+from warpgrade.runner.frontends import library
+
+
+class PythonProgram:
+    def __init__(self, solve: Callable[..., Any], language: str, gpu: Forwarder) -> None:
+        """`language` is the one whose arrays `solve` gets."""
+        self._solve, self._language, self._gpu = solve, language, gpu
+        self._returned: Any = None
+        """What `solve` returned, kept alive so that the judge can read it from the device."""
+        self._to_unpin: list[Any] = []
+        """The last call's host arrays. If it failed, a deferred copy may still be due to one."""
+
+    def call(self, request: Call) -> Outcome:
+        gpu, self._returned = self._gpu, None
+        while self._to_unpin:
+            unpin(gpu, self._to_unpin.pop().ctypes.data)
+        values = [_to_argument(each, self._language, gpu) for each in request.arguments]
+        pairs = zip(request.arguments, values, strict=True)
+        on_host = [(array, given.pinned) for given, array in pairs if isinstance(given, HostArray)]
+        self._to_unpin = [array for array, _ in on_host]
+        self._returned = self._solve(*values)
+        gpu.synchronize()
+        host_arrays = tuple(_to_host_array(*each) for each in on_host)
+        return Outcome(returned=_to_message(self._returned), host_arrays=host_arrays)
+
+
+def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
+    if isinstance(argument, Scalar):
+        value = json.loads(argument.json)
+        return np.dtype(argument.dtype).type(value) if argument.dtype else value
+    if isinstance(argument, HostArray):
+        array = np.frombuffer(argument.data, argument.dtype).reshape(argument.shape).copy()
+        if argument.pinned:
+            gpu.pinned_memory.add(array.ctypes.data, array.nbytes)
+        return array
+    return library(language).device_array(argument)
+
+
+def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
+    if value is None:
+        return None
+    if hasattr(value, "__cuda_array_interface__"):
+        interface = value.__cuda_array_interface__
+        if interface.get("strides") is None:
+            dtype, shape = np.dtype(interface["typestr"]).name, tuple(map(int, interface["shape"]))
+            return DeviceArray(int(interface["data"][0] or 0), dtype, shape)
+        value = value.get() if hasattr(value, "get") else value.copy_to_host()
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return _to_host_array(value)
+    dtype_name = value.dtype.name if isinstance(value, np.number | np.bool_) else None
+    try:
+        return Scalar(json.dumps(value, default=_json_fallback), dtype_name)
+    except (TypeError, ValueError, RecursionError):
+        return Scalar(json.dumps(_json_fallback(object())))
+
+
+def _to_host_array(array: Any, pinned: bool = False) -> HostArray:
+    return HostArray(array.tobytes(), array.dtype.name, array.shape, pinned)
+
+
+def _json_fallback(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return f"<{type(value).__name__}>"

@@ -1,0 +1,1 @@
+"""Compilers that `warpgrade install` fetches, each kept apart from the Python packages in use."""
