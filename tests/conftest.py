@@ -11,6 +11,7 @@ from tests.machine import lacking
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.forkserver import warm_starts
 from warpgrade.sandbox.gpu import card_may_be_present
+from warpgrade.toolchains.cuda.install import install
 
 TEST_IMAGE = "warpgrade-test"
 
@@ -33,6 +34,12 @@ def _warm_starts():
     """Tests that grade through the command still start everything from nothing."""
     with warm_starts():
         yield
+
+
+@pytest.fixture(scope="session")
+def cuda_toolchain():
+    """Tests of `.cu` files use this. The first run installs it, which takes a minute."""
+    return install(lambda step: None)
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ class Prepare:
     """The first request: load these languages' frontends. The first one loads the submission."""
 
     languages: tuple[str, ...]
+    prove: bool = False
+    """Also compile a sample in the first, and end at once if that fails."""
 
 
 @dataclass(frozen=True)

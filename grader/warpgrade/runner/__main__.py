@@ -9,17 +9,19 @@ from pathlib import Path
 from warpgrade.device.client import DeviceClient
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol.runner import Call, Load, Overtime, Prepare, Ready
-from warpgrade.runner.preload import forwarder, preload
+from warpgrade.runner.preload import compile_sample, forwarder, preload
 from warpgrade.runner.submission import Submission
 from warpgrade.sandbox.interface import inherited_sockets
 
 
 def serve(judge: Channel, device: Channel) -> None:
-    languages = judge.receive(Prepare).languages
-    preload(languages)
+    first = judge.receive(Prepare)
+    preload(first.languages)
+    if first.prove:
+        compile_sample(first.languages[0])
     gpu = forwarder()
     gpu.connect(DeviceClient(device))
-    submission = Submission(gpu, languages[0])
+    submission = Submission(gpu, first.languages[0])
     signal.signal(
         signal.SIGALRM, lambda *_: judge.send(Overtime(gpu.code.running(), gpu.code.is_compiling))
     )

@@ -11,7 +11,6 @@ from types import TracebackType
 
 from warpgrade.findings import Place
 from warpgrade.paths import PACKAGE
-from warpgrade.toolchains.cuda import Toolchain
 
 
 class StudentCode:
@@ -76,5 +75,4 @@ def _in_library(path: Path) -> bool:
 
 @functools.cache
 def _library_folders() -> tuple[Path, ...]:
-    python = (Path(sysconfig.get_path(name)) for name in ("stdlib", "scripts"))
-    return PACKAGE, Toolchain.expected().root, *python
+    return PACKAGE, Path(sysconfig.get_path("stdlib")), Path(sysconfig.get_path("scripts"))

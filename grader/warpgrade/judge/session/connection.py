@@ -15,7 +15,7 @@ from warpgrade.judge.session.processes import RUNNER_LIMITS, Session
 from warpgrade.languages import DEFAULT
 from warpgrade.protocol import ChannelClosed, ProtocolError
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import ReadLedger
+from warpgrade.protocol.control import Open, ReadLedger
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.runner import Call, Load, Outcome, Overtime
 from warpgrade.sandbox.interface import (
@@ -27,6 +27,7 @@ from warpgrade.sandbox.interface import (
     stderr_tail,
 )
 from warpgrade.sandbox.supervised import REPORT_SECONDS
+from warpgrade.toolchains.cuda import INSTALL_COMMAND
 
 # An idle device answers within milliseconds; one that takes this long is inside a kernel.
 _IDLE_SECONDS = 2.0
@@ -131,6 +132,18 @@ class Connection:
         if isinstance(reply, Overtime):
             self._fail(overtime(self.seconds, f"Your {self.host_code}", reply.place))
         return reply
+
+    def require_working_compiler(self) -> None:
+        """After a build has failed outside the submission, try one in a runner that has none."""
+        setup = dataclasses.replace(self._session.setup, request=Open(), prove=True)
+        try:
+            with Session(self._session.sandbox, setup) as fresh:
+                fresh.ready()
+        except GraderError as error:
+            reason = str(error).rpartition("CompilerFailed: ")[2].strip().rstrip(".")
+            raise GraderError(
+                f"CUDA C++ does not work in the sandbox: {reason}. Run `{INSTALL_COMMAND}` again."
+            ) from error
 
     def end_runner(self) -> None:
         self._session.runner_process.stop()

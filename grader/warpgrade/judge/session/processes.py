@@ -35,6 +35,8 @@ class Setup:
     """Folders that neither process may read."""
     languages: tuple[str, ...] = (DEFAULT.name,)
     """The frontends that the runner loads as it starts."""
+    prove: bool = False
+    """Whether it also compiles a sample, to show that its compiler works in this sandbox."""
 
     @classmethod
     def of(
@@ -73,7 +75,7 @@ class Session:
         runner_side, device_side = socket.socketpair()
         with from_runner, runner_side, device_side:
             self.runner = Channel(cleanup.enter_context(to_runner), MAX_RUNNER_REPLY_BYTES)
-            self.runner.send(Prepare(setup.languages))
+            self.runner.send(Prepare(setup.languages, setup.prove))
             sockets = {"judge": from_runner, "device": runner_side}
             job = Job("warpgrade.runner", sockets, RUNNER_LIMITS, secrets=setup.secrets)
             self.runner_process = self.sandbox.start(job)

@@ -16,6 +16,8 @@ from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE, Arguments, Layout
 from warpgrade.judge.session import host_arrays
 from warpgrade.judge.session.connection import GARBLED, Connection, first_error
 from warpgrade.judge.session.processes import MAX_RUNNER_REPLY_BYTES, Session
+from warpgrade.languages import LIBRARIES
+from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol import control
 from warpgrade.protocol.ledger import Ledger
@@ -40,6 +42,7 @@ class Program:
         self._device = self._connection.device
         self._addresses: dict[str, int] = {}
         self._printed: list[str] = []
+        self._is_compiled = False
         self.host_work: Finding | None = None
         """With host arrays, the finding to report if the latest recording replays wrongly."""
         self.tested_kernels: set[str] = set()
@@ -50,7 +53,8 @@ class Program:
         files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
         language = language_of(submission.files, submission.main)
         self._connection.host_code = language.host_code
-        self._connection.seconds *= 1 if language.modules else BUILD_TIME_FACTOR
+        self._is_compiled = language is CUDA
+        self._connection.seconds *= BUILD_TIME_FACTOR if self._is_compiled else 1
         parameters = tuple(self.spec.arguments)
         outcome = self._ask(Load(files, submission.main, parameters, cpp_parameters(self.spec)))
         self._connection.seconds = self.spec.time_limit
@@ -104,7 +108,10 @@ class Program:
         self._device(control.AnswerRunner(runner=True))
         outcome = self._connection.runner(request)
         self._device(control.AnswerRunner(runner=False))
-        require_working_language(outcome.failed_import)
+        if outcome.failed_import == CUDA.name and self._is_compiled:
+            self._connection.require_working_compiler()
+        elif outcome.failed_import in LIBRARIES:
+            require_working_language(outcome.failed_import)
         self._printed.append(outcome.printed)
         return outcome
 

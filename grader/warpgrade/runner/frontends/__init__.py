@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from warpgrade.errors import GraderError
-from warpgrade.languages import LANGUAGES
+from warpgrade.languages import LANGUAGES, LIBRARIES
 
 if TYPE_CHECKING:
     from warpgrade.protocol.runner import Call, DeviceArray, Load, Outcome
@@ -60,7 +60,7 @@ class Library(Frontend, Protocol):
 
 
 def frontend(language: str) -> Frontend:
-    module: Frontend = _implementing(Frontend, language)
+    module: Frontend = _implementing(Library if language in LIBRARIES else Frontend, language)
     return module
 
 

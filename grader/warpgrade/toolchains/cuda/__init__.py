@@ -40,6 +40,10 @@ LIBRARIES = (
 PRELUDES = ("prelude", "prelude_iostream")
 """The precompiled headers. The second saves a second on a file that includes <iostream>."""
 
+VIEW = Path("/warpgrade-cuda")
+"""Where the compiler sees the toolchain, through an overlay, wherever it really is. So precompiled
+headers still work once it has been moved or mounted, and no machine's path ends up in a kernel."""
+
 Side = Literal["host", "device"]
 
 # The configuration that `zig c++` builds its libc++ with.
@@ -104,6 +108,13 @@ class Toolchain:
     def precompiled(self, prelude: str, side: Side) -> Path:
         return self.own / f"{prelude}.{side}.pch"
 
+    def header(self, name: str) -> Path:
+        return VIEW / self.own.name / f"include/{name}.h"
+
+    @property
+    def overlay(self) -> Path:
+        return self.own / "overlay.json"
+
     def clang(self) -> list[str]:
         return [str(self.zig), "clang", f"--target={platform.machine()}-linux-gnu"]
 
@@ -113,7 +124,7 @@ class Toolchain:
 
     def cuda_compiler(self, side: Side, capability: tuple[int, int] = CAPABILITY) -> list[str]:
         """The command for one side of a `.cu` file. Add `prelude` to it."""
-        wrappers = ("-isystem", str(self.root / "clang/cuda_wrappers"))
+        wrappers = ("-isystem", str(VIEW / "clang/cuda_wrappers"))
         command = [*self._compiler("c++", *wrappers), "-x", "cuda", f"--cuda-{side}-only"]
         command += ["-nocudainc", "-nocudalib", "-fuse-cuid=none", *ptx_target(capability)]
         command += ["-Xclang", "-target-sdk-version=12.8", "-D_ALLOW_UNSUPPORTED_LIBCPP"]
@@ -126,7 +137,7 @@ class Toolchain:
     def prelude(self, name: str, side: Side, capability: tuple[int, int] = CAPABILITY) -> list[str]:
         """The options that include a prelude: precompiled, unless the card is an older one."""
         if capability != CAPABILITY:
-            return ["-include", str(self.own / f"include/{name}.h")]
+            return ["-include", str(self.header(name))]
         return ["-include-pch", str(self.precompiled(name, side)), "-Xclang", "-fno-validate-pch"]
 
     def linker(self, objects: list[Path], program: Path) -> list[str]:
@@ -141,11 +152,10 @@ class Toolchain:
         ]
 
     def _compiler(self, language: str, *first: str) -> list[str]:
-        # With a sysroot, a precompiled header still works where a container mounts the toolchain.
-        command = [*self.clang(), "-nostdinc", "-isysroot", str(self.root), *first]
-        folders = [self.own / "include", self.root / "clang", *self._system_headers()]
+        command = [*self.clang(), "-nostdinc", "-ivfsoverlay", str(self.overlay), *first]
+        folders = [VIEW / self.own.name / "include", VIEW / "clang", *self._system_headers()]
         if language == "c++":
-            folders[1:1] = (self.root / f"zig/lib/{it}/include" for it in ("libcxx", "libcxxabi"))
+            folders[1:1] = (VIEW / f"zig/lib/{it}/include" for it in ("libcxx", "libcxxabi"))
             command += ["-std=gnu++17", *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX)]
             command += [f"-Wno-{warning}" for warning in _TOLERATED]
         for folder in folders:
@@ -156,8 +166,8 @@ class Toolchain:
         machine = platform.machine().removesuffix("_64")
         names = (f"{machine}-linux-gnu", "generic-glibc", f"{machine}-linux-any", "any-linux-any")
         return [
-            self.root / "nvidia/include",
-            *(self.root / "zig/lib/libc/include" / name for name in names),
+            VIEW / "nvidia/include",
+            *(VIEW / "zig/lib/libc/include" / name for name in names),
         ]
 
 

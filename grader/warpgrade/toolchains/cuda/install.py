@@ -1,6 +1,7 @@
 """`warpgrade install cuda`. Each stage appears by one rename, so an interrupted install resumes."""
 
 import contextlib
+import json
 import os
 import platform
 import re
@@ -22,6 +23,7 @@ from warpgrade.toolchains.cuda import (
     PACKAGES,
     PRELUDES,
     SOURCES,
+    VIEW,
     Side,
     Toolchain,
 )
@@ -137,10 +139,13 @@ def _build_libraries(toolchain: Toolchain, folder: Path) -> None:
 
 
 def _build_own(toolchain: Toolchain) -> None:
-    """Build in place, since a precompiled header holds paths. The runtime appears last."""
+    """Build in place, since a precompiled header holds the folder's name. The runtime is last."""
     own = toolchain.own
     shutil.rmtree(own, ignore_errors=True)
     shutil.copytree(SOURCES / "include", own / "include", copy_function=shutil.copyfile)
+    view = {"type": "directory-remap", "name": str(VIEW), "external-contents": ".."}
+    overlay = {"version": 0, "overlay-relative": True, "use-external-names": False, "roots": [view]}
+    toolchain.overlay.write_text(json.dumps(overlay))
     with tempfile.TemporaryDirectory(dir=own) as work, ThreadPoolExecutor(os.cpu_count()) as pool:
         headers = [
             pool.submit(_precompile, toolchain, it, side) for it in PRELUDES for side in _SIDES
@@ -153,13 +158,15 @@ def _build_own(toolchain: Toolchain) -> None:
 
 
 def _precompile(toolchain: Toolchain, prelude: str, side: Side) -> None:
-    options = ("-emit-pch", "-relocatable-pch", "-fno-pch-timestamp", "-fpch-instantiate-templates")
+    options = ("-emit-pch", "-fno-pch-timestamp", "-fpch-instantiate-templates")
     command = [*toolchain.cuda_compiler(side), "-S", "-w"]
     command += [word for option in options for word in ("-Xclang", option)]
     _run(
         [
             *command,
-            toolchain.own / f"include/{prelude}.h",
+            "-include",
+            toolchain.header(prelude),
+            os.devnull,
             "-o",
             toolchain.precompiled(prelude, side),
         ]
