@@ -132,8 +132,6 @@ def run(
     if not script.is_file():
         raise UsageError(f"{script}: there is no such file.")
     options = [*(f"-I{it}" for it in include or ()), *(f"-D{it}" for it in define or ())]
-    if options and script.suffix.lower() != ".cu":
-        raise UsageError("-I and -D are for a .cu program.")
     if profile and device == "cuda":
         raise UsageError("--profile counts on the virtual GPU, so it cannot take --device cuda.")
     if gpus > 1 and device == "cuda":

@@ -10,10 +10,10 @@ from typing import Self
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.findings import Place
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.frontends.cuda.build import SOURCE_SUFFIXES, Builder
+from warpgrade.runner.frontends.cuda.build import Builder
 from warpgrade.runner.frontends.cuda.errors import error_name
 from warpgrade.runner.frontends.cuda.program import Program
-from warpgrade.toolchains.cuda import CAPABILITY
+from warpgrade.toolchains.cuda import CAPABILITY, SOURCE_SUFFIXES
 
 _OPTIONS = ("-I", "-D")
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from warpgrade.advice import advise
 from warpgrade.cache import prepare_folder
 from warpgrade.device.client import EXIT_SECONDS, DeviceClient, DeviceProcess
-from warpgrade.errors import GraderError
+from warpgrade.errors import GraderError, UsageError
 from warpgrade.findings import Fault, Finding, Place, finding_at
 from warpgrade.paths import cache_folder
 from warpgrade.protocol import Channel, ChannelClosed
@@ -31,7 +31,7 @@ from warpgrade.runner.frontends import availability
 from warpgrade.runner.student import StudentCode
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.gpu import card_may_be_present
-from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.toolchains.cuda import SOURCE_SUFFIXES, Toolchain
 
 if TYPE_CHECKING:
     from warpgrade.script.compiled import CommandLine
@@ -174,12 +174,14 @@ def run_script(
     compiler_options: Sequence[str] = (),
 ) -> Run:
     """Run the program. Call this only once in a process, since the libraries stay hooked."""
-    if is_compiled := availability.is_cuda_program(script.name):
+    if is_compiled := script.suffix.lower() in SOURCE_SUFFIXES:
         from warpgrade.script.compiled import CommandLine
 
         command = CommandLine.parse(script, arguments, compiler_options)
         Toolchain.installed()
     else:
+        if compiler_options:
+            raise UsageError("-I and -D are for a .cu program.")
         availability.require_usable_languages([script.read_text(errors="replace")])
     prepare_folder(cache_folder(""))
     code = StudentCode()

@@ -26,6 +26,7 @@ PACKAGES = (
     "nvidia-nvtx-cu12==12.9.79",
 )
 SOURCES = Path(__file__).parent
+SOURCE_SUFFIXES = (".cu", ".cpp", ".cc", ".cxx", ".c")
 INSTALL_COMMAND = "warpgrade install cuda"
 CAPABILITY = (8, 0)
 """What kernels are compiled for, unless a real card is older."""
@@ -61,7 +62,7 @@ _TOLERATED = (
     "missing-template-arg-list-after-template-kw", "writable-strings", "vla-cxx-extension",
 )  # fmt: skip
 # nvcc does not optimise host code unless asked, so programs rely on these. They also keep each
-# call on its own line in a backtrace.
+# call in a frame and on a line of its own, for backtraces.
 _HOST_CODE = (
     "-O1", "-fPIE", "-gline-tables-only", "-gdwarf-4", "-fwrapv", "-fno-strict-aliasing",
     "-fno-strict-return", "-fno-delete-null-pointer-checks", "-fno-finite-loops",
@@ -69,6 +70,8 @@ _HOST_CODE = (
     "-fstack-clash-protection", "-ftrivial-auto-var-init=zero", "-ffunction-sections",
     "-fno-inline",
 )  # fmt: skip
+# Without jump tables a `switch` becomes branches, whose divergence is counted like any other's.
+_DEVICE_CODE = ("-O3", "-gline-directives-only", "-fno-strict-aliasing", "-fno-jump-tables")
 _WRAPPED = ("main", "exit", "abort", "__assert_fail", "read", "write", "fread", "fwrite")
 
 
@@ -132,7 +135,7 @@ class Toolchain:
             return [*command, *_HOST_CODE]
         libdevice = str(self.root / "nvidia/libdevice.10.bc")
         command += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", libdevice]
-        return [*command, "-O3", "-gline-directives-only", "-fno-strict-aliasing"]
+        return [*command, *_DEVICE_CODE]
 
     def prelude(self, name: str, side: Side, capability: tuple[int, int] = CAPABILITY) -> list[str]:
         """The options that include a prelude: precompiled, unless the card is an older one."""

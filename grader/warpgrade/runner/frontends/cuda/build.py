@@ -14,8 +14,6 @@ from warpgrade.runner.frontends.cuda.ptx_lines import at_student_lines
 from warpgrade.runner.student import StudentCode
 from warpgrade.toolchains.cuda import CAPABILITY, Side, Toolchain
 
-SOURCE_SUFFIXES = (".cu", ".cpp", ".cc", ".cxx", ".c")
-
 _MAX_COMPILERS = 2
 """A compiler can take most of a gigabyte on Thrust, and a sandbox has two."""
 _MAX_LOG_BYTES = 2**18

@@ -13,12 +13,13 @@ from warpgrade.exercise.signature import cpp_signature
 from warpgrade.findings import Fault, Finding
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 from warpgrade.runner.driver import Forwarder, memory
-from warpgrade.runner.frontends.cuda.build import SOURCE_SUFFIXES, Builder, Executable, TrailerError
+from warpgrade.runner.frontends.cuda.build import Builder, Executable, TrailerError
 from warpgrade.runner.frontends.cuda.compile_errors import UndefinedSymbol
 from warpgrade.runner.frontends.cuda.pointers import Allocation
 from warpgrade.runner.frontends.cuda.process import Kind
 from warpgrade.runner.frontends.cuda.program import Program
 from warpgrade.runner.frontends.cuda.source import without_comments
+from warpgrade.toolchains.cuda import SOURCE_SUFFIXES
 
 Parameters = Sequence[tuple[str, str]]
 
