@@ -240,6 +240,12 @@ def bit_cases():
     yield "shf.r.clamp.b32", "b32", words, lambda a, b, c: (b << 32 | a) >> min(c, 32)
     yield "prmt.b32", "b32", words, permuted
     yield "lop3.b32", "b32", [*words, "b32"], looked_up
+    pair = ["u32"] * 2
+    yield "bmsk.clamp.b32", "b32", pair, lambda a, b: 2 ** min(b, 32) - 1 << min(a, 32)
+    yield "bmsk.wrap.b32", "b32", pair, lambda a, b: 2 ** (b % 32) - 1 << a % 32
+    for k in ("s32", "u32"):
+        yield f"szext.clamp.{k}", k, [k, "u32"], lambda a, b, k=k: field(a, 0, min(b, 32), k)
+        yield f"szext.wrap.{k}", k, [k, "u32"], lambda a, b, k=k: field(a, 0, b % 32, k)
     yield "fns.b32", "b32", ["b32", "b32", "s32"], nth_set_bit
 
 

@@ -40,6 +40,11 @@ LIBRARIES = (
 """In the order that they are linked in."""
 PRELUDES = ("prelude", "prelude_iostream")
 """The precompiled headers. The second saves a second on a file that includes <iostream>."""
+MENDED_HEADERS = {
+    # Clang refuses a __shared__ variable whose destructor has a body. nvcc just never runs it.
+    "cuda/__barrier/barrier_block_scope.h": ("~barrier()", "void __invalidate()"),
+}
+"""For each of NVIDIA's headers that Clang needs changed: some text, and what replaces it."""
 
 VIEW = Path("/warpgrade-cuda")
 """Where the compiler sees the toolchain, through an overlay, wherever it really is. So precompiled

@@ -20,6 +20,7 @@ from warpgrade.toolchains.cuda import (
     GLIBC_MINOR,
     LIBRARIES,
     LOADERS,
+    MENDED_HEADERS,
     PACKAGES,
     PRELUDES,
     SOURCES,
@@ -143,6 +144,10 @@ def _build_own(toolchain: Toolchain) -> None:
     own = toolchain.own
     shutil.rmtree(own, ignore_errors=True)
     shutil.copytree(SOURCES / "include", own / "include", copy_function=shutil.copyfile)
+    for name, (old, new) in MENDED_HEADERS.items():
+        (mended := own / "include" / name).parent.mkdir(parents=True, exist_ok=True)
+        original = (toolchain.root / "nvidia/include" / name).read_bytes()
+        mended.write_bytes(original.replace(old.encode(), new.encode()))
     view = {"type": "directory-remap", "name": str(VIEW), "external-contents": ".."}
     overlay = {"version": 0, "overlay-relative": True, "use-external-names": False, "roots": [view]}
     toolchain.overlay.write_text(json.dumps(overlay))

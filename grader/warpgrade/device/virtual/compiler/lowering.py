@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.compiler.layout import lay_out
 from warpgrade.device.virtual.instructions import control
+from warpgrade.device.virtual.instructions.refused import refuse_missing_function
 from warpgrade.device.virtual.instructions.registry import cost_of, lower_instruction
 from warpgrade.device.virtual.ir.builder import Builder
-from warpgrade.device.virtual.ir.program import Storage
+from warpgrade.device.virtual.ir.program import RESERVED_SHARED, Storage
 from warpgrade.device.virtual.ir.steps import (
     BasicBlock,
     Constant,
@@ -205,6 +206,8 @@ class _Function:
             address = build.addresses[name]
         elif variable and variable.space in ("shared", "local"):
             address = self.kernel.storage.address(name, variable)
+        elif name == RESERVED_SHARED.name:
+            address = self.kernel.storage.address(name, RESERVED_SHARED)
         elif name in build.module.functions:
             address = function_address(build.module, name)
         else:
@@ -229,7 +232,7 @@ class _Function:
         elif isinstance(target, ptx.Symbol) and target.name in control.BUILTINS:
             control.BUILTINS[target.name](out, results.items, arguments.items)
         elif isinstance(target, ptx.Symbol):
-            raise Unsupported(f"the function {target.name}")
+            refuse_missing_function(out, target.name)
         else:
             after = BasicBlock()
             for name in self.kernel.calls.address_taken:

@@ -15,6 +15,24 @@ PYTHON_CALL_INSTRUCTIONS = 2000
 
 _DEADLOCK_TURNS = 200
 """After this many turns of each slot with no change in memory, a wait counts as a deadlock."""
+_MISSING_WRITE = (
+    "waits in this loop for a write that never comes. Check that the flag is set or the lock "
+    "released on every path, and never wait for a block that may not have started."
+)
+_MISSING_ARRIVAL = (
+    "waits at this barrier for an arrival that never comes. Each phase needs as many arrivals as "
+    "the count that the barrier was given, and a thread that leaves early must call "
+    "arrive_and_drop()."
+)
+
+
+def _waits_at_barrier_object(run: Run, slot: BlockSlot) -> bool:
+    program = run.program
+    polls = {warp.pcs[lane] - 1 for warp in slot.warps for lane in lanes_of(warp.sleeping)}
+    loops = (loop for loop in program.loops if polls.intersection(program.spans[loop.blocks[0]]))
+    return any(
+        step.waits_for_phase for block in next(loops, Loop(())).blocks for step in block.steps
+    )
 
 
 def _loop_line(loop: Loop) -> Place | None:
@@ -66,9 +84,7 @@ class Hangs(Detector):
                 run,
                 slot,
                 self._halfway[1] if self._halfway else self._iterations(run),
-                "waits in this loop for a write that never comes. Check that the flag is set or "
-                "the lock released on every path, and never wait for a block that may not have "
-                "started.",
+                _MISSING_ARRIVAL if _waits_at_barrier_object(run, slot) else _MISSING_WRITE,
             )
 
     def _iterations(self, run: Run) -> list[int]:

@@ -18,6 +18,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler
+from warpgrade.device.virtual.ir.program import RESERVED_SHARED
 from warpgrade.device.virtual.ir.steps import Argument, Constant
 from warpgrade.device.virtual.jit.flow import count, each_distinct, each_lane, once, return_, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, load
@@ -100,6 +101,9 @@ class Races(Detector):
             return
         assert context.step.access
         run.program.tallies[context.index].reported = 1
+        # Only cooperative groups use this memory, and they count on a shuffle to order it.
+        if (array := context.array_at(start)) and array.name == RESERVED_SHARED.name:
+            return
         place = run.place_of(run.program.sites[old.site])
         element = context.element_at(start + run.machine.offsets[lane])
         earlier = f"{_verb(old.kind)} by {run.thread_name(old.thread, block)}"
@@ -124,7 +128,9 @@ def _verb(kind: AccessKind) -> str:
 
 
 def _has_barrier(context: WarpContext, first: int, second: int) -> bool:
-    places = (block.place for block in context.run.program.blocks if block.ends_at_barrier)
+    program = context.run.program
+    places = [block.place for block in program.blocks if block.ends_at_barrier]
+    places += (step.place for step in program.steps if step.waits_for_phase)
     return any(place and first < place.line < second for place in places)
 
 

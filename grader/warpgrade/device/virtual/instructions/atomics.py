@@ -39,14 +39,21 @@ _RESULT, _ADDRESS, _VALUE = range(3)
 
 @functools.cache
 def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
-    kind, update = lane_type(type_name), _UPDATES[name]
+    return update_handler(name, _UPDATES[name], type_name, address, strong=True)
+
+
+def update_handler(
+    name: str, update: Callable[..., Value], type_name: str, address: Type, strong: bool
+) -> Unit:
+    """A handler that replaces a value in memory with `update` of it, and returns the old one."""
+    kind = lane_type(type_name)
     raw, operands = Type("u", kind.bits), range(_VALUE, _VALUE + 1 + (name == "cas"))
     if type_name in HALVES:
         update = functools.partial(on_halves, type_name, update)
 
     def body(frame: Frame) -> None:
         for request in locate(frame, _ADDRESS, address, kind.size, writes=True):
-            memory.observe(frame, request, streams.UPDATED, strong=True)
+            memory.observe(frame, request, streams.UPDATED, strong)
             region, mask = request.region, request.mask
             with when(region.dirty):
                 (taint,) = load_elements([request.taint], request.offsets, raw)

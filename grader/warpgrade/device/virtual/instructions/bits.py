@@ -130,6 +130,23 @@ def insert_field(op: Opcode) -> Formula:
     return Formula((op.type,), (op.type, op.type, "u32", "u32"), compute)
 
 
+@formula("bmsk", ("b32",), cost=integer_cost)
+def bit_mask(op: Opcode) -> Formula:
+    kept = 31 if op.need("clamp", "wrap") == "wrap" else -1
+    return uniform(op, 2, lambda start, width: _left(_low_ones(width & kept, U32), start & kept))
+
+
+@formula("szext", ("s32", "u32"), cost=integer_cost)
+def extend_low_bits(op: Opcode) -> Formula:
+    kept = 31 if op.need("clamp", "wrap") == "wrap" else -1
+
+    def compute(a: Value, width: Value) -> Value:
+        spare = -minimum(width & kept, 32) + 32
+        return _right(_left(a, spare), spare)
+
+    return Formula((op.type,), (op.type, "u32"), compute)
+
+
 @formula("fns", ("b32",), cost=integer_cost)
 def find_nth_set_bit(op: Opcode) -> Formula:
     def compute(mask: Value, base: Value, offset: Value) -> Value:

@@ -9,11 +9,14 @@ from warpgrade.device.virtual.instructions.sync import block_barrier
 from warpgrade.device.virtual.instructions.table import Opcode, cost_by_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import CONTROL
+from warpgrade.device.virtual.ir.program import RESERVED_SHARED
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Unsupported
+from warpgrade.device.virtual.jit.memory import fill
 from warpgrade.device.virtual.jit.types import U32, U64
 from warpgrade.device.virtual.jit.values import first_lane, minimum
+from warpgrade.device.virtual.machine.addresses import emit_slot_of
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler
-from warpgrade.device.virtual.machine.state import WARP
+from warpgrade.device.virtual.machine.state import WARP, Space
 from warpgrade.device.virtual.runtime.run import WarpContext
 
 _FIXED = {
@@ -24,6 +27,7 @@ _FIXED = {
 }
 _CLOCKS = ("%clock", "%clock64", "%globaltimer", "%globaltimer_lo")
 _LONGEST_SLEEP_NANOSECONDS = 10**6
+_TILE_BARRIER_BYTES = 20
 
 _SPECIFIER = re.compile(
     r"%([-+ #0]{0,5})(\*|\d{0,3})(?:\.(\*|\d{0,3}))?(hh|h|ll|l|z|j|t)?([diuoxXcspfFeEgGaA%])"
@@ -112,6 +116,16 @@ def nanosleep(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     out.emit(sleep, [], [out.argument(instruction.operands[0], "u32")])
 
 
+@fixed_handler
+def accept_tile_barriers(frame: Frame) -> None:
+    """Count the barriers in reserved shared memory as written.
+
+    Each warp clears only its own bit of them, which taint, kept by the byte, cannot follow.
+    """
+    region = frame.machine.regions.offset_by(emit_slot_of(frame.lanes(0, U32)[0]))
+    fill(frame.warp.bases[Space.SHARED] + region.taint, 0, _TILE_BARRIER_BYTES)
+
+
 def special_register(out: Builder, name: str) -> Row:
     if name in _FIXED:
         return Special(name)
@@ -120,6 +134,10 @@ def special_register(out: Builder, name: str) -> Row:
     if name in _CLOCKS:
         out.emit(read_clock, [now := out.temporary("u64")], [])
         return now
+    if name == "%reserved_smem_offset_1":
+        start, _ = out.scope.symbol(ptx.Symbol(RESERVED_SHARED.name))
+        out.emit(accept_tile_barriers, [], [start])
+        return start
     if name == "%smid":
         out.emit(read_block_number, [number := out.temporary("u32")], [])
         return out.computed("rem.u32", "u32", number, Special("%nsmid"))

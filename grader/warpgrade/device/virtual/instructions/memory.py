@@ -1,4 +1,4 @@
-"""Loads and stores in every state space, asynchronous copies, and index marks."""
+"""Loads and stores in every state space, and index marks."""
 
 import functools
 from dataclasses import dataclass
@@ -13,11 +13,9 @@ from warpgrade.device.virtual.ir.costs import FREE, MEMORY, Cost
 from warpgrade.device.virtual.ir.steps import (
     Access,
     Argument,
-    BasicBlock,
     Indexing,
     Row,
     TaintRule,
-    Unsupported,
     is_wide,
 )
 from warpgrade.device.virtual.jit.flow import once, when
@@ -34,7 +32,6 @@ from warpgrade.device.virtual.machine.state import ALL_LANES, MAX_OPERANDS, WARP
 SPACES = ("global", "shared", "shared::cta", "local", "const", "param", "param::func")
 SCOPES = ("cta", "gpu", "sys")
 _CACHE_HINTS = ("ca", "cg", "cs", "cv", "lu", "wb", "wt", "nc", "L1::", "L2::1", "L2::2", "L2::6")
-_VECTORS = {4: "", 8: ".v2", 16: ".v4"}
 _HALF = WARP // 2
 
 
@@ -236,58 +233,6 @@ def lower_store(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
 @lowering("prefetch prefetchu", cost=MEMORY)
 def prefetch(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     """Do nothing: a prefetch changes no value, and cannot fault."""
-
-
-def _copy(out: Builder, target: ptx.Address, source: ptx.Address, size: int) -> None:
-    words = ptx.Group(tuple(out.temporary("b32") for _ in range(size // 4)))
-    out.assemble(f"ld.global{_VECTORS[size]}.b32", words, source)
-    out.assemble(f"st.shared{_VECTORS[size]}.b32", target, words)
-
-
-def _copy_part(
-    out: Builder, target: ptx.Address, source: ptx.Address, size: int, given: ptx.Operand
-) -> None:
-    """Copy the first `given` bytes, and fill the rest with zeros."""
-    whole, done = BasicBlock(), BasicBlock()
-    out.end_block(whole, BasicBlock(), condition=out.computed("setp.ge.u32", "pred", given, size))
-    out.assemble(
-        f"st.shared{_VECTORS[size]}.b32", target, ptx.Group((ptx.Literal(0),) * (size // 4))
-    )
-    for byte in range(size - 1):
-        out.end_block(
-            done, BasicBlock(), condition=out.computed("setp.le.u32", "pred", given, byte)
-        )
-        value = out.computed("ld.global.u8", "b32", ptx.Address(source.base, source.offset + byte))
-        out.assemble("st.shared.u8", ptx.Address(target.base, target.offset + byte), value)
-    out.end_block(done, then=whole)
-    _copy(out, target, source, size)
-    out.end_block(done, then=done)
-
-
-@lowering("cp", cost=MEMORY)
-def copy_asynchronously(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
-    """`cp.async`. The copy is made at once, which is one of the orders that PTX allows."""
-    op.need("async")
-    if op.take("commit_group", "wait_group", "wait_all"):
-        op.finish()
-        return
-    op.need("ca", "cg")
-    op.ignore("shared", "global", "L2::1", "L2::2", "L2::6")
-    op.finish()
-    target, source, size, *rest = instruction.operands
-    if not (
-        isinstance(target, ptx.Address)
-        and isinstance(source, ptx.Address)
-        and isinstance(size, ptx.Literal)
-    ):
-        raise Unsupported("these operands")
-    given = rest[0] if rest else size
-    if isinstance(given, ptx.Register) and given.type == "pred":
-        given = out.computed("selp.u32", "u32", 0, size, given)
-    if given == size:
-        _copy(out, target, source, int(size.value))
-    else:
-        _copy_part(out, target, source, int(size.value), given)
 
 
 @lowering(ptx.INDEX_OPCODE, cost=FREE)

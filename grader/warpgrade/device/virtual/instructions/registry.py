@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from warpgrade.device.virtual.detectors.bounds import index_handler
 from warpgrade.device.virtual.instructions import (  # noqa: F401
     atomics,
+    barrier_objects,
     bits,
     compare,
     control,
+    copies,
     floating,
     integer,
     memory,
     moves,
+    refused,
     sync,
     tensor,
 )

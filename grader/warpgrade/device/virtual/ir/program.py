@@ -10,6 +10,8 @@ from warpgrade.device.virtual.machine.state import Instruction, Space, Tally
 
 MAX_LOCAL_BYTES = 512 * 2**10
 """The limit on each thread's local memory, as on a card."""
+RESERVED_SHARED = Variable("the scratch memory of cooperative groups", "shared", "b8", 288, 8)
+"""For tiles of several warps. A card keeps it for each block, beside what the kernel asks for."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class Storage:
         return [variable for variable in self.variables.values() if variable.space == space]
 
     def bytes_of(self, space: Space) -> int:
-        return sum(aligned(variable.size, 4) for variable in self.of(space))
+        own = (variable for variable in self.of(space) if variable.name != RESERVED_SHARED.name)
+        return sum(aligned(variable.size, 4) for variable in own)
 
 
 @dataclass(frozen=True, eq=False)

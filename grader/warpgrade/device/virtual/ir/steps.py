@@ -111,6 +111,11 @@ class Step:
     cost: Cost = INTEGER
     place: Place | None = None
 
+    @property
+    def waits_for_phase(self) -> bool:
+        """Whether it tests a barrier object, such as a `cuda::barrier`."""
+        return self.opcode.startswith("mbarrier.test_wait")
+
 
 class SourceInstruction(NamedTuple):
     """One instruction of the PTX text. The profile counts these, and not steps."""
