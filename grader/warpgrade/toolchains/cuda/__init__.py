@@ -76,7 +76,11 @@ _HOST_CODE = (
     "-fno-inline",
 )  # fmt: skip
 # Without jump tables a `switch` becomes branches, whose divergence is counted like any other's.
-_DEVICE_CODE = ("-O3", "-gline-directives-only", "-fno-strict-aliasing", "-fno-jump-tables")
+# With a real compilation folder, line comments would drop what a file's path shares with it.
+_DEVICE_CODE = (
+    "-O3", "-gline-directives-only", "-fno-strict-aliasing", "-fno-jump-tables",
+    "-fdebug-compilation-dir=.",
+)  # fmt: skip
 _WRAPPED = ("main", "exit", "abort", "__assert_fail", "read", "write", "fread", "fwrite")
 
 
