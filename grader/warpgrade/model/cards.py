@@ -118,6 +118,12 @@ class Card:
             "COOPERATIVE_LAUNCH": 1,
             "CONCURRENT_KERNELS": 1,
             "ASYNC_ENGINE_COUNT": 2,
+            "GPU_OVERLAP": 1,
+            "STREAM_PRIORITIES_SUPPORTED": 1,
+            "GLOBAL_L1_CACHE_SUPPORTED": 1,
+            "LOCAL_L1_CACHE_SUPPORTED": 1,
+            "MAX_PITCH": 2**31 - 1,
+            "TEXTURE_ALIGNMENT": 512,
             "UNIFIED_ADDRESSING": 1,
         }
 

@@ -7,10 +7,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from warpgrade.files import decode_text
+from warpgrade.files import text_of, write_atomically
 from warpgrade.runner.frontends.availability import is_cuda_program
 from warpgrade.runner.frontends.cuda import compile_errors
 from warpgrade.runner.frontends.cuda.ptx_lines import at_student_lines
+from warpgrade.runner.frontends.cuda.spelling import respelt_files
 from warpgrade.runner.student import StudentCode
 from warpgrade.toolchains.cuda import CAPABILITY, Side, Toolchain
 
@@ -110,17 +111,18 @@ class Builder:
         return output
 
     def _compiler(self, side: Side, source: Path, stem: Path) -> list[str]:
-        toolchain, data = self._toolchain, source.read_bytes()
-        text = decode_text(data)
+        toolchain = self._toolchain
         if is_cuda_program(source.name):
-            prelude = "prelude_iostream" if "<iostream>" in text else "prelude"
+            prelude = "prelude_iostream" if "<iostream>" in text_of(source) else "prelude"
             command = toolchain.cuda_compiler(side, self._capability)
             command += toolchain.prelude(prelude, side, self._capability)
         else:
             command = toolchain.host_compiler("c" if source.suffix == ".c" else "c++")
-        if b"\0" in data:  # Clang cannot read UTF-16.
-            (converted := stem.with_suffix(f".{side}.utf8")).write_text(text)
-            command += ["-Xclang", "-remap-file", "-Xclang", f"{_argument(source)};{converted}"]
+        for number, (file, text) in enumerate(respelt_files(source)):
+            write_atomically(
+                copy := stem.with_suffix(f".{side}{number}.text"), text.encode(), durable=False
+            )
+            command += ["-Xclang", "-remap-file", "-Xclang", f"{_argument(file)};{copy}"]
         return [*command, "-w", "-ferror-limit=1", "-fno-caret-diagnostics", *self._options]
 
     def _run(self, command: Sequence[str], output: Path) -> str | None:
