@@ -21,7 +21,7 @@ from warpgrade.errors import GraderError, UsageError
 from warpgrade.findings import Fault
 from warpgrade.result import FORMAT, Evidence, Result, result_from_dict
 from warpgrade.submission import Submission, read_submission
-from warpgrade.submission.containers import read_files
+from warpgrade.submission.containers import read_files, with_headers
 
 if TYPE_CHECKING:
     import requests
@@ -232,9 +232,9 @@ def result_from(data: dict[str, Any], title: str, submission: Path) -> Result:
 
 
 def packed(path: Path) -> tuple[str, bytes]:
-    """The name and bytes to upload: a file as it is, or a zip of a folder's source files."""
+    """The name and bytes to upload: a file as it is, or a zip of a folder or a file and headers."""
     try:
-        if not path.is_dir():
+        if not path.is_dir() and len(with_headers(path)) == 1:
             return path.name, path.read_bytes()
         files = read_files(path)
     except OSError as error:

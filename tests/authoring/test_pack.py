@@ -95,7 +95,7 @@ def test_format_1_is_migrated_whatever_its_classes_were_called(tmp_path):
     stored = folder / "baseline.json"
     counters = json.loads(stored.read_text())["baseline"]["ledger"]["counters"]
     stored.write_text(re.sub(r'"type": "\w+"', '"unknown": 1', stored.read_text()))
-    migrated = json.loads(packed_text(read_packed(find_exercise(folder))))
+    migrated = json.loads(packed_text(read_packed(find_exercise(folder)), ["numba"]))
     assert_fits_the_schema(migrated)
     assert migrated["tests"] == [f"sample::test_a_whole_block[{it}]" for it in (2, -0.5)]
     assert migrated["speed"] == {

@@ -10,6 +10,7 @@ from warpgrade.errors import ExerciseError, GraderError
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.judge import devices, rules
 from warpgrade.judge.request import Grading
+from warpgrade.languages import DEFAULT
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Profile
 from warpgrade.submission import Submission
@@ -84,7 +85,7 @@ def test_a_token_kernel_does_not_use_a_device(make_exercise, shares, words):
         if share
     ]
     spec = spec_with(make_exercise, "two-devices").spec
-    finding = rules.missing_feature(spec, launches, launches)
+    finding = rules.missing_feature(spec, launches, launches, DEFAULT)
     assert words in finding.message if words else finding is None
 
 

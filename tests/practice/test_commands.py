@@ -36,7 +36,7 @@ def test_start_writes_both_files_and_never_overwrites(run):
 def test_start_does_not_write_through_a_dangling_link():
     Path(ADD.id).mkdir()
     Path(ADD.id, "mine.py").symlink_to("elsewhere.py")
-    assert not Workspace.of(ADD).set_up(ADD)
+    assert not Workspace.of(ADD).set_up(ADD)[1]
     assert not Path(ADD.id, "elsewhere.py").exists()
 
 
@@ -50,13 +50,13 @@ def test_start_says_when_it_cannot_write(run):
 def test_workspaces_do_not_nest(monkeypatch):
     Workspace.of(ADD).set_up(ADD)
     monkeypatch.chdir(ADD.id)
-    assert Workspace.of(ADD).work == Path("mine.py")
-    assert Workspace.of(find_exercise("matmul")).work == Path("../matmul/mine.py")
+    assert Workspace.of(ADD).work() == Path("mine.py")
+    assert Workspace.of(find_exercise("matmul")).work() == Path("../matmul/mine.py")
 
 
 def test_an_exercises_own_folder_is_no_workspace():
     copy = find_exercise(shutil.copytree(ADD.folder, "sums"))
-    assert Workspace.of(copy).work == Path("sums-work/mine.py")
+    assert Workspace.of(copy).work() == Path("sums-work/mine.py")
 
 
 def test_each_hint_gives_one_more(run):

@@ -100,7 +100,7 @@ def test_the_page_in_a_browser():
     ]
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 360, "height": 800}, color_scheme="dark")
-        page.set_content(class_page("Transpose", iter(members), starter=STARTER))
+        page.set_content(class_page("Transpose", iter(members), starters={"numba": STARTER}))
         page.locator(".pair summary b").click()
         assert page.locator("img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360

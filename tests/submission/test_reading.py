@@ -152,7 +152,6 @@ def test_a_notebook_may_write_the_submission(tmp_path):
         ("mine.py", b"%PDF-1.7\n", "mine.py is a PDF"),
         ("mine.py", b"{\\rtf1 def solve", "rich text"),
         ("mine.py", b"x = 1\n\0\1\2", "line 2 has a NUL"),
-        ("mine.cu", b"__global__ void add() {}", "cupy.RawKernel"),
         ("mine.zip", b"PK\3\4 cut short", "damaged zip"),
         ("lab.ipynb", b'{\n"cells": [', "damaged notebook: line 2"),
         ("lab.ipynb", b"", "lab.ipynb is empty"),

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from warpgrade.advice.schema import NOTABLE_SHARE, Advice, advice_at, capped_percent
+from warpgrade.languages import remedies_at
 from warpgrade.protocol.ledger import Entry, Profile, Request, Waste, WasteKind
 from warpgrade.text import counted
 
@@ -150,8 +151,7 @@ def _float64(waste: Waste) -> tuple[str, str]:
     return (
         f"This line widens float32 to float64, and each thread runs {_figure(waste.actual)} "
         "float64 instructions, which most cards do 32 or 64 times more slowly.",
-        "A literal such as 0.5, or a sum that starts from 0.0, is a float64: write float32(0.5) "
-        "in Numba, where an integer operand needs float32() too, or 0.5f in C++.",
+        remedies_at(waste.place).stay_in_float32,
     )
 
 

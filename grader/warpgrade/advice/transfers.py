@@ -5,28 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from warpgrade.advice.schema import NOTABLE_SHARE, Advice, advice_at, capped_percent
 from warpgrade.findings import Place
+from warpgrade.languages import remedies_at
+from warpgrade.languages.schema import Remedies
 from warpgrade.protocol.ledger import Entry, Ledger
 
 _MIN_COPY_BYTES = 1024
-_NEEDLESS_COPIES = {
-    ("download", "upload"): (
-        "to the device that had only just come from it",
-        "Keep the array on the device between kernels, and copy back only the final result.",
-    ),
-    ("upload", "upload"): (
-        "to the device that it had been sent before",
-        "Copy the array once, with cuda.to_device or cupy.asarray, and use that copy each time.",
-    ),
-    ("upload", "download"): (
-        "back to the host unchanged",
-        "Numba copies each NumPy argument of a kernel both ways: pass it device arrays, and copy "
-        "back only the output.",
-    ),
-    ("download", "download"): (
-        "to the host that it had been sent before",
-        "Copy the result back once, and keep it.",
-    ),
-}
 
 # Overlap takes a rewrite, and data dependencies may rule it out, so the saving must be large.
 _MIN_OVERLAP_SHARE = 0.3
@@ -43,12 +26,28 @@ def copy_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
     for (place, case), copies in lines.items():
         seconds, size = sum(map(_seconds, copies)), sum(copy.size for copy in copies)
         if size >= _MIN_COPY_BYTES and seconds > 0 and seconds >= NOTABLE_SHARE * whole:
-            what, remedy = _NEEDLESS_COPIES[case]
+            what, remedy = _needless_copies(remedies_at(place))[case]
             message = (
                 f"This line copies {size:,} bytes {what}. "
                 f"It is {capped_percent(seconds / whole)} of the modelled time. {remedy}"
             )
             yield advice_at("needless-copy", place, message, seconds)
+
+
+def _needless_copies(remedies: Remedies) -> dict[tuple[str, str], tuple[str, str]]:
+    """What happened and what to try, by the kinds of the earlier copy and of the repeat."""
+    return {
+        ("download", "upload"): (
+            "to the device that had only just come from it",
+            "Keep the array on the device between kernels, and copy back only the final result.",
+        ),
+        ("upload", "upload"): ("to the device that it had been sent before", remedies.copy_in_once),
+        ("upload", "download"): ("back to the host unchanged", remedies.copy_back_less),
+        ("download", "download"): (
+            "to the host that it had been sent before",
+            "Copy the result back once, and keep it.",
+        ),
+    }
 
 
 def _seconds(entry: Entry) -> float:

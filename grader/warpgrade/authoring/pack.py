@@ -15,6 +15,7 @@ import yaml
 
 from warpgrade.authoring.drafts import draft_for
 from warpgrade.authoring.scaffold import render
+from warpgrade.cpp_text import headers_beside
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
@@ -26,8 +27,10 @@ from warpgrade.judge.baseline import SEED, read_reference
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.evaluation import evaluate_reference
 from warpgrade.judge.harness.suite import collect_tests
+from warpgrade.judge.offered import offered_languages
 from warpgrade.judge.packed import packed_text
 from warpgrade.judge.session.processes import Session, Setup
+from warpgrade.languages.cuda import CUDA
 from warpgrade.paths import bundled
 from warpgrade.sandbox import Sandbox
 from warpgrade.sandbox.forkserver import warm_starts
@@ -98,7 +101,9 @@ def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -
         setup = Setup.of(packed, "virtual").for_program(read_reference(packed))
         with collect_tests(packed) as suite, Session(sandbox, setup) as session:
             baseline = evaluate_reference(Tester(suite, SEED, lambda _: None), session)
-        packed.packed_baseline.write_text(packed_text(baseline), "utf-8")
+        packed.packed_baseline.write_text(
+            packed_text(baseline, offered_languages(exercise)), "utf-8"
+        )
     except ExerciseError as error:
         raise ExerciseError(
             f"{str(error).replace(str(packed.folder), str(exercise.folder))}\n"
@@ -132,7 +137,7 @@ def _course_text(course: Course | None, ids: Sequence[str]) -> str:
 
 def public_files(exercise: Exercise) -> list[Path]:
     """The lesson, the starter and the sample tests, and the files that they link to or use."""
-    public = [exercise.lesson, exercise.starter, exercise.sample_tests]
+    public = [exercise.lesson, exercise.starter, *exercise.starters[1:], exercise.sample_tests]
     for path in public:
         if not path.is_file():
             raise ExerciseError(f"{path}: this file is missing, and a student pack needs it.")
@@ -163,6 +168,8 @@ def _references_in(path: Path, exercise: Exercise) -> Iterator[str]:
     if path.suffix == ".md":
         links = _LINK.findall(decode_text(path.read_bytes()))
         yield from (unquote(link).removeprefix("./") for link in links)
+    elif path.suffix == CUDA.suffix and path in exercise.starters:
+        yield from (header.name for header in headers_beside(path))
     elif path.suffix == ".py" and path != exercise.starter:
         try:
             tree = ast.parse(path.read_bytes())

@@ -25,10 +25,10 @@ from warpgrade.batch.grading import ClassGrader, GradingPool, Listener, WorkerSe
 from warpgrade.batch.summaries import Grade, Notice, gradebook_notices, grades_csv, roster_summary
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.files import text_of
 from warpgrade.gradebook.filling import FilledGradebook, Gradebook
 from warpgrade.gradebook.matching import Person
-from warpgrade.paths import PACKAGE, cache_folder
+from warpgrade.judge.offered import starter_texts
+from warpgrade.paths import PACKAGE, cache_folder, toolchains_folder
 from warpgrade.pool import WORKERS_PER_CARD, Pool, cards_in_use, default_workers
 from warpgrade.protocol.control import DeviceChoice
 from warpgrade.report.cohort import Member, class_page
@@ -160,7 +160,7 @@ def _write_results(
     files[CLASS_PAGE] = class_page(
         request.exercise.spec.title,
         members(),
-        starter=text_of(request.exercise.starter),
+        starters=starter_texts(request.exercise),
         notes=[notice.text() for notice in notices],
     ).encode()
     folder.write_summaries(files)
@@ -174,7 +174,7 @@ def paths_to_hide(path: Path, parts: Iterable[Path]) -> list[Path]:
     only its `parts` are hidden.
     """
     folders = (sys.prefix, sys.base_prefix, PACKAGE, cache_folder(""), tempfile.gettempdir())
-    needed = [Path(folder).resolve() for folder in folders]
+    needed = [Path(folder).resolve() for folder in (*folders, toolchains_folder())]
 
     def can_hide(path: Path) -> bool:
         is_shared = path.exists() and path.stat().st_mode & stat.S_ISVTX

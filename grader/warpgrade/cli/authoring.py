@@ -3,7 +3,7 @@
 import contextlib
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -66,16 +66,21 @@ def _status(verification: "Verification", strict: bool) -> Exit:
 
 def new(
     folder: Annotated[Path, typer.Argument(metavar="ID", help="The name of the folder to make.")],
+    language: Annotated[
+        Literal["numba", "cuda"], typer.Option(help="Of the starter and the solutions.")
+    ] = "numba",
 ) -> None:
     """Make a new exercise that already passes verify, for you to change into your own."""
     from warpgrade.authoring.scaffold import write_scaffold
+    from warpgrade.languages import LANGUAGES
     from warpgrade.practice.display import command
     from warpgrade.report.console import say
 
-    write_scaffold(folder)
+    suffix = LANGUAGES[language].suffix
+    write_scaffold(folder, suffix)
     say(f"{folder} is a whole exercise. Change it into your own:\n")
     say("  exercise.yaml     the arguments of solve, the points and the hints")
     say("  hidden_tests.py   the tests, and sample_tests.py those that students see")
     say("  solutions/        the reference, a slow solution and a wrong one")
-    say("  README.md         the lesson, and starter.py what students begin with")
+    say(f"  README.md         the lesson, and starter{suffix} what students begin with")
     say(f"\nAfter each change, run `{command('verify', folder)}`.")

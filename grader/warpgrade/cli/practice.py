@@ -24,6 +24,8 @@ def list_exercises(
     progress = ProgressFile(warn).read().within(course.folder)
     exercises = course.exercises(broken=warn)
     if output_format == "json":
+        from warpgrade.judge.offered import offered_languages
+
         listed = [
             {
                 "id": name,
@@ -33,6 +35,7 @@ def list_exercises(
                 "status": progress.of(name).status,
                 "best_score": progress.of(name).best_score,
                 "max_score": exercises[name].spec.max_score,
+                "languages": offered_languages(exercises[name]),
             }
             for track in course.tracks
             for name in track.exercises
@@ -55,25 +58,35 @@ def list_exercises(
     say(tally)
 
 
-def start(exercise: ExerciseName) -> None:
+def start(
+    exercise: ExerciseName,
+    language: Annotated[
+        Literal["numba", "cupy", "cuda"] | None,
+        typer.Option(help="cuda is CUDA C++. By default, that of the exercise's own starter."),
+    ] = None,
+) -> None:
     """Write an exercise's lesson and starter into a folder here. Your work is never overwritten."""
     from warpgrade.exercise.catalogue import find_exercise
     from warpgrade.practice.display import command
     from warpgrade.practice.progress import ProgressFile
     from warpgrade.practice.workspace import Workspace
     from warpgrade.report.console import say
+    from warpgrade.submission.sources import is_cuda
+    from warpgrade.toolchains.cuda import Toolchain
 
     found = find_exercise(exercise)
     workspace = Workspace.of(found)
-    is_new = workspace.set_up(found)
-    ProgressFile(warn).record_start(found, workspace.work)
+    work, is_new = workspace.set_up(found, language)
+    ProgressFile(warn).record_start(found, work)
     say(f"{found.spec.title}\n")
     if workspace.lesson.exists():
         say(f"  Read   {workspace.lesson}")
-    say(f"  Edit   {workspace.work}" + ("" if is_new else "   (already there, and left as it is)"))
+    say(f"  Edit   {work}" + ("" if is_new else "   (already there, and left as it is)"))
     say(f"  Run    {command('watch', exercise)}   (grades it each time you save)")
     if found.spec.hints:
         say(f"  Stuck? {command('hint', exercise)}")
+    if is_cuda(work.name):
+        Toolchain.installed()  # Last, since the files are of use to one who only submits them.
 
 
 def watch(
@@ -105,13 +118,14 @@ def hint(
     """Show one more hint each time, from a nudge to nearly the answer."""
     from warpgrade.exercise.catalogue import find_exercise
     from warpgrade.practice.display import command, render_hints
-    from warpgrade.practice.progress import ProgressFile
+    from warpgrade.practice.progress import ProgressFile, name_of
     from warpgrade.report.console import say, show
 
     found = find_exercise(exercise)
     hints = found.spec.hints
     shown = len(hints) if everything or not hints else ProgressFile(warn).take_hint(found)
-    show(render_hints(hints, shown or 1))
+    work = ProgressFile(lambda _: None).read().of(name_of(found)).file
+    show(render_hints(hints, shown or 1, work))
     if shown is None:
         say(f"\nFor the others, run `{command('hint', exercise, '--all')}`.")
     elif shown < len(hints):

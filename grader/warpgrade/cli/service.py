@@ -76,7 +76,9 @@ def worker(
 
 def submit(
     assignment: Annotated[str, typer.Argument(help="An assignment, or an exercise to practise.")],
-    submission: Annotated[Path, typer.Argument(help="A Python file, notebook, folder or zip.")],
+    submission: Annotated[
+        Path, typer.Argument(help="A .py or .cu file, a notebook, a folder or a zip.")
+    ],
     server: Annotated[
         str, typer.Option(envvar="WARPGRADE_SERVER", help="The service's address.")
     ] = "http://127.0.0.1:8000",

@@ -7,19 +7,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from warpgrade.cpp_text import defines_host_solve, headers_beside
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, course_folder, ids_in
 from warpgrade.exercise.spec import Spec
-from warpgrade.files import decode_text
+from warpgrade.files import decode_text, text_of
 from warpgrade.findings import ERROR_KINDS
 from warpgrade.languages import DEFAULT, SUFFIXES
+from warpgrade.languages.cuda import CUDA
 from warpgrade.text import did_you_mean, suggestion
 
 FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
 VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
 
-_EXPECTED = re.compile(r"^Expected: *(\S*)", re.MULTILINE)
+_EXPECTED = re.compile(r"^(?:(?://|/\*| \*) *)?Expected: *(\S*)", re.MULTILINE)
 _FAULT_MARKER = "<- here"
 
 
@@ -35,7 +37,12 @@ class Exercise:
 
     @property
     def starter(self) -> Path:
-        return self.folder / f"starter{DEFAULT.suffix}"
+        return _in_any_language(self.folder, "starter")
+
+    @property
+    def starters(self) -> list[Path]:
+        """Those that are there, with `starter` first."""
+        return _files_named(self.folder, "starter")
 
     @property
     def hidden_tests(self) -> Path:
@@ -54,7 +61,13 @@ class Exercise:
 
     @property
     def reference(self) -> Path:
-        return self.solutions / f"reference{DEFAULT.suffix}"
+        return _in_any_language(self.solutions, "reference")
+
+    @property
+    def reference_files(self) -> list[Path]:
+        """The reference, and then the headers beside it that it includes."""
+        reference = self.reference
+        return [reference, *(headers_beside(reference) if reference.suffix == CUDA.suffix else ())]
 
     @property
     def packed_baseline(self) -> Path:
@@ -73,19 +86,28 @@ class Exercise:
 
     def digest(self) -> str:
         """A hash of all that can change a score: the spec, tests, their data and the reference."""
-        unscored = (self.starter, self.lesson)
+        unscored = (*self.starters, self.lesson)
         files = [
             path
             for path in sorted(self.folder.rglob("*"))
             if path.is_file() and path not in unscored and not self._is_ignored(path)
         ]
         named = [(path.relative_to(self.folder).as_posix(), path) for path in files]
-        named += [] if self.samples_only else [(self.reference.name, self.reference)]
+        named += [] if self.samples_only else [(it.name, it) for it in self.reference_files]
         return digest_of((name, path.read_bytes()) for name, path in named)
 
     def _is_ignored(self, path: Path) -> bool:
         parts = path.relative_to(self.folder).parts
         return parts[0] == "solutions" or any(part.startswith((".", "__pyc")) for part in parts)
+
+
+def _files_named(folder: Path, stem: str) -> list[Path]:
+    return [path for suffix in SUFFIXES if (path := folder / f"{stem}{suffix}").is_file()]
+
+
+def _in_any_language(folder: Path, stem: str) -> Path:
+    """The Python file, unless there is only one in another language."""
+    return next(iter(_files_named(folder, stem)), folder / f"{stem}{DEFAULT.suffix}")
 
 
 def digest_of(files: Iterable[tuple[str, bytes]]) -> str:
@@ -152,18 +174,26 @@ class Solution:
 
 
 def solutions_of(exercise: Exercise) -> list[Solution]:
-    return [
-        Solution(path, FULL_MARKS) if path == exercise.reference else _read_solution(path)
-        for path in sorted(exercise.solutions.glob("*"))
-        if path.suffix in SUFFIXES
-    ]
+    paths = (path for path in sorted(exercise.solutions.glob("*")) if path.suffix in SUFFIXES)
+    return list(filter(None, map(_read_solution, paths)))
 
 
-def _read_solution(path: Path) -> Solution:
+def _read_solution(path: Path) -> Solution | None:
+    """None for a `.cu` file that only holds kernels."""
+    if path.stem == "reference":
+        is_answer = path.suffix != CUDA.suffix or not path.with_suffix(DEFAULT.suffix).exists()
+        if is_answer or defines_host_solve(text_of(path)):
+            return Solution(path, FULL_MARKS)
     source = decode_text(path.read_bytes())
     statement = _EXPECTED.search(source)
     if statement is None:
-        raise ExerciseError(f'{path}:1: end its docstring with a line such as "Expected: slow".')
+        if path.suffix != CUDA.suffix:
+            raise ExerciseError(
+                f'{path}:1: end its docstring with a line such as "Expected: slow".'
+            )
+        if defines_host_solve(source):
+            raise ExerciseError(f'{path}:1: begin it with a line such as "// Expected: slow".')
+        return None
     verdict = statement[1].rstrip("\"'.")
     if verdict not in VERDICTS:
         line = source.count("\n", 0, statement.start()) + 1

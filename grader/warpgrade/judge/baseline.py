@@ -20,6 +20,8 @@ from warpgrade.protocol.codec import ProtocolError, decode, encode
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, compiler_packages
 from warpgrade.submission import Submission, read_submission
+from warpgrade.submission.sources import is_cuda
+from warpgrade.toolchains.cuda import Toolchain
 
 SEED = 0
 """The reference runs on fixed inputs, so that a score does not depend on who filled the cache."""
@@ -51,8 +53,10 @@ class Baseline:
 class BaselineCache:
     """Keyed on the exercise, the compilers in use, and all of Warpgrade's own files."""
 
-    def __init__(self, exercise_digest: str, folder: Path | None = None) -> None:
-        compilers = os.fsencode("\n".join(describe_compilers()))
+    def __init__(
+        self, exercise_digest: str, folder: Path | None = None, toolchain: str = ""
+    ) -> None:
+        compilers = os.fsencode("\n".join([*describe_compilers(), toolchain]))
         key = digest_of([(exercise_digest, _grader_digest().encode()), ("compilers", compilers)])
         self._path = (folder or cache_folder("references")) / f"{key}.json"
 
@@ -75,6 +79,14 @@ def _grader_digest() -> str:
         paths = (Path(folder, name) for name in sorted(names))
         files += [(path.name, path.read_bytes()) for path in paths]
     return digest_of(files)
+
+
+def reference_toolchain(exercise: Exercise) -> str:
+    """The toolchain that the reference needs, if any. Raises `GraderError` if it is missing."""
+    if not is_cuda(exercise.reference.name):
+        return ""
+    toolchain = Toolchain.installed()
+    return f"{toolchain.root.name} {toolchain.own.name}"
 
 
 def describe_compilers() -> list[str]:

@@ -8,7 +8,7 @@ from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import GraderError
 from warpgrade.findings import Finding
 from warpgrade.judge import rules
-from warpgrade.judge.baseline import Baseline, BaselineCache, read_reference
+from warpgrade.judge.baseline import Baseline, BaselineCache, read_reference, reference_toolchain
 from warpgrade.judge.packed import read_packed
 from warpgrade.judge.request import Grading
 from warpgrade.judge.session.processes import Session, Setup, describe_card
@@ -44,7 +44,8 @@ class Sessions:
         self.virtual = self._start("virtual", grading.submission)
         self.card: Session | None = None
         exercise = grading.exercise
-        self._cache = BaselineCache(grading.result.hashes["exercise"], grading.baselines)
+        digest, toolchain = grading.result.hashes["exercise"], reference_toolchain(exercise)
+        self._cache = BaselineCache(digest, grading.baselines, toolchain)
         known = read_packed(exercise) if exercise.samples_only else self._cache.read()
         self._reference = known or self._start("virtual", read_reference(exercise))
 

@@ -16,6 +16,7 @@ from warpgrade.judge.session.program import Program
 from warpgrade.judge.speed.profile import other_kinds, run_at_size, share_of_peak, useful_work
 from warpgrade.model.cards import load_card
 from warpgrade.model.peaks import Peaks, cpu_gain
+from warpgrade.runner.frontends.availability import language_of
 from warpgrade.submission import Submission
 
 
@@ -43,7 +44,7 @@ def evaluate(
     elif spec.takes_arrays:
         found = _require_a_kernel(spec, found)
     if spec.takes_arrays or found.speed_outcome:
-        found = _require_features(spec, found)
+        found = _require_features(spec, found, submission)
     tester.observer.evaluated(found, baseline.ledger if baseline else None, on_card=False)
     return found
 
@@ -93,7 +94,7 @@ def _require_a_kernel(spec: Spec, found: Evaluation) -> Evaluation:
     return found
 
 
-def _require_features(spec: Spec, found: Evaluation) -> Evaluation:
+def _require_features(spec: Spec, found: Evaluation, submission: Submission) -> Evaluation:
     """Skipped after a finding, which leaves no record of the launches and says more anyway."""
     outcomes = found.all_outcomes
     earned = any(outcome.passed for outcome in outcomes)
@@ -101,7 +102,10 @@ def _require_features(spec: Spec, found: Evaluation) -> Evaluation:
         return found
     launches = [launch for outcome in outcomes for launch in outcome.launches]
     counted = found.ledger.launches if found.ledger else ()
-    return dataclasses.replace(found, fault=rules.missing_feature(spec, launches, counted))
+    language = language_of(submission.files, submission.main)
+    return dataclasses.replace(
+        found, fault=rules.missing_feature(spec, launches, counted, language)
+    )
 
 
 def evaluate_reference(tester: Tester, session: Session) -> Baseline:

@@ -6,6 +6,7 @@ figures, and an older format is migrated as JSON before any class is built from 
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from warpgrade import __version__, model
@@ -19,7 +20,7 @@ FORMAT = 2
 Json = dict[str, Any]
 
 
-def packed_text(baseline: Baseline) -> str:
+def packed_text(baseline: Baseline, languages: Sequence[str]) -> str:
     """Only the reference's times and totals, so that nothing shows how it is written."""
     stored = {
         "format": FORMAT,
@@ -27,6 +28,7 @@ def packed_text(baseline: Baseline) -> str:
         "model": model.VERSION,
         "tests": baseline.tests,
         "speed": baseline.ledger and _totals(baseline.ledger),
+        "languages": languages,
     }
     return json.dumps(stored, indent=2) + "\n"
 
@@ -52,6 +54,14 @@ def read_packed(exercise: Exercise) -> Baseline:
         )
     except (OSError, ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         raise ExerciseError(f"{path}: this file cannot be read. Ask for a new pack.") from error
+
+
+def packed_languages(exercise: Exercise) -> list[str] | None:
+    """The languages that the exercise was offered in, or None if the pack does not say."""
+    try:
+        return list(map(str, json.loads(exercise.packed_baseline.read_bytes())["languages"]))
+    except (OSError, ValueError, TypeError, KeyError):
+        return None
 
 
 def _totals(ledger: Ledger) -> Json:

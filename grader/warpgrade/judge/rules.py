@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
 from warpgrade.languages import CUDA_CPP, LANGUAGES
+from warpgrade.languages.schema import Language
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Ledger
+
+Launches = Sequence[Entry]
 
 NO_KERNEL = Finding(
     "rule",
@@ -38,7 +41,7 @@ def wrong_on_replay(
 ) -> Finding:
     story = (
         "The answer was right when solve ran, but wrong when the device repeated the same copies "
-        f"and launches on new inputs that your Python never saw. {complaint}"
+        f"and launches on new inputs that your program never saw. {complaint}"
     )
     if cause:
         return dataclasses.replace(cause, message=f"{story}\n{cause.message}")
@@ -58,7 +61,7 @@ def library_routine(spec: Spec, ledger: Ledger) -> Finding | None:
         return None
     message = (
         "This exercise asks for kernels of your own, but here a library's kernel, "
-        f"{launch.kernel}, does some of the work. Write that step yourself. CuPy and Numba may "
+        f"{launch.kernel}, does some of the work. Write that step yourself. A library may "
         "still allocate, fill and copy arrays for you, but not transpose them."
     )
     return at(launch, message, "a library routine is called here")
@@ -91,16 +94,16 @@ def card_lacks(card: DeviceInfo, spec: Spec) -> str | None:
 
 
 def missing_feature(
-    spec: Spec, tested: Sequence[Entry], counted: Sequence[Entry]
+    spec: Spec, tested: Launches, counted: Launches, answered_in: Language
 ) -> Finding | None:
     """`tested` is every launch. `counted` is the launches at the speed size, if it was run."""
-    findings = (_CHECKS[feature](tested, counted) for feature in spec.requires)
+    findings = (_CHECKS[feature](tested, counted, answered_in) for feature in spec.requires)
     return next(filter(None, findings), None)
 
 
-def _cuda_cpp(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | None:
+def _cuda_cpp(tested: Launches, counted: Launches, answered_in: Language) -> Finding | None:
     demand = "This exercise asks for CUDA C++"
-    remedy = "Write each kernel as a __global__ function, and launch it with cupy.RawKernel."
+    remedy = answered_in.remedies.launch_cpp
     for launch in tested:
         if launch.language in LANGUAGES and launch.library != "housekeeping":
             origin = LANGUAGES[launch.language].origin
@@ -112,10 +115,13 @@ def _cuda_cpp(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | No
 
 
 def _made_by_decorator(
-    feature: Feature, tested: Sequence[Entry], counted: Sequence[Entry]
+    feature: Feature, tested: Launches, counted: Launches, answered_in: Language
 ) -> Finding | None:
     language = next(each for each in LANGUAGES.values() if feature in each.decorators)
     decorator, prefix = language.decorators[feature]
+    if answered_in.suffix != language.suffix:
+        demand = f"This exercise asks for {language.title}'s {decorator}"
+        return Finding("rule", f"{demand}, so it takes no {answered_in.suffix} file.")
     for launch in tested:
         if launch.language != language.name or prefix not in launch.digest:
             message = (
@@ -127,7 +133,7 @@ def _made_by_decorator(
     return None
 
 
-def _tensor_cores(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | None:
+def _tensor_cores(tested: Launches, counted: Launches, answered_in: Language) -> Finding | None:
     demand = "This exercise asks for tensor cores"
     remedy = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
     if not any(launch.tensor_cores for launch in tested):
@@ -140,7 +146,7 @@ def _tensor_cores(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding 
     return None
 
 
-def _two_devices(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding | None:
+def _two_devices(tested: Launches, counted: Launches, answered_in: Language) -> Finding | None:
     work: Counter[int] = Counter()
     for launch in counted or tested:
         work[launch.device] += int(_counter(launch, "thread_instructions")) if counted else 1
@@ -151,7 +157,7 @@ def _two_devices(tested: Sequence[Entry], counted: Sequence[Entry]) -> Finding |
     return Finding(
         "rule",
         f"This exercise asks for two devices, but device {idler} ran {how}. Give each a share, "
-        f"inside `with cuda.gpus[{idler}]:` or `with cupy.cuda.Device({idler}):`.",
+        f"{answered_in.remedies.use_device.format(idler)}.",
     )
 
 
@@ -159,7 +165,7 @@ def _counter(launch: Entry, name: str) -> float:
     return launch.profile.counters.get(name, 0) if launch.profile else 0
 
 
-_CHECKS: dict[Feature, Callable[[Sequence[Entry], Sequence[Entry]], Finding | None]] = {
+_CHECKS: dict[Feature, Callable[[Launches, Launches, Language], Finding | None]] = {
     "ufunc": functools.partial(_made_by_decorator, "ufunc"),
     "gufunc": functools.partial(_made_by_decorator, "gufunc"),
     "cuda-c++": _cuda_cpp,

@@ -1,9 +1,10 @@
 """The languages that kernels may be written in: one data file each, registered here."""
 
+from warpgrade.findings import Place
 from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.numba import NUMBA
-from warpgrade.languages.schema import CUDA_CPP_WORDS, Words
+from warpgrade.languages.schema import CUDA_CPP_WORDS, Remedies, Words
 
 LANGUAGES = {language.name: language for language in (NUMBA, CUPY, CUDA)}
 LIBRARIES = {name: language for name, language in LANGUAGES.items() if language.modules}
@@ -18,6 +19,12 @@ INCLUDED_SUFFIXES = tuple(
     {it: None for each in LANGUAGES.values() for it in each.included_suffixes}
 )
 PACKAGE_FOLDERS = tuple(folder for each in LANGUAGES.values() for folder in each.packages.folders)
+
+
+def remedies_at(place: Place | None) -> Remedies:
+    """Those that suit the file which a message points into."""
+    in_cpp = place and place.file.lower().endswith(CUDA.included_suffixes)
+    return (CUDA if in_cpp else DEFAULT).remedies
 
 
 def words_for(kernel: str) -> Words:

@@ -2,7 +2,7 @@
 
 import re
 
-from warpgrade.languages.schema import CUDA_CPP_WORDS, Language, Symbols
+from warpgrade.languages.schema import CUDA_CPP_WORDS, Language, Remedies, Symbols
 
 _THRUST_OR_CUB = r"_ZN(?:3cub|6thrust)"
 
@@ -19,6 +19,16 @@ CUDA = Language(
         ),
     ),
     words=CUDA_CPP_WORDS,
+    remedies=Remedies(
+        copy_in_once="Call cudaMemcpy for the array once, and use that copy each time.",
+        copy_back_less="Call cudaMemcpy to the host only for what a kernel has written.",
+        stay_in_float32=(
+            "A literal such as 0.5 is a double, and so is all that it touches: write 0.5f, and "
+            "declare sums as float."
+        ),
+        launch_cpp="Write each kernel as a __global__ function, and launch it with <<<...>>>.",
+        use_device="after calling cudaSetDevice({0})",
+    ),
     host_code="host code",
     origin="one of Thrust's or CUB's",
     sample_solution="good_cuda.cu",

@@ -19,6 +19,35 @@ CUDA_CPP_WORDS = Words("atomicAdd", "__syncthreads()", "__syncwarp()", "__thread
 
 
 @dataclass(frozen=True, kw_only=True)
+class Remedies:
+    """Sentences that tell a student what to write in a file of this kind."""
+
+    copy_in_once: str
+    copy_back_less: str
+    stay_in_float32: str
+    launch_cpp: str
+    use_device: str
+    """Completes "Give each a share, ...". `{0}` stands for the device's number."""
+
+
+PYTHON_REMEDIES = Remedies(
+    copy_in_once=(
+        "Copy the array once, with cuda.to_device or cupy.asarray, and use that copy each time."
+    ),
+    copy_back_less=(
+        "Numba copies each NumPy argument of a kernel both ways: pass it device arrays, and copy "
+        "back only the output."
+    ),
+    stay_in_float32=(
+        "A literal such as 0.5, or a sum that starts from 0.0, is a float64: write float32(0.5) "
+        "in Numba, where an integer operand needs float32() too, or 0.5f in C++."
+    ),
+    launch_cpp="Write each kernel as a __global__ function, and launch it with cupy.RawKernel.",
+    use_device="inside `with cuda.gpus[{0}]:` or `with cupy.cuda.Device({0}):`",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Symbols:
     """How the device recognises a language's kernels in PTX. Patterns match a kernel's name."""
 
@@ -71,6 +100,7 @@ class Language:
     packages: Packages = Packages()
     symbols: Symbols
     words: Words
+    remedies: Remedies = PYTHON_REMEDIES
     host_code: str = "Python code"
     """What messages call the part of a program that is not a kernel."""
     origin: str

@@ -12,7 +12,26 @@ from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import Assessment, Course
 from warpgrade.exercise.location import course_folder
 from warpgrade.practice.progress import Progress, Record
+from warpgrade.submission.sources import is_cuda
 from warpgrade.text import counted, printable
+
+_IN_CPP = {
+    "cuda.grid(1)": "blockIdx.x * blockDim.x + threadIdx.x",
+    "cuda.grid(2)": "blockIdx.x * blockDim.x + threadIdx.x, and the same with .y",
+    "cuda.gridsize(1)": "gridDim.x * blockDim.x",
+    "cuda.shared.array": "an array declared __shared__",
+    "cuda.const.array_like": "an array declared __constant__",
+    "cuda.syncthreads": "__syncthreads",
+    "cuda.syncwarp": "__syncwarp",
+    "cuda.threadfence": "__threadfence",
+    "cuda.atomic.add": "atomicAdd",
+    "cuda.atomic.max": "atomicMax",
+    "cuda.shfl_down_sync": "__shfl_down_sync",
+    "cuda.to_device": "cudaMalloc, then cudaMemcpy",
+    "cuda.device_array": "cudaMalloc",
+    "copy_to_host": "cudaMemcpy",
+    "cuda.stream": "cudaStreamCreate",
+}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -70,8 +89,11 @@ def _status_text(record: Record, max_score: float) -> Text:
     return Text("started" if record.status == "started" else "", "yellow")
 
 
-def render_hints(hints: tuple[str, ...], shown: int) -> RenderableType:
-    """The first `shown` hints. Earlier ones are repeated, since each builds on them."""
+def render_hints(hints: tuple[str, ...], shown: int, work: str | None = None) -> RenderableType:
+    """The first `shown` hints. Earlier ones are repeated, since each builds on them.
+
+    If the student's file `work` is C++, Numba's names in them are translated.
+    """
     if not hints:
         return Text("This exercise has no hints.")
     table = Table.grid(padding=(0, 2))
@@ -80,4 +102,8 @@ def render_hints(hints: tuple[str, ...], shown: int) -> RenderableType:
     for number, hint in enumerate(hints[:shown], start=1):
         label = Text(f"Hint {number} of {len(hints)}", "bold" if number == shown else "")
         table.add_row(label, plain(hint))
+    if is_cuda(work or ""):
+        text = " ".join(hints[:shown])
+        if pairs := [f"{old} is {new}" for old, new in _IN_CPP.items() if old in text]:
+            table.add_row("In C++", Text("\n".join(pairs)))
     return table

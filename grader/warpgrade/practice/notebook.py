@@ -28,9 +28,10 @@ from warpgrade.protocol.control import DeviceChoice
 from warpgrade.report.html.page import render_page
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
+from warpgrade.submission.sources import suffix_for
 from warpgrade.text import printable
 
-CELL_FILE = "cell.py"
+CELL_STEM = "cell"
 
 _UNDEFINED = re.compile(r"name '?(\w+)'? is not defined")
 _USAGE = "%%warpgrade EXERCISE [--device DEVICE] [--sandbox SANDBOX] [--seed N]"
@@ -71,7 +72,7 @@ class WarpgradeMagics(Magics):
 
     @cell_magic
     def warpgrade(self, line: str, cell: str) -> None:
-        """Grade this cell, which defines `solve`, and show the report.
+        """Grade this cell, which defines `solve` in Python or CUDA C++, and show the report.
 
         %%warpgrade EXERCISE [--device auto|cuda|virtual] [--sandbox auto|docker|local|none]
                              [--seed N]
@@ -121,7 +122,7 @@ def _grade_source(
     source: str, options: argparse.Namespace, progress: Callable[[str], None]
 ) -> Result:
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, CELL_FILE)
+        file = Path(folder, CELL_STEM + suffix_for(source))
         file.write_text(source, encoding="utf-8", errors="replace")
         result = grade(
             options.exercise,

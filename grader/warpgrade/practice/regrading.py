@@ -1,4 +1,4 @@
-"""Notices when a file, or any source file in a folder, is saved, and grades it again.
+"""Notices when a file, its headers or any source in a folder is saved, and grades it again.
 
 It polls, because file events do not cross the mounts of WSL, Docker Desktop or a network home, and
 because a watched inode is lost when an editor saves by renaming.
@@ -18,7 +18,7 @@ from warpgrade.judge.request import Grading
 from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.protocol.control import DeviceChoice
 from warpgrade.result import Result
-from warpgrade.submission.containers import members_of_folder
+from warpgrade.submission.containers import members_of_folder, with_headers
 
 POLL_SECONDS = 0.02
 SETTLE_SECONDS = 0.02
@@ -69,7 +69,7 @@ class FileWatcher:
 
     def _stamp(self) -> Stamp:
         try:
-            paths = [self._path]
+            paths = with_headers(self._path)
             if self._path.is_dir():
                 paths = [self._path / name for name, _ in members_of_folder(self._path)]
             stats = ((path.name, path.stat()) for path in paths)

@@ -17,6 +17,8 @@ from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise, find_exercise, open_exercise
 from warpgrade.exercise.course import Course, open_course
 from warpgrade.exercise.location import bundled_course_folder, course_folder
+from warpgrade.judge.offered import offered_languages
+from warpgrade.languages.cuda import CUDA
 from warpgrade.practice.display import command, plain, render_hints
 from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.practice.progress import ProgressFile, folder_of, name_of
@@ -25,6 +27,8 @@ from warpgrade.practice.workspace import Workspace
 from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
+from warpgrade.submission.sources import is_cuda
+from warpgrade.toolchains.cuda import Toolchain
 
 _STDIN = 0
 _END_OF_INPUT = "\x04"
@@ -89,9 +93,12 @@ class WatchLoop:
 
     def run(self, name: str | None, file: Path | None) -> None:
         exercise = find_exercise(name) if name else self._exercise_to_resume()
+        in_cpp = False
         while exercise:
             exercise.require_grading_files()
-            exercise, file = self._watch(exercise, file or self._work_file(exercise)), None
+            file = file or self._work_file(exercise, in_cpp)
+            in_cpp = is_cuda(file.name)
+            exercise, file = self._watch(exercise, file), None
 
     def _exercise_to_resume(self) -> Exercise | None:
         progress, here = self._progress.read(), course_folder()
@@ -115,15 +122,17 @@ class WatchLoop:
             raise ExerciseError(broken[0])
         return exercises[name] if name else None
 
-    def _work_file(self, exercise: Exercise) -> Path:
+    def _work_file(self, exercise: Exercise, prefer_cpp: bool) -> Path:
         """The file to watch: the one here, or else the last one graded, or else a new starter."""
         workspace = Workspace.of(exercise)
-        if not workspace.work.exists():
-            earlier = self._progress.read().of(name_of(exercise)).file
-            if earlier and _is_own_work(Path(earlier), exercise):
-                return Path(earlier)
-            workspace.set_up(exercise)
-        return workspace.work
+        recorded = self._progress.read().of(name_of(exercise)).file
+        earlier = Path(recorded) if recorded else None
+        if here := workspace.existing_work():
+            return next((it for it in here if earlier and it.suffix == earlier.suffix), here[0])
+        if earlier and _is_own_work(earlier, exercise):
+            return earlier
+        in_cpp = prefer_cpp and CUDA.name in offered_languages(exercise)
+        return workspace.set_up(exercise, CUDA.name if in_cpp else None)[0]
 
     def _watch(self, exercise: Exercise, file: Path) -> Exercise | None:
         """Regrade on each save. Returns the exercise to go on to, or None to quit."""
@@ -140,7 +149,7 @@ class WatchLoop:
                 if key == "r":
                     break
                 if key == "h":
-                    self._give_hint(exercise)
+                    self._give_hint(exercise, file)
 
     def _grade_and_show(
         self, exercise: Exercise, file: Path, regrader: Regrader
@@ -154,6 +163,10 @@ class WatchLoop:
             _clear_screen()
             say(f"{error} Waiting for it to come back.")
             return None
+        if result.status == "error" and (
+            result.language == CUDA.name or is_cuda(exercise.reference.name)
+        ):
+            Toolchain.installed()  # No save could mend that, so it ends the command.
         _clear_screen()
         if result.status == "error":
             say(f"warpgrade: {result.error}\n{_NOT_YOUR_FAULT}")
@@ -189,10 +202,10 @@ class WatchLoop:
         keys = "h: hint   r: grade again   q: quit" if self._keyboard.present else "Ctrl-C quits."
         say(f"Watching {file}, graded at {time.strftime('%H:%M:%S')}.   {keys}")
 
-    def _give_hint(self, exercise: Exercise) -> None:
+    def _give_hint(self, exercise: Exercise, file: Path) -> None:
         hints = exercise.spec.hints
         say("")
-        show(render_hints(hints, self._progress.take_hint(exercise) or len(hints)))
+        show(render_hints(hints, self._progress.take_hint(exercise) or len(hints), str(file)))
         self._show_warnings()
 
     def _show_warnings(self) -> None:

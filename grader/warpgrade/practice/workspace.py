@@ -6,9 +6,13 @@ from pathlib import Path
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, ids_in
-from warpgrade.languages import DEFAULT
+from warpgrade.exercise.starters import why_not_cpp
+from warpgrade.judge.offered import Starter, starters_of
+from warpgrade.languages import DEFAULT, LANGUAGES, SUFFIXES
+from warpgrade.languages.cuda import CUDA
+from warpgrade.submission.containers import with_headers
 
-WORK_FILE = f"mine{DEFAULT.suffix}"
+WORK_STEM = "mine"
 LESSON_FILE = "README.md"
 
 
@@ -22,7 +26,7 @@ class Workspace:
         here = Path.cwd()
         if here.name == exercise.id:
             folder = Path()
-        elif (here / WORK_FILE).exists() and _is_an_id(here.name, exercise):
+        elif cls(here).existing_work() and _is_an_id(here.name, exercise):
             folder = Path("..", exercise.id)
         else:
             folder = Path(exercise.id)
@@ -32,28 +36,47 @@ class Workspace:
             folder = Path(f"{named}-work")
         return cls(folder)
 
-    @property
-    def work(self) -> Path:
-        return self.folder / WORK_FILE
+    def work(self, suffix: str = DEFAULT.suffix) -> Path:
+        return self.folder / f"{WORK_STEM}{suffix}"
+
+    def existing_work(self) -> list[Path]:
+        return [path for path in map(self.work, SUFFIXES) if path.exists()]
 
     @property
     def lesson(self) -> Path:
         return self.folder / LESSON_FILE
 
-    def set_up(self, exercise: Exercise) -> bool:
-        """Write whichever of the two files is missing. True if the work file is new."""
-        if not exercise.starter.is_file():
-            raise ExerciseError(f"{exercise.starter}: this exercise has no starter.")
+    def set_up(self, exercise: Exercise, language: str | None = None) -> tuple[Path, bool]:
+        """Write whichever files are missing. Gives the work file, and whether it is new."""
+        starter = _starter_in(language, exercise)
+        work, source = self.work(LANGUAGES[starter.language].suffix), starter.source
         try:
             self.folder.mkdir(exist_ok=True)
             if exercise.lesson.is_file():
                 _create(self.lesson, exercise.lesson.read_bytes())
-            return _create(self.work, exercise.starter.read_bytes())
+            if isinstance(source, str):
+                return work, _create(work, source.encode())
+            for header in with_headers(source)[1:]:
+                _create(self.folder / header.name, header.read_bytes())
+            return work, _create(work, source.read_bytes())
         except OSError as error:
             raise UsageError(
                 f"{error.filename or self.folder}: cannot be written: {error.strerror}. "
                 "Run this in another folder."
             ) from error
+
+
+def _starter_in(language: str | None, exercise: Exercise) -> Starter:
+    if language is None and not exercise.starters:
+        raise ExerciseError(f"{exercise.starter}: this exercise has no starter.")
+    starters = starters_of(exercise)
+    if starter := starters.get(language or next(iter(starters))):
+        return starter
+    problem = f"{exercise.id} has no starter in {LANGUAGES[str(language)].title}."
+    if language == CUDA.name:
+        problem = f"{exercise.id} takes no .cu file, since {why_not_cpp(exercise.spec)}."
+    choices = " or ".join(f"--language {name}" for name in starters)
+    raise UsageError(f"{problem} Use {choices}." if choices else problem)
 
 
 def _is_an_id(name: str, neighbour: Exercise) -> bool:

@@ -1,14 +1,23 @@
 """Reads what a student hands in (a file, notebook, folder or zip) as source files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from warpgrade.cpp_text import defines_host_solve
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import digest_of
-from warpgrade.submission import containers, notebook
-from warpgrade.submission.sources import is_cuda, refuse, source_text
+from warpgrade.languages import DEFAULT, LIBRARIES
+from warpgrade.submission import containers, cpp, notebook
+from warpgrade.submission.sources import (
+    is_cuda,
+    reads_as_cpp,
+    refuse,
+    refuse_rivals,
+    refuse_without_solve,
+    source_text,
+)
 
 MAX_TOTAL_CHARACTERS = 16 * 2**20
 
@@ -16,6 +25,9 @@ _DEFINES_SOLVE = re.compile(r"^(def\s+solve\b|solve\s*=)", re.MULTILINE)
 _NAMES_SOLVE = re.compile(
     r"^[ \t]*(def\s+solve\b|from[ \t]+[\w.]+[ \t]+import\b.*\bsolve\b)", re.MULTILINE
 )
+_BINDS_SOLVE = re.compile(r"(?<![\w.])solve[ \t]*+[:=]|\bas[ \t]++solve\b")
+_GPU_MODULES = "|".join(module for language in LIBRARIES.values() for module in language.modules)
+_USES_GPU = re.compile(rf"\b(?:{_GPU_MODULES}|(?:import|from) cuda)\b")
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([\w.]+)", re.MULTILINE)
 
 
@@ -55,7 +67,20 @@ def submission_of(saved: Mapping[str, bytes], handed_in: str) -> Submission:
             files[name] = source_text(name, data, alone=len(saved) == 1)
     if sum(map(len, files.values())) > MAX_TOTAL_CHARACTERS:
         refuse(f"{handed_in} holds more than {MAX_TOTAL_CHARACTERS >> 20} MiB of source code.")
-    main = PurePosixPath(_choose_main(files, handed_in))
+    if not files:
+        refuse(f"There is no Python code and no CUDA C++ in {handed_in}.")
+    if (
+        len(files) == 1
+        and is_cuda(name := next(iter(files)))
+        and _DEFINES_SOLVE.search(files[name])
+    ):
+        files = {name + DEFAULT.suffix: files[name]}
+    in_cpp = {name: text for name, text in files.items() if is_cuda(name) or reads_as_cpp(text)}
+    in_python = {name: text for name, text in files.items() if name not in in_cpp}
+    if _is_answered_in_cpp(in_cpp.values(), in_python.values()):
+        cleaned = {name: notebook.without_cell_magic(text) for name, text in in_cpp.items()}
+        return Submission(*cpp.program_in(cleaned))
+    main = PurePosixPath(_choose_main(in_python))
     beside = {
         str(PurePosixPath(name).relative_to(main.parent)): text
         for name, text in files.items()
@@ -64,16 +89,24 @@ def submission_of(saved: Mapping[str, bytes], handed_in: str) -> Submission:
     return Submission(beside | {main.name: notebook.exported_script(beside[main.name])}, main.name)
 
 
-def _choose_main(files: Mapping[str, str], handed_in: str) -> str:
-    python = {name: text for name, text in files.items() if not is_cuda(name)}
-    if not python:
-        return min(files, key=lambda name: (not name.endswith(".cu"), "solve" not in files[name]))
+def _is_answered_in_cpp(in_cpp: Collection[str], in_python: Collection[str]) -> bool:
+    """Python beside C++ may be the answer, which loads the kernels, or a script that tests it."""
+    if not (in_cpp and in_python):
+        return bool(in_cpp)
+    has_solve = any(_NAMES_SOLVE.search(text) or _BINDS_SOLVE.search(text) for text in in_python)
+    uses_gpu = any(map(_USES_GPU.search, in_python))
+    if any(map(defines_host_solve, in_cpp)):
+        return not (has_solve and uses_gpu)
+    return not (has_solve or uses_gpu)
+
+
+def _choose_main(python: Mapping[str, str]) -> str:
     candidates = [name for name, text in python.items() if _DEFINES_SOLVE.search(text)]
     candidates = candidates or [name for name, text in python.items() if _NAMES_SOLVE.search(text)]
     if len(python) == 1:
         return next(iter(python))
     if not candidates:
-        refuse(f"None of these files defines solve: {_listed(list(python))}.")
+        refuse_without_solve(list(python))
     # Ignore a file that another candidate imports. Exact copies count as one.
     imported = {name: _imported(python[name]) for name in candidates}
     outermost = [
@@ -84,18 +117,16 @@ def _choose_main(files: Mapping[str, str], handed_in: str) -> str:
         )
     ] or candidates
     if len({python[name] for name in outermost}) > 1:
-        refuse(f"More than one file defines solve: {_listed(outermost)}. Hand in only one of them.")
+        refuse_rivals(outermost)
     return min(outermost, key=len)
 
 
 def imports(text: str, file: str) -> bool:
-    """Whether the source `text` imports the module in `file`."""
+    """Whether the source `text` imports the module in `file`, or names the C++ file in quotes."""
+    if is_cuda(file):
+        return f'"{file}"' in text or f"'{file}'" in text
     return PurePosixPath(file).stem in _imported(text)
 
 
 def _imported(text: str) -> set[str]:
     return set(".".join(_IMPORT.findall(text)).split("."))
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(sorted(names)[:10]) + (", ..." if len(names) > 10 else "")

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from warpgrade.submission.sources import is_source, refuse, refuse_format
+from warpgrade.cpp_text import headers_beside
+from warpgrade.submission.sources import is_cuda, is_source, refuse, refuse_format
 
 MAX_FILES = 500
 MAX_BYTES = 128 * 2**20
@@ -40,7 +41,12 @@ def read_files(path: Path) -> dict[str, bytes]:
         with path.open("rb") as file:
             if file.read(4) in (b"PK\3\4", b"PK\5\6"):
                 return read_zip(file, path.name)
-    return gather([(path.name, _opener(path))], path.name)
+    return gather(((it.name, _opener(it)) for it in with_headers(path)), path.name)
+
+
+def with_headers(file: Path) -> list[Path]:
+    """A file that is handed in alone, and then the headers beside it that it needs."""
+    return [file, *headers_beside(file)] if is_cuda(file.name) and file.is_file() else [file]
 
 
 def members_of_folder(root: Path) -> Iterator[Member]:

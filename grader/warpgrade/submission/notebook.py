@@ -4,13 +4,14 @@ import ast
 import json
 import re
 import sys
-import warnings
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from warpgrade.cpp_text import defines_host_solve
 from warpgrade.files import decode_text
 from warpgrade.languages import LANGUAGES
-from warpgrade.submission.sources import is_source, refuse
+from warpgrade.languages.cuda import CUDA
+from warpgrade.submission.sources import is_source, parse_python, reads_as_cpp, refuse
 
 MAX_CODE_CHARACTERS = 2**20
 MAX_MAGICS_IN_A_CELL = 100
@@ -25,6 +26,9 @@ _AVAILABLE = {"numpy", "cuda", *sys.stdlib_module_names}.union(
 )
 _PROVIDED_BY_JUPYTER = {"display", "get_ipython"}
 _MAGICS_AROUND_PYTHON = ("time", "capture", "prun", "warpgrade")
+_CUDA_MAGICS = ("cuda", "cu", "cuda_group_save")
+"""Those of nvcc4jupyter. A cell is a whole program, unless an option names a file for it."""
+_NAME_OPTION = re.compile(r"""\s(?:-n|--name)[ =]++["']?([^\s"']+)""")
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
 _STARTS_AS_MAGIC = re.compile(r"^[ \t]*[!%]\w", re.MULTILINE)
 _TIMED_STATEMENT = re.compile(r"(\s*)%time\s+(.*)")
@@ -36,24 +40,45 @@ def is_notebook(name: str, data: bytes) -> bool:
 
 
 def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, str]:
-    """The notebook as a script under its own name, and the files that its cells write."""
+    """The notebook as a script under its own name, and the files that its cells are or write."""
     files: dict[str, str] = {}
+    programs: dict[str, str] = {}
     script = []
     for number, cell in _code_cells(name, data):
         magic = _CELL_MAGIC.match(cell)
-        body = cell[magic.end() :] if magic else cell
-        if not magic or magic[1] in _MAGICS_AROUND_PYTHON:
-            script.append(f"# Cell {number}\n{_without_magics(body)}\n")
-        elif magic[1] in ("writefile", "file") and (words := magic[2].split()):
-            target = PurePosixPath(words[-1].strip("\"'"))
-            if target.is_absolute() or ".." in target.parts:
-                target = PurePosixPath(target.name)
+        kind, options, body = (magic[1], magic[2], cell[magic.end() :]) if magic else ("", "", cell)
+        is_code = not magic or kind in _MAGICS_AROUND_PYTHON
+        if target := _file_written(kind, options):
             if is_source(target.name):
                 path = str(PurePosixPath(name).parent / target)
-                earlier = files.get(path, "") if {"-a", "--append"} & set(words) else ""
+                earlier = files.get(path, "") if {"-a", "--append"} & {*options.split()} else ""
                 files[path] = f"{earlier}{body}\n"
+        elif kind in _CUDA_MAGICS or (is_code and reads_as_cpp(body)):
+            stem = PurePosixPath(name).with_suffix("")
+            programs[f"{stem}-cell-{number}{CUDA.suffix}"] = f"{without_cell_magic(cell)}\n"
+        elif is_code:
+            script.append(f"# Cell {number}\n{_without_magics(body)}\n")
+    # As in Python, a later cell's solve replaces an earlier one's.
+    answers = [path for path, text in programs.items() if defines_host_solve(text)]
+    files |= {path: programs[path] for path in answers[-1:] or programs}
     own = {part.partition(".")[0] for file in (*files, *neighbours) for part in file.split("/")}
     return files | {name: _without_plotting("".join(script), _AVAILABLE | own)}
+
+
+def _file_written(magic: str, options: str) -> PurePosixPath | None:
+    if magic in ("writefile", "file") and (words := options.split()):
+        target = PurePosixPath(words[-1].strip("\"'"))
+    elif magic in _CUDA_MAGICS and (named := _NAME_OPTION.search(options)):
+        target = PurePosixPath(named[1])
+    else:
+        return None
+    return PurePosixPath(target.name) if target.is_absolute() or ".." in target.parts else target
+
+
+def without_cell_magic(text: str) -> str:
+    """Blank a first line such as `%%cuda`, so that the others keep their numbers in the cell."""
+    magic = _CELL_MAGIC.match(text)
+    return "\n" * magic[0].count("\n") + text[magic.end() :] if magic else text
 
 
 def exported_script(text: str) -> str:
@@ -82,20 +107,11 @@ def _code_cells(name: str, data: bytes) -> list[tuple[int, str]]:
     return cells
 
 
-def _parse(source: str) -> ast.Module | int:
-    """Return the syntax tree, or else the line number of the syntax error."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return getattr(error, "lineno", None) or 1
-
-
 def _without_magics(cell: str) -> str:
     """Disable magics, only on lines that Python rejects: a string or modulo may start with %."""
     lines = cell.split("\n")
     for _ in range(min(MAX_MAGICS_IN_A_CELL, _REPARSED_CHARACTERS // (len(cell) + 1) + 1)):
-        number = _parse("\n".join(lines))
+        number = parse_python("\n".join(lines))
         if not isinstance(number, int):
             break
         index = min(number, len(lines)) - 1
@@ -114,7 +130,7 @@ def _without_magics(cell: str) -> str:
 
 def _without_plotting(script: str, available: set[str]) -> str:
     """Comment out statements that need an unavailable module, unless `solve` depends on them."""
-    tree = _parse(script)
+    tree = parse_python(script)
     if isinstance(tree, int):
         return script
     missing = set(_PROVIDED_BY_JUPYTER)

@@ -1,12 +1,15 @@
 """Decodes one saved file as source text, or rejects it with the reason."""
 
+import ast
 import codecs
 import re
+import warnings
 from typing import NoReturn
 
 from warpgrade.files import decode_text
 from warpgrade.findings import Fault, Finding
-from warpgrade.languages import INCLUDED_SUFFIXES, SUFFIXES
+from warpgrade.languages import DEFAULT, INCLUDED_SUFFIXES, SUFFIXES
+from warpgrade.languages.cuda import CUDA
 
 MAX_SOURCE_BYTES = 4 * 2**20
 
@@ -28,6 +31,12 @@ _SIGNATURES = {
     b"<html": "a web page",
 }
 _CODING = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)?[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
+_CPP_LINE = re.compile(
+    r'^[ \t]*+(?:#[ \t]*+include[ \t]*+[<"]|__global__\b|extern[ \t]++"C"|void[ \t]++solve\b)',
+    re.MULTILINE,
+)
+_PYTHON_LINE = re.compile(r"^(?:def |import |from [\w.]++ import )|\'\'\'|\"\"\"", re.MULTILINE)
+_MAX_PARSED_CHARACTERS = 2**16
 
 
 def refuse(message: str, file: str | None = None, line: int | None = None) -> NoReturn:
@@ -35,11 +44,44 @@ def refuse(message: str, file: str | None = None, line: int | None = None) -> No
 
 
 def refuse_format(name: str, kind: str) -> NoReturn:
-    refuse(f"{name} is {kind}. Hand in a Python file, a notebook, or a zip that holds one.")
+    refuse(f"{name} is {kind}. Hand in a .py or .cu file, a notebook, or a zip that holds one.")
+
+
+def refuse_without_solve(names: list[str]) -> NoReturn:
+    refuse(f"None of these files defines solve: {_listed(names)}.")
+
+
+def refuse_rivals(names: list[str]) -> NoReturn:
+    refuse(f"More than one file defines solve: {_listed(names)}. Hand in only one of them.")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(sorted(names)[:10]) + (", ..." if len(names) > 10 else "")
 
 
 def is_cuda(name: str) -> bool:
-    return name.lower().endswith(INCLUDED_SUFFIXES)
+    return name.lower().endswith((*INCLUDED_SUFFIXES, f"{CUDA.suffix}.txt"))
+
+
+def reads_as_cpp(text: str) -> bool:
+    """Whether text with no name, or with a wrong one, is C++. Python may hold C++ in a string."""
+    if not _CPP_LINE.search(text) or _PYTHON_LINE.search(text):
+        return False
+    return len(text) > _MAX_PARSED_CHARACTERS or isinstance(parse_python(text), int)
+
+
+def suffix_for(text: str) -> str:
+    """For code that was typed into a cell or a form."""
+    return CUDA.suffix if reads_as_cpp(text) else DEFAULT.suffix
+
+
+def parse_python(source: str) -> ast.Module | int:
+    """Return the syntax tree, or else the line number of the syntax error."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return getattr(error, "lineno", None) or 1
 
 
 def is_source(name: str) -> bool:

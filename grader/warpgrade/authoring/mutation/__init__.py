@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from warpgrade.authoring.mutation import cpp_source, python_source
 from warpgrade.authoring.mutation.edits import OPERATORS, Edit, Mutant, Signature, Source
+from warpgrade.cpp_text import only_code
 
 
 def mutants_of(text: str) -> list[Mutant]:
@@ -19,7 +20,13 @@ def mutants_of(text: str) -> list[Mutant]:
         functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     edits = [edit for node in functions for edit in python_source.edits_in(source, node)]
     edits += [edit for span in strings for edit in cpp_source.edits_in(source, span)]
-    return list(_distinct(source, sorted(edits, key=lambda edit: edit.start)))
+    return list(_distinct(source, (edit for edit in edits if _parses(source.after(edit)))))
+
+
+def cpp_mutants_of(text: str) -> list[Mutant]:
+    """Every mutant of the kernels and device functions in a `.cu` file, in line order."""
+    edits = cpp_source.edits_in(Source(only_code(text)), (0, len(text)))
+    return list(_distinct(Source(text), edits))
 
 
 def choose(mutants: Sequence[Mutant], most: int) -> list[Mutant]:
@@ -36,9 +43,9 @@ def choose(mutants: Sequence[Mutant], most: int) -> list[Mutant]:
 def _distinct(source: Source, edits: Iterable[Edit]) -> Iterable[Mutant]:
     texts = {source.text}
     alike = collections.Counter[tuple[str, str, str]]()
-    for edit in edits:
+    for edit in sorted(edits, key=lambda edit: edit.start):
         text = source.after(edit)
-        if text in texts or not _parses(text):
+        if text in texts:
             continue
         texts.add(text)
         first, last = source.line_at(edit.start), source.line_at(edit.end)

@@ -1,4 +1,4 @@
-"""Mutations of CUDA C++ in a Python string, found by patterns and by matching brackets."""
+"""Mutations of CUDA C++ in a file or a Python string, found by patterns and matching brackets."""
 
 import ast
 import re

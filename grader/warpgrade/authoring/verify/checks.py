@@ -24,6 +24,8 @@ from warpgrade.judge.harness.suite import Suite, collect_tests
 from warpgrade.pool import Lost, Pool
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.forkserver import warm_starts
+from warpgrade.submission.sources import is_cuda
+from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
 
 
 def verify_all(
@@ -78,10 +80,20 @@ def _check(suite: Suite, options: Options, verification: Verification) -> None:
     check_contents(suite, solutions, verification)
     run = run_reference(suite, choose(options.sandbox))
     check_reference(run.grader, harmless, verification)
-    if exercise.starter.is_file():
-        check_starter(run.grader, options, verification)
+    untried = _needing_a_toolchain([*exercise.starters, *(it.path for it in solutions)])
+    for starter in exercise.starters:
+        if starter not in untried:
+            check_starter(run.grader, starter, options, verification)
     for solution in solutions:
-        check_solution(run.grader, solution, options, verification)
+        if solution.path not in untried:
+            check_solution(run.grader, solution, options, verification)
+    if untried:
+        names = ", ".join(path.name for path in untried)
+        verification.add("skipped", f"{names}: CUDA C++ is not installed. Run `{INSTALL_COMMAND}`.")
     check_tolerances(run, harmless, verification)
     check_mutants(run.grader, harmless, options.mutants, verification)
     check_tiers(exercise.spec.tiers, verification)
+
+
+def _needing_a_toolchain(paths: Sequence[Path]) -> list[Path]:
+    return [] if Toolchain.expected().is_installed else [it for it in paths if is_cuda(it.name)]

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from warpgrade.authoring.mutation import choose, mutants_of
+from warpgrade.authoring.mutation import choose, cpp_mutants_of, mutants_of
 from warpgrade.authoring.mutation.edits import Mutant, Signature
 from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGrader, Graded
 from warpgrade.authoring.verify.harmless import FORMAT, Harmless, entry_for, harmless_path
@@ -11,6 +11,7 @@ from warpgrade.authoring.verify.verification import MutantCounts, Verification, 
 from warpgrade.judge.baseline import read_reference
 from warpgrade.judge.request import no_progress
 from warpgrade.submission import Submission
+from warpgrade.submission.sources import is_cuda
 
 INSTRUCTION_BUDGET = 4_000_000
 """Instructions allowed for each block, so that a mutant that never ends is stopped soon."""
@@ -23,7 +24,8 @@ def check_mutants(
     grader: ExerciseGrader, harmless: Harmless, most: int, verification: Verification
 ) -> None:
     reference = read_reference(grader.exercise)
-    every = mutants_of(reference.files[reference.main])
+    mutate = cpp_mutants_of if is_cuda(reference.main) else mutants_of
+    every = mutate(reference.files[reference.main])
     explained = [entry.signature for entry in harmless.mutants]
     for signature in explained:
         if signature not in [mutant.signature for mutant in every]:

@@ -18,7 +18,6 @@ from warpgrade.judge.baseline import read_solution
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import Suite
 from warpgrade.judge.request import no_progress
-from warpgrade.languages import DEFAULT
 
 NEAR_A_SOLUTION = 1.1
 """A tier within this factor of a solution is too close: a new block size moves a time as much."""
@@ -32,12 +31,13 @@ def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Ve
     for path in (exercise.lesson, exercise.starter):
         if not path.is_file():
             verification.add("failure", f"{path} is missing.")
+    suffix = exercise.reference.suffix
     verdicts = {solution.verdict for solution in solutions}
     if verdicts <= {FULL_MARKS, SLOW}:
-        message = f"No solution is wrong. Add a typical mistake as wrong_*{DEFAULT.suffix}."
+        message = f"No solution is wrong. Add a typical mistake as wrong_*{suffix}."
         verification.add("warning", message)
     if (exercise.spec.tiers or exercise.spec.budgets) and SLOW not in verdicts:
-        message = f"No solution is slow. Add one that ignores the lesson as slow_*{DEFAULT.suffix}."
+        message = f"No solution is slow. Add one that ignores the lesson as slow_*{suffix}."
         verification.add("warning", message)
     samples = exercise.sample_tests.name
     if not any(case.sample for case in suite.cases):
@@ -49,8 +49,9 @@ def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Ve
         verification.add("warning", message)
 
 
-def check_starter(grader: ExerciseGrader, options: Options, verification: Verification) -> None:
-    starter = grader.exercise.starter
+def check_starter(
+    grader: ExerciseGrader, starter: Path, options: Options, verification: Verification
+) -> None:
     tester = EarlyExitTester(grader.suite, SEED, no_progress)
     graded = _grade(grader, starter, tester, options, verification)
     if graded.result.status == "passed":

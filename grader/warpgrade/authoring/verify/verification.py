@@ -11,11 +11,14 @@ from typing import Literal
 from warpgrade.result import Result
 from warpgrade.text import counted
 
-Level = Literal["ok", "note", "warning", "failure", "broken", "fault"]
-"""`broken` means that the exercise cannot be read, and `fault` that the grader itself failed."""
+Level = Literal["ok", "note", "skipped", "warning", "failure", "broken", "fault"]
+"""`broken` means that the exercise cannot be read, and `fault` that the grader itself failed.
+
+`skipped` is about this machine rather than the exercise, so even `--strict` lets it pass.
+"""
 _LABELS: dict[Level, str] = {
     "ok": "ok", "note": "", "warning": "WARNING", "failure": "FAILED", "broken": "BROKEN",
-    "fault": "ERROR",
+    "fault": "ERROR", "skipped": "SKIPPED",
 }  # fmt: skip
 _MARGIN = " " * 11
 
@@ -101,6 +104,8 @@ def summarise(verified: Sequence[Verification], unsound: Sequence[str]) -> str:
     lines = [f"{count - len(unsound)} of {counted(count, 'exercise')} verified."]
     if warned := [each.exercise for each in verified if each.has("warning")]:
         lines.append(f"With warnings: {', '.join(warned)}.")
+    if skipped := [each.exercise for each in verified if each.has("skipped")]:
+        lines.append(f"With .cu files that were not tried: {', '.join(skipped)}.")
     if unsound:
         lines.append(f"Not verified: {', '.join(unsound)}.")
     mutants = sum((each.mutants for each in verified), MutantCounts())

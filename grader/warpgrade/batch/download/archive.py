@@ -1,5 +1,6 @@
 """The files of a download, be it a folder or a zip, and the types that group them by student."""
 
+import codecs
 import contextlib
 import os
 import re
@@ -10,15 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
+from warpgrade.cpp_text import defines_host_solve, rough_text
 from warpgrade.errors import UsageError
 from warpgrade.gradebook.matching import Platform
 from warpgrade.languages import DEFAULT
 from warpgrade.submission.containers import ZIP_ERRORS, is_clutter
+from warpgrade.submission.notebook import is_notebook
 from warpgrade.text import printable
 
 _UTF8_FLAG = 0x800
 _PEEK_BYTES = 2**20
 _SOLVE = re.compile(rb"\bdef\s+solve\b|^solve\s*=", re.MULTILINE)
+_CPP_SOLVE_IN_JSON = re.compile(rb"(?<!__global__ )void\s++solve\s*+\([^;{(]*+\{")
 
 
 class Unreadable(Exception):
@@ -100,7 +104,11 @@ class Archive:
 
 def defines_solve(data: bytes) -> bool:
     """Guess whether a file defines `solve`. It works for notebooks, and in any encoding."""
-    return bool(_SOLVE.search(data.replace(b"\0", b"")))
+    if _SOLVE.search(data := data.replace(b"\0", b"")):
+        return True
+    if is_notebook("", data.removeprefix(codecs.BOM_UTF8)):
+        return bool(_CPP_SOLVE_IN_JSON.search(data))
+    return defines_host_solve(rough_text(data))
 
 
 def clean_name(name: str) -> str:

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from warpgrade.languages.cuda import CUDA
 from warpgrade.report.cohort import similarity
+from warpgrade.report.cohort.cpp_skeletons import CppSkeletons
 from warpgrade.report.cohort.similarity import Skeletons
 from warpgrade.report.html.page import environment
 from warpgrade.report.wording import ratio_label
@@ -145,14 +147,21 @@ class _ClassData:
 
 
 def class_page(
-    title: str, members: Iterable[Member], *, starter: str = "", notes: Iterable[str] = ()
+    title: str,
+    members: Iterable[Member],
+    *,
+    starters: Mapping[str, str] | None = None,
+    notes: Iterable[str] = (),
 ) -> str:
     """Render a self-contained page with no scripts. `members` is read once, in order.
 
-    Code from the `starter` is ignored when comparing submissions. `notes` are shown at the top.
+    Code from the `starters`, which are by language, is ignored when comparing submissions. `notes`
+    are shown at the top.
     """
-    data, skeletons = _ClassData(), Skeletons(starter)
+    data, given = _ClassData(), dict(starters or {})
+    cpp, python = CppSkeletons(given.pop(CUDA.name, "")), Skeletons(next(iter(given.values()), ""))
     for member in members:
+        skeletons = cpp if member.result.get("language") == CUDA.name else python
         data.add(member, skeletons.of(member.source))
     scores = [row.score for row in data.rows if row.score is not None]
     ratios: dict[str, list[float]] = {}

@@ -2,7 +2,7 @@
 
 It compares skeletons: programs without their names, comments, layout and order of functions, which
 are what a copier changes first. One scanner reads both Python and CUDA C++, since a submission
-nests one in the other and need not compile.
+nests one in the other and need not compile. `cpp_skeletons.py` reads files that are all C++.
 """
 
 import heapq
@@ -10,7 +10,7 @@ import keyword
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 THRESHOLD = 0.9
@@ -121,9 +121,14 @@ class Skeletons:
             if given[statement]:
                 given[statement] -= 1
             elif statement[0] not in ("import", "from"):
-                block.extend(map(_symbol, statement))
-        ordered = sorted(map("".join, blocks), key=lambda text: (-len(text), text))
-        return "".join(ordered)[:MAX_TOKENS]
+                block.extend(statement)
+        return skeleton_of(blocks)
+
+
+def skeleton_of(blocks: Iterable[Iterable[str]]) -> str:
+    """One character for each token, with the blocks in an order that the program cannot choose."""
+    texts = ("".join(map(_symbol, block)) for block in blocks)
+    return "".join(sorted(texts, key=lambda text: (-len(text), text)))[:MAX_TOKENS]
 
 
 def _statements(source: str) -> Iterator[tuple[Statement, bool]]:

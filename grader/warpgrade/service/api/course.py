@@ -15,6 +15,7 @@ from ninja import Field, Router, Schema, Status
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import open_course
 from warpgrade.files import text_of
+from warpgrade.judge.offered import starter_texts
 from warpgrade.service.api import base
 from warpgrade.service.core import accounts, models
 from warpgrade.service.core.assignments import assignments_for, save_assignment
@@ -37,6 +38,7 @@ class Exercise(Schema):
 class Task(Exercise):
     lesson: str = Field(description="Markdown.")
     starter: str
+    starters: dict[str, str] = Field(description="By language, such as `numba` or `cuda`.")
 
 
 @exercises_router.get("/exercises", response=base.responses({200: list[Exercise]}))
@@ -52,7 +54,7 @@ def get_exercise(request: HttpRequest, id: base.Name) -> dict[str, object]:
     except ExerciseError:
         raise Refusal("unavailable", "This exercise cannot be read just now.") from None
     texts = {"lesson": text_of(exercise.lesson), "starter": text_of(exercise.starter)}
-    return _summary(edition) | texts
+    return _summary(edition) | texts | {"starters": starter_texts(exercise)}
 
 
 def _visible_editions(request: HttpRequest) -> QuerySet[Edition]:

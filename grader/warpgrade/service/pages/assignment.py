@@ -15,8 +15,9 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.files import decode_text, text_of
-from warpgrade.languages import DEFAULT, SUFFIXES
+from warpgrade.files import decode_text
+from warpgrade.judge.offered import Starter, starters_of
+from warpgrade.languages import LANGUAGES, SUFFIXES
 from warpgrade.service.assessments import sittings
 from warpgrade.service.core import disclosure
 from warpgrade.service.core.accepting import accept
@@ -26,8 +27,9 @@ from warpgrade.service.core.gradebook import leaderboard, standing_of, with_appr
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.pages.access import BOTH, page, viewer
 from warpgrade.service.pages.rendering import FIGURE_TYPES, lesson_of
+from warpgrade.submission.sources import suffix_for
 
-EDITOR_FILE = f"mine{DEFAULT.suffix}"
+EDITOR_STEM = "mine"
 LEADERBOARD_ROWS = 100
 
 
@@ -86,7 +88,8 @@ def _submit(request: HttpRequest, found: Assignment) -> Submission:
     elif button == "file":
         raise Refusal("invalid", "Choose a file first.")
     else:
-        name, content = EDITOR_FILE, _editor_text(request).encode()
+        text = _editor_text(request)
+        name, content = EDITOR_STEM + suffix_for(text), text.encode()
     # The key includes the digest, so that a form restored by the Back button can send new code.
     key = request.POST.get("key", "")
     key = key and f"page:{key}:{hashlib.sha256(content).hexdigest()}"
@@ -110,7 +113,8 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
     history = list(found.submissions.filter(student=user).order_by("-attempt"))
     sitting = problem and sittings.latest_sitting(problem.exam, user)
     terms, now = terms_for(found, user), timezone.now()
-    draft = Draft(_editor_text(request), "") if refusal else _draft(request, exercise, history)
+    starters = starters_of(exercise) if exercise else {}
+    draft = Draft(_editor_text(request), "") if refusal else _draft(request, starters, history)
     context = {
         "assignment": found,
         "problem": problem,
@@ -124,6 +128,7 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
         "standing": standing_of(found, user),
         "history": history,
         "draft": draft,
+        "languages": [LANGUAGES[name] for name in starters],
         "refusal": refusal,
         "key": secrets.token_hex(16),
     }
@@ -131,13 +136,17 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
     return render(request, "pages/assignment.html", context, status=status)
 
 
-def _draft(request: HttpRequest, exercise: Exercise | None, history: list[Submission]) -> Draft:
-    """Open the latest attempt, or what `?from=` names: `starter`, or an attempt's number."""
+def _draft(request: HttpRequest, starters: dict[str, Starter], history: list[Submission]) -> Draft:
+    """Open the latest attempt, or what `?from=` names: `starter`, or an attempt's number.
+
+    `?language=` chooses among the starters.
+    """
     wanted = request.GET.get("from")
     for each in history:
         if wanted in (None, str(each.attempt)) and each.filename.lower().endswith(SUFFIXES):
             return Draft(decode_text(bytes(each.source.content)), f"your attempt {each.attempt}")
-    return Draft(text_of(exercise.starter), "the starter") if exercise else Draft("", "")
+    starter = starters.get(request.GET.get("language", "")) or next(iter(starters.values()), None)
+    return Draft(starter.text(), "the starter") if starter else Draft("", "")
 
 
 @page("members")

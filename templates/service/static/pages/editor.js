@@ -45,7 +45,7 @@ function shift(outwards) {
 
 function breakLine() {
   const before = editor.value.slice(lineStart(), editor.selectionStart);
-  type(`\n${before.match(/^ */)[0]}${/^[^#]*:\s*$/.test(before) ? INDENT : ""}`);
+  type(`\n${before.match(/^ */)[0]}${/^[^#]*[:{]\s*$/.test(before) ? INDENT : ""}`);
 }
 
 function takeKeys() {

@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from warpgrade.exercise.course import open_course
-from warpgrade.files import text_of
 from warpgrade.findings import Finding
+from warpgrade.judge.offered import starter_texts
 from warpgrade.report.cohort import Member, class_page
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.sittings import problem_of
@@ -147,7 +147,7 @@ def class_report(request: HttpRequest, slug: str) -> HttpResponse:
     text = class_page(
         found.title,
         _members(viewer(request), rows),
-        starter=text_of(open_course().exercise(found.exercise).starter),
+        starters=starter_texts(open_course().exercise(found.exercise)),
         notes=[f"{absent} of {len(rows)} students have not submitted."] if absent else [],
     )
     return HttpResponse(text, headers={"Content-Security-Policy": disclosure.REPORT_POLICY})

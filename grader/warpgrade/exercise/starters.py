@@ -1,0 +1,140 @@
+"""Starters made from a spec, for a language in which the exercise has none of its own."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from warpgrade.exercise.signature import cpp_parameters
+from warpgrade.exercise.spec import Argument, Spec
+from warpgrade.languages import CUDA_CPP
+from warpgrade.languages.numba import NUMBA
+
+_COLUMNS = 100
+_HEADERS = {"half": "cuda_fp16.h", "Complex": "cuComplex.h", "_t": "cstdint"}
+"""By a part of a type's name."""
+_ROLES = {
+    "input": "input",
+    "output": "output",
+    "zeroed": "output, starts as zeros",
+    "in-out": "input and output",
+}
+_MEMORIES = {"device": "on the device", "host": "on the host", "pinned": "in pinned host memory"}
+# Those that Python allows as a parameter's name.
+_CPP_WORDS = frozenset(
+    """alignas alignof asm auto bitand bitor blockDim blockIdx bool case catch char compl concept
+    const constexpr decltype default delete do double enum explicit export extern false float friend
+    goto gridDim half inline int linux long mutable namespace new noexcept nullptr operator private
+    protected public register requires short signed sizeof static struct switch template this
+    threadIdx throw true typedef typeid typename union unix unsigned using virtual void volatile
+    xor""".split()  # noqa: SIM905
+)
+
+_CPP = """\
+{heading}
+
+{includes}
+
+constexpr int {threads} = 256;
+
+{kernel_head} {{
+    // TODO: find this thread's share of the work and, if there is any, do it.
+}}
+
+{solve_head} {{
+{body}
+}}
+"""
+_CPP_LAUNCH = """\
+    int {blocks} = 1;  // TODO: enough blocks to cover the data.
+    {kernel}<<<{blocks}, {threads}>>>({arguments});"""
+_CPP_COPIES = """\
+    // TODO: a kernel needs its data on the device. Make room there with cudaMalloc, copy with
+    // cudaMemcpy, launch {kernel}<<<blocks, {threads}>>>(...), and copy any result back."""
+_NUMBA = """\
+{heading}
+
+from numba import cuda
+
+{threads} = 256
+
+
+@cuda.jit
+def {kernel}({arguments}):
+    # TODO: find this thread's share of the work and, if there is any, do it.
+    pass
+
+
+def solve({arguments}):
+    {blocks} = 1  # TODO: enough blocks to cover the data.
+    {kernel}[{blocks}, {threads}]({arguments})
+"""
+
+
+def why_not_cpp(spec: Spec) -> str | None:
+    """Why a `.cu` file cannot answer the exercise."""
+    if cpp_parameters(spec) is None:
+        return "its tests check a value that solve returns"
+    decorators = (NUMBA.decorators[it][0] for it in spec.requires if it in NUMBA.decorators)
+    return next((f"it asks for Numba's {decorator}" for decorator in decorators), None)
+
+
+def cpp_starter(spec: Spec) -> str | None:
+    if why_not_cpp(spec):
+        return None
+    parameters = [
+        (kind, f"{name}_" if name in _CPP_WORDS else name)
+        for kind, name in cpp_parameters(spec) or ()
+    ]
+    names = _own_names(name for _, name in parameters)
+    kinds = " ".join(kind for kind, _ in parameters)
+    headers = ["cuda_runtime.h", *(file for part, file in _HEADERS.items() if part in kinds)]
+    headers += ["mma.h"] if "tensor-cores" in spec.requires else []
+    return _CPP.format(
+        heading=_heading(spec, "//", "Arrays are flat, with the last axis running fastest."),
+        includes="\n".join(f"#include <{header}>" for header in headers),
+        kernel_head=_head(f"__global__ void {names['kernel']}(", parameters),
+        solve_head=_head("void solve(", parameters),
+        body=(_CPP_COPIES if spec.host_arrays else _CPP_LAUNCH).format(**names),
+        **names,
+    )
+
+
+def numba_starter(spec: Spec) -> str | None:
+    """None unless the answer is a kernel that fills in arrays."""
+    if spec.returns or not spec.outputs or {CUDA_CPP, *NUMBA.decorators} & {*spec.requires}:
+        return None
+    return _NUMBA.format(heading=_heading(spec, "#"), **_own_names(spec.arguments))
+
+
+def _own_names(parameters: Iterable[str]) -> dict[str, str]:
+    """The names that a starter adds, none of which is a parameter's, and its list of arguments."""
+    taken = list(parameters)
+    names = {"kernel": "kernel", "blocks": "blocks", "threads": "THREADS"}
+    for key in names:
+        while names[key] in taken:
+            names[key] += "_"
+    return names | {"arguments": ", ".join(taken)}
+
+
+def _heading(spec: Spec, mark: str, layout: str = "") -> str:
+    lines = [f"{' '.join(spec.title.split())}. README.md has the lesson.", "", *_arrays(spec)]
+    if layout and any(len(argument.shape or ()) > 1 for argument in spec.arguments.values()):
+        lines += ["", layout]
+    return "\n".join(f"{mark} {line}".rstrip() for line in lines)
+
+
+def _arrays(spec: Spec) -> Iterator[str]:
+    arrays = {_shaped(*it): it[1] for it in spec.arguments.items() if it[1].shape is not None}
+    width = max(map(len, arrays), default=0)
+    for label, array in arrays.items():
+        yield f"{label:{width}}  {_ROLES[array.role]}, {_MEMORIES[array.memory]}"
+
+
+def _shaped(name: str, array: Argument) -> str:
+    return name + "".join(f"[{' '.join(extent.split())}]" for extent in array.shape or ("1",))
+
+
+def _head(opening: str, parameters: Iterable[tuple[str, str]]) -> str:
+    """A function's first lines, broken only between parameters."""
+    joined = ", ".join(f"{kind} {name}".replace(" ", "\0") for kind, name in parameters)
+    lines = textwrap.wrap(f"{joined})", _COLUMNS - len(opening) - 2, break_long_words=False)
+    return opening + f"\n{' ' * len(opening)}".join(lines).replace("\0", " ")
