@@ -90,7 +90,8 @@ class Submission:
         try:
             gpu.synchronize()
             gc.collect()
-            for language in LIBRARIES.values():
+            # A fork server has loaded Numba even for a compiled program, which is the driver's host.
+            for language in LIBRARIES.values() if self._language in LIBRARIES else ():
                 if language.hooked_module in sys.modules:
                     library(language.name).finish_call()
         except Exception as error:
