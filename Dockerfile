@@ -20,6 +20,7 @@ RUN python3 -m venv /opt/warpgrade \
  && pip install --no-cache-dir "/tmp/source${EXTRAS}" \
  && rm -r /tmp/source \
  && python -m warpgrade.device.virtual.warm \
+ && PIP_NO_CACHE_DIR=1 warpgrade install cuda \
  && _WARPGRADE_COMPLETE=source_bash warpgrade >> /etc/bash.bashrc
 
 WORKDIR /work

@@ -14,13 +14,11 @@ from warpgrade import paths
 from warpgrade.cache import prepare_folder
 from warpgrade.device.cuda.faults import is_mostly_taken
 from warpgrade.doctor.checks import Check, pip
-from warpgrade.doctor.probes import ProbeFailure
-from warpgrade.doctor.software import Compilations
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.judge.grading import grade
 from warpgrade.judge.session.processes import Setup, describe_card
-from warpgrade.languages import LIBRARIES
+from warpgrade.languages.schema import Language
 from warpgrade.practice.progress import ProgressFile
 from warpgrade.protocol.control import DeviceChoice, Open
 from warpgrade.sandbox import SandboxError, choose
@@ -152,17 +150,11 @@ def _choose_folder(variable: str) -> str:
     return f'export {variable}="$PWD/.warpgrade"'
 
 
-def check_grading(device: DeviceChoice, compiled: Compilations) -> Iterator[Check]:
-    solutions = bundled_exercise(EXERCISE).solutions
-    for language in LIBRARIES.values():
-        name = f"Grading with {language.title}"
-        if isinstance(compiled[language.name], ProbeFailure):
-            yield Check(name, "note", f"Not tried, since {language.title} cannot compile.")
-        else:
-            yield _check_solution(name, solutions / language.sample_solution, device)
-
-
-def _check_solution(name: str, file: Path, device: DeviceChoice) -> Check:
+def check_grading(language: Language, device: DeviceChoice, *, compiles: bool) -> Check:
+    name = f"Grading with {language.title}"
+    if not compiles:
+        return Check(name, "note", f"Not tried, since {language.title} cannot compile.")
+    file = bundled_exercise(EXERCISE).solutions / language.sample_solution
     again = f"warpgrade grade {EXERCISE} {shlex.quote(str(file))} --device {device}"
     again += "  # says more, but mend any problem above first"
     start = time.monotonic()

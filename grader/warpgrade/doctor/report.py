@@ -11,8 +11,10 @@ from warpgrade.doctor.benchmark import run_benchmark
 from warpgrade.doctor.checks import Check
 from warpgrade.doctor.probes import run_probe
 from warpgrade.doctor.probes.driver import Driver, read_driver, read_links
-from warpgrade.doctor.probes.toolkit import compile_kernel, load_toolkit
+from warpgrade.doctor.probes.toolkit import Compiled, compile_kernel, load_toolkit
 from warpgrade.languages import LIBRARIES
+from warpgrade.languages.cuda import CUDA
+from warpgrade.protocol.control import DeviceChoice
 from warpgrade.report.console import say, show
 from warpgrade.text import counted, printable
 
@@ -27,6 +29,7 @@ def run_checks(benchmark: bool) -> Iterator[Check]:
     series = software.cuda_series(versions)
     compiled = {name: run_probe(compile_kernel, name, timeout_factor=3) for name in LIBRARIES}
     yield from software.check_packages(versions, compiled)
+    yield (cuda_cpp := software.check_cuda_cpp(versions))
     toolkit = run_probe(load_toolkit)
     yield software.check_toolkit(toolkit, versions)
     driver = run_probe(read_driver)
@@ -38,7 +41,11 @@ def run_checks(benchmark: bool) -> Iterator[Check]:
     gpu = driver.gpus[0] if works and isinstance(driver, Driver) else None
     yield from grading.check_sandboxes(has_card=gpu is not None)
     yield from grading.check_folders()
-    yield from grading.check_grading("cuda" if gpu else "virtual", compiled)
+    device: DeviceChoice = "cuda" if gpu else "virtual"
+    for name, language in LIBRARIES.items():
+        yield grading.check_grading(language, device, compiles=isinstance(compiled[name], Compiled))
+    if cuda_cpp.state != "note":
+        yield grading.check_grading(CUDA, device, compiles=cuda_cpp.state == "ok")
     if benchmark:
         yield from run_benchmark(gpu, series)
 

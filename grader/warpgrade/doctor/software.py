@@ -1,6 +1,7 @@
 """Checks that Python, the packages and CUDA's toolkit suit each other."""
 
 import platform
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import metadata
@@ -12,9 +13,12 @@ from warpgrade import __version__
 from warpgrade.dependencies import declared
 from warpgrade.device.assembler import OLDEST_LINKER
 from warpgrade.doctor.checks import Check, dotted, own_environment, pip
-from warpgrade.doctor.probes import ProbeFailure
-from warpgrade.doctor.probes.toolkit import Compiled, Toolkit
+from warpgrade.doctor.probes import ProbeFailure, run_probe
+from warpgrade.doctor.probes.toolkit import Compiled, Toolkit, compile_kernel
 from warpgrade.languages import DEFAULT, LIBRARIES, PACKAGE_FOLDERS
+from warpgrade.languages.cuda import CUDA
+from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
+from warpgrade.toolchains.cuda.integrity import damaged_folders
 
 Versions = Mapping[str, str]
 """The version of each installed distribution, by its canonical name."""
@@ -51,6 +55,22 @@ def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check
         yield _require_compilation(check, compiled[language.name], versions)
         if language is DEFAULT:
             yield _check_family("CUDA bindings", _BINDINGS, versions)
+
+
+def check_cuda_cpp(versions: Versions) -> Check:
+    """`ok` only if the toolchain has compiled and linked a program. It is optional."""
+    toolchain = Toolchain.expected()
+    if not toolchain.is_installed:
+        return Check(CUDA.title, "note", "Not installed. Only .cu files need it.", INSTALL_COMMAND)
+    if damaged := damaged_folders(toolchain):
+        detail = f"Files are missing or damaged in {damaged[0]}."
+        return Check(CUDA.title, "problem", detail, INSTALL_COMMAND)
+    if (packages := _check_family(CUDA.title, ("pyelftools",), versions)).state != "ok":
+        return packages
+    if isinstance(failure := run_probe(compile_kernel, CUDA.name, timeout_factor=3), ProbeFailure):
+        remedy = f"rm -r {shlex.quote(str(toolchain.root))} && {INSTALL_COMMAND}"
+        return Check(CUDA.title, "problem", f"Cannot compile a kernel: {failure}.", remedy)
+    return Check(CUDA.title, "ok", f"Compiles a kernel, with the toolchain in {toolchain.root}")
 
 
 def numba_cuda(series: int) -> str:

@@ -7,18 +7,18 @@ import sys
 from pathlib import Path
 
 from warpgrade.device.client import DeviceClient
+from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol.runner import Call, Load, Overtime, Prepare, Ready
 from warpgrade.runner.preload import compile_sample, forwarder, preload
 from warpgrade.runner.submission import Submission
 from warpgrade.sandbox.interface import inherited_sockets
+from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
 
 
 def serve(judge: Channel, device: Channel) -> None:
     first = judge.receive(Prepare)
-    preload(first.languages)
-    if first.prove:
-        compile_sample(first.languages[0])
+    _prepare(first)
     gpu = forwarder()
     gpu.connect(DeviceClient(device))
     submission = Submission(gpu, first.languages[0])
@@ -30,6 +30,24 @@ def serve(judge: Channel, device: Channel) -> None:
         request = judge.receive(Load | Call)
         outcome = (submission.load if isinstance(request, Load) else submission.call)(request)
         judge.send(outcome)
+
+
+def _prepare(request: Prepare) -> None:
+    """If this fails, the judge shows the last line of output as the grader's own fault."""
+    try:
+        preload(request.languages)
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"its Python has no module {error.name}. With Docker, run `warpgrade image build`. "
+            "Otherwise run `warpgrade doctor`."
+        )
+    if CUDA.name in request.languages and not os.access(zig := Toolchain.expected().zig, os.X_OK):
+        sys.exit(
+            f"its user cannot run {zig}. Set WARPGRADE_TOOLCHAINS to a folder that everyone can "
+            f"read, such as one under /opt, and run `{INSTALL_COMMAND}`."
+        )
+    if request.prove:
+        compile_sample(request.languages[0])
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ class Submission:
         try:
             gpu.synchronize()
             gc.collect()
-            # A fork server has loaded Numba even for a compiled program, which is the driver's host.
+            # A fork server loads Numba even for a compiled program, whose driver it cannot use.
             for language in LIBRARIES.values() if self._language in LIBRARIES else ():
                 if language.hooked_module in sys.modules:
                     library(language.name).finish_call()

@@ -24,6 +24,8 @@ from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 from warpgrade.runner.frontends.availability import language_of, require_working_language
 from warpgrade.submission import Submission
+from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.toolchains.cuda.integrity import require_undamaged
 
 SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
@@ -61,6 +63,9 @@ class Program:
         # Top-level code runs on import. It is not graded, but an exception there is fatal.
         ledger = self._device(control.ReadLedger())
         if first_error(Ledger(), outcome):
+            if self._is_compiled:
+                # A header that has lost its contents shows as an error at the student's line.
+                require_undamaged(Toolchain.installed(), by_size=True)
             raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:

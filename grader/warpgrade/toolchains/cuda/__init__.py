@@ -7,6 +7,7 @@ between Clang and nvcc, and `runtime/` the library that takes the place of `libc
 
 import functools
 import hashlib
+import os
 import platform
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,7 +103,7 @@ class Toolchain:
 
     @property
     def is_installed(self) -> bool:
-        return (self.own / "runtime.o").is_file()
+        return os.access(self.own / "runtime.o", os.F_OK)
 
     @property
     def zig(self) -> Path:

@@ -27,6 +27,7 @@ from warpgrade.toolchains.cuda import (
     VIEW,
     Side,
     Toolchain,
+    integrity,
 )
 
 Progress = Callable[[str], None]
@@ -49,9 +50,10 @@ def install(progress: Progress) -> Toolchain:
             "CUDA C++ needs Linux on x86-64 or 64-bit Arm: use WSL 2, or a container."
         )
     toolchain = Toolchain.expected()
-    if toolchain.is_installed and _is_whole(toolchain):
-        return toolchain
     try:
+        is_finished = toolchain.is_installed and integrity.is_recorded(toolchain)
+        if is_finished and not integrity.damaged_folders(toolchain):
+            return toolchain
         with _readable_by_all():
             toolchain.root.parent.mkdir(parents=True, exist_ok=True)
             with lock(toolchain.root.parent / "cuda.lock"):
@@ -65,9 +67,10 @@ def install(progress: Progress) -> Toolchain:
 
 
 def _install_missing(toolchain: Toolchain, progress: Progress) -> None:
-    if toolchain.is_installed and not _is_whole(toolchain):
-        progress("Some files are missing or damaged, so everything is installed again")
-        shutil.rmtree(toolchain.root)
+    for folder in integrity.damaged_folders(toolchain):
+        progress(f"Replacing {folder.name}, which has files missing or damaged")
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(toolchain.root if folder.name in integrity.FETCHED else folder)
     if not toolchain.root.is_dir():
         with _staged(toolchain.root) as folder:
             _fetch(folder, progress)
@@ -78,9 +81,17 @@ def _install_missing(toolchain: Toolchain, progress: Progress) -> None:
     if not toolchain.is_installed:
         progress("Precompiling CUDA's headers")
         _build_own(toolchain)
-    outdated = {*toolchain.root.parent.glob("cuda-*"), *toolchain.root.glob("warpgrade-*")}
-    for folder in outdated - {toolchain.root, toolchain.own}:
-        shutil.rmtree(folder, ignore_errors=True)
+    integrity.record_contents(toolchain)
+    for current in (toolchain.root, toolchain.own):
+        _remove_other_releases(current)
+
+
+def _remove_other_releases(current: Path) -> None:
+    """Only names with a digest are ours. The same folder may hold NVIDIA's own `cuda-12.9`."""
+    kind, _, digest = current.name.partition("-")
+    for folder in current.parent.glob(f"{kind}-{'[0-9a-f]' * len(digest)}"):
+        if folder != current:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextlib.contextmanager
@@ -158,7 +169,6 @@ def _build_own(toolchain: Toolchain) -> None:
         runtime = _build_runtime(toolchain, Path(work))
         for header in headers:
             header.result()
-        (own / "sizes").write_text(_sizes(toolchain))
         runtime.rename(own / runtime.name)
 
 
@@ -188,20 +198,6 @@ def _build_runtime(toolchain: Toolchain, work: Path) -> Path:
     return work / "runtime.o"
 
 
-def _is_whole(toolchain: Toolchain) -> bool:
-    with contextlib.suppress(OSError):
-        return (toolchain.own / "sizes").read_text() == _sizes(toolchain)
-    return False
-
-
-def _sizes(toolchain: Toolchain) -> str:
-    """The number and total size of the files that compiling needs, to notice damage by."""
-    folders = [toolchain.root / name for name in ("zig", "clang", "nvidia", "lib")]
-    files = [Path(top, name) for it in folders for top, _, names in os.walk(it) for name in names]
-    files += [*toolchain.own.glob("*.pch"), *toolchain.own.glob("include/**/*.h")]
-    return f"{len(files)} {sum(file.stat().st_size for file in files)}\n"
-
-
 def _run(command: Sequence[str | Path], cwd: str | None = None, **variables: str) -> str:
     # The user's own variables, such as CPATH, must not reach the build.
     ran = subprocess.run(command, cwd=cwd, env=variables, capture_output=True, check=False)
@@ -209,3 +205,8 @@ def _run(command: Sequence[str | Path], cwd: str | None = None, **variables: str
         reason = ran.stderr.decode(errors="replace").strip()[-2000:]
         raise GraderError(f"the CUDA C++ toolchain could not be built: {reason}")
     return ran.stdout.decode(errors="replace")
+
+
+if __name__ == "__main__":
+    # For a platform's bundle, which has no command line.
+    install(print)

@@ -45,8 +45,8 @@ class Program:
         self.is_alive = True
         self._lines = LineTable(executable.path, gpu.code)
         self._early_reads = EarlyReads(gpu)
-        self._places: list[Place | None] = []
-        """The line of each message that is being answered. A callback's comes last."""
+        self._places: list[Place | None] = [None]
+        """The line of each message that is being answered, a callback's last. None while idle."""
         self._threads: dict[int, tuple[list[int], int]] = {}
         self._printed: list[tuple[str, Place | None]] = []
         self._crash: Finding | None = None
@@ -64,6 +64,7 @@ class Program:
 
     @contextlib.contextmanager
     def running(self, *, may_exit: bool = False) -> Iterator[None]:
+        self._places.clear()
         try:
             yield
         except Ended:
@@ -71,6 +72,8 @@ class Program:
         except BaseException:
             self._close()
             raise
+        finally:
+            self._places.append(None)
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
