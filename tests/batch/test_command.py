@@ -161,3 +161,18 @@ def test_a_changed_exercise_grades_everyone_again(course):
     assert (run.returncode, len(graded(run))) == (0, 3)
     assert "the exercise changed" in run.stderr
     assert course.grades()["ada"]["score"] == "50"
+
+
+@pytest.mark.slow
+def test_cpp_has_no_score_until_its_toolchain_is_there(tmp_path, monkeypatch, cuda_toolchain):
+    course = Course(tmp_path)
+    course.exercise = EXERCISE.folder
+    course.work.mkdir()
+    shutil.copy(EXERCISE.solutions / "good_cuda.cu", course.work / "ada.cu")
+    with monkeypatch.context() as patch:
+        patch.setenv("WARPGRADE_TOOLCHAINS", str(tmp_path / "none"))
+        run = course.batch()
+    assert run.returncode == 3 and "warpgrade install cuda" in run.stdout + run.stderr
+    assert course.grades()["ada"]["score"] == ""
+    assert course.batch().returncode == 0
+    assert (course.grades()["ada"]["score"], course.result("ada")["language"]) == ("100", "cuda")

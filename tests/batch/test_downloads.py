@@ -1,6 +1,7 @@
 """Who is in a download, and what each handed in. Every case runs as a folder and as a zip."""
 
 import io
+import json
 import os
 import zipfile
 
@@ -266,3 +267,45 @@ def test_what_is_no_download_is_refused(tmp_path):
         Class(as_folder(tmp_path, {"notes.md": ""}))
     with pytest.raises(UsageError, match="not a folder or a whole zip"):
         Archive(tmp_path / "class/notes.md")
+
+
+def cpp(mark):
+    return f"void solve(float* out) {{ }}  // # {mark}\n"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("ada.cu", "bo.txt"),
+        ("class/ada/src/mine.cu", "class/bo/mine.CU"),
+        ("ada_1_11_mine.cu", "bo_2_12_mine.cu.txt"),
+        ("Ada_1_assignsubmission_file/mine.cu", "Bo_2_assignsubmission_file/mine.cpp"),
+        (
+            "Lab_ada_attempt_2026-01-01-10-00-00_mine.cu",
+            "Lab_bo_attempt_2026-01-01-10-00-00_mine.cu",
+        ),
+    ],
+    ids=["files", "folders", "canvas", "moodle", "blackboard"],
+)
+def test_cpp_is_found_in_any_download(download, names):
+    found = download({names[0]: cpp("ada"), names[1]: cpp("bo").encode("utf-16")})
+    assert [found.mark(id) for id in found.students] == ["ada", "bo"]
+    assert all(found.work(id).main.lower().endswith(".cu") for id in found.students)
+
+
+def test_canvas_keeps_the_newest_answer_whatever_its_language(download):
+    cell = json.dumps({"cells": [{"cell_type": "code", "source": ["%%cuda\n", cpp("new")]}]})
+    found = download(
+        {
+            "ada_1_11_mine.py": "import numba\n" + code("old"),
+            "ada_1_12_mine.cu": cpp("older"),
+            "ada_1_13_mine-1.cu": '#include "tile.h"\n' + cpp("new"),
+            "ada_1_14_tile-1.h": "// " + cpp("a comment"),
+            "bo_2_15_mine.cu": cpp("old"),
+            "bo_2_16_lab.ipynb": cell,
+            "cy_3_17_mine.py": 'import cupy\nopen("add.cu")\n' + code("new"),
+            "cy_3_18_add.cu": cpp("loaded by Python"),
+        }
+    )
+    assert [found.mark(id) for id in "123"] == ["new"] * 3
+    assert "tile.h" in found.work("1").files

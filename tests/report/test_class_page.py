@@ -8,6 +8,7 @@ import pytest
 from tests.browser import chromium
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.report.cohort import Member, class_page, similarity
+from warpgrade.report.cohort.cpp_skeletons import CppSkeletons
 from warpgrade.report.cohort.page import score_bands, speed_bands
 from warpgrade.report.cohort.similarity import Skeletons
 
@@ -113,3 +114,37 @@ def test_the_page_in_a_browser():
         ]
         assert "modelled" in page.inner_text("#speeds")
         assert f"Ada 1 and {hostile}" in page.inner_text(".pair summary")
+
+
+CU_KERNEL = """
+__global__ void flip(const float* a, float* out, int rows, int cols) {
+    __shared__ float tile[32][33];
+    int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 32 + threadIdx.y;
+    if (x < cols && y < rows) tile[threadIdx.y][threadIdx.x] = a[y * cols + x];
+    __syncthreads();
+    x = blockIdx.y * 32 + threadIdx.x, y = blockIdx.x * 32 + threadIdx.y;
+    if (x < rows && y < cols) out[y * rows + x] = tile[threadIdx.x][threadIdx.y];
+}
+"""
+CU_SOLVE = """
+void solve(const float* a, float* out, int rows, int cols) {
+    flip<<<dim3((cols + 31) / 32, (rows + 31) / 32), dim3(32, 32)>>>(a, out, rows, cols);
+}
+"""
+
+
+def test_a_copy_in_cpp_has_the_same_skeleton():
+    copy = re.sub(r"\b(tile|flip|rows|a)\b", r"my_\1", CU_SOLVE + CU_KERNEL).replace("const ", "")
+    copy = copy.replace(") {", ")  // it's mine; all of it\n{").replace(" = ", " =\n /* { */ ")
+    copy = re.sub(r"\) (out\[.*;)", r") {\n\1\n}", copy)
+    skeletons = CppSkeletons("")
+    assert skeletons.of(f"#include <stdio.h>\n{copy}") == skeletons.of(CU_KERNEL + CU_SOLVE)
+    assert skeletons.of(CU_KERNEL.replace("__syncthreads();", "")) != skeletons.of(CU_KERNEL)
+
+
+@pytest.mark.parametrize("given, is_shown", [("", True), (CU_KERNEL + CU_SOLVE, False)])
+def test_cpp_is_compared_without_its_own_starter(given, is_shown):
+    source = f"{CU_KERNEL}{CU_SOLVE}// the copied text"
+    members = [Member(name, result(0) | {"language": "cuda"}, source) for name in "ab"]
+    page = class_page("T", members, starters={"numba": STARTER, "cuda": given})
+    assert ("the copied text" in page) == is_shown

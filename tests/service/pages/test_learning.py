@@ -172,3 +172,15 @@ def test_a_broken_course_file_stops_no_submission(course, ada, client_of):
     assert "Double a vector" in words(student.get("/"))
     assert "cannot be read just now" in words(student.get(PAGE))
     assert student.post(PAGE, {"code": "x"}).status_code == 302
+
+
+@one_engine
+def test_the_editor_offers_cpp_and_names_the_file_by_what_is_typed(course, ada, client_of):
+    student = client_of(ada)
+    assert "?from=starter&amp;language=cuda#work" in student.get(PAGE).text
+    starter = editor(student.get(PAGE, {"from": "starter", "language": "cuda"}))
+    assert starter == student.get("/api/v1/exercises/double").json()["starters"]["cuda"]
+    student.post(PAGE, {"code": starter})
+    assert editor(student.get(PAGE)) == starter
+    student.post(PAGE, {"code": "def solve(): pass"})
+    assert [it.filename for it in ada.submissions.order_by("attempt")] == ["mine.cu", "mine.py"]
