@@ -79,3 +79,24 @@ def test_a_grading_advises_on_the_line_to_mend():
     exercise = find_exercise("transpose")
     (finding,) = graded(exercise, exercise.solutions / "slow_naive.py").findings
     assert (finding.kind, finding.severity, finding.line) == ("uncoalesced", "advice", 15)
+
+
+@pytest.mark.slow
+def test_advice_to_a_cu_file_is_in_cpp(tmp_path, cuda_toolchain):
+    (tmp_path / "mine.cu").write_text("""
+        __global__ void scale(float* a) { a[threadIdx.x] *= 0.1; }
+        float host[65536];
+        int main() {
+            float *a, *b;
+            cudaMalloc(&a, sizeof host);
+            cudaMalloc(&b, sizeof host);
+            cudaMemcpy(a, host, sizeof host, cudaMemcpyHostToDevice);
+            cudaMemcpy(b, host, sizeof host, cudaMemcpyHostToDevice);
+            scale<<<1, 256>>>(a);
+            cudaMemcpy(host, b, sizeof host, cudaMemcpyDeviceToHost);
+        }""")
+    command = [sys.executable, "-m", "warpgrade", "run", "--profile", "--report=r.json", "mine.cu"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    said = str(json.loads((tmp_path / "r.json").read_text())["findings"])
+    assert all(words in said for words in ("write 0.5f", "cudaMemcpy for", "cudaMemcpy to")), said
+    assert "numba" not in said.lower()

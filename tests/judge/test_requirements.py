@@ -11,6 +11,7 @@ from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.judge import devices, rules
 from warpgrade.judge.request import Grading
 from warpgrade.languages import DEFAULT
+from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Profile
 from warpgrade.submission import Submission
@@ -124,3 +125,12 @@ def test_a_card_that_lacks_a_feature(make_exercise, monkeypatch, feature, capabi
     assert reason in settle("auto").note
     with pytest.raises(GraderError, match=reason):
         settle("cuda")
+
+
+@pytest.mark.parametrize(
+    "feature, words",
+    [("cuda-c++", "<<<...>>>"), ("two-devices", "cudaSetDevice(1)"), ("ufunc", "no .cu file")],
+)
+def test_a_cu_file_is_told_what_to_write_in_cpp(make_exercise, feature, words):
+    spec = spec_with(make_exercise, feature).spec
+    assert words in rules.missing_feature(spec, [Entry("launch")], [], CUDA).message

@@ -101,4 +101,4 @@ def test_a_starter_made_from_the_spec_fails_clearly(name, file, text, cuda_toolc
     Path(file).write_text(text)
     result = warpgrade.grade(name, file, device="virtual", seed=1)
     assert "TODO" in text and result.score == 0
-    assert result.tests[0].message.startswith("Nothing was written to out")
+    assert "Nothing was written to out" in result.tests[0].message

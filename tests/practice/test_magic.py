@@ -93,6 +93,13 @@ def test_lines_count_as_in_the_cell_even_below_blank_ones(run):
     assert "out-of-bounds  cell.py:9" in run(f"\n\n{UNGUARDED}").report("text/plain")
 
 
+@pytest.mark.slow
+def test_a_cell_may_be_cpp(run, cuda_toolchain):
+    cell = "%%warpgrade vector-add\nvoid solve(const float* a, const float* b, float* out) { }"
+    text = run(cell).report("text/plain")
+    assert "compile-error  cell.cu:2" in text and "int n" in text
+
+
 def test_the_report_fills_its_frame_and_no_style_crosses_it(run):
     frame = run(UNGUARDED).report("text/html")
     with chromium() as browser:

@@ -116,6 +116,27 @@ def test_from_nothing_to_the_second_exercise(watch):
     terminal.ends_cleanly_with(0)
 
 
+@pytest.mark.slow
+def test_cpp_follows_its_header_and_goes_on_in_cpp(watch, tmp_path, monkeypatch, cuda_toolchain):
+    (course := tmp_path / "course").mkdir()
+    (course / "course.yaml").write_text("format: 1\n")
+    for name in ("first", "second"):
+        shutil.copytree(ADD.folder, course / name)
+        shutil.copytree(ADD.solutions, course / name / "solutions")
+    monkeypatch.setenv("WARPGRADE_COURSE", str(course))
+    right = (ADD.solutions / "good_cuda.cu").read_text()
+    Path("work.cu").write_text(f'#include "sizes.h"\n{right}')
+    terminal = watch("first", "work.cu", "--sandbox", "local")
+    assert "compile-error" in terminal.expect("Watching work.cu")
+    Path("sizes.h").write_text("#pragma once")
+    assert "Full marks" in terminal.expect("Press n")
+    terminal.expect("Watching")
+    terminal.press("n")
+    assert "Nothing was written" in terminal.expect("Watching second/mine.cu")
+    terminal.press("q")
+    terminal.ends_cleanly_with(0)
+
+
 @pytest.mark.parametrize(
     "moment, ending",
     [

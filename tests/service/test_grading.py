@@ -7,8 +7,10 @@ import pytest
 from django.utils import timezone
 
 from tests.service.harness.course import RIGHT, TESTS, WRONG
+from warpgrade.client import packed
 from warpgrade.judge.grading import grade
 from warpgrade.service.core import disclosure, grading
+from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.assignments import publish_course, save_assignment
 from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.jobs import MAX_STARTS, RetryableError, WorkerMismatchError
@@ -134,3 +136,40 @@ def test_an_unseen_exercise_is_not_set_or_listed(cheap_course, ada, client_of):
     assert not Assignment.objects.get(slug="double").published
     assert client_of(ada).get("/api/v1/exercises").json() == []
     assert client_of(ada).get("/api/v1/exercises/double").status_code == 404
+
+
+@pytest.mark.slow
+@on_sqlite
+def test_cpp_is_sent_with_its_header_and_leaks_nothing(
+    double, ada, run_jobs, tmp_path, cuda_toolchain
+):
+    (tmp_path / "twice.cuh").write_text(
+        "__global__ void twice(const float* x, float* out) {\n"
+        '    printf("ech%s", "oed");\n'
+        "    out[threadIdx.x] = 2 * x[threadIdx.x];\n"
+        "}\n"
+    )
+    (tmp_path / "mine.cu").write_text(
+        '#include "twice.cuh"\n'
+        "void solve(const float* x, float* out, int n) {\n"
+        '    twice<<<1, n>>>(x, out);\n    printf("ech%s", "oed");\n}'
+    )
+    double.feedback = "minimal"
+    save_assignment(double)
+    submission = accept(double, ada, *packed(tmp_path / "mine.cu")).submission
+    run_jobs()
+    result = disclosure.result_for(ada, current(submission))
+    assert (result["language"], result["score"]) == ("cuda", 100)
+    assert '<span class="keyword">__global__</span>' in shown_to(ada, submission)
+    assert not any(word in shown_to(ada, submission) for word in ("confidential", "echoed"))
+
+
+@on_sqlite
+def test_cpp_waits_for_its_toolchain(double, ada, run_jobs, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPGRADE_TOOLCHAINS", str(tmp_path / "none"))
+    submission = accept(double, ada, "mine.cu", b"void solve() { }").submission
+    for _ in range(len(grading.RETRY_SECONDS) + 1):
+        run_jobs(early=True)
+    held = current(submission)
+    assert (held.status, held.score) == ("held", None)
+    assert "warpgrade install cuda" in held.fault
