@@ -37,6 +37,14 @@ def wrong_direction(
         if not address:
             return misuse(place, f"This copy cannot work: {subject} is null. Allocate it first.")
         on_device = pointers.is_on_device(address)
+        if (
+            kind & side
+            and not allocation
+            and name.startswith("&")
+            and pointers.holds_pointer(address)
+        ):
+            message = f"This copy is given {name}, the address of the pointer. Leave out the &."
+            return misuse(place, message)
         serves_either = allocation and allocation.where != "device"
         actual |= kind & side if serves_either else side * on_device
         if not serves_either and on_device != bool(kind & side):

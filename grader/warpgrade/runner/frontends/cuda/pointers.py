@@ -84,6 +84,12 @@ class Pointers:
         made, freed = self._line_of(block.allocated_at), self._line_of(block.freed_at)
         return Allocation("host", block.start, block.size, "", made, block.is_freed, freed)
 
+    def holds_pointer(self, address: int) -> bool:
+        """Whether the host's variable at `address` points to memory of CUDA's."""
+        return not self.is_on_device(address) and bool(
+            self.from_cuda(self._process.get_word(address))
+        )
+
     def is_on_device(self, address: int) -> bool:
         allocation = self.from_cuda(address)
         return allocation.where == "device" if allocation else address in VIRTUAL_DEVICE_ADDRESSES
