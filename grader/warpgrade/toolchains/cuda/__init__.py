@@ -67,14 +67,10 @@ _TOLERATED = (
     "c++11-narrowing", "register", "reserved-user-defined-literal", "unknown-cuda-version",
     "missing-template-arg-list-after-template-kw", "writable-strings", "vla-cxx-extension",
 )  # fmt: skip
-# nvcc does not optimise host code unless asked, so programs rely on these. They also keep each
-# call in a frame and on a line of its own, for backtraces.
+# Host code is not optimised, as with nvcc's defaults. So each mistake happens, and on its own line.
 _HOST_CODE = (
-    "-O1", "-fPIE", "-gline-tables-only", "-gdwarf-4", "-fwrapv", "-fno-strict-aliasing",
-    "-fno-strict-return", "-fno-delete-null-pointer-checks", "-fno-finite-loops",
-    "-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=0", "-ffp-contract=off",
+    "-O0", "-fPIE", "-gline-tables-only", "-gdwarf-4", "-fno-strict-return", "-ffp-contract=off",
     "-fstack-clash-protection", "-ftrivial-auto-var-init=zero", "-ffunction-sections",
-    "-fno-inline",
 )  # fmt: skip
 # Without jump tables a `switch` becomes branches, whose divergence is counted like any other's.
 # With a real compilation folder, line comments would drop what a file's path shares with it.

@@ -189,7 +189,7 @@ def _precompile(toolchain: Toolchain, prelude: str, side: Side) -> None:
 
 
 def _build_runtime(toolchain: Toolchain, work: Path) -> Path:
-    compiler = [*toolchain.host_compiler(), "-g0", "-w", f"-I{work}"]
+    compiler = [*toolchain.host_compiler(), "-O1", "-g0", "-w", f"-I{work}"]
     declared = _run([*compiler, "-E", "-P", SOURCES / "runtime/declarations.h"])
     calls = sorted(set(_CALL.findall(declared)))
     (work / "every_call.inc").write_text("".join(f"FORWARD({name})\n" for name in calls))
