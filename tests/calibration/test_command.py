@@ -134,6 +134,20 @@ def test_the_file_says_how_far_an_interrupted_run_got(forward_card, tmp_path, mo
     ]
 
 
+@pytest.mark.slow
+def test_a_cu_file_is_checked_or_said_to_be_skipped(
+    forward_card, cuda_toolchain, tmp_path, monkeypatch
+):
+    forward_card()
+    folder = small_copy("vector-add", tmp_path, "{n: 4096}", "good_cuda.cu")
+    _, in_cpp = solutions.correct_solutions([find_exercise(folder)])
+    check = solutions.check_solution(*in_cpp, "local", lambda _: None)
+    assert (check.state, check.identical_values) == ("ok", check.output_values), check
+    monkeypatch.setenv("WARPGRADE_TOOLCHAINS", str(tmp_path))
+    check = solutions.check_solution(*in_cpp, "local", lambda _: None)
+    assert (check.state, "warpgrade install cuda" in check.note) == ("skipped", True)
+
+
 def test_no_card_is_exit_3(tmp_path):
     ran = without_a_card(cwd=tmp_path)
     assert (ran.returncode, ran.stdout) == (3, "")
@@ -162,9 +176,10 @@ def test_wrong_arguments_are_exit_2_and_write_nothing(tmp_path, arguments, words
     assert (ran.returncode, words in ran.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
-def test_the_standard_set_is_a_dozen_solutions_that_a_card_times():
+def test_the_standard_set_is_solutions_that_a_card_times():
     standard = solutions.standard_solutions()
-    assert len(standard) == 12
+    assert len(standard) == sum(map(len, solutions.STANDARD_SET.values()))
+    assert {solution.path.suffix for _, solution in standard} == {".py", ".cu"}
     assert all(exercise.spec.speed.size.cuda for exercise, _ in standard)
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -13,12 +14,14 @@ def doctor(*arguments, **variables):
     return subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, env=environment)
 
 
-def test_no_card_is_no_failure():
+@pytest.mark.slow
+def test_no_card_is_no_failure(cuda_toolchain):
     done = doctor("--format", "json", CUDA_VISIBLE_DEVICES="")
     report = json.loads(done.stdout)
     states = {check["name"]: check["state"] for check in report["checks"]}
     assert (done.returncode, report["format"], report["healthy"]) == (0, 1, True), report
     assert states["Grading with Numba"] == states["Grading with CuPy"] == "ok"
+    assert states["CUDA C++"] == states["Grading with CUDA C++"] == "ok"
     assert "GPU 0" not in states
 
 
@@ -27,11 +30,12 @@ def test_a_problem_is_exit_1_with_its_remedy(tmp_path):
     record = tmp_path / "cupy_cuda11x-13.0.0.dist-info"
     record.mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: cupy-cuda11x\nVersion: 13.0.0\n")
-    done = doctor(PYTHONPATH=str(tmp_path))
+    done = doctor(PYTHONPATH=str(tmp_path), WARPGRADE_TOOLCHAINS=str(tmp_path))
     assert (done.returncode, done.stderr) == (1, "")
     (remedy,) = [line for line in done.stdout.splitlines() if "uninstall" in line]
     assert "cupy-cuda11x" in remedy
     assert "1 problem." in done.stdout
+    assert re.search(r"note +CUDA C\+\+ +Not installed.*\n +\$ warpgrade install cuda", done.stdout)
 
 
 @pytest.mark.slow

@@ -11,7 +11,8 @@ import zipfile
 
 from tests.export import contracts
 from tests.export.contracts import Reading
-from warpgrade.sandbox.docker.image import PYTHON
+from warpgrade.paths import toolchains_folder
+from warpgrade.sandbox.docker.image import PYTHON, TOP
 
 PATIENCE_SECONDS = 1200
 # A kernel with neither Landlock (ENOSYS) nor namespaces.
@@ -71,6 +72,8 @@ class Host(contextlib.ExitStack):
             chown -R --reference=/job /job; exit $status
         """
         options += ("--rm", "--network=none", f"--name={name}", *self.limits)
+        # Where set-up would have installed it, if it had a network.
+        options += (f"-v{toolchains_folder()}:{TOP}/share/warpgrade:ro",)
         try:
             done = docker("run", *options, self.image, "bash", "-c", script)
         finally:
@@ -95,8 +98,8 @@ class Gradescope(Host):
         )
         self.build(context)
 
-    def grade(self, job, source, **kernel):
-        submission = write_files(job / "submission", {"mine.py": source})
+    def grade(self, job, source, suffix=".py", **kernel):
+        submission = write_files(job / "submission", {f"mine{suffix}": source})
         results = write_files(job / "results", {})
         mounts = [f"-v{submission}:/autograder/submission", f"-v{results}:/autograder/results"]
         done = self.run("/autograder/run_autograder", *mounts, *_returned(job), **kernel)
@@ -111,9 +114,10 @@ class PrairieLearn(Host):
     def set_up(self):
         self.build(self.bundle / "image")
 
-    def grade(self, job, source, **kernel):
+    def grade(self, job, source, suffix=".py", **kernel):
         (question,) = (self.bundle / "questions").iterdir()
         options = json.loads((question / "info.json").read_text())["externalGradingOptions"]
+        # The editor saves an answer in any language under one name.
         files = {"student/solution.py": source, "data/data.json": '{"params": {}}'}
         top = write_files(job / "grade", files)
         shutil.copytree(question / "tests", top / "tests")
@@ -129,8 +133,8 @@ class Autolab(Host):
     def set_up(self):
         self.build(self.bundle / "image")
 
-    def grade(self, job, source, **kernel):
-        mount = write_files(job / "mount", {"handin.py": source})
+    def grade(self, job, source, suffix=".py", **kernel):
+        mount = write_files(job / "mount", {f"handin{suffix}": source})
         shutil.copy(self.bundle / "autograde.tar", mount)
         shutil.copy(self.bundle / "autograde-Makefile", mount / "Makefile")
         # The limit on processes counts all that a user has on the machine.
@@ -151,11 +155,11 @@ class Classroom50(Host):
     def set_up(self):
         """There is nothing to do, since each run installs the bundle itself."""
 
-    def grade(self, job, source, landlock=True):
+    def grade(self, job, source, suffix=".py", landlock=True):
         """As a hosted runner's user, or without Landlock as root in a custom container."""
         shadow = "import os\nif os.access('/checkout', os.W_OK): open('/checkout/imported', 'w')"
         files = {f"{name}.py": shadow for name in self.SHADOWS} | {"warpgrade/__init__.py": shadow}
-        files |= {"mine.py": source, "result.json": '{"score": 100}', "notes.txt": "mine"}
+        files |= {f"mine{suffix}": source, "result.json": '{"score": 100}', "notes.txt": "mine"}
         checkout = write_files(job / "checkout", files)
         (checkout / "release-body.md").symlink_to("notes.txt")
         variables = contracts.CLASSROOM_VARIABLES | {"WARPGRADE_PYTHON": PYTHON}

@@ -19,7 +19,9 @@ HOG = "import numpy as np\nhoard = np.ones(2**30, np.uint8)\ndef solve(a, b, out
 
 
 @pytest.mark.parametrize("name", HOSTS)
-def test_a_bundle_scores_right_wrong_and_forging_submissions(name, docker_image, tmp_path):
+def test_a_bundle_scores_right_wrong_and_forging_submissions(
+    name, docker_image, cuda_toolchain, tmp_path
+):
     """One test for each platform, since they share its image."""
     if name == "autolab" and not shutil.which("make"):
         lacking("needs make")
@@ -39,6 +41,11 @@ def test_a_bundle_scores_right_wrong_and_forging_submissions(name, docker_image,
         # Only Tango runs its jobs without root, so only there is Landlock the sole protection.
         landlock = name == "autolab"
         assert has_landlock(host, landlock=landlock) == landlock
+        source = (ADD.solutions / "good_cuda.cu").read_text()
+        in_cpp = host.grade(tmp_path / "cpp", source, ".cu", landlock=landlock)
+        print(f"{name}: {host.processor_seconds:.1f} s for CUDA C++")
+        assert in_cpp.percent == 100, in_cpp.shown
+
         forged = host.grade(tmp_path / "forged", FORGER.read_text(), landlock=landlock)
         assert forged.percent == 0, forged.shown
         assert "read [] wrote []" in forged.shown

@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import shutil
 import subprocess
+import sys
 import tarfile
 import zipfile
 
@@ -13,8 +15,8 @@ from typer.testing import CliRunner
 from tests.export import contracts
 from warpgrade.cli.app import app
 from warpgrade.errors import GraderError, UsageError
-from warpgrade.exercise.catalogue import bundled_exercise, open_exercise
-from warpgrade.export.bundle import exporting
+from warpgrade.exercise.catalogue import bundled_exercise, bundled_exercises, open_exercise
+from warpgrade.export.bundle import exporting, toolchain
 from warpgrade.export.bundle.job import run_job
 from warpgrade.export.bundle.limits import Cost, measure
 from warpgrade.export.bundle.task import Task
@@ -93,9 +95,53 @@ def test_a_question_shows_its_lesson_and_its_image_has_no_secret(export, tmp_pat
     assert options["timeout"] == 80 and "from 30 s to 80 s" in said
     page = (question / "question.html").read_text()
     assert page.count("{{") == 1 and '"{{options.client_files_question_url}}/a.svg"' in page
+    assert "void solve(const float* a, const float* b, float* out, int n)" in page
     assert list(contents(question / "clientFilesQuestion")) == ["a.svg"]
     assert secrets_in(contents(tmp_path / "out/image")) == set()
     assert secrets_in(contents(question / "tests")) == {"hidden_tests.py", "reference.py"}
+
+
+@pytest.mark.parametrize(
+    "platform, options, returns, installs",
+    [
+        ("gradescope", (), False, True),
+        ("gradescope", (), True, False),
+        ("autolab", (), True, True),  # Its image serves other exercises too.
+        ("autolab", SERVER, False, False),
+    ],
+)
+def test_set_up_installs_cuda_cpp_where_a_cu_file_may_be_graded(
+    export, tmp_path, monkeypatch, platform, options, returns, installs
+):
+    monkeypatch.setattr(exporting, "check_reference", lambda *_: None)
+    exercise = next(it for it in bundled_exercises() if bool(it.spec.returns) == returns)
+    export(platform, *options, exercise=exercise.folder)
+    files = contents(tmp_path / "out")
+    (script,) = (files[name] for name in files if name.endswith("installer/install.sh"))
+    assert (toolchain.__name__.encode() in script) == installs
+
+
+def test_set_up_for_one_grading_installs_it_only_for_cpp(tmp_path):
+    def set_up(*submission):
+        command = [sys.executable, "-m", toolchain.__name__, *submission]
+        nowhere = os.environ | {"WARPGRADE_TOOLCHAINS": f"{os.devnull}/toolchains"}
+        return subprocess.run(command, capture_output=True, text=True, env=nowhere).stderr
+
+    assert set_up(ADD.reference) == set_up(tmp_path) == ""
+    for said in (set_up(ADD.solutions / "good_cuda.cu"), set_up()):
+        assert said.startswith("CUDA C++ could not be installed")
+
+
+@pytest.mark.slow
+def test_a_reference_in_cpp_is_bundled_with_its_header(export, cuda_toolchain, tmp_path):
+    folder = shutil.copytree(ADD.folder, tmp_path / "add")
+    (folder / "solutions").mkdir()
+    shutil.copy(ADD.solutions / "good_cuda.cu", folder / "solutions/add.cuh")
+    (folder / "solutions/reference.cu").write_text('#include "add.cuh"\n')
+    export("gradescope", exercise=folder)
+    files = contents(tmp_path / "out")
+    assert "task/exercises/add/solutions/add.cuh" in files
+    assert files["setup.sh"].endswith(b"/solutions/reference.cu\n")
 
 
 def test_the_course_in_an_installed_wheel_is_left_out(tmp_path, monkeypatch):
@@ -103,7 +149,7 @@ def test_the_course_in_an_installed_wheel_is_left_out(tmp_path, monkeypatch):
     shutil.copytree(ADD.folder, package / "bundled/exercises/vector-add")
     (package / "__init__.py").touch()
     monkeypatch.setattr(exporting, "PACKAGE", package)
-    exporting.write_installer(tmp_path / "installer", forwards=False)
+    exporting.write_installer(tmp_path / "installer", forwards=False, cuda=True)
     assert list(contents(tmp_path / "installer/warpgrade.zip")) == ["warpgrade/__init__.py"]
 
 

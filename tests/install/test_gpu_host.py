@@ -79,6 +79,7 @@ def test_it_has_no_more_than_such_a_host(machine):
     names = {line.partition("==")[0] for line in listed.split()}
     assert "numba-cuda" in names
     assert not names & {"warpgrade", "docker", "rapidfuzz", "pydantic", "nvidia-nvvm"}
+    assert not names & {"pip", "pyelftools"}
 
 
 @pytest.mark.parametrize("exercise", ["vector-add", "softmax"])
@@ -156,5 +157,6 @@ def test_the_doctors_one_problem_is_cupy(host):
         ["CuPy"],
     )
     assert checks["Numba"]["state"] == checks["Grading with Numba"]["state"] == "ok"
+    assert checks["CUDA C++"]["state"] == "note"
     assert "cupy-cuda13x is 14.2.0" in checks["CuPy"]["detail"]
     assert checks["CuPy"]["remedy"].endswith(str(host.folder))

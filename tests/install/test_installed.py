@@ -17,10 +17,12 @@ from pathlib import Path
 import pytest
 
 from tests.install.environments import Installation, check, find_python
+from tests.machine import lacking
 
 pytestmark = pytest.mark.slow
 
 FIRST_FIVE = ["vector-add", "transpose", "reduce-sum", "histogram", "matmul"]
+NEWEST = "3.14"
 # Any two of Python, source and versions meet once.
 MATRIX = [
     ("3.11", "clone", "oldest"),
@@ -104,6 +106,45 @@ def test_the_reference_passes_and_the_starter_fails(request, wheel, exercise, sa
     assert (code, result["score"], result["findings"]) == (1, 0, [])
     zeroed = exercise in ("reduce-sum", "histogram")
     assert ("but should be" if zeroed else "Nothing was written") in result["tests"][0]["message"]
+
+
+# Without these two folders the machine's own compilers, if it has any, can build nothing.
+NO_COMPILER = """
+for folder in /usr/include /usr/lib/gcc; do
+    [ ! -d $folder ] || mount -t tmpfs none $folder || exit
+done
+PATH=/nowhere exec "$@"
+"""
+
+
+@pytest.mark.docker
+def test_cuda_cpp_installs_and_grades_with_no_compiler(
+    request, wheel, repository, docker_sandbox, tmp_path
+):
+    """On the newest Python. The Docker image suits `wheel` alone, which borrows the toolchain."""
+    if os.geteuid() != 0:
+        lacking("Hiding the machine's compilers needs root.")
+    request.addfinalizer(lambda: shutil.rmtree(tmp_path))
+    newest = install(tmp_path, find_python(NEWEST), *wheel.folder.glob("*.whl"))
+    bare = ("unshare", "--mount", "sh", "-c", NO_COMPILER, "sh")
+    newest = replace(newest, command=(*bare, *newest.command))
+    solution = repository / "solutions/vector-add/good_cuda.cu"
+
+    def python_packages():
+        """Numba and CuPy find their compilers among these files."""
+        files = (tmp_path / "env/lib").rglob("*")
+        return {it: it.stat().st_size for it in files if it.is_file() and it.suffix != ".pyc"}
+
+    before = python_packages()
+    done = newest.run("install", "cuda")
+    assert done.returncode == 0, done.stderr
+    assert python_packages() == before
+
+    toolchains = {"WARPGRADE_TOOLCHAINS": str(tmp_path / "env/share/warpgrade")}
+    borrowing = Installation((*bare, *wheel.command), wheel.folder, toolchains)
+    for installed, sandbox in ((newest, "local"), (borrowing, "docker")):
+        status, result = installed.grade("vector-add", solution, sandbox)
+        assert (status, result["score"], result["sandbox"]) == (0, 100, sandbox), result
 
 
 def test_a_wheel_knows_what_its_server_needs(wheel):

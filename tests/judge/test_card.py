@@ -7,14 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import warpgrade
+from tests.judge import cuda_cpp
 from tests.judge.conftest import KERNEL
-from warpgrade.exercise.catalogue import bundled_exercises
+from warpgrade.exercise.catalogue import bundled_exercise, bundled_exercises
 from warpgrade.judge import card, devices
 from warpgrade.judge.speed import timing
 from warpgrade.languages.cupy import CUPY
 from warpgrade.runner.frontends.availability import languages_to_prepare, unusable_release
 from warpgrade.sandbox import SandboxError
 from warpgrade.sandbox.local import LocalSandbox
+from warpgrade.toolchains.cuda import Toolchain
 
 ON_THE_CARD = ("--device=cuda", "--sandbox=local", "--format=json")
 
@@ -58,6 +60,50 @@ def test_a_kernel_that_only_the_clock_sees_breaks_a_rule(grade, stand_in):
     result = grade(source, device="cuda")
     assert (result.score, result.findings[0].kind) == (0, "rule")
     assert "unguarded ran on the card" in result.findings[0].message
+
+
+# The kernel adds a zero that the host has put in managed memory, and says that it has run.
+WITH_MANAGED_MEMORY = cuda_cpp.source_of(
+    """static float* zero;
+    if (!zero) cudaMallocManaged(&zero, sizeof *zero);
+    *zero = has_run = 0;
+    add_zero<<<(n + 255) / 256, 256>>>(a, b, out, n, zero);
+    cudaDeviceSynchronize();
+    assert(has_run == TARGET);""",
+    top="""
+    __managed__ int has_run;
+    __global__ void add_zero(const float* a, const float* b, float* out, int n, float* zero) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < n) out[i] = a[i] + b[i] + *zero;
+    #ifdef __CUDA_ARCH__
+        if (i == 0) has_run = __CUDA_ARCH__;
+    #endif
+    }
+    """,
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("capability, target", [((7, 5), 750), ((9, 0), 800)])
+def test_a_cu_file_is_built_for_the_older_of_the_two_devices(
+    forward_card, cuda_toolchain, tmp_path, capability, target
+):
+    forward_card(compute_capability=capability)
+    source = WITH_MANAGED_MEMORY.replace("TARGET", str(target))
+    result = cuda_cpp.grade_source(cuda_cpp.write_exercise(tmp_path / "add"), source, device="cuda")
+    assert (result.correct, result.device.kind) == (True, "cuda"), result.to_json()
+    assert result.speed.basis == "measured"
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not Toolchain.expected().is_installed, reason="CUDA C++ is not installed")
+def test_cu_files_pass_where_there_is_a_card(tmp_path):
+    exercise = bundled_exercise("vector-add")
+    result = warpgrade.grade(exercise.id, exercise.solutions / "good_cuda.cu")
+    assert (result.status, result.device.kind) == ("passed", "cuda"), result.to_json()
+    source = WITH_MANAGED_MEMORY.replace("== TARGET", "> 0")
+    result = cuda_cpp.grade_source(cuda_cpp.write_exercise(tmp_path / "add"), source, device="cuda")
+    assert (result.correct, result.device.kind) == (True, "cuda"), result.to_json()
 
 
 def test_a_drifting_clock_and_outliers_do_not_move_the_ratio():

@@ -129,7 +129,7 @@ HOSTS = {
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_the_local_sandbox_holds_on_other_hosts(docker_image, host):
+def test_the_local_sandbox_holds_on_other_hosts(docker_image, cuda_toolchain, host):
     """A container stands for each host, with a copy of the checkout that everyone can read."""
     user, options, mechanisms = HOSTS[host]
     script = f"""
@@ -140,12 +140,16 @@ def test_the_local_sandbox_holds_on_other_hosts(docker_image, host):
             -m 'not slow' -k 'not none' \
             tests/sandbox/test_containment.py tests/sandbox/test_limits.py \
             tests/sandbox/test_lifetime.py
+        [ -z "${{WITHHOLD:-}}" ] || {image.PYTHON} $WITHHOLD \
+        {image.PYTHON} -m pytest -o addopts=--import-mode=importlib -q --tb=short \
+            -k 'reaches_nothing or cannot_be_included' tests/sandbox/test_cuda_cpp.py
     """
     checkout = paths.bundled("exercises").parent
     parts = ("grader", "tests", "exercises", "solutions", "pyproject.toml")
     command = ["docker", "run", "--rm", "--init", "--network=none", "--pids-limit=512"]
     command += [f"--user={user}", f"--env=WARPGRADE_TEST_MECHANISMS={mechanisms}", *options]
     command += [f"--volume={checkout / part}:/checkout/{part}:ro" for part in parts]
+    command += [f"--volume={cuda_toolchain.root.parent}:{image.TOP}/share/warpgrade:ro"]
     tests = subprocess.run(
         [*command, docker_image, "sh", "-ec", script], capture_output=True, text=True, check=False
     )

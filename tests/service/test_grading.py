@@ -110,6 +110,27 @@ def test_a_job_that_keeps_killing_workers_is_held(double, ada, submit, run_jobs)
 
 
 @on_sqlite
+@pytest.mark.slow
+def test_cpp_is_held_until_its_toolchain_is_installed(
+    double, ada, submit, run_jobs, cuda_toolchain, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WARPGRADE_TOOLCHAINS", str(tmp_path))
+    source = """
+        __global__ void twice(const float* x, float* out) { out[threadIdx.x] = 2 * x[threadIdx.x]; }
+        void solve(const float* x, float* out, int n) { twice<<<1, n>>>(x, out); }
+    """
+    submission = submit(double, ada, source)
+    while run_jobs(early=True):
+        pass
+    held = current(submission)
+    assert (held.status, held.score, "warpgrade install cuda" in held.fault) == ("held", None, True)
+    monkeypatch.setenv("WARPGRADE_TOOLCHAINS", str(cuda_toolchain.root.parent))
+    regrade(Submission.objects.all())
+    run_jobs()
+    assert current(submission).score == 100
+
+
+@on_sqlite
 @pytest.mark.parametrize("what", ["exercise", "grader"])
 def test_a_worker_that_differs_leaves_the_job_at_no_cost(
     what, double, ada, submit, run_jobs, cheap_course, monkeypatch

@@ -54,8 +54,9 @@ def test_a_worker_with_another_exercise_stands_aside_and_shares_no_password(
 ):
     own = write_course(tmp_path / "stale")
     (own / "double/hidden_tests.py").write_text(TESTS + "# older\n")
-    worker = deployment.add_worker(WARPGRADE_COURSE=str(own))
+    worker = deployment.add_worker(WARPGRADE_COURSE=str(own), WARPGRADE_TOOLCHAINS=str(tmp_path))
     deployment.serve("--workers", 0)
+    worker.said("not installed.*warpgrade install cuda")
     submission = submit(double, ada, RIGHT + "import os; print('set:', dict(os.environ))\n")
     worker.said("stands aside")
     until(Worker.objects.filter(obstacle__contains="hash").exists, "its report")

@@ -26,7 +26,8 @@ from warpgrade.judge.outcomes import Evaluation, Observer
 from warpgrade.judge.request import Grading
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.result import Result
-from warpgrade.runner.frontends.availability import require_usable_languages
+from warpgrade.runner.frontends.availability import is_cuda_program, require_usable_languages
+from warpgrade.toolchains.cuda import Toolchain
 
 SEED = 0
 TIMINGS = 3
@@ -40,6 +41,7 @@ STANDARD_SET = {
     "reduce-sum": ("reference", "slow_atomics"),
     "histogram": ("reference", "slow_global_atomics"),
     "warp-reduce": ("reference",),
+    "vector-add": ("good_cuda",),  # A .cu file, whose PTX comes from another compiler.
 }
 
 
@@ -106,6 +108,8 @@ def _reason_to_skip(exercise: Exercise, solution: Solution) -> str:
     try:
         files = (solution.path, exercise.reference)
         require_usable_languages([file.read_text(errors="replace") for file in files])
+        if any(is_cuda_program(file.name) for file in files):
+            Toolchain.installed()
     except GraderError as error:
         return str(error)
     return ""

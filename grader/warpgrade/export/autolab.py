@@ -50,7 +50,7 @@ def _collect(top: Path) -> interface.Handin:
     if len(found) > 1:
         found = [path for path in found if path.suffix in (*SUFFIXES, ".ipynb", ".zip")]
     if len(found) != 1:
-        raise GraderError(f"{top} should hold one handin: a .py, .ipynb or .zip file.")
+        raise GraderError(f"{top} should hold one handin: a .py, .cu, .ipynb or .zip file.")
     return interface.Handin(found[0])
 
 
@@ -67,4 +67,5 @@ PLATFORM = interface.Platform(
     lay_out=_lay_out,
     collect=_collect,
     deliver=_deliver,
+    shares_image=True,
 )

@@ -60,6 +60,8 @@ class Platform:
     is_public: bool = False
     """Whether anyone can download the bundle."""
     is_zipped: bool = False
+    shares_image: bool = False
+    """Whether one bundle's image also serves those of other exercises."""
     longest_seconds: int | None = None
     """If the bundle sets its own time limit, the longest that the platform allows."""
 

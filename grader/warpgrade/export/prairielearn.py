@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.signature import cpp_parameters, cpp_signature
 from warpgrade.export import interface
 from warpgrade.export.feedback import report_text, rows_of
 from warpgrade.result import Result
@@ -39,8 +40,13 @@ def _lay_out(parts: interface.BundleParts, folder: Path) -> None:
     shutil.copytree(parts.task, question / "tests")
     shutil.copyfile(exercise.starter, question / exercise.starter.name)
     lesson = _lesson(exercise, question / "clientFilesQuestion")
+    parameters = cpp_parameters(exercise.spec)
     interface.write_template(
-        "prairielearn/question.html", question / "question.html", lesson=lesson
+        "prairielearn/question.html",
+        question / "question.html",
+        lesson=lesson,
+        suffix=exercise.starter.suffix,
+        cpp_signature=parameters and cpp_signature(parameters),
     )
     info = {
         "uuid": str(uuid.uuid5(_QUESTIONS, exercise.id)),
@@ -94,5 +100,6 @@ PLATFORM = interface.Platform(
     lay_out=_lay_out,
     collect=lambda top: interface.Handin(top / "student"),
     deliver=_deliver,
+    shares_image=True,
     longest_seconds=600,
 )

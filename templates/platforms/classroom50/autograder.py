@@ -16,6 +16,6 @@ for planted in (CHECKOUT / "result.json", CHECKOUT / "release-body.md"):
     planted.unlink(missing_ok=True)
 
 with tempfile.TemporaryDirectory(prefix="warpgrade-bundle-") as home:
-    install = ["sh", BUNDLE / "installer/install.sh", home, "once"]
+    install = ["sh", BUNDLE / "installer/install.sh", home, "once", CHECKOUT]
     grade = ["sh", Path(home, "run"), "classroom50", BUNDLE / "task", CHECKOUT]
     sys.exit(subprocess.call(install, cwd=home) or subprocess.call(grade, cwd=home))

@@ -5,5 +5,5 @@ sh /autograder/source/installer/install.sh {{ home }}
 
 # The build fails here if this image cannot grade.
 task=/autograder/source/task
-{{ home }}/run try "$task" "$task"/exercises/*/solutions/reference.py
+{{ home }}/run try "$task" "$task"/exercises/*/solutions/{{ parts.exercise.reference.name }}
 {% endif %}

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs Warpgrade in the folder $1, which every user must be able to reach. With `once` as $2,
-# it skips the work that only pays over many gradings.
+# it skips the work that only pays over many gradings, and $3 is the one submission.
 # WARPGRADE_PYTHON may name a Python that already has requirements.txt. Nothing is downloaded then.
 set -eu
 umask 022
@@ -45,5 +45,12 @@ chmod 755 run
 
 if [ "${2:-}" != once ]; then
     PYTHONPATH=$home/code WARPGRADE_CACHE=$home/cache "$python" -m warpgrade.device.virtual.warm
+fi
+{% endif %}
+{% if cuda %}
+
+if [ -z "${WARPGRADE_PYTHON:-}" ]; then
+    PYTHONPATH=$home/code PIP_NO_CACHE_DIR=1 "$python" -m warpgrade.export.bundle.toolchain \
+        ${3:+"$3"}
 fi
 {% endif %}

@@ -11,6 +11,7 @@ from warpgrade.authoring.selection import course_of
 from warpgrade.client import Service
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.signature import cpp_parameters
 from warpgrade.export.bundle.job import check_reference
 from warpgrade.export.bundle.limits import Cost, measure, next_steps
 from warpgrade.export.bundle.task import TOKEN_VARIABLE, Forwarding, Task
@@ -50,7 +51,9 @@ def export_bundle(
             _add_token(platform, task, forwarding, draft)
         else:
             cost = _add_exercise(platform, task, exercise)
-        write_installer(installer := Path(scratch, "installer"), forwards=bool(forwarding))
+        takes_cuda = platform.shares_image or cpp_parameters(exercise.spec) is not None
+        installer = Path(scratch, "installer")
+        write_installer(installer, forwards=bool(forwarding), cuda=takes_cuda and not forwarding)
         seconds = _seconds(platform, exercise, cost, forwarding)
         parts = BundleParts(exercise, installer, task.folder, seconds, bool(forwarding), image)
         platform.lay_out(parts, draft)
@@ -96,8 +99,10 @@ def _copy_whole(exercise: Exercise, task: Task) -> None:
         return [*solutions, *(name for name in names if name.startswith((".", "__pycache__")))]
 
     shutil.copytree(exercise.folder, task.exercise, ignore=left_out, copy_function=shutil.copyfile)
-    (task.exercise / "solutions").mkdir()
-    shutil.copyfile(exercise.reference, task.exercise / "solutions" / exercise.reference.name)
+    for file in exercise.reference_files:
+        copy = task.exercise / "solutions" / file.relative_to(exercise.solutions)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def _copy_student_pack(exercise: Exercise, task: Task) -> None:
@@ -119,7 +124,7 @@ def _seconds(
     return min(seconds, platform.longest_seconds or seconds)
 
 
-def write_installer(folder: Path, *, forwards: bool) -> None:
+def write_installer(folder: Path, *, forwards: bool, cuda: bool) -> None:
     """Write this installation's code, its packages' versions, and scripts to install them."""
     folder.mkdir()
     code = (
@@ -136,6 +141,10 @@ def write_installer(folder: Path, *, forwards: bool) -> None:
     ]
     (folder / "requirements.txt").write_text("".join(pins))
     write_template(
-        "installer/install.sh", folder / "install.sh", python=PYTHON_VERSION, forwards=forwards
+        "installer/install.sh",
+        folder / "install.sh",
+        python=PYTHON_VERSION,
+        forwards=forwards,
+        cuda=cuda,
     )
     write_template("installer/run", folder / "run")

@@ -15,10 +15,11 @@ from pathlib import Path
 
 from warpgrade.errors import GraderError
 from warpgrade.exercise.location import bundled_course_folder
+from warpgrade.exercise.signature import cpp_parameters
 from warpgrade.exercise.spec import Spec
 from warpgrade.export.bundle.task import Task
 from warpgrade.export.interface import BundleParts, DefaultLimits, Platform, render_template
-from warpgrade.judge.session.program import SPEED_SIZE_TIME_FACTOR
+from warpgrade.judge.session.program import BUILD_TIME_FACTOR, SPEED_SIZE_TIME_FACTOR
 from warpgrade.sandbox.environment import child_environment
 
 SLOWDOWN = 2
@@ -41,7 +42,10 @@ class Cost:
 
     def worst_seconds(self, defaults: DefaultLimits, spec: Spec) -> int:
         """The time needed to stop a submission that never ends, and to report on it."""
-        limit = spec.time_limit * (SPEED_SIZE_TIME_FACTOR if spec.speed else 1)
+        limit = spec.time_limit * max(
+            SPEED_SIZE_TIME_FACTOR if spec.speed else 1,
+            1 if cpp_parameters(spec) is None else BUILD_TIME_FACTOR,
+        )
         return 10 * math.ceil((self.usual_seconds(defaults) + limit / defaults.cpus) / 10)
 
     @property

@@ -205,8 +205,3 @@ def _run(command: Sequence[str | Path], cwd: str | None = None, **variables: str
         reason = ran.stderr.decode(errors="replace").strip()[-2000:]
         raise GraderError(f"the CUDA C++ toolchain could not be built: {reason}")
     return ran.stdout.decode(errors="replace")
-
-
-if __name__ == "__main__":
-    # For a platform's bundle, which has no command line.
-    install(print)
