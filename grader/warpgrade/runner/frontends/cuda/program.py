@@ -42,7 +42,7 @@ class Program:
         self._gpu = gpu
         self.process = Process(executable.path, arguments, self._answer, captured=captured)
         self.runtime = Runtime(gpu, self.process, executable.units, self._line_of)
-        self.is_alive, self._is_running = True, False
+        self.is_alive = True
         self._lines = LineTable(executable.path, gpu.code)
         self._early_reads = EarlyReads(gpu)
         self._places: list[Place | None] = [None]
@@ -65,7 +65,6 @@ class Program:
     @contextlib.contextmanager
     def running(self, *, may_exit: bool = False) -> Iterator[None]:
         self._places.clear()
-        self._is_running = True
         try:
             yield
         except Ended:
@@ -73,8 +72,6 @@ class Program:
         except BaseException:
             self._close()
             raise
-        finally:
-            self._is_running = False
         finally:
             self._places.append(None)
 
@@ -136,9 +133,7 @@ class Program:
         return next((place for function, place in lines if base + function not in stubs), None)
 
     def _running_line(self) -> Place | None:
-        if self._places or not self._is_running:
-            return self._places[-1] if self._places else None
-        return self._line_of(self.process.running_frames())
+        return self._places[-1] if self._places else self._line_of(self.process.running_frames())
 
     def _show_printed(self) -> None:
         printed, self._printed = self._printed, []
