@@ -1,6 +1,4 @@
 // One thread for each element, in CUDA C++.
-//
-// Expected: full-marks
 
 __global__ void add(const float* a, const float* b, float* out, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

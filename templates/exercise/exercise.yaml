@@ -13,10 +13,5 @@ speed:
     - {within: 1.6, points: 40}
 hints:
   - Give every element a thread of its own. How many blocks does that take?
-{%- if suffix == ".cu" %}
-  - blockIdx.x * blockDim.x + threadIdx.x is the thread's index. The last block may have spare threads.
-  - Write out[i] under "if (i < n)", and launch (n + THREADS - 1) / THREADS blocks.
-{%- else %}
-  - cuda.grid(1) is the thread's index in the whole grid. The last block may have spare threads.
-  - Write out[i] under "if i < out.size", and launch (out.size + THREADS - 1) // THREADS blocks.
-{%- endif %}
+  - The thread's index in the grid is {{ "blockIdx.x * blockDim.x + threadIdx.x" if suffix == ".cu" else "cuda.grid(1)" }}. The last block may have spare threads.
+  - Write out[i] under {{ '"if (i < n)", and launch (n + THREADS - 1) /' if suffix == ".cu" else '"if i < out.size", and launch (out.size + THREADS - 1) //' }} THREADS blocks.

@@ -44,7 +44,9 @@ def test_a_cu_file_is_a_solution_only_if_it_defines_solve(scale):
     exercise, before = find_exercise(scale), solutions_of(find_exercise(scale))
     (scale / "solutions/kernels.cu").write_text("__global__ void k() { }")
     assert (solutions_of(exercise), offered_languages(exercise)) == (before, ["numba"])
-    (scale / "solutions/kernels.cu").write_text("// Expected: full-marks\nvoid solve() { }")
+    (scale / "solutions/good_cuda.cu").write_text("// Expected: slow\nvoid solve() { }")
+    assert offered_languages(exercise) == ["numba"]
+    (scale / "solutions/good_cuda.cu").write_text("void solve() { }")
     assert offered_languages(exercise) == ["numba", "cuda"]
     (scale / "solutions/kernels.cu").write_text("void solve() { }")
     with pytest.raises(ExerciseError, match="// Expected: slow"):

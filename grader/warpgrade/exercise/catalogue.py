@@ -12,7 +12,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, course_folder, ids_in
 from warpgrade.exercise.spec import Spec
-from warpgrade.files import decode_text, text_of
+from warpgrade.files import decode_text
 from warpgrade.findings import ERROR_KINDS
 from warpgrade.languages import DEFAULT, SUFFIXES
 from warpgrade.languages.cuda import CUDA
@@ -180,10 +180,8 @@ def solutions_of(exercise: Exercise) -> list[Solution]:
 
 def _read_solution(path: Path) -> Solution | None:
     """None for a `.cu` file that only holds kernels."""
-    if path.stem == "reference":
-        is_answer = path.suffix != CUDA.suffix or not path.with_suffix(DEFAULT.suffix).exists()
-        if is_answer or defines_host_solve(text_of(path)):
-            return Solution(path, FULL_MARKS)
+    if path == _in_any_language(path.parent, "reference"):
+        return Solution(path, FULL_MARKS)
     source = decode_text(path.read_bytes())
     statement = _EXPECTED.search(source)
     if statement is None:
@@ -191,9 +189,11 @@ def _read_solution(path: Path) -> Solution | None:
             raise ExerciseError(
                 f'{path}:1: end its docstring with a line such as "Expected: slow".'
             )
-        if defines_host_solve(source):
-            raise ExerciseError(f'{path}:1: begin it with a line such as "// Expected: slow".')
-        return None
+        if not defines_host_solve(source):
+            return None
+        if path.stem.startswith(("good_", "reference")):
+            return Solution(path, FULL_MARKS)
+        raise ExerciseError(f'{path}:1: begin it with a line such as "// Expected: slow".')
     verdict = statement[1].rstrip("\"'.")
     if verdict not in VERDICTS:
         line = source.count("\n", 0, statement.start()) + 1

@@ -11,27 +11,10 @@ from rich.text import Text
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import Assessment, Course
 from warpgrade.exercise.location import course_folder
+from warpgrade.languages.cuda import names_in_cpp
 from warpgrade.practice.progress import Progress, Record
 from warpgrade.submission.sources import is_cuda
 from warpgrade.text import counted, printable
-
-_IN_CPP = {
-    "cuda.grid(1)": "blockIdx.x * blockDim.x + threadIdx.x",
-    "cuda.grid(2)": "blockIdx.x * blockDim.x + threadIdx.x, and the same with .y",
-    "cuda.gridsize(1)": "gridDim.x * blockDim.x",
-    "cuda.shared.array": "an array declared __shared__",
-    "cuda.const.array_like": "an array declared __constant__",
-    "cuda.syncthreads": "__syncthreads",
-    "cuda.syncwarp": "__syncwarp",
-    "cuda.threadfence": "__threadfence",
-    "cuda.atomic.add": "atomicAdd",
-    "cuda.atomic.max": "atomicMax",
-    "cuda.shfl_down_sync": "__shfl_down_sync",
-    "cuda.to_device": "cudaMalloc, then cudaMemcpy",
-    "cuda.device_array": "cudaMalloc",
-    "copy_to_host": "cudaMemcpy",
-    "cuda.stream": "cudaStreamCreate",
-}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -102,8 +85,6 @@ def render_hints(hints: tuple[str, ...], shown: int, work: str | None = None) ->
     for number, hint in enumerate(hints[:shown], start=1):
         label = Text(f"Hint {number} of {len(hints)}", "bold" if number == shown else "")
         table.add_row(label, plain(hint))
-    if is_cuda(work or ""):
-        text = " ".join(hints[:shown])
-        if pairs := [f"{old} is {new}" for old, new in _IN_CPP.items() if old in text]:
-            table.add_row("In C++", Text("\n".join(pairs)))
+    if is_cuda(work or "") and (names := names_in_cpp(" ".join(hints[:shown]))):
+        table.add_row("In C++", Text("\n".join(names)))
     return table

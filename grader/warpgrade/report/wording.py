@@ -1,5 +1,6 @@
 """Wording that all report formats share."""
 
+from warpgrade.languages.cuda import CUDA, names_in_cpp
 from warpgrade.model.peaks import CORES, CpuGain
 from warpgrade.result import (
     HIDDEN_TESTS,
@@ -30,7 +31,7 @@ def explain_part(result: Result, part: Part) -> str:
     if not result.correct:
         return "judged once every test passes"
     if part.name == "budgets":
-        return "\n".join(map(_budget, result.budgets))
+        return "\n".join(_budget(budget, result.language) for budget in result.budgets)
     return _speed(result.speed) + _cpu_gain(evidence_of(result).cpu_gain) if result.speed else ""
 
 
@@ -53,7 +54,7 @@ def _tally(result: Result) -> str:
     return tally
 
 
-def _budget(budget: BudgetResult) -> str:
+def _budget(budget: BudgetResult, language: str | None) -> str:
     bounds = (("at least", budget.min), ("at most", budget.max))
     allowed = " and ".join(
         f"{word} {_figure(bound)}" for word, bound in bounds if bound is not None
@@ -61,7 +62,10 @@ def _budget(budget: BudgetResult) -> str:
     found = f"{budget.counter} is {_figure(budget.value)}"
     if budget.met:
         return f"{found} ({allowed})"
-    return f"{found}; it must be {allowed} for {budget.points:g} points. {budget.advice}".rstrip()
+    advice = budget.advice
+    if language == CUDA.name and (names := names_in_cpp(advice)):
+        advice += f" In C++, {'; '.join(names)}."
+    return f"{found}; it must be {allowed} for {budget.points:g} points. {advice}".rstrip()
 
 
 def _speed(speed: SpeedResult) -> str:
