@@ -165,6 +165,10 @@ MISTAKES = {
         ("unsupported", "CUDA graphs (cudaGraphCreate)"),
     ),
     "a misspelt name": ("fil<<<1, n>>>(dev, n); // here", ("compile-error", "'fil'")),
+    "a shuffle with no mask": (
+        "[] __device__(int x) { return __shfl_down(x, 1); }; // here",
+        ("compile-error", "today's GPUs need __shfl_down_sync"),
+    ),
     "a missing definition": ("void helper();\nhelper(); // here", ("compile-error", "helper()")),
     "a library": ("#include <cublas_v2.h> // here", ("unsupported", "cuBLAS")),
 }

@@ -1,6 +1,10 @@
-// Streams, events, callbacks and occupancy, with launches spaced as Visual Studio does it.
+// Streams, events, callbacks and occupancy, with habits from Visual Studio and from GCC.
 // Expected: clean
+#include <nvToolsExt.h>
+#include <sm_20_atomic_functions.h>
+
 #include <cassert>
+#include <chrono>
 
 using namespace std;
 
@@ -17,6 +21,8 @@ static __global__ void advance(int* x) {
 }
 
 int main() {
+    nvtxRangePushA("main");
+    chrono::system_clock::time_point began = chrono::high_resolution_clock::now();
     const int n = 64, large = 64 << 10;
     int *host, *device, blocks, threads, called = 0;
     cudaMallocHost(&host, 2 * n * sizeof(int));
@@ -49,6 +55,7 @@ int main() {
     assert(card.deviceOverlap && threads == min(1024, card.maxThreadsPerBlock));
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, advance<7>, n, large);
     assert(blocks == card.sharedMemPerMultiprocessor / large);
+    assert(chrono::system_clock::now() > began);
     cudaDeviceReset();
     puts("ok");
 }

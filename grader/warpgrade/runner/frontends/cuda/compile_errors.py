@@ -39,6 +39,9 @@ _HINTS = {
         "A kernel can call only functions that are marked __device__."
     ),
     "call to __device__ function from __host__": "The host cannot call a __device__ function.",
+    "not supported for __shared__": (
+        "Shared memory starts unset: use a type with no initial values, and assign to it."
+    ),
     "call to global function": "Launch it: kernel<<<blocks, threads>>>(arguments).",
     "reference to __host__ variable": "Pass it as an argument, or declare it __constant__.",
     "variable.length array|must have constant size|cannot have 'static' storage": (
