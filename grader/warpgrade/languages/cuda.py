@@ -5,6 +5,24 @@ import re
 from warpgrade.languages.schema import CUDA_CPP_WORDS, Language, Remedies, Symbols
 
 _THRUST_OR_CUB = r"_ZN(?:3cub|6thrust)"
+_THRUST = r"N6thrust\d+THRUST_\d+_SM_\d+_NS"
+# Thrust fills and copies with CUB's general kernels, so only the template arguments tell.
+_HOUSEKEEPING = re.compile(
+    rf"""
+    _ZN3cub
+    # Other iterators compute or rearrange what passes through them.
+    (?! .* (?: (?<!normal)(?<!reverse)(?<!constant)(?<!counting) _iterator | putIterator ) )
+    \d+CUB_\d+_SM_\d+detail
+    (?: 8for_each13static_kernelINS2_12policy_hub_t12policy_350_tE[a-z]
+        (?: {_THRUST}8cuda_cub
+            (?: \d+__(?:fill|uninitialized_fill|uninitialized_copy)7functor
+              | 10__tabulate7functor .* 22compute_sequence_value )
+          # The constructors and destructors of a vector's elements.
+          | NS2_12op_wrapper_tI[a-z]{_THRUST}6detail23allocator_traits_detail )
+      | 9transform16transform_kernel .* 10policy1000E[a-z]NS7_10__identityE )
+    """,
+    re.VERBOSE,
+)
 
 CUDA = Language(
     name="cuda",
@@ -14,9 +32,7 @@ CUDA = Language(
     symbols=Symbols(
         generated=re.compile(_THRUST_OR_CUB),
         routine=re.compile(_THRUST_OR_CUB),
-        housekeeping=re.compile(
-            rf"{_THRUST_OR_CUB}.*8cuda_cub\d+__(?:fill|uninitialized_fill|uninitialized_copy)7functor"
-        ),
+        housekeeping=_HOUSEKEEPING,
     ),
     words=CUDA_CPP_WORDS,
     remedies=Remedies(
