@@ -56,6 +56,13 @@ void check_halves(void* memory) {
     assert(float(total[0]) == 64 && float(total[3]) == 96);
 }
 
+__global__ void intrinsics(double* x) {
+    __stcs(x, 0.5);
+    __stcg(x + 1, __ldca(x) + __ldcs(x));
+    assert(near(__tanhf(__ldlu(x + 1)), 0.7616, 0.001));
+    assert(__vaddus4(0x01f0, 0x0220 * x[1]) == 0x03ff && __vsadu4(0x0501, 0x0203 * x[1]) == 5);
+}
+
 template <class Real>
 __host__ __device__ void evaluate(Real x, double* out) {
     int exponent;
@@ -87,6 +94,7 @@ int main() {
     check_draws<curandStatePhilox4_32_10_t>(reinterpret_cast<float*>(memory));
     check_halves<half, half2>(memory);
     check_halves<nv_bfloat16, nv_bfloat162>(memory);
+    intrinsics<<<1, 1>>>(memory);
     check_functions<float>(memory, 1e-6);
     check_functions<double>(memory, 1e-14);
     puts("ok");

@@ -124,6 +124,7 @@ def evaluate(opcode, result, kinds, columns):
 def cases():
     yield from integer_cases()
     yield from bit_cases()
+    yield from packed_cases()
     yield from float_cases()
     yield from conversion_cases()
 
@@ -247,6 +248,34 @@ def bit_cases():
         yield f"szext.clamp.{k}", k, [k, "u32"], lambda a, b, k=k: field(a, 0, min(b, 32), k)
         yield f"szext.wrap.{k}", k, [k, "u32"], lambda a, b, k=k: field(a, 0, b % 32, k)
     yield "fns.b32", "b32", ["b32", "b32", "s32"], nth_set_bit
+
+
+def packed_cases():
+    def model(function, count, kind, last_step):
+        bits = 32 // count
+        piece = f"{kind[0]}{bits}"
+
+        def on_words(a, b, c):
+            shifts = range(0, 32, bits)
+            values = [function(*(number((x >> s) % 2**bits, piece) for x in (a, b))) for s in shifts]
+            if last_step == ".add":
+                return c + sum(values)
+            values = [clamp(value, piece) if last_step else value for value in values]
+            return sum(value % 2**bits << s for value, s in zip(values, shifts, strict=True))
+
+        return on_words
+
+    def mean(a, b):
+        return math.ceil((a + b) / 2) if a + b > 0 else (a + b) // 2
+
+    operations = {"add": operator.add, "sub": operator.sub, "avrg": mean, "min": min, "max": max}
+    operations["absdiff"] = lambda a, b: abs(a - b)
+    for count, k in itertools.product((2, 4), ("s32", "u32")):
+        for name, function in operations.items():
+            for step in ("", ".sat", ".add") if name in ("sub", "absdiff") else ("",):
+                opcode = f"v{name}{count}.{k}.{k}.{k}{step}"
+                yield opcode, "u32", [k, k, "u32"], model(function, count, k, step)
+        yield f"vset{count}.{k}.{k}.lt", "u32", [k, k, "u32"], model(operator.lt, count, k, "")
 
 
 def ieee(function, kind, mode):

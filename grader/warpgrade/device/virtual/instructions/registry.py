@@ -15,6 +15,7 @@ from warpgrade.device.virtual.instructions import (  # noqa: F401
     integer,
     memory,
     moves,
+    packed,
     refused,
     sync,
     tensor,

@@ -206,7 +206,8 @@ def shuffle(out: Builder, op: Opcode, instruction: Instruction) -> None:
 
 @lowering("vote", cost=_WARP_OPERATION)
 def vote(out: Builder, op: Opcode, instruction: Instruction) -> None:
-    op.need("sync")
+    if not op.take("sync"):
+        raise Unsupported("no GPU since Volta has it: use __all_sync, __any_sync or __ballot_sync")
     mode = op.need("all", "any", "uni", "ballot")
     op.finish()
     result, predicate, members = instruction.operands
