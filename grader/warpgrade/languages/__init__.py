@@ -27,6 +27,11 @@ def remedies_at(place: Place | None) -> Remedies:
     return (CUDA if in_cpp else DEFAULT).remedies
 
 
+def is_trusted(kernel: str) -> bool:
+    patterns = (each.symbols.trusted for each in LANGUAGES.values())
+    return any(pattern and pattern.match(kernel) for pattern in patterns)
+
+
 def words_for(kernel: str) -> Words:
     """The words of the language that a kernel is written in, going by its symbol."""
     matches = (each.words for each in LANGUAGES.values() if each.symbols.generated.match(kernel))

@@ -33,6 +33,7 @@ CUDA = Language(
         generated=re.compile(_THRUST_OR_CUB),
         routine=re.compile(_THRUST_OR_CUB),
         housekeeping=_HOUSEKEEPING,
+        trusted=re.compile(_THRUST_OR_CUB),
     ),
     words=CUDA_CPP_WORDS,
     remedies=Remedies(

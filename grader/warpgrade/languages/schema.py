@@ -57,6 +57,8 @@ class Symbols:
     """The library's own kernels that compute, such as a sum."""
     housekeeping: re.Pattern[str]
     """The library's own kernels that only copy or fill."""
+    trusted: re.Pattern[str] | None = None
+    """The library's own kernels that race, or read unwritten shared memory, harmlessly."""
     array_header_words: int | None = None
     """How many 8-byte words of an array argument come before its extents and strides, if any."""
     arrays_are_structs: bool = False

@@ -257,7 +257,9 @@ def packed_cases():
 
         def on_words(a, b, c):
             shifts = range(0, 32, bits)
-            values = [function(*(number((x >> s) % 2**bits, piece) for x in (a, b))) for s in shifts]
+            values = [
+                function(*(number((x >> s) % 2**bits, piece) for x in (a, b))) for s in shifts
+            ]
             if last_step == ".add":
                 return c + sum(values)
             values = [clamp(value, piece) if last_step else value for value in values]

@@ -31,3 +31,23 @@ def test_an_unknown_instruction_or_modifier_is_named(instruction):
     (finding,) = bench.findings()
     assert finding.kind == "unsupported"
     assert instruction.split()[0] in finding.message
+
+
+@pytest.mark.parametrize(
+    "statement, words",
+    [
+        ("a[0] = (long long)new int;", "malloc or new inside a kernel"),
+        ("free((void*)a[0]);", "free or delete inside a kernel"),
+        ("a[0] = tex1Dfetch<int>(a[0], 0);", "textures"),
+        ("surf1Dwrite(1, a[0], 0);", "surfaces"),
+        ("a[0] = elsewhere(1);", "a call to elsewhere, which is not defined in the kernel's own"),
+    ],
+)
+def test_what_cpp_asks_for_is_refused_in_its_words(statement, words):
+    bench = Bench()
+    source = f"__device__ int elsewhere(int);\n__global__ void k(long long* a) {{ {statement} }}"
+    with pytest.raises(DeviceError):
+        bench.launch(source, 1, 1, bench.zeros(2))
+    (finding,) = bench.findings()
+    assert (finding.kind, finding.line) == ("unsupported", 2)
+    assert words in finding.message

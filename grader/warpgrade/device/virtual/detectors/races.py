@@ -101,8 +101,7 @@ class Races(Detector):
             return
         assert context.step.access
         run.program.tallies[context.index].reported = 1
-        # Only cooperative groups use this memory, and they count on a shuffle to order it.
-        if (array := context.array_at(start)) and array.name == RESERVED_SHARED.name:
+        if _is_within_library(context, old, start):
             return
         place = run.place_of(run.program.sites[old.site])
         element = context.element_at(start + run.machine.offsets[lane])
@@ -119,6 +118,14 @@ class Races(Detector):
             note=later,
             other_note=earlier,
         )
+
+
+def _is_within_library(context: WarpContext, old: AccessRecord, start: int) -> bool:
+    # Only cooperative groups use this memory, and they count on a shuffle to order it.
+    if (array := context.array_at(start)) and array.name == RESERVED_SHARED.name:
+        return True
+    is_students = context.step.place or context.run.program.sites[old.site].place
+    return bool(context.run.machine.trusted and not is_students)
 
 
 def _verb(kind: AccessKind) -> str:

@@ -177,7 +177,8 @@ def start_block(address: Value) -> None:
     block.running, block.fenced, block.python_calls = 1, 0, 0
     machine.l1_clock += machine.l1_sectors
     fill(block.shared, state.POISON, block.shared_bytes)
-    fill(block.shared + block.shared_bytes, state.NEVER_WRITTEN, block.shared_bytes)
+    taint = select(machine.trusted != 0, constant(0, U32), state.NEVER_WRITTEN)
+    fill(block.shared + block.shared_bytes, taint, block.shared_bytes)
     grid = machine.grid
     position = index % grid[0], index / grid[0] % grid[1], index / grid[0] / grid[1]
     for warp in _warps(block):

@@ -140,6 +140,7 @@ class Machine(ctypes.Structure):
         *_fields(c_uint64, "next_block block_count block_starts last_block_start"),
         *_fields(c_uint32, "checking counting tracing launch watch released"),
         *_fields(c_uint32, "entry local_bytes stack_bytes taint_bytes"),
+        ("trusted", c_uint32),  # whether the kernel is one of `Symbols.trusted`
         ("grid", c_uint32 * 3),
         ("block_index_rows", c_uint32 * 3),
         ("offsets", c_uint32 * WARP),  # each lane's offset in the region that is being accessed

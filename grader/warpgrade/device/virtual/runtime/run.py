@@ -19,6 +19,7 @@ from warpgrade.device.virtual.runtime.memory import Memory, zeros
 from warpgrade.device.virtual.runtime.names import Array, coordinates, kernel_title, source_name
 from warpgrade.device.virtual.runtime.slots import BlockLayout, BlockSlot
 from warpgrade.findings import Place
+from warpgrade.languages import is_trusted
 from warpgrade.model.cards import Card
 from warpgrade.model.timeline import Timeline
 from warpgrade.protocol.commands import DeviceError, Launch
@@ -76,6 +77,7 @@ class Run:
         machine.block_index_rows[:] = [program.rows[row] for row in BLOCK_INDEX]
         machine.local_bytes, machine.taint_bytes = layout.local_bytes, layout.taint_bytes
         machine.stack_bytes = program.storage.stack_bytes * state.WARP
+        machine.trusted = is_trusted(self.launch.kernel)
         machine.checking, machine.counting = self.settings.checks, self.settings.counters
         machine.launch, machine.released = machine.launch + 1, 0
         self.order_everything()
