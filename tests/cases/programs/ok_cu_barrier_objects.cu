@@ -69,6 +69,22 @@ __global__ void hand_over(int* out) {
     if (t >= 32) out[63 - t] = total;
 }
 
+// The last thread to arrive adds up what all have written.
+__global__ void sum_on_completion(int* out) {
+    __shared__ int values[N], total;
+    auto add_up = [] {
+        total = 0;
+        for (int value : values) total += value;
+    };
+    using Summing = cuda::barrier<cuda::thread_scope_block, decltype(add_up)>;
+    __shared__ std::aligned_storage_t<sizeof(Summing), alignof(Summing)> room;
+    if (threadIdx.x == 0) new (&room) Summing(N, add_up);
+    __syncthreads();
+    values[threadIdx.x] = 2;
+    reinterpret_cast<Summing&>(room).arrive_and_wait();
+    out[threadIdx.x] = total;
+}
+
 __global__ void copy_with_barrier(const int* in, int* out) {
     __shared__ Barrier gate;
     __shared__ alignas(16) int tile[N];
@@ -114,6 +130,8 @@ int main() {
     expect(N, 2, [](int t) { return N - 1 + t; });
     hand_over<<<1, 64>>>(out);
     expect(32, 1, [](int t) { return 10 * t; });
+    sum_on_completion<<<1, N>>>(out);
+    expect(N, 1, [](int) { return 2 * N; });
     copy_with_barrier<<<1, N>>>(in, out);
     expect(N, 1, [](int t) { return N - 1 - t; });
     two_stages<<<1, N>>>(in, out);

@@ -265,15 +265,18 @@ class Fences:
         machine.time += 1
         flags = {lane: start + machine.offsets[lane] for lane in lanes_of(mask)}
         seen: dict[int, int] = defaultdict(int)
-        for lane, flag in flags.items() if context.step.results else ():
-            seen[self._released_at.get(flag, 0)] |= 1 << lane
+        releases = access.kind >= AccessKind.ATOMIC and context.block.fenced
+        for lane, flag in flags.items():
+            if context.step.results:
+                seen[self._released_at.get(flag, 0)] |= 1 << lane
+            if releases:  # Lanes take turns, so each sees the lower ones' updates.
+                self._released_at[flag] = machine.time
         self._acquires[block] += (
             SyncPoint.of(context, lanes, at) for at, lanes in seen.items() if at
         )
-        if access.kind >= AccessKind.ATOMIC and context.block.fenced:
+        if releases:
             machine.released = 1
             self._releases[block].append(SyncPoint.of(context, mask))
-            self._released_at.update(dict.fromkeys(flags.values(), machine.time))
             # Cooperative groups in C++ make the grid's barrier from a counter in this workspace.
             if start == self._workspace and next(self._arrivals) % machine.block_count == 0:
                 context.run.order_everything()
