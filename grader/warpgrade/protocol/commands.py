@@ -153,6 +153,9 @@ class Module:
     """The module's `__device__` and `__constant__` variables."""
 
 
+CPP_MARK = b"// @language c++"
+
+
 @dataclass(frozen=True)
 class LoadModule(Command[Module]):
     """Load PTX text.
@@ -162,6 +165,12 @@ class LoadModule(Command[Module]):
     each axis, the index and the extent as 64-bit registers or literals:
 
         // @index tile %rd7 16 %rd9 16
+
+    A checked build of C++ holds `CPP_MARK`, and may lack some of the kernels. It describes the
+    student's variables by their symbol, name, kind, bytes in an element, extents ("-" for none),
+    and the line (0 if unknown) and percent-encoded file of their declaration:
+
+        // @variable _ZZ1kE4tile tile plain 4 [16][17] 12 matmul.cu
     """
 
     ptx: bytes = field(repr=False)
@@ -201,6 +210,7 @@ class ArrayName:
     name: str
     address: int
     itemsize: int
+    """0 for a pointer that points to no device memory."""
     shape: tuple[int, ...]
     strides: tuple[int, ...]
 

@@ -49,9 +49,9 @@ def run_compiled(gpu: Forwarder, command: CommandLine, on_card: bool) -> set[tup
     """
     main, capability = command.sources[0], gpu.info.compute_capability if on_card else CAPABILITY
     with tempfile.TemporaryDirectory(prefix="warpgrade-") as folder:
-        executable = Builder(gpu.code, Path(folder), command.options, capability).build(
-            command.sources
-        )
+        executable = Builder(
+            gpu.code, Path(folder), command.options, capability, checked=gpu.runs_checked_builds
+        ).build(command.sources)
         try:
             program = Program(
                 gpu, executable, [f"./{main.stem}", *command.arguments], captured=False

@@ -115,7 +115,7 @@ class VirtualBackend:
 
     def _allocate(self, command: cmd.Allocate) -> int:
         allocation = self._memory.allocate(command.size, managed=command.managed)
-        allocation.name = command.name[:80]
+        allocation.name = allocation.host_name = command.name[:80]
         allocation.device, allocation.origin = command.device, command.origin
         return allocation.start
 

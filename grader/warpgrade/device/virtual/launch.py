@@ -64,7 +64,7 @@ class Launcher:
     def launch(self, module: LoadedModule, launch: Launch, settings: Configure) -> Run:
         """Run the kernel, and return its last run. A timed launch may need two."""
         for array in launch.arrays:
-            if allocation := self._gpu.memory.nearest(array.address):
+            if array.itemsize and (allocation := self._gpu.memory.nearest(array.address)):
                 allocation.name = array.name[:80]
         if settings.counters or not self.is_timed:
             return self._run(module, launch, settings)

@@ -6,6 +6,7 @@ import struct
 from collections.abc import Sequence
 
 from warpgrade.protocol.commands import ArrayName
+from warpgrade.runner.cpp.marks import pointer_sizes
 from warpgrade.runner.driver.handles import LaunchLabel, Spans
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/|__launch_bounds__\s*\([^)]*\)", re.DOTALL)
@@ -28,7 +29,8 @@ _ITEM_BYTES = {
 class Signatures:
     """The kernels declared in one C++ source. Calling it labels a launch of one of them."""
 
-    def __init__(self, source: str, device_memory: Spans) -> None:
+    def __init__(self, source: str, device_memory: Spans, checked_ptx: bytes = b"") -> None:
+        self._pointer_sizes = pointer_sizes(checked_ptx)
         self._source = source
         self._device_memory = device_memory
 
@@ -47,10 +49,10 @@ class Signatures:
         title, parameters = self.declaration(kernel)
         if len(parameters) != len(arguments):
             return LaunchLabel(title)
-        arrays = map(self._array, parameters, arguments)
+        arrays = map(functools.partial(self._array, kernel), parameters, arguments)
         return LaunchLabel(title, [array for array in arrays if array])
 
-    def _array(self, parameter: str, argument: bytes) -> ArrayName | None:
+    def _array(self, kernel: str, parameter: str, argument: bytes) -> ArrayName | None:
         if match := _ARRAY.search(parameter.strip()):
             # A `CArray` is its address, its size, its shape and its strides.
             axes = int(match[2])
@@ -61,15 +63,18 @@ class Signatures:
             return ArrayName(match[3], address, itemsize, tuple(sizes[:axes]), tuple(sizes[axes:]))
         if (match := _POINTER.match(parameter.strip())) and len(argument) == 8:
             address = int.from_bytes(argument, "little")
-            span, itemsize = self._device_memory.find(address), _item_bytes(match[1]) or 1
-            if span:
-                count = (span.address + span.size - address) // itemsize
-                return ArrayName(match[2] or match[3], address, itemsize, (count,), (itemsize,))
+            name = match[2] or match[3]
+            if not (span := self._device_memory.find(address)):
+                return ArrayName(name, address, 0, (), ())
+            declared = 8 if "*" in match[1] else _item_bytes(match[1])
+            itemsize = declared or self._pointer_sizes.get((kernel, name), 1)
+            count = (span.address + span.size - address) // itemsize
+            return ArrayName(name, address, itemsize, (count,), (itemsize,))
         return None
 
 
 def _item_bytes(spelling: str) -> int | None:
-    """The size of a C++ type, or None for the program's own, which is then counted in bytes."""
+    """The size of a C++ type, or None for one of the program's own."""
     name = "".join(_QUALIFIER.sub("", spelling).split())
     if name[-1:] in ("2", "3", "4") and name[:-1] in _ITEM_BYTES:
         return _ITEM_BYTES[name[:-1]] * int(name[-1])

@@ -167,6 +167,10 @@ class Forwarder:
         self.managed.host_waited()
         self.waits += 1
 
+    @property
+    def runs_checked_builds(self) -> bool:
+        return self.wants_checked_builds and self.info.kind == "virtual"
+
     @contextlib.contextmanager
     def building(self, build: Build) -> Iterator[None]:
         """Attach `build` to the modules that this thread loads inside the block."""

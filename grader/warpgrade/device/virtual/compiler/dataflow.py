@@ -127,6 +127,15 @@ def mark_polling(blocks: list[BasicBlock], loops: list[Loop]) -> None:
         _mark_as_poll(step)
 
 
+def copying_loads(blocks: list[BasicBlock]) -> set[Step]:
+    """The loads whose results are stored and have no other use, as in the copy of a struct."""
+    used: set[Row | None] = {block.condition for block in blocks}
+    for step in _steps(blocks):
+        is_store = step.access and step.access.kind > AccessKind.ATOMIC
+        used.update(step.arguments[:1] if is_store else step.arguments)
+    return {s for s in _steps(blocks) if s.access and s.results and used.isdisjoint(s.results)}
+
+
 def written_pointers(blocks: list[BasicBlock]) -> set[frozenset[Row]]:
     """For each write to global memory, the arguments and constants that its address comes from."""
     roots: dict[Row, frozenset[Row]] = {}

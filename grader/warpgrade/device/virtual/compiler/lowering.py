@@ -5,17 +5,20 @@ call. A frame holds a number that says where to return to, the results, the para
 variables and, in a recursive function, its registers while it is calling.
 """
 
+import functools
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from warpgrade.device.ptx import syntax as ptx
+from warpgrade.device.virtual.compiler.inlining import inlined
 from warpgrade.device.virtual.compiler.layout import lay_out
 from warpgrade.device.virtual.instructions import control
 from warpgrade.device.virtual.instructions.refused import refuse_missing_function
 from warpgrade.device.virtual.instructions.registry import cost_of, lower_instruction
 from warpgrade.device.virtual.ir.builder import Builder
+from warpgrade.device.virtual.ir.declarations import Declaration
 from warpgrade.device.virtual.ir.program import RESERVED_SHARED, Storage
 from warpgrade.device.virtual.ir.steps import (
     BasicBlock,
@@ -42,8 +45,10 @@ class Build:
 
     module: ptx.Module
     addresses: Mapping[str, int]
-    """The addresses of its global and constant variables."""
+    """The addresses of its global and constant variables, and the pointers to its functions."""
     student_files: Mapping[str, str]
+    declarations: Mapping[str, Declaration] = field(default_factory=dict)
+    is_checked_cpp: bool = False
 
     def place(self, location: ptx.Location) -> Place | None:
         for file, line in location:
@@ -59,11 +64,8 @@ class Lowered:
     entry: BasicBlock
     loops: list[Loop]
     storage: Storage
-
-
-def function_address(module: ptx.Module, name: str) -> int:
-    """The value of a pointer to the function. It is only a number, and addresses no memory."""
-    return 16 * (1 + list(module.functions).index(name))
+    refused: set[str]
+    """The instructions that fail the launch as unsupported if a thread reaches them."""
 
 
 class CallGraph:
@@ -127,12 +129,26 @@ class _Function:
         self.labels: dict[str, BasicBlock] = defaultdict(BasicBlock)
         self.frame: dict[str, int] = {}
         self.saved: dict[ptx.Register, int] = {}
-        self.frame_bytes = 0 if self.is_kernel else self._plan_frame()
+        self.frame_bytes = self._plan_kernel_frame() if self.is_kernel else self._plan_frame()
         self.reach = max([self.frame_bytes, *self._plan_calls()])
         layout = function.parameter_layout() if self.is_kernel else ()
         self.arguments = {
             v.name: p.offset for v, p in zip(function.parameters, layout, strict=False)
         }
+
+    def _plan_kernel_frame(self) -> int:
+        """Only the student's variables get slots. The libraries' would use them all up."""
+        build = self.kernel.build
+        if not build.is_checked_cpp:
+            return 0
+        hidden = {
+            key: variable
+            for key, variable in self.function.variables.items()
+            if variable.space == "local" and variable.name not in build.declarations
+        }
+        offsets, end = ptx.pack(hidden.values(), 0)
+        self.frame = dict(zip(hidden, offsets, strict=True))
+        return ptx.aligned(end, _FRAME_ALIGNMENT)
 
     def _plan_frame(self) -> int:
         function = self.function
@@ -184,13 +200,15 @@ class _Function:
         try:
             self.lower(instruction)
         except Unsupported as error:
-            control.refuse(
-                out, f"{instruction.opcode} ({error})" if str(error) else instruction.opcode
-            )
+            self._refuse(f"{instruction.opcode} ({error})" if str(error) else instruction.opcode)
         except _MALFORMED:
-            control.refuse(out, f"{instruction.opcode} (with these operands)")
+            self._refuse(f"{instruction.opcode} (with these operands)")
         if guarded:
             out.end_block(after, then=after)
+
+    def _refuse(self, what: str) -> None:
+        self.kernel.refused.add(what)
+        control.refuse(self.kernel.builder, what)
 
     def lower(self, instruction: ptx.Instruction) -> None:
         lower_instruction(self.kernel.builder, instruction)
@@ -205,11 +223,11 @@ class _Function:
         elif name in build.addresses:
             address = build.addresses[name]
         elif variable and variable.space in ("shared", "local"):
-            address = self.kernel.storage.address(name, variable)
+            # Unrolling and inlining repeat a declaration, which is still one variable.
+            is_repeated = variable.space == "local" and variable.name in build.declarations
+            address = self.kernel.storage.address(variable.name if is_repeated else name, variable)
         elif name == RESERVED_SHARED.name:
             address = self.kernel.storage.address(name, RESERVED_SHARED)
-        elif name in build.module.functions:
-            address = function_address(build.module, name)
         else:
             return control.special_register(self.kernel.builder, name), symbol.offset
         return Constant(address, wide=address >= 2**32), symbol.offset
@@ -236,7 +254,7 @@ class _Function:
         else:
             after = BasicBlock()
             for name in self.kernel.calls.address_taken:
-                address, match = function_address(self.kernel.build.module, name), BasicBlock()
+                address, match = self.kernel.build.addresses[name], BasicBlock()
                 other = out.computed("setp.ne.u64", "pred", target, address)
                 out.end_block(following := BasicBlock(), match, condition=other)
                 self._enter(functions[name])
@@ -282,7 +300,8 @@ class _Function:
 class _Kernel:
     def __init__(self, build: Build, function: ptx.Function) -> None:
         self.build, self.function = build, function
-        self.storage = Storage()
+        self.storage = Storage(declarations=build.declarations, is_checked_cpp=build.is_checked_cpp)
+        self.refused: set[str] = set()
         self.calls = CallGraph(build.module, function)
         self.main = _Function(self, function)
         self.builder = Builder(self.main)
@@ -292,6 +311,9 @@ class _Kernel:
 
 
 def lower(build: Build, function: ptx.Function) -> Lowered:
+    if build.is_checked_cpp:
+        is_recursive = functools.cache(CallGraph(build.module, function).is_recursive)
+        function = inlined(build.module, function, is_recursive)
     kernel = _Kernel(build, function)
     everything = [*kernel.functions.values(), kernel.main]
     for each in everything:
@@ -305,4 +327,4 @@ def lower(build: Build, function: ptx.Function) -> Lowered:
     layouts = [lay_out(each.entry) for each in everything]
     blocks = [block for order, _ in layouts for block in order]
     loops = [loop for _, found in layouts for loop in found]
-    return Lowered(blocks, kernel.main.entry, loops, kernel.storage)
+    return Lowered(blocks, kernel.main.entry, loops, kernel.storage, kernel.refused)

@@ -1,7 +1,9 @@
 """A loaded module, and the linker that turns its kernels into the machine's instructions."""
 
 import ctypes
+import dataclasses
 import functools
+import re
 import struct
 from collections.abc import Iterator, Sequence
 
@@ -12,13 +14,14 @@ from warpgrade.device.assembler import assemble
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Literal, Register, Symbol, Variable
 from warpgrade.device.virtual.compiler import dataflow
 from warpgrade.device.virtual.compiler.layout import assign_rows
-from warpgrade.device.virtual.compiler.lowering import Build, Lowered, function_address, lower
+from warpgrade.device.virtual.compiler.lowering import Build, Lowered, lower
 from warpgrade.device.virtual.compiler.ptxas import longest_chain, uniform_atomics
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.races import MAX_SITES, SITE_SHIFT
 from warpgrade.device.virtual.detectors.uninitialized import propagate
 from warpgrade.device.virtual.ir.builder import literal_bits, run_action
-from warpgrade.device.virtual.ir.program import Program
+from warpgrade.device.virtual.ir.declarations import declarations_in
+from warpgrade.device.virtual.ir.program import MAX_LOCAL_BYTES, Program
 from warpgrade.device.virtual.ir.steps import BasicBlock, Step, TaintRule, Unsupported
 from warpgrade.device.virtual.jit.units import library
 from warpgrade.device.virtual.machine import scheduling
@@ -34,6 +37,7 @@ _SPACES = {"global": Space.GLOBAL, "const": Space.CONSTANT}
 _LIBRARY_CONSTANTS = ("_ZN4cuda3std", "_ZN4cuda9__")
 """Prefixes of the C++ library's constants. NVRTC emits hundreds, and kernels hardly use any."""
 MAX_STEPS = 500_000
+_PACKING = re.compile(r"(?:mov|ld|st|and|or|shl|shr|shf|prmt|bfi|bfe)\.|cvt\.[su]\d+\.[su]\d+$")
 
 
 def _parse(text: bytes) -> ptx.Module:
@@ -48,10 +52,15 @@ class LoadedModule:
         self._text, self._card, self._memory = command.ptx, card, memory
         self.variables: dict[str, Allocation] = {}
         self._programs: dict[tuple[str, bool], Program] = {}
-        self.plain = self._load(command.ptx, command)
-        self.checked = (
-            self._load(command.checked_ptx, command) if command.checked_ptx else self.plain
+        self._files, self._declarations = (
+            command.student_files,
+            declarations_in(command.checked_ptx),
         )
+        self._functions: dict[str, int] = {}
+        """Each function's pointer, which is only a number. Both builds must agree on it."""
+        self.checked = self.plain = self._load(_parse(command.ptx), command.ptx)
+        if command.checked_ptx:
+            self._load_checked(command.checked_ptx)
 
     def describe(self, handle: int) -> cmd.Module:
         kernels = {name: k.parameter_layout() for name, k in self.plain.module.kernels.items()}
@@ -67,9 +76,29 @@ class LoadedModule:
         checked = checked and self.checked is not self.plain and name in self.checked.module.kernels
         if (name, checked) not in self._programs:
             build = self.checked if checked else self.plain
-            lowered = lower(build, build.module.kernels[name])
-            self._programs[name, checked] = link(lowered, detectors)
+            if build.is_checked_cpp:
+                program = self._checked_cpp(name, detectors) or self.program(name, False, detectors)
+            else:
+                program = link(lower(build, build.module.kernels[name]), detectors)
+            self._programs[name, checked] = program
         return self._programs[name, checked]
+
+    def _checked_cpp(self, name: str, detectors: Sequence[Detector]) -> Program | None:
+        """None if this build could fail a launch that the plain one would run."""
+        kernel, original = self.checked.module.kernels[name], self.kernel(name)
+        try:
+            lowered = lower(self.checked, kernel)
+            storage = lowered.storage
+            if lowered.refused or storage.of(Space.SHARED):
+                plain = lower(self.plain, original)
+                storage.plain_shared_bytes = plain.storage.bytes_of(Space.SHARED)
+                if lowered.refused - plain.refused:
+                    return None
+            fits = storage.bytes_of(Space.LOCAL) + storage.stack_bytes <= MAX_LOCAL_BYTES
+            is_alike = kernel.parameter_layout() == original.parameter_layout()
+            return link(lowered, detectors) if fits and is_alike else None
+        except Unsupported:
+            return None
 
     def resources(self, name: str) -> cmd.KernelInfo:
         """The registers and memory that the kernel needs, according to the real assembler."""
@@ -83,8 +112,35 @@ class LoadedModule:
         # The PTX targets the virtual GPU's sm_80, which may be newer than the modelled card.
         return assemble(self._text, max(self._card.compute_capability, (8, 0))).kernels
 
-    def _load(self, text: bytes, command: cmd.LoadModule) -> Build:
-        module = _parse(text)
+    def _load_checked(self, text: bytes) -> None:
+        if cmd.CPP_MARK not in text:
+            self.checked = self._load(_parse(text), text)
+            return
+        try:
+            module = _parse(text)
+            # A compiler numbers its strings and tables afresh in each build.
+            own = self.plain.module.variables
+            private = {
+                name: f"{name}~checked"
+                for name, variable in module.variables.items()
+                if "$" in name and variable.space in _SPACES and own.get(name, variable) != variable
+            }
+            for name, renamed in private.items():
+                module.variables[renamed] = dataclasses.replace(
+                    module.variables[name], name=renamed
+                )
+            build = self._load(module, text)
+        except DeviceError:
+            return  # The plain build still runs.
+        addresses = {
+            **build.addresses,
+            **{it: build.addresses.get(private[it], 0) for it in private},
+        }
+        self.checked = dataclasses.replace(build, addresses=addresses, is_checked_cpp=True)
+
+    def _load(self, module: ptx.Module, text: bytes) -> Build:
+        for name in module.functions:
+            self._functions.setdefault(name, 16 * (1 + len(self._functions)))
         fresh = [
             variable
             for name, variable in module.variables.items()
@@ -95,22 +151,23 @@ class LoadedModule:
         ]
         for variable in fresh:
             allocation = self._memory.allocate(variable.size, _SPACES[variable.space])
+            allocation.declaration = self._declarations.get(variable.name)
             allocation.name = source_name(variable.name)
             self.variables[variable.name] = allocation
         for variable in fresh:
-            data = b"".join(self._initial(module, variable, value) for value in variable.initial)
+            data = b"".join(self._initial(variable, value) for value in variable.initial)
             padded = data.ljust(variable.size, b"\0")
             self.variables[variable.name].write(0, np.frombuffer(padded, np.uint8))
         addresses = {name: allocation.start for name, allocation in self.variables.items()}
-        return Build(module, addresses, command.student_files)
+        return Build(module, self._functions | addresses, self._files, self._declarations)
 
-    def _initial(self, module: ptx.Module, variable: Variable, value: Literal | Symbol) -> bytes:
+    def _initial(self, variable: Variable, value: Literal | Symbol) -> bytes:
         size = TYPE_BYTES[variable.type]
         try:
             if isinstance(value, Literal):
                 bits = literal_bits(value, variable.type)
-            elif value.name in module.functions:
-                bits = function_address(module, value.name)
+            elif value.name in self._functions:
+                bits = self._functions[value.name]
             else:
                 bits = self.variables[value.name].start + value.offset
         except (KeyError, OverflowError, Unsupported, struct.error) as error:
@@ -188,7 +245,7 @@ def _encode_steps(program: Program) -> None:
             rows = [program.rows[row] for row in (*step.results, *step.arguments)]
             instruction.operands[: len(rows)] = rows
             instruction.results, instruction.arguments = len(step.results), len(step.arguments)
-            instruction.taint_rule = step.rule
+            instruction.taint_rule = _taint_rule(step)
     for block, span in program.spans.items():
         head, last = program.instructions[span.start], program.instructions[span[-1]]
         head.cycles, head.load_stages = longest_chain(block)
@@ -197,9 +254,18 @@ def _encode_steps(program: Program) -> None:
             last.targets[slot] = program.spans.get(successor, span).start
 
 
+def _taint_rule(step: Step) -> TaintRule:
+    if step.rule != TaintRule.MIX:
+        return step.rule
+    if step.is_copy:
+        return TaintRule.COPY
+    return TaintRule.PACK if _PACKING.match(step.opcode) else TaintRule.MIX
+
+
 def _encode_accesses(program: Program) -> None:
     """Fill in what the counters and the race detector need to know of each memory access."""
     aggregated = uniform_atomics(program.blocks)
+    copying = dataflow.copying_loads(program.blocks)
     may_race = dataflow.blocks_that_may_race(program.blocks)
     read = {row for step in program.steps for row in step.arguments if isinstance(row, Register)}
     site_numbers: dict[tuple[Place | None, str], int] = {}
@@ -220,4 +286,4 @@ def _encode_accesses(program: Program) -> None:
             )
             instruction.element_bytes, instruction.width = access.element_bytes, access.width
             instruction.releases, instruction.counted = access.releases, access.counted
-            instruction.aggregates = step in aggregated
+            instruction.aggregates, instruction.only_copied = step in aggregated, step in copying

@@ -6,6 +6,8 @@ axis, and `index_handler` tests those.
 """
 
 import functools
+import itertools
+import struct
 from collections import Counter
 from collections.abc import Mapping
 
@@ -19,11 +21,17 @@ from warpgrade.device.virtual.jit.values import constant, first_lane, popcount
 from warpgrade.device.virtual.machine import addresses
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import AccessKind, Event, Space
-from warpgrade.device.virtual.runtime.memory import Memory
-from warpgrade.device.virtual.runtime.names import shape_text, subscript
+from warpgrade.device.virtual.runtime.memory import Allocation, Memory
+from warpgrade.device.virtual.runtime.names import (
+    Array,
+    cpp_subscript,
+    is_in_cpp,
+    shape_text,
+    subscript,
+)
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.findings import Place
-from warpgrade.protocol.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError, Launch
 
 _OUT_OF_BOUNDS, _MISALIGNED = "out-of-bounds", "misaligned"
 
@@ -31,6 +39,11 @@ _DYNAMIC_SIZE = (
     "The launch gives the size of dynamic shared memory in bytes, not elements: raise it, or check "
     "the index."
 )
+_ITEM_SIZES = (2, 4, 8, 12, 16)
+_NULL_BYTES = 2**21
+"""No variable lies below this address."""
+_REACH = 2**33
+"""How far from its pointer an access can be, with an index of 32 bits and small elements."""
 
 
 class Bounds(Detector):
@@ -56,36 +69,48 @@ class Bounds(Detector):
         memory = self.gpu.memory
         allocation = memory.nearest(address)
         if allocation is None:
+            made = None
             message = _use_after_free(memory, address, "This copy uses") or (
                 f"This copy uses address {address:#x}, which is in no device array."
             )
         elif size >= 0 and 0 <= address - allocation.start <= allocation.size - size:
             return
         else:
+            made = allocation.origin if is_in_cpp(allocation.origin) else None
+            is_count = made and any(size == allocation.size * each for each in _ITEM_SIZES)
             message = (
                 f"This copy takes {size:,} bytes from byte {address - allocation.start:,} of "
-                f"{allocation.name or 'a device array'}, which has {allocation.size:,}. "
-                "Check its size, which is in bytes."
+                f"{allocation.host_name or allocation.name or 'a device array'}, which has "
+                f"{allocation.size:,}. "
+                + (_takes_bytes(allocation) if is_count else "Check its size, which is in bytes.")
             )
-        self.gpu.log.report(_OUT_OF_BOUNDS, place, message)
+        note = f"{allocation.size:,} bytes allocated here" if allocation and made else ""
+        self.gpu.log.report(_OUT_OF_BOUNDS, place, message, made, other_note=note)
         raise DeviceError("CUDA_ERROR_INVALID_VALUE", message)
 
     def _bad_index(self, context: WarpContext, lane: int, *_: int) -> None:
         values = [int(context.row(row).view("i8")[lane]) for row in context.step.arguments]
         shape = values[1::2]
-        # Numba has already added the extent to a negative index.
-        index = [i - n if i < 0 else i for i, n in zip(values[::2], shape, strict=True)]
+        index, is_cpp = values[::2], context.run.program.storage.is_checked_cpp
+        if not is_cpp:  # Numba has already added the extent to a negative index.
+            index = [i - n if i < 0 else i for i, n in zip(index, shape, strict=True)]
         axis = next(axis for axis, i in enumerate(index) if not 0 <= i < shape[axis])
         name = (context.step.indexing and context.step.indexing.name) or "array"
         if not self._is_first_report(context, lane, name):
             return
-        thread, element = context.thread(lane), subscript(name, index)
-        limit = f"{name}.shape[{axis}]"
+        thread = context.thread(lane)
+        element, limit = subscript(name, index), f"{name}.shape[{axis}]"
+        extent = f"has {shape_text(shape)}"
         where = f": index {index[axis]:,} is outside axis {axis}" if len(shape) > 1 else ""
+        if is_cpp:
+            element, limit = cpp_subscript(name, index), f"{shape[axis]:,}"
+            if where:
+                extent = f"is declared as {cpp_subscript(name, shape)}"
+                where = f": index {index[axis]:,} is outside its [{shape[axis]}]"
         context.run.report(
             _OUT_OF_BOUNDS,
             context.place,
-            f"{thread.capitalize()} uses {element}, but {name} has {shape_text(shape)}{where}. "
+            f"{thread.capitalize()} uses {element}, but {name} {extent}{where}. "
             + (_DYNAMIC_SIZE if _is_dynamic(context) else _advice(index[axis], limit)),
             note=f"{element} by {thread}",
         )
@@ -96,14 +121,18 @@ class Bounds(Detector):
         region, array = run.memory.regions[slot], context.array_at(address)
         thread = context.thread(lane)
         action = f"{thread.capitalize()} {'reads' if access.kind < AccessKind.ATOMIC else 'writes'}"
-        offset = address - region.start
+        offset, made, made_note = address - region.start, None, ""
         if slot == addresses.STACK_SLOT and not access.counted:
             context.crash("ran out of stack: its recursion goes too deep, or never stops")
         if array is None:
-            message = _use_after_free(run.memory, address, action) or (
-                f"{action} address {address:#x}, which is in no device array. Check that each "
-                "pointer is a device array, and that the launch's arguments match the kernel's "
-                "parameters."
+            message = (
+                _use_after_free(run.memory, address, action)
+                or _host_pointer(run.launch, address, action)
+                or (
+                    f"{action} address {address:#x}, which is in no device array. Check that each "
+                    "pointer is a device array, and that the launch's arguments match the kernel's "
+                    "parameters."
+                )
             )
         elif foreign := foreign_pointer(run.memory, run.launch, address, action):
             message = foreign
@@ -120,13 +149,19 @@ class Bounds(Detector):
             address = max(address, region.start + region.size) if offset >= 0 else address
             holder = "that" if " " in array.name else array.name
             elements = (region.start + region.size - array.start) // array.itemsize
-            message = (
-                f"{action} {array.element(address)}, but {holder} has {shape_text(array.shape)}. "
-                + _advice((address - array.start) // array.itemsize, f"{elements:,}")
-            )
+            advice = _advice((address - array.start) // array.itemsize, f"{elements:,}")
+            if array.declaration and len(array.shape) > 1:
+                advice = "Check each index against its own extent."
+            if (allocation := run.memory.nearest(address)) and is_in_cpp(allocation.origin):
+                made, made_note = allocation.origin, f"{allocation.size:,} bytes allocated here"
+                if offset >= 0 and _was_given_a_count(allocation, array, run.launch):
+                    advice = _takes_bytes(allocation)
+            message = f"{action} {array.element(address)}, but {holder} {array.extent}. {advice}"
         if self._is_first_report(context, lane, array.name if array else ""):
             note = f"{context.element_at(address)} by {thread}"
-            run.report(_OUT_OF_BOUNDS, context.place, message, note=note)
+            run.report(
+                _OUT_OF_BOUNDS, context.place, message, other=made, note=note, other_note=made_note
+            )
 
     def _is_first_report(self, context: WarpContext, lane: int, array: str) -> bool:
         """Report each thread and array once: one missing guard can overrun on many lines."""
@@ -140,6 +175,41 @@ def _advice(index: int, limit: str) -> str:
     if index < 0:
         return "Check that the index cannot go below 0 at the edge of the data."
     return f"Guard the access so that it runs only when the index is less than {limit}."
+
+
+def _was_given_a_count(allocation: Allocation, array: Array, launch: Launch) -> bool:
+    """Whether the bytes make no whole elements, or equal a size that the kernel is told."""
+    words = launch.parameters[: min(len(launch.parameters) // 4 * 4, 256)]
+    numbers = [number for (number,) in struct.iter_unpack("<i", words)]
+    counts = {*numbers, *(a * b for a, b in itertools.combinations_with_replacement(numbers, 2))}
+    return array.itemsize > 1 and (
+        allocation.size in counts or allocation.size % array.itemsize > 0
+    )
+
+
+def _takes_bytes(allocation: Allocation) -> str:
+    return (
+        f"cudaMalloc takes a size in bytes, and {allocation.size:,} looks like a count of "
+        "elements: multiply it by sizeof(type)."
+    )
+
+
+def _host_pointer(launch: Launch, address: int, action: str) -> str | None:
+    """The message for an access through a parameter that is no device pointer, if it is one."""
+    strays = [array for array in launch.arrays if not array.itemsize and is_in_cpp(launch.origin)]
+    nearest = min(strays, key=lambda array: abs(address - array.address), default=None)
+    if not nearest or abs(address - nearest.address) > (_REACH if nearest.address else _NULL_BYTES):
+        return None
+    name = nearest.name[:80]
+    if not nearest.address:
+        return (
+            f"{action} through {name}, which is a null pointer. Allocate it with cudaMalloc "
+            "before the launch."
+        )
+    return (
+        f"{action} through {name}, but {name} points to host memory, which a kernel cannot use. "
+        "Pass a pointer that comes from cudaMalloc, and move the data with cudaMemcpy."
+    )
 
 
 def _is_dynamic(context: WarpContext) -> bool:
@@ -157,10 +227,13 @@ def _use_after_free(memory: Memory, address: int, action: str) -> str | None:
         return None
     name, place = memory.freed[slot]
     where = f" at line {place.line}" if place else ""
-    return (
-        f"{action} {name or 'a device array'} after it was freed{where}. A pointer does not "
-        "keep an array alive: hold on to the array itself for as long as it is used."
+    advice = (
+        "Call cudaFree only after its last use."
+        if is_in_cpp(place)
+        else "A pointer does not keep an array alive: hold on to the array itself for as long as "
+        "it is used."
     )
+    return f"{action} {name or 'a device array'} after it was freed{where}. {advice}"
 
 
 def _report_misaligned(context: WarpContext, action: str, address: int) -> None:

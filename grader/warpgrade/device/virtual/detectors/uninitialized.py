@@ -4,13 +4,17 @@ Such values are followed by their *taint*. A byte of memory has a byte of taint:
 `NEVER_WRITTEN`, or the number of its *origin*, which is the read that first met the unwritten
 memory. A register has a mask of tainted lanes and one origin. A warp pays for this only once it has
 loaded something tainted: from then on `propagate` runs before each of its instructions.
+
+C++ may copy a struct that is only partly filled in. So an origin has two numbers: an odd one, and
+the even one below it for a struct's garbage that has only been copied, which may reach the output.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler
-from warpgrade.device.virtual.ir.steps import TaintRule
+from warpgrade.device.virtual.ir.declarations import Declaration
+from warpgrade.device.virtual.ir.steps import Row, TaintRule
 from warpgrade.device.virtual.jit.flow import count, each_lane, jump_to, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill
 from warpgrade.device.virtual.jit.types import BOOL, U8, U32
@@ -21,18 +25,22 @@ from warpgrade.device.virtual.jit.values import (
     has_lane,
     lane_bit,
     maximum,
+    minimum,
     select,
 )
 from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.frame import Frame, subroutine
 from warpgrade.device.virtual.runtime.memory import MemoryRange
-from warpgrade.device.virtual.runtime.names import kernel_title
+from warpgrade.device.virtual.runtime.names import Array as NamedArray
+from warpgrade.device.virtual.runtime.names import is_in_cpp, kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu, WarpContext
 from warpgrade.findings import Place
 from warpgrade.model.timeline import Clock
-from warpgrade.protocol.commands import Download, Launch, Transfer
+from warpgrade.protocol.commands import Copy, Download, Fill, Launch, Transfer, Upload
 
-_NUMBERS = range(state.NEVER_WRITTEN + 1, 256)
+_NUMBERS = range(state.NEVER_WRITTEN + 2, 256, 2)
+_COMPUTED = 1
+"""The bit that makes an origin's number odd."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +52,16 @@ class _Origin:
     kernel: str
     what: str
     advice: str
+    cause: Place | None = None
+    """The line to change, if it is not the read's. `cause_note` says what happens there."""
+    cause_note: str = ""
 
 
 class Uninitialized(Detector):
     def __init__(self, gpu: Gpu) -> None:
         super().__init__(gpu)
         self._origins: dict[int, _Origin] = {}
-        self._numbers: dict[tuple[Place | None, str], int] = {}
+        self._numbers: dict[tuple[Place | None, str, str], int] = {}
 
     def event_handlers(self) -> Mapping[state.Event, EventHandler]:
         return {
@@ -69,8 +80,13 @@ class Uninitialized(Detector):
         self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
     ) -> None:
         """Downloading unwritten bytes is harmless, but downloading results made of them is not."""
+        if isinstance(command, Upload | Fill | Copy) and not ranges[-1].offset:
+            ranges[-1].allocation.filled = ranges[-1].size, command.origin
         if isinstance(command, Download) and ranges[0].allocation.region.dirty:
-            number = int(ranges[0].taint.max(initial=0))
+            taint = ranges[0].taint
+            number = int(taint.max(initial=0))
+            if number > state.NEVER_WRITTEN:
+                number = int((taint * (taint & _COMPUTED)).max())
             if number > state.NEVER_WRITTEN and not self.gpu.log:
                 self._report(number, "ends up in the output", None)
 
@@ -78,7 +94,13 @@ class Uninitialized(Detector):
         self, context: WarpContext, lane: int, start: int, offset: int, *_: int
     ) -> int:
         region = context.run.memory.regions[addresses.slot_of(start)]
-        element = context.element_at(start + offset - lane * region.lane_stride)
+        address = start + offset - lane * region.lane_stride
+        element, array = context.element_at(address), context.array_at(address)
+        what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
+        if array and array.declaration and region.space == state.Space.LOCAL:
+            return self._read_unset(context, array.declaration, what)
+        if array and (short := _short_fill(context, array, address)):
+            return self._add_origin(context, "uninitialized", what, *short)
         advice = (
             "Shared and local arrays start with garbage: write each element that will be read, "
             "at the edges too."
@@ -86,8 +108,33 @@ class Uninitialized(Detector):
             else "A new device array holds garbage: fill it first, or build the value in a local "
             "variable and store it once."
         )
-        what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
         return self._add_origin(context, "uninitialized", what, advice)
+
+    def _read_unset(self, context: WarpContext, variable: Declaration, what: str) -> int:
+        """The origin for a local variable of C++."""
+        name, place = variable.name, context.place
+        if variable.kind == "fragment":
+            what = f"The fragment {name} is read before it is filled"
+            advice = "Call fill_fragment on an accumulator first, and load_matrix_sync on the rest."
+        elif variable.shape:
+            advice = (
+                "A local array starts with garbage: write each element that will be read, or "
+                "declare it with = {} to start from zeros."
+            )
+        else:
+            part = "A member of " if variable.kind == "record" else ""
+            what = f"{part}{name} is read before it is given a value"
+            advice = (
+                "A variable in C++ starts with garbage: give it a value where it is declared, "
+                "such as 0 for a sum."
+            )
+            place = _first_use(context) or place
+        origin = _Origin(
+            "uninitialized", place, context.run.title, what, advice, variable.place,
+            f"{name} is declared here with no value",
+        )  # fmt: skip
+        number = self._number(origin, name)
+        return number - _COMPUTED if variable.kind == "record" else number
 
     def _read_idle_lane(self, context: WarpContext, lane: int, source: int, *_: int) -> int:
         what = (
@@ -105,23 +152,68 @@ class Uninitialized(Detector):
         use = "is used as an index" if is_index else "decides a branch"
         self._report(number, use, context.place)
 
-    def _add_origin(self, context: WarpContext, kind: str, what: str, advice: str) -> int:
-        key = context.place, context.run.title
+    def _add_origin(
+        self,
+        context: WarpContext,
+        kind: str,
+        what: str,
+        advice: str,
+        cause: Place | None = None,
+        note: str = "",
+    ) -> int:
+        origin = _Origin(kind, context.place, context.run.title, what, advice, cause, note)
+        return self._number(origin)
+
+    def _number(self, origin: _Origin, variable: str = "") -> int:
+        key = origin.place, origin.kernel, variable
         number = self._numbers.setdefault(key, _NUMBERS[len(self._numbers) % len(_NUMBERS)])
-        self._origins[number] = _Origin(kind, *key, what, advice)
+        self._origins[number] = origin
         return number
 
     def _report(self, number: int, use: str, place: Place | None) -> None:
-        if origin := self._origins.get(number):
-            other = place if place != origin.place else None
+        if origin := self._origins.get(number | _COMPUTED):
+            note = origin.cause_note if origin.cause else f"the value {use}"
+            other = origin.cause or place
+            other = other if other != origin.place else None
             self.gpu.log.report(
                 origin.kind,
                 origin.place,
                 f"{origin.what}, and the value {use}. {origin.advice}",
                 other,
                 kernel=origin.kernel,
-                other_note=f"the value {use}" if other else "",
+                other_note=note if other else "",
             )
+
+
+def _first_use(context: WarpContext) -> Place | None:
+    """The line that first does more with a load's value than to copy it.
+
+    A checked build loads the garbage of a variable in a register where it is declared.
+    """
+    steps = context.run.program.steps
+    held: set[Row] = set(context.step.results)
+    moves = {step for step in steps if step.is_copy or step.rule == TaintRule.SELECT}
+    while fresh := {r for s in moves if held.intersection(s.arguments) for r in s.results} - held:
+        held |= fresh
+    uses = (step for step in steps if held.intersection(step.arguments) and step not in moves)
+    return next((step.place for step in uses), None)
+
+
+def _short_fill(
+    context: WarpContext, array: NamedArray, address: int
+) -> tuple[str, Place | None, str] | None:
+    """Advice, line and note for an array that a copy or fill covered for count-many bytes."""
+    allocation = context.run.memory.nearest(address)
+    if not allocation or array.itemsize == 1:
+        return None
+    size, place = allocation.filled
+    if not (place and is_in_cpp(place) and size * array.itemsize == allocation.size):
+        return None
+    advice = (
+        f"Line {place.line} writes only {size:,} of its {allocation.size:,} bytes. cudaMemcpy and "
+        "cudaMemset take a size in bytes: multiply the count by sizeof(type)."
+    )
+    return advice, place, f"{size:,} bytes written here"
 
 
 # The rest of this file emits compiled code, for instructions to call.
@@ -146,10 +238,13 @@ def propagate(frame: Frame) -> None:
     lanes, origin = Variable(constant(0, U32)), Variable(constant(0, U32))
     for argument in count(select(rule == TaintRule.ADDRESS, 1, instruction.arguments)):
         taint = taint_of(frame, first + argument)
-        with when(taint.lanes & mask):
+        is_kept = (rule != TaintRule.PACK) | (taint.origin & _COMPUTED != 0)
+        with when((taint.lanes & mask != 0) & is_kept):
             lanes.value |= taint.lanes & mask
             origin.value = taint.origin
     with when(lanes.value):
+        with when(rule == TaintRule.MIX):
+            origin.value |= _COMPUTED
         a, b = taint_of(frame, first).lanes, taint_of(frame, first + 1).lanes
         with when(rule == TaintRule.SELECT):
             chosen = frame.read(3, BOOL)
@@ -182,8 +277,15 @@ def taint_results(frame: Frame, region_address: Value, mask: Value) -> None:
     for element in count(instruction.results):
         for lane in each_lane(mask.to(U32)):
             shadow, worst = _bytes_of(frame, region, lane, element), Variable(constant(0, U32))
+            best = Variable(constant(255, U32))
             for byte in count(instruction.element_bytes):
                 worst.value = maximum(worst.value, shadow[byte])
+                best.value = minimum(best.value, shadow[byte])
+            # One word of a struct's copy may hold a member, and the padding or the member after it.
+            is_copy = (instruction.only_copied != 0) | (region.space == state.Space.LOCAL)
+            is_unwritten = (worst.value == state.NEVER_WRITTEN) & is_copy
+            with when((best.value == 0) & (is_unwritten | (worst.value & _COMPUTED == 0))):
+                worst.value = 0
             with when(worst.value == state.NEVER_WRITTEN):
                 with when(instruction.tally.origin == 0):
                     offset = frame.machine.offsets[lane] + element * instruction.element_bytes

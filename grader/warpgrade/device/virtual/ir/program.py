@@ -1,9 +1,11 @@
 """A linked kernel, and where its shared and local variables lie."""
 
 import ctypes
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from warpgrade.device.ptx.syntax import Variable, aligned
+from warpgrade.device.virtual.ir.declarations import Declaration
 from warpgrade.device.virtual.ir.steps import BasicBlock, Loop, Row, Step, Unsupported
 from warpgrade.device.virtual.machine import addresses
 from warpgrade.device.virtual.machine.state import Instruction, Space, Tally
@@ -27,6 +29,10 @@ class Storage:
     variables: dict[str, VariableSlot] = field(default_factory=dict)
     stack_bytes: int = 0
     dynamic_name: str = ""
+    declarations: Mapping[str, Declaration] = field(default_factory=dict)
+    is_checked_cpp: bool = False
+    plain_shared_bytes: int | None = None
+    """What a card would reserve, if this build keeps arrays that the optimiser removes."""
 
     def address(self, key: str, variable: Variable) -> int:
         """A variable's address. It gets a slot on first use, so unused variables cost nothing."""
@@ -48,6 +54,8 @@ class Storage:
         return [variable for variable in self.variables.values() if variable.space == space]
 
     def bytes_of(self, space: Space) -> int:
+        if space == Space.SHARED and self.plain_shared_bytes is not None:
+            return self.plain_shared_bytes
         own = (variable for variable in self.of(space) if variable.name != RESERVED_SHARED.name)
         return sum(aligned(variable.size, 4) for variable in own)
 

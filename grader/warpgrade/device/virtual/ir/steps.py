@@ -61,6 +61,8 @@ class TaintRule(IntEnum):
     SELECT = 4
     AND = 5  # of predicates: an untainted false gives an untainted result
     OR = 6
+    COPY = 7  # like MIX, but computes nothing, so taint that is only copied stays so
+    PACK = 8  # moves bits within a word: drops taint that is only copied, which may be padding
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ class Instruction(ctypes.Structure):
         ("cycles", c_uint32),  # a basic block's longest dependency chain, without global loads
         ("load_stages", c_uint32),  # the number of global loads that wait on one another in it
         *_fields(c_uint8, "results arguments taint_rule element_bytes width"),
-        *_fields(c_uint8, "may_race_in_shared acquires releases counted aggregates"),
+        *_fields(c_uint8, "may_race_in_shared acquires releases counted aggregates only_copied"),
     ]
 
 

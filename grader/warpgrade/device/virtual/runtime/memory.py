@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warpgrade.device.ptx.syntax import aligned
+from warpgrade.device.virtual.ir.declarations import Declaration
 from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.counters import SECTOR_BYTES, SECTOR_SHADOW_BYTES
 from warpgrade.findings import Place
@@ -45,6 +46,11 @@ class Allocation:
         self.region, self.start, self.size = region, start, size
         self.name = ""
         """The student's name for it, once a launch or a module has given one."""
+        self.host_name = ""
+        """The name of the host's pointer, which a kernel's parameter need not share."""
+        self.declaration: Declaration | None = None
+        self.filled: tuple[int, Place | None] = 0, None
+        """The size and the line of the latest copy or fill that began at its start."""
         self.device: int | None = None
         """The device that owns it. None for a module's variable, since a program loads a module
         once for each device."""
@@ -124,7 +130,7 @@ class Memory:
     def free(self, allocation: Allocation, place: Place | None) -> None:
         slot = addresses.slot_of(allocation.start)
         self.regions[slot] = state.Region()
-        self.freed[slot] = allocation.name, place
+        self.freed[slot] = allocation.host_name or allocation.name, place
         self.used -= self.live.pop(slot).size
 
     def nearest(self, address: int) -> Allocation | None:

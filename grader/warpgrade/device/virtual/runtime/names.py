@@ -1,9 +1,13 @@
 """Turns symbols, addresses and thread numbers back into the student's terms."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from warpgrade.device.virtual.ir.declarations import Declaration
+from warpgrade.findings import Place
+from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol.commands import ArrayName, Dim3, Launch
 from warpgrade.text import counted
 
@@ -36,6 +40,15 @@ def subscript(name: str, index: Sequence[int]) -> str:
     return f"{name}[{', '.join(map(str, index))}]"
 
 
+def cpp_subscript(name: str, index: Sequence[int]) -> str:
+    return name + "".join(f"[{each}]" for each in index)
+
+
+def is_in_cpp(place: Place | None) -> bool:
+    """Whether a line of host code is C++, where the student manages memory by hand."""
+    return place is not None and place.file.lower().endswith(CUDA.included_suffixes)
+
+
 def shape_text(shape: Sequence[int]) -> str:
     if len(shape) == 1:
         return counted(shape[0], "element")
@@ -51,15 +64,35 @@ class Array:
     itemsize: int
     shape: tuple[int, ...]
     strides: tuple[int, ...] = ()
+    declaration: Declaration | None = None
+
+    @classmethod
+    def declared(cls, declaration: Declaration, start: int, size: int) -> "Array":
+        shape, itemsize = declaration.shape, declaration.itemsize
+        if shape:
+            shape = (size // max(itemsize * math.prod(shape[1:]), 1), *shape[1:])
+        return cls(declaration.name, start, itemsize, shape, declaration=declaration)
 
     @classmethod
     def given(cls, array: ArrayName) -> "Array":
         name = array.name[:80] or "an array"
         return cls(name, array.address, max(array.itemsize, 1), array.shape[:8], array.strides[:8])
 
+    @property
+    def extent(self) -> str:
+        """Completes a sentence about its size, such as "has 16 elements"."""
+        if self.declaration and len(self.shape) > 1:
+            return f"is declared as {cpp_subscript(self.name, self.shape)}"
+        if self.declaration and not self.shape:
+            return f"is one variable of {counted(self.itemsize, 'byte')}"
+        return f"has {shape_text(self.shape)}"
+
     def element(self, address: int) -> str:
         """Name the element at `address`, such as `a[3, 1]`."""
         rest = address - self.start
+        if self.declaration and not self.shape:
+            position = rest // self.itemsize
+            return f"(&{self.name})[{position}]" if position else self.name
         strides = list(self.strides)
         if len(strides) != len(self.shape) or any(stride <= 0 for stride in strides):
             strides = [self.itemsize]
@@ -68,6 +101,8 @@ class Array:
         index = [0] * len(strides)
         for axis in sorted(range(len(strides)), key=lambda axis: -strides[axis]):
             index[axis], rest = divmod(rest, strides[axis])
+        if self.declaration:
+            return cpp_subscript(self.name, index)
         if " " in self.name:
             return f"element {index[0] if len(index) == 1 else tuple(index)} of {self.name}"
         return subscript(self.name, index)

@@ -209,17 +209,22 @@ class WarpContext:
         run, mark = self.run, self.step.indexing
         itemsize = self.step.access.element_bytes if self.step.access else 1
         if allocation := run.memory.nearest(address):
-            given = [a for a in run.launch.arrays if run.memory.nearest(a.address) is allocation]
+            arrays = (array for array in run.launch.arrays if array.itemsize)
+            given = [a for a in arrays if run.memory.nearest(a.address) is allocation]
             given.sort(
                 key=lambda a: (not mark or a.name != mark.name, a.address > address, -a.address)
             )
             if given:
                 return Array.given(given[0])
+            if allocation.declaration:
+                return Array.declared(allocation.declaration, allocation.start, allocation.size)
             name = (mark and mark.name) or allocation.name or "a device array"
             return Array(name, allocation.start, itemsize, (allocation.size // itemsize,))
         variable = run.layout.variables.get(addresses.slot_of(address))
         if variable is None:
             return None
+        if declaration := run.program.storage.declarations.get(variable.name):
+            return Array.declared(declaration, addresses.start_of(variable.slot), variable.size)
         space = "shared" if variable.space == state.Space.SHARED else "local"
         name = (mark and mark.name) or source_name(variable.name) or f"a {space} array"
         extents = [row.bits for row in (mark.extents if mark else ()) if isinstance(row, Constant)]

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.files import text_of, write_atomically
+from warpgrade.protocol.commands import CPP_MARK
+from warpgrade.runner.cpp.clang_checks import with_checks
 from warpgrade.runner.frontends.availability import is_cuda_program
 from warpgrade.runner.frontends.cuda import compile_errors
 from warpgrade.runner.frontends.cuda.ptx_lines import at_student_lines
@@ -18,6 +20,10 @@ from warpgrade.toolchains.cuda import CAPABILITY, Side, Toolchain
 _MAX_COMPILERS = 2
 """A compiler can take most of a gigabyte on Thrust, and a sandbox has two."""
 _MAX_LOG_BYTES = 2**18
+_MAX_IR_BYTES = 2**27
+"""Beyond this, the checked build would take too much of a sandbox's memory."""
+_MAX_CHECKED_BYTES = 2**23
+_UNOPTIMISED_IR = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names")
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Unit:
 
     ptx: bytes
     checked_ptx: bytes
+    """Empty if it is not wanted, or cannot be made."""
     files: tuple[str, ...]
     """The paths of the student's files that its kernels come from."""
 
@@ -49,7 +56,10 @@ class Builder:
         folder: Path,
         options: Sequence[str] = (),
         capability: tuple[int, int] = CAPABILITY,
+        *,
+        checked: bool = False,
     ) -> None:
+        self._checked = checked
         self._toolchain = Toolchain.installed()
         self._code, self._folder, self._options = code, folder, options
         self._capability = min(capability, CAPABILITY)
@@ -89,10 +99,30 @@ class Builder:
     def _device_side(self, source: Path, stem: Path) -> Unit:
         output = stem.with_suffix(".ptx")
         command = [*self._compiler("device", source, stem), "-S", _argument(source)]
+        # Otherwise Clang cuts from a file's path what it shares with the working folder.
+        command.append("-fdebug-compilation-dir=.")
         if log := self._run([*command, "-o", str(output)], output):
             raise compile_errors.compile_error(log, self._code)
         ptx, files = at_student_lines(output.read_bytes(), self._code)
-        return Unit(ptx, b"", files)
+        checked = self._checked_ptx(command, stem) if self._checked and files else b""
+        return Unit(ptx, checked, files)
+
+    def _checked_ptx(self, command: Sequence[str], stem: Path) -> bytes:
+        """`command` is the plain build's. A failure is no error, since that build still runs."""
+        ir, output = stem.with_suffix(".ll"), stem.with_suffix(".checked")
+        if self._run([*command, *_UNOPTIMISED_IR, "-o", str(ir)], ir):
+            return b""
+        fits = ir.stat().st_size <= _MAX_IR_BYTES
+        if not (marked := fits and with_checks(ir.read_text("latin-1"), self._code)):
+            return b""
+        ir.write_text(marked, "latin-1")
+        major, minor = self._capability
+        backend = [str(self._toolchain.zig), "clang", "--target=nvptx64-nvidia-cuda", "-O1", "-w"]
+        backend += [f"-march=sm_{major}{minor}", "-Xclang", "-target-feature", "-Xclang", "+ptx87"]
+        if self._run([*backend, "-S", str(ir), "-o", str(output)], output):
+            return b""
+        ptx = at_student_lines(output.read_bytes(), self._code)[0]
+        return ptx + CPP_MARK + b"\n" if len(ptx) <= _MAX_CHECKED_BYTES else b""
 
     def _host_side(self, source: Path, stem: Path, unit: int, trailer: str) -> Path:
         output, added = stem.with_suffix(".o"), stem.with_suffix(".trailer")

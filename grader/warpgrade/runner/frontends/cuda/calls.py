@@ -108,7 +108,9 @@ class Runtime:
 @calls.implement("__cudaRegisterFatBinary")
 def _load_unit(runtime: Runtime, number: int) -> int:
     gpu, unit = runtime.gpu, runtime.units[int(runtime.process.get_text(number))]
-    signatures = Signatures("\n".join(text_of(Path(it)) for it in unit.files), gpu.device_memory)
+    signatures = Signatures(
+        "\n".join(text_of(Path(it)) for it in unit.files), gpu.device_memory, unit.checked_ptx
+    )
 
     @functools.cache
     def demangled(symbol: str) -> str:

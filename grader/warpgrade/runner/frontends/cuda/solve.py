@@ -38,7 +38,9 @@ def load(request: Load, gpu: Forwarder) -> "CompiledSolve":
     if (parameters := request.cpp_parameters) is None:
         _reject(_PYTHON_ONLY.format("its tests check a value that solve returns"), request.main)
     folder = Path(tempfile.mkdtemp(prefix=".build", dir="."))
-    builder = Builder(gpu.code, folder, ["-I."], gpu.info.compute_capability)
+    builder = Builder(
+        gpu.code, folder, ["-I."], gpu.info.compute_capability, checked=gpu.runs_checked_builds
+    )
     types = ", ".join(kind for kind, _ in parameters)
     arguments = ", ".join(f"__warpgrade_argument{{__values[{n}]}}" for n in range(len(parameters)))
     try:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import re
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,39 +17,46 @@ from warpgrade.runner.cpp.signatures import Signatures
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import Build
+from warpgrade.runner.frontends.cupy.checked import checked_ptx
 from warpgrade.runner.frontends.cupy.source_lines import literals_of, with_line_directives
 from warpgrade.runner.patching import wraps
 from warpgrade.runner.student import StudentCode
 
 _OWN_KERNEL = re.compile(r"__global__\s+void\s+cupy_")
 _LINE_OPTIONS = ("-lineinfo", "--generate-line-info", "-G", "--device-debug")
-_BUILT_INTO_NVRTC = re.compile(r"#include *<c?(stdio|stdlib|math|assert)(\.h)?>")
+_C_HEADERS = Path(__file__).parent / "include"
+_CONSTANTS = {
+    "math.h": r"INFINITY|NAN|HUGE_VALF?|M_(?:E|PI|PI_[24]|[12]_PI|LN2|LN10|LOG2E|SQRT2|SQRT1_2)",
+    "float.h": r"(?:FLT|DBL)_(?:MAX|MIN|EPSILON)",
+    "limits.h": r"U?(?:INT|LONG|LLONG)_(?:MAX|MIN)",
+}
+"""What kernels written for nvcc use with no `#include`, by the header that has it."""
 _ERROR = re.compile(r"^(.*?)\((\d+)\): (?:catastrophic )?error[^:\n]*: (.*)", re.MULTILINE)
 _MENTION = re.compile(r"^(.*?)\((\d+)\): |at line (\d+) of (.+)$", re.MULTILINE)
 _HINTS = {
     "is undefined": "Declare it before this line, or check its spelling.",
     'expected a ";"': "Look at the end of the statement before it too.",
-    "cannot open source file": "Kernels are compiled by NVRTC, which has only CUDA's own headers.",
+    "cannot open source file": "NVRTC compiles kernels, and has only C's and CUDA's headers.",
 }
 
 
 def redirect_compiler(gpu: Forwarder) -> None:
     @wraps(compiler, "_compile_module_with_cache")
     def compile_module(original: Any, source: str, options: Any = (), **settings: Any) -> Any:
-        signatures = Signatures(source, gpu.device_memory)
+        written, checked = source, b""
         # Separate compilation, nvcc and Jitify all need parts of a toolkit, or a real driver.
         options = compiler._remove_rdc_option(options)
-        had_c_library = settings.get("backend") == "nvcc" or settings.get("jitify")
         settings.update(backend="nvrtc", jitify=False)
         if not _OWN_KERNEL.search(source):
             near = gpu.code.running()
             source = with_line_directives(source, literals_of(gpu.code, near))
             options = tuple(option for option in options if option not in _LINE_OPTIONS)
-            options += ("--generate-line-info", *_extra_includes())
-        if had_c_library:
-            source = _BUILT_INTO_NVRTC.sub("", source)
+            options += ("--generate-line-info", *_extra_includes(), *_implied_headers(written))
+            if gpu.runs_checked_builds:
+                checked = checked_ptx(gpu.code, source, options, settings)
+        signatures = Signatures(written, gpu.device_memory, checked)
         try:
-            with gpu.building(Build(labeller=signatures)):
+            with gpu.building(Build(checked, signatures)):
                 return original(source, options, **settings)
         except compiler.CompileException as error:
             _explain_compile_error(gpu.code, error)
@@ -64,11 +72,19 @@ def compile_to_ptx(source: str, capability: tuple[int, int]) -> bytes:
 
 @functools.cache
 def _extra_includes() -> tuple[str, ...]:
-    """`mma.h` includes `crt/mma.h`, which CUDA 12 keeps in a wheel that CuPy does not search."""
+    """C's headers, and the wheel with the `crt/mma.h` of CUDA 12, which CuPy does not search."""
     wheels = find_spec("nvidia")
     roots = (wheels.submodule_search_locations if wheels else None) or ()
     folders = (Path(root, "cuda_nvcc", "include") for root in roots)
-    return tuple(f"-I{folder}" for folder in folders if folder.is_dir())
+    return tuple(f"-I{folder}" for folder in (*folders, _C_HEADERS) if folder.is_dir())
+
+
+def _implied_headers(source: str) -> Iterator[str]:
+    """An option for each header whose constants the source uses, unless it defines one itself."""
+    for header, names in _CONSTANTS.items():
+        defines = re.search(rf"\bdefine\s+(?:{names})\b|\b(?:{names})\s*(?:=(?!=)|\{{)", source)
+        if not defines and re.search(rf"\b(?:{names})\b", source):
+            yield f"--pre-include={header}"
 
 
 def _explain_compile_error(code: StudentCode, error: Exception) -> None:

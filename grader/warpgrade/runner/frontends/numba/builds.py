@@ -41,8 +41,7 @@ def load_ptx(gpu: Forwarder) -> None:
     def load_both_builds(original: Any, library: Any) -> Any:
         if gpu.current_device in library._cufunc_cache:
             return original(library)
-        wanted = gpu.wants_checked_builds and gpu.info.kind == "virtual"
-        with gpu.building(Build(_checked_ptx(library) if wanted else b"")):
+        with gpu.building(Build(_checked_ptx(library) if gpu.runs_checked_builds else b"")):
             return original(library)
 
     codegen.CUDACodeLibrary.llvm_strs = property(_plain_ir)

@@ -1,0 +1,56 @@
+"""The comments that a checked build of C++ carries, and the student's lines that they draw on.
+
+`commands.LoadModule` describes those that the device reads.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from warpgrade.files import text_of
+from warpgrade.findings import Place
+
+_POINTER = re.compile(rb"// @pointer (\S+) (\w+) ([1-9]\d{0,9})")
+
+
+def variable_mark(
+    symbol: str, name: str, kind: str, itemsize: int | str, shape: Sequence[int], at: Place | None
+) -> str:
+    extents = "".join(f"[{extent}]" for extent in shape) or "-"
+    place = f"{at.line} {quote(at.file, errors='replace')}" if at else "0 -"
+    return f"// @variable {symbol} {name} {kind} {itemsize} {extents} {place}"
+
+
+def index_mark(name: str, axes: Iterable[tuple[int | str, int]]) -> str:
+    return f"// @index {name} " + " ".join(f"{index} {extent}" for index, extent in axes)
+
+
+def pointer_mark(kernel: str, parameter: str, itemsize: int | str) -> str:
+    """Gives the size of what a kernel's parameter points to, for `Signatures`."""
+    return f"// @pointer {kernel} {parameter} {itemsize}"
+
+
+def pointer_sizes(checked_ptx: bytes) -> dict[tuple[str, str], int]:
+    """The sizes in the pointer marks, by kernel and parameter."""
+    marks = _POINTER.findall(checked_ptx)
+    return {(kernel.decode(), name.decode()): int(size) for kernel, name, size in marks}
+
+
+def unset_value(symbol: str, register: str, size: int) -> str:
+    """PTX that gives a register the garbage of a variable that was never written."""
+    return (
+        f"{{ .local .align {size} .b8 {symbol}[{size}]; "
+        f"ld.local.b{8 * size} {register}, [{symbol}]; }}"
+    )
+
+
+class SourceLines:
+    def __init__(self) -> None:
+        self._files: dict[str, list[str]] = {}
+
+    def at(self, path: str, number: int) -> str:
+        """A line without its comment, or "" if there is no such line."""
+        if path not in self._files:
+            self._files[path] = text_of(Path(path)).split("\n")
+        return "".join(self._files[path][number - 1 : number]).partition("//")[0]

@@ -1,0 +1,2 @@
+// NVRTC defines assert by itself.
+#pragma once

@@ -1,0 +1,2 @@
+// NVRTC declares printf by itself.
+#pragma once

@@ -1,0 +1,2 @@
+// NVRTC declares abs, malloc and free by itself.
+#pragma once

@@ -1,0 +1,2 @@
+// NVRTC declares clock by itself.
+#pragma once
