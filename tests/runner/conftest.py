@@ -72,7 +72,7 @@ class Runner:
 
 
 @contextlib.contextmanager
-def started_runner(**options):
+def started_runner(language="numba", **options):
     ensure_warm()
     sandbox = choose("local")
     with contextlib.ExitStack() as cleanup:
@@ -91,7 +91,7 @@ def started_runner(**options):
                 end.close()
         client, channel = DeviceClient(Channel(device)), Channel(runner)
         client.execute(control.Open(**options), SECONDS)
-        channel.send(Prepare(("numba",)))
+        channel.send(Prepare((language,)))
         channel.receive(Ready, SECONDS)
         yield Runner(channel, client)
 

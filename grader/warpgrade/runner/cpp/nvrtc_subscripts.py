@@ -42,6 +42,8 @@ class _Term:
 class _Address:
     array: Array
     terms: tuple[_Term, ...] = ()
+    source: str = ""
+    """The student's line that added the terms. On any other line, it is a pointer."""
 
 
 class Subscripts:
@@ -66,7 +68,8 @@ class Subscripts:
                 self._follow(*arithmetic.groups(""), source=source)
             elif (access := _ACCESS.match(line)) and (address := self._addresses.get(access[1])):
                 offset = (_Term("", int(access[2])),) if access[2] else ()
-                yield index, _Address(address.array, address.terms + offset)
+                if address.source in ("", source):
+                    yield index, _Address(address.array, address.terms + offset)
 
     def _follow(self, *parts: str, source: str) -> None:
         opcode, result, first, second = parts
@@ -80,9 +83,10 @@ class Subscripts:
                 self._products[result] = _Term(first, factor)
         elif (base := self._addresses.get(first)) and not second:
             self._addresses[result] = base
-        elif base and _axes_written(base.array, source):
+        elif base and base.source in ("", source) and _axes_written(base.array, source):
             term = _Term("", int(second)) if is_number else self._products.get(second)
-            self._addresses[result] = _Address(base.array, (*base.terms, term or _Term(second, 1)))
+            terms = (*base.terms, term or _Term(second, 1))
+            self._addresses[result] = _Address(base.array, terms, source)
 
 
 def _axes_written(array: Array, source: str) -> int:

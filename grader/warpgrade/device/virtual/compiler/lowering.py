@@ -200,15 +200,13 @@ class _Function:
         try:
             self.lower(instruction)
         except Unsupported as error:
-            self._refuse(f"{instruction.opcode} ({error})" if str(error) else instruction.opcode)
+            control.refuse(
+                out, f"{instruction.opcode} ({error})" if str(error) else instruction.opcode
+            )
         except _MALFORMED:
-            self._refuse(f"{instruction.opcode} (with these operands)")
+            control.refuse(out, f"{instruction.opcode} (with these operands)")
         if guarded:
             out.end_block(after, then=after)
-
-    def _refuse(self, what: str) -> None:
-        self.kernel.refused.add(what)
-        control.refuse(self.kernel.builder, what)
 
     def lower(self, instruction: ptx.Instruction) -> None:
         lower_instruction(self.kernel.builder, instruction)
@@ -301,7 +299,6 @@ class _Kernel:
     def __init__(self, build: Build, function: ptx.Function) -> None:
         self.build, self.function = build, function
         self.storage = Storage(declarations=build.declarations, is_checked_cpp=build.is_checked_cpp)
-        self.refused: set[str] = set()
         self.calls = CallGraph(build.module, function)
         self.main = _Function(self, function)
         self.builder = Builder(self.main)
@@ -327,4 +324,4 @@ def lower(build: Build, function: ptx.Function) -> Lowered:
     layouts = [lay_out(each.entry) for each in everything]
     blocks = [block for order, _ in layouts for block in order]
     loops = [loop for _, found in layouts for loop in found]
-    return Lowered(blocks, kernel.main.entry, loops, kernel.storage, kernel.refused)
+    return Lowered(blocks, kernel.main.entry, loops, kernel.storage, kernel.builder.refused)

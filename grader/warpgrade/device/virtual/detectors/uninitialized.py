@@ -9,6 +9,7 @@ C++ may copy a struct that is only partly filled in. So an origin has two number
 the even one below it for a struct's garbage that has only been copied, which may reach the output.
 """
 
+import ctypes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -108,7 +109,8 @@ class Uninitialized(Detector):
             else "A new device array holds garbage: fill it first, or build the value in a local "
             "variable and store it once."
         )
-        return self._add_origin(context, "uninitialized", what, advice)
+        number = self._add_origin(context, "uninitialized", what, advice)
+        return number - _COMPUTED if array and _is_in_struct(context, array, address) else number
 
     def _read_unset(self, context: WarpContext, variable: Declaration, what: str) -> int:
         """The origin for a local variable of C++."""
@@ -197,6 +199,16 @@ def _first_use(context: WarpContext) -> Place | None:
         held |= fresh
     uses = (step for step in steps if held.intersection(step.arguments) and step not in moves)
     return next((step.place for step in uses), None)
+
+
+def _is_in_struct(context: WarpContext, array: NamedArray, address: int) -> bool:
+    """Whether unwritten bytes are part of a C++ element whose other bytes were written."""
+    if not context.run.program.storage.is_checked_cpp:
+        return False
+    region = context.run.memory.regions[addresses.slot_of(address)]
+    offset = max(address - (address - array.start) % array.itemsize - region.start, 0)
+    taint = context.warp.bases[region.space] + region.taint + offset
+    return 0 in ctypes.string_at(taint, min(array.itemsize, region.size - offset))
 
 
 def _short_fill(

@@ -90,6 +90,7 @@ def trap(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
 def refuse(out: Builder, what: str) -> None:
     """Emit a step that fails the launch as unsupported, but only if a thread reaches it."""
     out.discard_deferred()
+    out.refused.add(what)
     out.run_in_python(lambda context: context.refuse(what))
 
 

@@ -68,6 +68,7 @@ class Builder:
         self.place: Place | None = None
         self.indexing: Indexing | None = None
         """The latest index mark, which belongs to the next access."""
+        self.refused: set[str] = set()
         self._numbers = itertools.count()
         self._deferred: list[ptx.Instruction] = []
 
