@@ -206,7 +206,8 @@ SOUND = {
                                     return parts[0] + parts[1]; }
         __device__ short negate(signed char c) { return -c; }
         __device__ int (*chosen)(int) = sum;
-        ---assert(chosen(t % 5) == t % 5 * (t % 5 + 1) / 2 && negate(-t) == t && negate(t) == -t);""",
+        ---assert(chosen(t % 5) == t % 5 * (t % 5 + 1) / 2);
+        assert(negate(-t) == t && negate(t) == -t);""",
     "an array that a card would not reserve": """
         __shared__ float unused[16384];
         unused[t] = 1;

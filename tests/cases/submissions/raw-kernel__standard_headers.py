@@ -13,7 +13,8 @@ k = cp.RawKernel(
 #include <cuda_runtime.h>
 extern "C" __global__ void brightness(const uint8_t* image, float gain, float* out, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) out[i] = gain * (0.299f * image[3*i] + 0.587f * image[3*i+1] + 0.114f * image[3*i+2]);
+    if (i >= n) return;
+    out[i] = gain * (0.299f * image[3*i] + 0.587f * image[3*i+1] + 0.114f * image[3*i+2]);
 }
 """,
     "brightness",

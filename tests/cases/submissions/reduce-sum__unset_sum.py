@@ -3,8 +3,8 @@
 Expected: uninitialized
 """
 
-import numpy as np
 import cupy as cp
+import numpy as np
 
 K = cp.RawKernel(
     r"""
