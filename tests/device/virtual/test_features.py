@@ -198,3 +198,23 @@ def test_a_chain_of_blocks_that_each_wait_for_the_next(bench):
     total = bench.zeros(1)
     bench.launch(source, 20, 1, bench.zeros(20), total)
     assert bench.get(total)[0] == int("10" * 10, 2)
+
+
+@pytest.mark.slow
+def test_accesses_that_a_barrier_object_orders_do_not_use_up_the_budget():
+    source = """#include <cuda/barrier>
+    __global__ void k(int* out) {
+        __shared__ cuda::barrier<cuda::thread_scope_block> gate; __shared__ int ring[256];
+        int t = threadIdx.x, total = 0;
+        if (t == 0) init(&gate, 256);
+        __syncthreads();
+        for (int round = 0; round < 10; round++) {
+            ring[t] = round; gate.arrive_and_wait();
+            for (int i = 0; i < 16; i++) total += ring[(t + 17 * i) % 256];
+            gate.arrive_and_wait();
+        }
+        out[t] = total;
+    }"""
+    bench = Bench(instruction_budget=10**7)
+    bench.launch(source, 1, 256, out := bench.empty(256))
+    assert (bench.findings(), set(bench.get(out))) == ([], {16 * 45})

@@ -98,6 +98,7 @@ class Races(Detector):
         run, old = context.run, AccessRecord.unpack(bits)
         block = run.block_at(old.time)
         if self._fences.orders(old, block, SyncPoint.of(context, 1 << lane)):
+            self._fences.tell_warp(context)
             return
         assert context.step.access
         run.program.tallies[context.index].reported = 1
@@ -250,6 +251,8 @@ class Fences:
         self._acquires: dict[int, list[SyncPoint]] = defaultdict(list)
         self._released_at: dict[int, int] = {}
         self._arrivals = itertools.count(1)
+        self._horizons: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+        """By block and warp: each release's time, and up to when it publishes the whole warp."""
 
     def fence(self, context: WarpContext, across_grid: int, *_: int) -> None:
         self._machine.time += 1
@@ -262,6 +265,9 @@ class Fences:
         assert access
         if access.releases:
             self.fence(context, 1)
+            warp = context.warp
+            horizon = machine.time if warp.mask == warp.lanes else warp.sync_time
+            self._horizons[block, warp.first_thread // WARP].append((machine.time + 1, horizon))
         machine.time += 1
         flags = {lane: start + machine.offsets[lane] for lane in lanes_of(mask)}
         seen: dict[int, int] = defaultdict(int)
@@ -295,6 +301,18 @@ class Fences:
             ):
                 return True
         return False
+
+    def tell_warp(self, context: WarpContext) -> None:
+        """Tell compiled code what the whole warp has acquired, which saves a call for each lane."""
+        warp, block = context.warp, context.block
+        acquires = reversed(self._acquires[block.index])
+        last = next((each for each in acquires if each.first_thread == warp.first_thread), None)
+        if last is None or (warp.live & ~last.lanes and last.time >= warp.sync_time):
+            return
+        for other in range(block.warp_count):
+            horizons = self._horizons[block.index, other]
+            if seen := bisect.bisect(horizons, (last.reach, math.inf)):
+                warp.acquired[other] = max(warp.acquired[other], horizons[seen - 1][1])
 
     def _published(self, old: AccessRecord, block: int, across_grid: bool) -> float:
         lane = old.thread % WARP
@@ -350,7 +368,8 @@ def _is_ordered(frame: Frame, region: Struct, old: Value, lane: Value) -> Value:
     synced = select(is_read, maximum(synced, warp.exchange_time), synced)
     in_warp = (thread - warp.first_thread < WARP) & ((thread % WARP == lane) | (time < synced))
     in_block = (time >= block.since) | (region.space == Space.SHARED)
-    ordered: Value = in_block & ((time < block.barrier_time) | in_warp)
+    across_warps = maximum(block.barrier_time, warp.acquired[thread / WARP])
+    ordered: Value = in_block & ((time < across_warps) | in_warp)
     return ordered
 
 

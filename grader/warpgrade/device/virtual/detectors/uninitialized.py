@@ -295,6 +295,7 @@ def taint_results(frame: Frame, region_address: Value, mask: Value) -> None:
                 best.value = minimum(best.value, shadow[byte])
             # One word of a struct's copy may hold a member, and the padding or the member after it.
             is_copy = (instruction.only_copied != 0) | (region.space == state.Space.LOCAL)
+            is_copy |= frame.machine.trusted != 0
             is_unwritten = (worst.value == state.NEVER_WRITTEN) & is_copy
             with when((best.value == 0) & (is_unwritten | (worst.value & _COMPUTED == 0))):
                 worst.value = 0

@@ -11,6 +11,7 @@ from enum import IntEnum
 
 WARP = 32
 ALL_LANES = 2**WARP - 1
+MAX_BLOCK_WARPS = 32
 MAX_OPERANDS = 10
 NOWHERE = 2**32 - 1
 """A program counter that is beyond every instruction."""
@@ -186,6 +187,8 @@ class Warp(ctypes.Structure):
         *_fields(c_uint64, "seen_changes sync_time exchange_time lane_clocks taints cycles"),
         ("bases", c_uint64 * len(Space)),
         ("pcs", c_uint32 * WARP),
+        # For each warp of the block, the time up to which flags order its accesses before ours.
+        ("acquired", c_uint64 * MAX_BLOCK_WARPS),
     ]
 
 
