@@ -18,9 +18,9 @@ HOST_LINE = Place("host.py", 1)
 
 
 @functools.cache
-def compiled(source):
+def compiled(source, debug=False):
     roots = [Path(root) for root in nvidia.__path__]
-    options = [b"-arch=compute_80", b"-lineinfo", b"-std=c++17"]
+    options = [b"-arch=compute_80", b"-G" if debug else b"-lineinfo", b"-std=c++17"]
     options += [f"-I{folder}".encode() for root in roots for folder in root.glob("*/include")]
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"/kernel.cu", 0, [], [])
     (failed,) = nvrtc.nvrtcCompileProgram(program, len(options), options)

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from warpgrade.findings import Place
 from warpgrade.protocol.commands import CPP_MARK
 from warpgrade.runner.cpp import dwarf, marks
-from warpgrade.runner.cpp.nvrtc_selects import with_selects
+from warpgrade.runner.cpp.nvrtc_branches import with_fewer_branches
 from warpgrade.runner.cpp.nvrtc_subscripts import Array, Subscripts
 from warpgrade.runner.student import StudentCode
 
@@ -76,7 +76,7 @@ class _Module:
         header, body = function[1], function[2]
         start, position = _START.search(body), _POSITION.search(body)
         if not (start and position and int(position[1]) in self._paths):
-            return f"{header}\n{with_selects(body)}"
+            return f"{header}\n{with_fewer_branches(body)}"
         variables = self._variables[start[1]]
         if kernel := re.search(r"\.entry (\w+)", header):
             for each in variables:
@@ -85,7 +85,7 @@ class _Module:
                     self._marks[f"{kernel[1]} {each.name}"] = mark
         declarations, body = self._split_frame(body, variables)
         garbage = list(self._garbage(body.split("\n"), variables))
-        lines = with_selects(body).split("\n")
+        lines = with_fewer_branches(body).split("\n")
         lines = Subscripts(self._arrays).marked(lines, list(self._source_lines(lines)))
         entry = lines.index(f"{start[1]}:") + 1
         return "\n".join([header, *declarations, *lines[:entry], *garbage, *lines[entry:]])

@@ -28,7 +28,11 @@ def _steps(blocks: Iterable[BasicBlock]) -> Iterator[Step]:
 
 def _may_write(step: Step, space: str) -> bool:
     access = step.access
-    return access is not None and access.kind >= AccessKind.ATOMIC and access.space in ("", space)
+    if access is None or access.kind < AccessKind.ATOMIC:
+        return False
+    return access.space == space or (
+        not access.space and (space != "shared" or access.may_be_shared)
+    )
 
 
 def reachable(starts: Iterable[Node], edges: Mapping[Node, Iterable[Node]]) -> set[Node]:

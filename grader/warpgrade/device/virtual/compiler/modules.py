@@ -15,6 +15,7 @@ from warpgrade.device.ptx.syntax import TYPE_BYTES, Literal, Register, Symbol, V
 from warpgrade.device.virtual.compiler import dataflow
 from warpgrade.device.virtual.compiler.layout import assign_rows
 from warpgrade.device.virtual.compiler.lowering import Build, Lowered, lower
+from warpgrade.device.virtual.compiler.pointers import Pointers
 from warpgrade.device.virtual.compiler.ptxas import longest_chain, uniform_atomics
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.races import MAX_SITES, SITE_SHIFT
@@ -180,6 +181,10 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
     blocks = lowered.blocks
     dataflow.fold_copies(blocks)
     dataflow.drop_repeated_index_checks(blocks)
+    if lowered.storage.is_checked_cpp:
+        pointers = Pointers(blocks, lowered.storage)
+        pointers.mark_unshared()
+        pointers.interleave_locals()
     dataflow.mark_polling(blocks, lowered.loops)
     rows, warp_bytes = assign_rows(blocks)
     steps: list[Step] = []

@@ -95,7 +95,9 @@ class Uninitialized(Detector):
         self, context: WarpContext, lane: int, start: int, offset: int, *_: int
     ) -> int:
         region = context.run.memory.regions[addresses.slot_of(start)]
-        address = start + offset - lane * region.lane_stride
+        offset -= lane * region.lane_stride
+        pieces = offset & region.interleaved_bits
+        address = start + offset - pieces + pieces // state.WARP
         element, array = context.element_at(address), context.array_at(address)
         what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
         if array and array.declaration and region.space == state.Space.LOCAL:

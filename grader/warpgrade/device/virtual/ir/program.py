@@ -22,6 +22,8 @@ class VariableSlot:
     slot: int
     space: Space
     size: int
+    piece_bytes: int = 0
+    """If set, the lanes' copies of a local variable are interleaved in pieces of this size."""
 
 
 @dataclass

@@ -78,6 +78,8 @@ class Access:
     """Whether the access also acts as a fence."""
     aggregates: bool = False
     """Whether the assembler combines the lanes' updates when they all use one address."""
+    may_be_shared: bool = True
+    """False if a generic address is known to lie in another space."""
 
     @property
     def width(self) -> int:

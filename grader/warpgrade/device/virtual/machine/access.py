@@ -74,6 +74,7 @@ def locate(frame: Frame, operand: int, kind: Type, width: int, writes: bool) -> 
         with when(mask):
             first = (row[first_lane(mask)] + displacement - region.start.to(kind)).to(U32)
             near = select(mask_to_bools(mask), offsets.to(U32), first)
+            near += (near & region.interleaved_bits) * (WARP - 1)
             near += lane_numbers() * region.lane_stride
             frame.machine.offsets.lanes = near
             base = frame.warp.bases[region.space]

@@ -85,6 +85,7 @@ class Region(ctypes.Structure):
         *_fields(c_uint64, "data taint cells sectors footprint"),
         ("space", c_uint32),
         ("lane_stride", c_uint32),  # bytes between two threads' copies of a local variable
+        ("interleaved_bits", c_uint32),  # of an offset, those that count pieces of `lane_stride`
         ("dirty", c_uint32),  # whether any byte may be unwritten
         ("watched", c_uint32),  # the last launch that may write to it
         ("grain", c_uint32),  # log2 of the bytes that share a race cell

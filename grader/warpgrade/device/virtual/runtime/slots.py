@@ -80,7 +80,8 @@ class BlockLayout:
                 taint=total + offset,
                 cells=2 * total + (offset >> self.grain) * CELL_BYTES,
                 space=variable.space,
-                lane_stride=variable.size if copies > 1 else 0,
+                lane_stride=variable.piece_bytes or (variable.size if copies > 1 else 0),
+                interleaved_bits=-variable.piece_bytes % 2**32,
                 dirty=1,
                 grain=self.grain,
             )

@@ -1,6 +1,7 @@
 """Compiles and links a program: each `.cu` file once for the device, and once for the host."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.files import text_of, write_atomically
+from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol.commands import CPP_MARK
 from warpgrade.runner.cpp.clang_checks import with_checks
 from warpgrade.runner.frontends.availability import is_cuda_program
@@ -22,6 +24,7 @@ _MAX_COMPILERS = 2
 _MAX_LOG_BYTES = 2**18
 _MAX_IR_BYTES = 2**27
 """Beyond this, the checked build would take too much of a sandbox's memory."""
+_KERNEL = re.compile(rb"\.entry (\w+)")
 _MAX_CHECKED_BYTES = 2**23
 _UNOPTIMISED_IR = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names")
 
@@ -104,7 +107,9 @@ class Builder:
         if log := self._run([*command, "-o", str(output)], output):
             raise compile_errors.compile_error(log, self._code)
         ptx, files = at_student_lines(output.read_bytes(), self._code)
-        checked = self._checked_ptx(command, stem) if self._checked and files else b""
+        kernels = (name.decode() for name in _KERNEL.findall(ptx))
+        is_wanted = self._checked and not all(map(CUDA.symbols.generated.match, kernels))
+        checked = self._checked_ptx(command, stem) if is_wanted else b""
         return Unit(ptx, checked, files)
 
     def _checked_ptx(self, command: Sequence[str], stem: Path) -> bytes:

@@ -1,7 +1,7 @@
-"""Replaces the branches in NVRTC's unoptimised PTX that only choose between two values.
+"""Removes needless branches from NVRTC's unoptimised PTX.
 
 A branch on garbage is reported at once. But a kernel may take the greater of a value and garbage,
-and then drop the result, and any optimiser makes a select of that.
+and then drop the result, and any optimiser makes a select of that. The rest only saves time.
 """
 
 import re
@@ -21,10 +21,19 @@ _RESULT = re.compile(r"^\t[a-z][\w.]* \t(%\w+),", re.MULTILINE)
 _MOVE = re.compile(r"^\tmov(\.\w+) \t(%\w+), ([^{;]+);", re.MULTILINE)
 _REGISTER = re.compile(r"%\w+")
 _TARGET = re.compile(r"bra(?:\.uni)? \t(\S+);")
+_JUMP_TO_NEXT = re.compile(rf"\tbra\.uni \t(\S+);\n({_GAP})\1:\n")
+_NEGATED_TEST = re.compile(r"\tnot\.pred \t(%p\d+), (%p\d+);\n\t@\1 bra ")
 
 
-def with_selects(body: str) -> str:
+def with_fewer_branches(body: str) -> str:
     """`body` is one function's."""
+    body = _with_selects(body)
+    jumps, mentions = Counter(_TARGET.findall(body)), Counter(_REGISTER.findall(body))
+    body = _NEGATED_TEST.sub(lambda m: f"\t@!{m[2]} bra " if mentions[m[1]] == 2 else m[0], body)
+    return _JUMP_TO_NEXT.sub(lambda m: m[2] if jumps[m[1]] == 1 else m[0], body)
+
+
+def _with_selects(body: str) -> str:
     jumps, writes = Counter(_TARGET.findall(body)), Counter(_RESULT.findall(body))
     mentions = Counter(_REGISTER.findall(body))
 
