@@ -112,7 +112,7 @@ FAULTY = {
     ),
     "a read of what was just stored": (
         "race",
-        "slot",
+        r"slot(?!\[)",
         "__shared__ float slot;\nslot = t; // <- here\nout[t] = slot; // <- here",
     ),
     "a local array that would be in registers": (
@@ -146,6 +146,29 @@ FAULTY = {
         "out-of-bounds",
         r"writes pairs\[8\], beyond its 64 bytes",
         "extern __shared__ float2 pairs[];\npairs[t].y = 1; // <- here",
+    ),
+    "one axis of a local array in a template": (
+        "out-of-bounds",
+        r"uses m\[1\]\[0\]\[3\]",
+        "template <class T> __device__ __forceinline__ T last(int c) {\nT m[2][2][3] = {};\n"
+        "return m[c / 3][c % 3][c]; // <- here\n}---out[t] = last<double>(n - 29);",
+    ),
+    "a misaligned vector": (
+        "misaligned",
+        "bytes at once from a",
+        "((float4*)out)[t] = *(const float4*)(a + 1); // <- here",
+    ),
+    "an unset half": (
+        "uninitialized",
+        "sum is read before",
+        "#include <cuda_fp16.h>\n---half sum;\n"
+        "for (int i = 0; i < n; i++) sum += __float2half(a[i]); // <- here\nout[t] = sum;",
+    ),
+    "an unset flag": (
+        "uninitialized",
+        "found is read before",
+        "bool found;\nfor (int i = 0; i < n; i++) if (a[i] > 0) found = true; "
+        "if (found) out[t] = 1; // <- here",
     ),
     "an atomic": ("out-of-bounds", r"out\[256\]", "atomicAdd(&out[t * 16], 1.0f); // <- here"),
 }
@@ -212,6 +235,31 @@ SOUND = {
         __shared__ float unused[16384];
         unused[t] = 1;
         out[t] = a[t];""",
+    "local arrays of every width": """
+        struct Pair { short low; double high; };
+        ---__align__(16) float four[8]; char text[6]; Pair pairs[3]; long wide[2] = {t, -t};
+        for (int i = 0; i < 8; i++) four[(i + t) % 8] = (i + t) % 8 + t;
+        float4 upper = ((float4*)four)[1];
+        for (int i = 0; i < 6; i++) text[i] = 'a' + i + t % 3;
+        for (int i = 0; i < 3; i++) pairs[i].low = -i - t, pairs[i].high = i * t;
+        Pair pair = pairs[t % 3];
+        assert(upper.y == 5 + t && text[t % 6] == 'a' + t % 6 + t % 3 && wide[1] == -t);
+        assert(pair.low == -(t % 3) - t && pair.high == t % 3 * t);""",
+    "a lock, a switch and a lambda": """
+        __device__ float add(float* to, float x) {
+            int old = *(int*)to, seen;
+            do { seen = old;
+                 old = atomicCAS((int*)to, seen, __float_as_int(__int_as_float(seen) + x));
+            } while (seen != old);
+            return __int_as_float(old); }
+        ---int step;
+        switch (t % 3) { case 0: step = 1; break; case 1: step = 2; break; default: step = 3; }
+        auto scaled = [&](int x) { return x * step; };
+        if (t == 0) out[0] = 0;
+        __syncthreads();
+        add(out, scaled(2));
+        __syncthreads();
+        assert(out[0] == 126);""",
     "a filled fragment": WMMA % "fill_fragment(sums, 0.0f);",
     "cooperative groups": """
         #include <cooperative_groups.h>

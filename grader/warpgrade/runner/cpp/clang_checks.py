@@ -44,7 +44,6 @@ _LOAD = re.compile(r"  (%[\w.]+) = load (?:volatile )?(.*?), ptr (.*), align ")
 _STORE = re.compile(r"  store .*?, ptr (.*), align ")
 _COPY = re.compile(r"  call void @llvm\.memcpy[\w.]*\(ptr align \d+ (.*), ptr align \d+ (.*), i64 ")
 _ATOMIC = re.compile(r"  .*call .*@_ZL?\d+atomic\w+\(ptr noundef (%[\w.]+),")
-_STATIC_NAME = re.compile(r"(?:_ZZ.*E|_ZL)(\d+)([A-Za-z_]\w*)")
 
 _REGISTERS = {
     "i8": ("h", 1), "i16": ("h", 2), "i32": ("r", 4), "i64": ("l", 8), "ptr": ("l", 8),
@@ -170,7 +169,7 @@ class _Function:
 
     def _describe_globals(self) -> Iterator[str]:
         for symbol in dict.fromkeys(_SYMBOL.findall("\n".join(self._body))):
-            if symbol not in self._module.globals or not (name := _global_name(symbol)):
+            if symbol not in self._module.globals or not (name := marks.global_name(symbol)):
                 continue
             space, kind = self._module.globals[symbol]
             shape, item = _split(kind)
@@ -212,7 +211,7 @@ class _Function:
         """What an operand points to. An instruction comes with its `result` and its `line`."""
         if found := _CAST_GLOBAL.match(operand):
             shape = _split(self._module.globals.get(found[1], (0, ""))[1])[0]
-            return _Element(_global_name(found[1]) or "?", shape, is_bounded=True)
+            return _Element(marks.global_name(found[1]) or "?", shape, is_bounded=True)
         if not (found := _ADDRESS.match(operand)):
             return self._elements.get(operand)
         shape, base = _split(found[1])[0], self._element(found[2])
@@ -285,12 +284,6 @@ def _name_in(text: str, value: str) -> str:
     while name not in words and name[1:] and name[-1].isdigit():
         name = name[:-1]
     return name
-
-
-def _global_name(symbol: str) -> str:
-    if found := _STATIC_NAME.fullmatch(symbol):
-        return found[2][: int(found[1])]
-    return "" if symbol.startswith("_") else symbol
 
 
 def _unquoted(text: str) -> str:

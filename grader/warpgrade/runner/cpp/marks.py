@@ -11,7 +11,15 @@ from urllib.parse import quote
 from warpgrade.files import text_of
 from warpgrade.findings import Place
 
+_STATIC_NAME = re.compile(r"(?:_ZZ.*E|_ZL)(\d+)([A-Za-z_]\w*)")
 _POINTER = re.compile(rb"// @pointer (\S+) (\w+) ([1-9]\d{0,9})")
+
+
+def global_name(symbol: str) -> str:
+    """The name of a variable that is not on the stack, or "" if a library or compiler made it."""
+    if found := _STATIC_NAME.fullmatch(symbol):
+        return found[2][: int(found[1])]
+    return "" if symbol.startswith("_") else symbol
 
 
 def variable_mark(

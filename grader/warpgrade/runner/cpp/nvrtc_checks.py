@@ -29,7 +29,7 @@ _FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"((?:[^"\\]|\\.)*)"', re.MULTILINE)
 _POSITION = re.compile(r"\s*\.loc\s+(\d+) (\d+)")
 _START = re.compile(r"^(\$L__func_begin\d+):", re.MULTILINE)
 _SHARED = re.compile(r"\.shared \.align \d+ \.b8 (\w+)\[(\d+)\];")
-_STATIC_NAME = re.compile(r"(?:_ZZ.*E|_ZL)(\d+)([A-Za-z_]\w*)")
+_SHARED_NUMBER = re.compile(r"\.shared \.align \d+ \.[a-z](\d+) (\w+);")
 _FRAME_ACCESS = re.compile(r"\[%SPL?\+(\d+)\]")
 _FRAME_ADDRESS = re.compile(r"add\.u64\s+(%rd\d+), %SPL?, (\d+);")
 _REGISTER = re.compile(r"%(?:rs|rd|fd|r|f)\d+\b")
@@ -56,8 +56,10 @@ class _Module:
         self._marks: dict[str, str] = {}
         self._numbers = itertools.count()
         for symbol, size in _SHARED.findall(ptx):
-            found = _STATIC_NAME.fullmatch(symbol)
-            self._arrays[symbol] = Array(found[2][: int(found[1])] if found else symbol, int(size))
+            self._arrays[symbol] = Array(marks.global_name(symbol) or "array", int(size))
+        for bits, symbol in _SHARED_NUMBER.findall(ptx):
+            name, size = marks.global_name(symbol) or "variable", int(bits) // 8
+            self._marks[symbol] = marks.variable_mark(symbol, name, "plain", size, (), None)
         for variable in dwarf.variables_in(ptx):
             if variable.file in self._paths and variable.type.itemsize:
                 self._variables[variable.function].append(variable)
