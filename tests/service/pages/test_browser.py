@@ -101,7 +101,7 @@ def test_from_sign_in_through_a_report_to_a_certificate(course, served, visit, t
     shows(phone, "An unseen riddle.")
     phone.get_by_text("Upload a file instead").click()
     (tmp_path / "work.py").write_text(RIGHT)
-    phone.get_by_label("A Python file").set_input_files(tmp_path / "work.py")
+    phone.get_by_label("A .py or .cu file").set_input_files(tmp_path / "work.py")
     assert fits(phone)
     press(phone, "Send the file")
     follow(phone, "Your certificate")
