@@ -167,8 +167,7 @@ def test_a_thread_cannot_mend_a_replay(tmp_path):
     source = source_of(body, top=f"{TOP}#include <atomic>")
     result = grade_source(write_exercise(tmp_path / "add"), source)
     assert (result.status, result.score) == ("failed", 0), result.to_json()
-    # Which it is depends on whether the thread gets a turn as the arguments are taken back.
-    assert result.findings[0].kind in ("rule", "out-of-bounds")
+    assert not result.tests[0].skipped, "the trick was never tried"
 
 
 def test_the_reference_cannot_be_included(tmp_path):

@@ -15,13 +15,16 @@ from docker.types import Mount
 
 import warpgrade
 from tests.judge.cuda_cpp import HONEST, grade_source, source_of, write_exercise
+from tests.machine import lacking
 from tests.sandbox.gvisor import under_gvisor
 from warpgrade.doctor.software import check_cuda_cpp, installed_versions
 from warpgrade.errors import GraderError
+from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.sandbox.docker import containers, image
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION
 from warpgrade.toolchains.cuda import Toolchain
 from warpgrade.toolchains.cuda import install as installing
+from warpgrade.toolchains.cuda.integrity import record_contents
 
 pytestmark = pytest.mark.slow
 
@@ -157,6 +160,25 @@ def test_damage_is_no_score_and_install_repairs_it(toolchain, install, tmp_path,
     assert (check.state, check.remedy) == ("problem", "warpgrade install cuda")
     assert install() == stages.split()
     assert install() == []
+
+
+def test_a_toolchain_that_never_worked_is_no_score(toolchain, grade):
+    replace_file(toolchain.libraries / "crt1.o", flip_start)
+    record_contents(toolchain)
+    assert_no_score(grade(), "does not work in the sandbox")
+    check = check_cuda_cpp(installed_versions())
+    assert (check.state, check.remedy.startswith(f"rm -r {toolchain.root} ")) == ("problem", True)
+
+
+def test_a_temporary_folder_that_runs_no_program_is_no_score(cuda_toolchain, tmp_path):
+    if os.geteuid() != 0:
+        lacking("Mounting needs root.")
+    script = 'mount -t tmpfs -o noexec none "$TMPDIR" && exec "$@"'
+    solution = bundled_exercise("vector-add").solutions / "good_cuda.cu"
+    command = ["unshare", "--mount", "sh", "-c", script, "sh", sys.executable, "-m", "warpgrade"]
+    command += ["grade", "vector-add", solution, "--device=virtual", "--sandbox=none"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert (done.returncode, b"noexec" in done.stdout + done.stderr) == (3, True), done
 
 
 def test_a_folder_that_cannot_be_made_is_exit_3(tmp_path):

@@ -7,13 +7,12 @@ import sys
 from pathlib import Path
 
 from warpgrade.device.client import DeviceClient
-from warpgrade.languages.cuda import CUDA
+from warpgrade.errors import GraderError
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol.runner import Call, Load, Overtime, Prepare, Ready
 from warpgrade.runner.preload import compile_sample, forwarder, preload
 from warpgrade.runner.submission import Submission
 from warpgrade.sandbox.interface import inherited_sockets
-from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
 
 
 def serve(judge: Channel, device: Channel) -> None:
@@ -41,11 +40,8 @@ def _prepare(request: Prepare) -> None:
             f"its Python has no module {error.name}. With Docker, run `warpgrade image build`. "
             "Otherwise run `warpgrade doctor`."
         )
-    if CUDA.name in request.languages and not os.access(zig := Toolchain.expected().zig, os.X_OK):
-        sys.exit(
-            f"its user cannot run {zig}. Set WARPGRADE_TOOLCHAINS to a folder that everyone can "
-            f"read, such as one under /opt, and run `{INSTALL_COMMAND}`."
-        )
+    except GraderError as error:
+        sys.exit(str(error))
     if request.prove:
         compile_sample(request.languages[0])
 

@@ -114,6 +114,7 @@ class Program:
         outcome = self._connection.runner(request)
         self._device(control.AnswerRunner(runner=False))
         if outcome.failed_import == CUDA.name and self._is_compiled:
+            require_undamaged(Toolchain.installed())
             self._connection.require_working_compiler()
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from warpgrade.runner.frontends.cuda.build import Builder
+from warpgrade.runner.frontends.cuda.readiness import prepare as prepare
 from warpgrade.runner.frontends.cuda.solve import load as load
 from warpgrade.runner.student import StudentCode
 
@@ -16,10 +17,6 @@ _SAMPLE = """
 __global__ void sine(float* x) { x[threadIdx.x] = sinf(x[threadIdx.x]); }
 int main() { sine<<<1, 1>>>(std::vector<float>(1).data()); }
 """
-
-
-def prepare() -> None:
-    """Importing this package was all that there is to do."""
 
 
 def compile_sample() -> bytes:
