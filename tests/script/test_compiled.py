@@ -198,6 +198,20 @@ def test_a_part_of_an_array_may_be_copied(run):
 
 
 @pytest.mark.slow
+def test_a_copy_within_the_device_works_when_it_is_called_an_upload(run):
+    body = """float* other;
+        cudaMalloc(&other, bytes);
+        fill<<<1, n>>>(dev, n);
+        cudaMemcpy(other, dev, bytes, cudaMemcpyHostToDevice);
+        cudaMemcpy(host, other, bytes, cudaMemcpyDeviceToHost);
+        assert(host[63] == 1);
+    """
+    ran, (advice,) = run({"mine.cu": AROUND.format(body)})
+    assert (ran.returncode, advice["severity"], advice["line"]) == (0, "advice", 11)
+    assert "Use cudaMemcpyDeviceToDevice" in advice["message"]
+
+
+@pytest.mark.slow
 def test_a_kernels_fault_shows_at_the_next_wait_and_sticks_until_a_reset(run):
     body = """
         fill<<<1, 2 * n>>>(dev, 2 * n);

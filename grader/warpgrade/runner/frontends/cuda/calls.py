@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from warpgrade.files import text_of
 from warpgrade.findings import Finding, Place
@@ -76,10 +77,9 @@ class Runtime:
         found = self.source.call_at(self.gpu.code.running(), call)
         return (*(found.arguments if found else ()), *[""] * count)[:count]
 
-    def reject(self, finding: Finding | None) -> None:
-        if finding:
-            self.gpu.report(finding)
-            raise invalid_value(finding.message)
+    def reject(self, finding: Finding) -> NoReturn:
+        self.gpu.report(finding)
+        raise invalid_value(finding.message)
 
     def kernel(self, stub: int) -> int:
         if stub not in self.kernels:
@@ -220,13 +220,12 @@ def _free(call: str, runtime: Runtime, address: int, stream: int | None = None) 
     is_live = allocation and allocation.start == address and not allocation.is_freed
     if not (allocation and is_live and RELEASES[allocation.where] == call):
         runtime.reject(explain_bad_free(gpu.code.running(), runtime.pointers.find(address), call))
-    elif allocation.is_argument:
+    if allocation.is_argument:
         message = f"{allocation.name} belongs to the caller of solve, so do not free it."
         runtime.reject(misuse(gpu.code.running(), message))
-    else:
-        if stream is None:
-            gpu.synchronize(device=gpu.current_device)
-        runtime.release(allocation)
+    if stream is None:
+        gpu.synchronize(device=gpu.current_device)
+    runtime.release(allocation)
 
 
 for _call in _ALLOCATORS:
@@ -252,7 +251,12 @@ def _copy(runtime: Runtime, target: int, source: int, size: int, kind: int, *str
         raise RuntimeFailure(21, f"{kind} is not a direction of copy")
     if size:
         place, ends = runtime.gpu.code.running(), (target, source)
-        runtime.reject(mistakes.wrong_direction(place, runtime.pointers, ends, tuple(names), kind))
+        wrong = mistakes.wrong_direction(place, runtime.pointers, ends, tuple(names), kind)
+        if wrong and wrong.severity == "advice":
+            runtime.gpu.report(wrong)
+            kind = copies.TO_DEVICE | copies.FROM_DEVICE
+        elif wrong:
+            runtime.reject(wrong)
         _check_size(runtime, ends, size, written_size)
     runtime.shared("cudaMemcpy", target, source, size, kind, *stream)
 

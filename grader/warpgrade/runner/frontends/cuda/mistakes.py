@@ -1,5 +1,6 @@
 """The host's mistakes that can be seen in the arguments of a copy or a fill."""
 
+import dataclasses
 import re
 
 from warpgrade.findings import Finding, Place, finding_at
@@ -52,13 +53,15 @@ def wrong_direction(
     if not wrong or kind not in range(INFER_DIRECTION):
         return None
     repair = f"Use cudaMemcpy{_DIRECTIONS[actual]}"
-    if len(wrong) == 1 and actual in (0, TO_DEVICE | FROM_DEVICE):
+    if not actual:
         repair = "Check which pointer is which: a device array comes from cudaMalloc"
     message = (
         f"This copy says cudaMemcpy{_DIRECTIONS[kind]}, but {' and '.join(wrong)}. {repair}. The "
         "target comes first, then the source."
     )
-    return misuse(place, message)
+    # CUDA leaves this one undefined, but cards make the copy, and published programs rely on that.
+    works = actual == TO_DEVICE | FROM_DEVICE and len(wrong) == 1
+    return dataclasses.replace(misuse(place, message), severity="advice" if works else "error")
 
 
 def count_for_bytes(

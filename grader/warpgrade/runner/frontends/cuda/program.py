@@ -196,7 +196,6 @@ class Program:
         except BadAddress as error:
             place, pointers = self._running_line(), self.runtime.pointers
             self.runtime.reject(mistakes.bad_host_pointer(place, name, error, pointers))
-            raise
 
     def _note_failure(self, name: str, status: int, reason: str) -> None:
         place, is_launch = self._running_line(), name == "cudaLaunchKernel"
