@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from warpgrade.cpp_text import includes, only_code
 from warpgrade.exercise.signature import cpp_signature
 from warpgrade.findings import Fault, Finding
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
@@ -18,7 +19,6 @@ from warpgrade.runner.frontends.cuda.compile_errors import UndefinedSymbol
 from warpgrade.runner.frontends.cuda.pointers import Allocation
 from warpgrade.runner.frontends.cuda.process import Kind
 from warpgrade.runner.frontends.cuda.program import Program
-from warpgrade.runner.frontends.cuda.source import without_comments
 from warpgrade.toolchains.cuda import SOURCE_SUFFIXES
 
 Parameters = Sequence[tuple[str, str]]
@@ -61,20 +61,20 @@ def load(request: Load, gpu: Forwarder) -> "CompiledSolve":
 
 def _other_sources(request: Load) -> list[Path]:
     texts = {name: data.decode() for name, data in request.files.items()}
-    included = re.findall(r'#\s*include\s*"(?:[^"]*/)?([^"]*)"', "\n".join(texts.values()))
+    included = {Path(name).name for text in texts.values() for name in includes(text)}
     return [
         Path(name)
         for name, text in texts.items()
         if name.lower().endswith(SOURCE_SUFFIXES)
         and Path(name).name not in included
-        and not _HAS_OWN_ENTRY.search(without_comments(text))
+        and not _HAS_OWN_ENTRY.search(only_code(text))
         and name != request.main
     ]
 
 
 def _explain_signature(request: Load, parameters: Parameters, *, compiles: bool) -> None:
     """Reject a wrong signature. One that compiles may still have its names in the wrong order."""
-    wanted, text = cpp_signature(parameters), without_comments(request.files[request.main].decode())
+    wanted, text = cpp_signature(parameters), only_code(request.files[request.main].decode())
     if not (found := _DEFINITION.search(text)):
         if not compiles:
             _reject(f"The file must define {wanted}, outside any class or namespace.", request.main)

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
+from warpgrade.cpp_text import only_code
 from warpgrade.files import text_of
 from warpgrade.findings import Place
 from warpgrade.runner.student import StudentCode
 
-_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 _STATEMENT_START = re.compile(r"(?:^|[;{})]|\belse|\bdo|^\s*#.*)$")
 _CALL_LINES = 4
 """A call inside a macro's arguments counts as on the macro's line, so it may be further down."""
@@ -88,7 +88,7 @@ class SourceText:
     def _read(self, file: str) -> str:
         path = next(path for path, name in self._code.files.items() if name == file)
         try:
-            return without_comments(text_of(Path(path)))
+            return only_code(text_of(Path(path)))
         except OSError:
             return ""
 
@@ -103,10 +103,6 @@ class SourceText:
             return None
         lead = (before + text[: found.start()]).rstrip().rpartition("\n")[2]
         return WrittenCall(_arguments(text[found.end() :]), bool(_STATEMENT_START.search(lead)))
-
-
-def without_comments(text: str) -> str:
-    return _COMMENT_OR_STRING.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
 
 
 def _arguments(text: str) -> tuple[str, ...]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from warpgrade.cpp_text import includes
 from warpgrade.files import decode_text
 
-_LOCAL_HEADER = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
 # Visual Studio's formatter writes a launch as `kernel << <grid, block >> > (arguments)`.
 _LAUNCH = re.compile(
     r"(?<!operator)(?<!operator )<[ \t]*<[ \t]*<([^;]{1,400}?)>[ \t]*>[ \t]*>(?=\s*\()"
@@ -29,10 +29,10 @@ def respelt_files(source: Path) -> Iterator[tuple[Path, str]]:
             if path != source and path.stat().st_size > _MAX_HEADER_BYTES:
                 continue
             data = path.read_bytes()
-        except OSError:
+        except (OSError, ValueError):
             continue  # The compiler reports it.
         text = decode_text(data)
-        waiting += (path.parent / name for name in _LOCAL_HEADER.findall(text))
+        waiting += (path.parent / name for name in includes(text))
         respelt = _LAUNCH.sub(r"<<<\1>>>", text)
         if respelt != text or b"\0" in data:  # Clang cannot read UTF-16.
             yield path, respelt
