@@ -102,8 +102,6 @@ class Builder:
     def _device_side(self, source: Path, stem: Path) -> Unit:
         output = stem.with_suffix(".ptx")
         command = [*self._compiler("device", source, stem), "-S", _argument(source)]
-        # Otherwise Clang cuts from a file's path what it shares with the working folder.
-        command.append("-fdebug-compilation-dir=.")
         if log := self._run([*command, "-o", str(output)], output):
             raise compile_errors.compile_error(log, self._code)
         ptx, files = at_student_lines(output.read_bytes(), self._code)
