@@ -166,7 +166,7 @@ class LoadModule(Command[Module]):
 
         // @index tile %rd7 16 %rd9 16
 
-    A checked build of C++ holds `CPP_MARK`, and may lack some of the kernels. It describes the
+    A checked build of C++ holds `CPP_MARK`, and may lack any of the kernels. It describes the
     student's variables by their symbol, name, kind, bytes in an element, extents ("-" for none),
     and the line (0 if unknown) and percent-encoded file of their declaration:
 

@@ -17,11 +17,11 @@ def storing(value, before="", top=""):
     """.encode()
 
 
-def stored(plain, checked):
+def stored(plain, checked, *remarks):
     bench = Bench()
     out = bench.zeros(1)
     bench.launch(bench.execute(cmd.LoadModule(plain, checked + cmd.CPP_MARK)), 1, 1, out)
-    assert not bench.findings()
+    assert [(each.kind, each.severity) for each in bench.findings()] == [*remarks]
     return bench.get(out)[0]
 
 
@@ -38,11 +38,20 @@ def test_the_checked_build_runs():
         storing(2).replace(b".u64 out", b".u64 out, .param .u32 more"),
         storing(2).replace(b"k(", b"other("),
         storing(2)[:-20],
+        b"",
     ],
-    ids=["instruction", "function", "local memory", "parameters", "no such kernel", "not PTX"],
+    ids=[
+        "instruction",
+        "function",
+        "local memory",
+        "parameters",
+        "no such kernel",
+        "not PTX",
+        "none",
+    ],
 )
-def test_the_plain_build_runs_if_the_checked_one_cannot(checked):
-    assert stored(storing(1), checked) == 1
+def test_the_plain_build_runs_and_says_so_if_the_checked_one_cannot(checked):
+    assert stored(storing(1), checked, ("unchecked", "advice")) == 1
 
 
 def test_each_build_keeps_the_constants_that_its_compiler_numbered():

@@ -17,8 +17,9 @@ from warpgrade.device.virtual.machine.state import Machine
 from warpgrade.device.virtual.profile.collect import collect
 from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, Memory, MemoryRange
+from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu
-from warpgrade.findings import Finding
+from warpgrade.findings import Finding, finding_at
 from warpgrade.model.cards import Card, load_card
 from warpgrade.model.timeline import Engine, Timeline
 from warpgrade.protocol import commands as cmd
@@ -27,6 +28,10 @@ from warpgrade.protocol.control import Configure
 
 MEMORY_BYTES = 2**30
 """The virtual GPU's memory. Its shadows can take several times as much of the host's memory."""
+_UNCHECKED = (
+    "Warpgrade could not make a checked build of this kernel, so it checked the optimised one. "
+    "That can hide an unset variable, or an index beyond one axis of an array."
+)
 
 
 class VirtualBackend:
@@ -43,6 +48,8 @@ class VirtualBackend:
         self._launcher = Launcher(gpu, self._detectors)
         self._settings, self._cost = Configure(), Cost()
         self._modules: dict[int, LoadedModule] = {}
+        self._notices: dict[tuple[int, str], Finding] = {}
+        """Apart from the log, where any finding counts as a fault that explains later ones."""
         self._handles = itertools.count(1)
         self._commands: dict[type, Callable[[Any], Any]] = {
             cmd.Describe: self._describe,
@@ -80,7 +87,8 @@ class VirtualBackend:
         self._launcher.flush_caches()
 
     def take_findings(self) -> Sequence[Finding]:
-        return self._log.take()
+        notices, self._notices = self._notices, {}
+        return [*self._log.take(), *notices.values()]
 
     def save(self, address: int, size: int) -> tuple[Bytes, Bytes]:
         allocation = self._allocation_at(address)
@@ -229,6 +237,11 @@ class VirtualBackend:
         finally:
             for detector in self._detectors:
                 detector.after_launch(command, succeeded=run is not None)
+        if self._settings.checks and module.fell_back(command.kernel):
+            notice = finding_at(command.origin, "unchecked", _UNCHECKED, kernel_title(command))
+            self._notices[command.module, command.kernel] = dataclasses.replace(
+                notice, severity="advice"
+            )
         profile = collect(run, module.resources(command.kernel)) if run.settings.counters else None
         self._enqueue(command, "compute", profile.modelled_seconds if profile else 0.0)
         self._cost = dataclasses.replace(self._cost, profile=profile)

@@ -30,6 +30,7 @@ from warpgrade.device.virtual.machine.state import AccessKind, Instruction, Spac
 from warpgrade.device.virtual.runtime.memory import Allocation, Memory
 from warpgrade.device.virtual.runtime.names import source_name
 from warpgrade.findings import Place
+from warpgrade.languages import is_trusted
 from warpgrade.model.cards import Card
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
@@ -60,6 +61,7 @@ class LoadedModule:
         self._functions: dict[str, int] = {}
         """Each function's pointer, which is only a number. Both builds must agree on it."""
         self.checked = self.plain = self._load(_parse(command.ptx), command.ptx)
+        self._expects_checks = cmd.CPP_MARK in command.checked_ptx
         if command.checked_ptx:
             self._load_checked(command.checked_ptx)
 
@@ -83,6 +85,14 @@ class LoadedModule:
                 program = link(lower(build, build.module.kernels[name]), detectors)
             self._programs[name, checked] = program
         return self._programs[name, checked]
+
+    def fell_back(self, name: str) -> bool:
+        """Whether a kernel of C++ that has been checked had to run in its plain build for that."""
+        if not self._expects_checks or is_trusted(name):
+            return False
+        if self.checked is self.plain or name not in self.checked.module.kernels:
+            return True
+        return self._programs.get((name, True)) is self._programs.get((name, False), False)
 
     def _checked_cpp(self, name: str, detectors: Sequence[Detector]) -> Program | None:
         """None if this build could fail a launch that the plain one would run."""

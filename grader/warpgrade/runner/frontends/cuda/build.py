@@ -35,7 +35,7 @@ class Unit:
 
     ptx: bytes
     checked_ptx: bytes
-    """Empty if it is not wanted, or cannot be made."""
+    """Empty if it is not wanted. Only `CPP_MARK` if it cannot be made."""
     files: tuple[str, ...]
     """The paths of the student's files that its kernels come from."""
 
@@ -107,7 +107,7 @@ class Builder:
         ptx, files = at_student_lines(output.read_bytes(), self._code)
         kernels = (name.decode() for name in _KERNEL.findall(ptx))
         is_wanted = self._checked and not all(map(CUDA.symbols.generated.match, kernels))
-        checked = self._checked_ptx(command, stem) if is_wanted else b""
+        checked = self._checked_ptx(command, stem) + CPP_MARK if is_wanted else b""
         return Unit(ptx, checked, files)
 
     def _checked_ptx(self, command: Sequence[str], stem: Path) -> bytes:
@@ -125,7 +125,7 @@ class Builder:
         if self._run([*backend, "-S", str(ir), "-o", str(output)], output):
             return b""
         ptx = at_student_lines(output.read_bytes(), self._code)[0]
-        return ptx + CPP_MARK + b"\n" if len(ptx) <= _MAX_CHECKED_BYTES else b""
+        return ptx if len(ptx) <= _MAX_CHECKED_BYTES else b""
 
     def _host_side(self, source: Path, stem: Path, unit: int, trailer: str) -> Path:
         output, added = stem.with_suffix(".o"), stem.with_suffix(".trailer")

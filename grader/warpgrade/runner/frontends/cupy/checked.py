@@ -9,6 +9,7 @@ from typing import Any
 from cupy._core import core
 from cupy.cuda import compiler
 
+from warpgrade.protocol.commands import CPP_MARK
 from warpgrade.runner.cpp.nvrtc_checks import with_checks
 from warpgrade.runner.student import StudentCode
 
@@ -23,7 +24,10 @@ _MAX_BYTES = 2**24
 def checked_ptx(
     code: StudentCode, source: str, options: tuple[str, ...], settings: Mapping[str, Any]
 ) -> bytes:
-    """Empty if there is none. The arguments are those of the plain build, which reports errors."""
+    """Empty for a library's kernel, and only `CPP_MARK` if the build cannot be made.
+
+    The arguments are those of the plain build, which reports errors.
+    """
     if _TEMPLATE.search(source) or not _OWN_TEXT.search(source) or settings.get("to_ltoir"):
         return b""
     if settings.get("use_toolkit_headers"):
@@ -44,9 +48,9 @@ def checked_ptx(
         if (pinned := _with_unset_in_memory(source, log.getvalue())) != source:
             with contextlib.suppress(compiler.CompileException):
                 ptx = compile_source(pinned)
-        return with_checks(ptx, code) if len(ptx) <= _MAX_BYTES else b""
+        return with_checks(ptx, code) if len(ptx) <= _MAX_BYTES else CPP_MARK
     except (compiler.CompileException, LookupError, ValueError):
-        return b""
+        return CPP_MARK
 
 
 def _with_unset_in_memory(source: str, log: str) -> str:
