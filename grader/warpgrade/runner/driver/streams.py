@@ -177,7 +177,8 @@ def _elapsed(gpu: Forwarder, out: int, start: int, end: int) -> None:
     if not all(gpu.order.finished(None, event.number) for event in (first, last)):
         message = (
             "the device may not have reached the event yet, since recording one only queues it. "
-            "Synchronize on the later event before asking for the time"
+            "Before asking for the time, call the later event's synchronize(), or "
+            "cudaEventSynchronize in C++"
         )
         raise DeviceError("CUDA_ERROR_NOT_READY", message)
     seconds = gpu.send(cmd.Elapsed(first.number, last.number))
