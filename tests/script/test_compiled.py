@@ -241,6 +241,13 @@ def test_a_kernel_prints_when_the_host_waits(run):
 
 
 @pytest.mark.slow
+def test_a_cpp_file_may_be_the_whole_program(run):
+    source = "#include <cuda_runtime.h>\nint main() { int n; cudaGetDeviceCount(&n); return --n; }"
+    ran, findings = run({"query.cpp": source}, "query.cpp")
+    assert (ran.returncode, findings) == (0, [])
+
+
+@pytest.mark.slow
 def test_a_file_with_no_main_is_sent_to_grade(run):
     ran, _ = run({"mine.cu": "void solve(int n) {}"})
     assert ran.returncode == 1
