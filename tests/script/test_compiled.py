@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("cuda_toolchain")
 RUN = [sys.executable, "-m", "warpgrade", "run", "--report", "report.json"]
 AROUND = """\
 #include <vector>
+__constant__ float weights[64];
 __global__ void fill(float* x, int n) {{ if (threadIdx.x < n) x[threadIdx.x] = 1; }}
 __global__ void total(const float* x, float* out) {{ *out = x[0] + x[63]; }}
 int main() {{
@@ -86,7 +87,15 @@ MISTAKES = {
     "a copy into a short host array": (
         "std::vector<float> few(8);\n"
         "cudaMemcpy(few.data(), dev, bytes, cudaMemcpyDeviceToHost); // here",
-        ("out-of-bounds", "cudaMemcpy writes past the end of the host array allocated at line 8"),
+        ("out-of-bounds", "cudaMemcpy writes past the end of the host array allocated at line 9"),
+    ),
+    "a copy into a short array on the stack": (
+        "float few[8];\ncudaMemcpy(few, dev, bytes, cudaMemcpyDeviceToHost); // here",
+        ("out-of-bounds", "takes 256 bytes, but few has room for only 32"),
+    ),
+    "a count for bytes going to a variable": (
+        "cudaMemcpyToSymbol(weights, host, n); // here",
+        ("uninitialized", "64 of the 256 bytes"),
     ),
     "swapped pointers": (
         "cudaMemcpy(host, dev, bytes, cudaMemcpyHostToDevice); // here",
@@ -110,15 +119,15 @@ MISTAKES = {
     ),
     "a copy after cudaFree": (
         "cudaFree(dev);\ncudaMemcpy(host, dev, bytes, cudaMemcpyDeviceToHost); // here",
-        ("out-of-bounds", "dev after it was freed at line 8"),
+        ("out-of-bounds", "dev after it was freed at line 9"),
     ),
     "managed memory after cudaFree": (
         "float* x;\ncudaMallocManaged(&x, bytes);\ncudaFree(x);\nreturn x[0]; // here",
-        ("out-of-bounds", "x after it was freed at line 10"),
+        ("out-of-bounds", "x after it was freed at line 11"),
     ),
     "the host's memory after delete": (
         'float* x = new float[n];\ndelete[] x;\nprintf("%f", x[1]); // here',
-        ("out-of-bounds", "after it was freed at line 9"),
+        ("out-of-bounds", "after it was freed at line 10"),
     ),
     "two cudaFrees": ("cudaFree(dev);\ncudaFree(dev); // here", ("out-of-bounds", "dev twice")),
     "free for cudaFree": ("free(dev); // here", ("out-of-bounds", "Use cudaFree")),
@@ -207,7 +216,7 @@ def test_a_copy_within_the_device_works_when_it_is_called_an_upload(run):
         assert(host[63] == 1);
     """
     ran, (advice,) = run({"mine.cu": AROUND.format(body)})
-    assert (ran.returncode, advice["severity"], advice["line"]) == (0, "advice", 11)
+    assert (ran.returncode, advice["severity"], advice["line"]) == (0, "advice", 12)
     assert "Use cudaMemcpyDeviceToDevice" in advice["message"]
 
 
@@ -221,7 +230,7 @@ def test_a_kernels_fault_shows_at_the_next_wait_and_sticks_until_a_reset(run):
     """
     ran, findings = run({"mine.cu": AROUND.format(body)})
     assert ran.stdout == "0 700 700 700 0 0 "
-    assert [(each["kind"], each["line"]) for each in findings] == [("out-of-bounds", 2)]
+    assert [(each["kind"], each["line"]) for each in findings] == [("out-of-bounds", 3)]
 
 
 @pytest.mark.slow

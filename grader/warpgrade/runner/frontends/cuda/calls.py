@@ -261,6 +261,14 @@ def _copy(runtime: Runtime, target: int, source: int, size: int, kind: int, *str
     runtime.shared("cudaMemcpy", target, source, size, kind, *stream)
 
 
+@calls.implement("overrun")
+def _overrun(runtime: Runtime, target: int, source: int, size: int, kind: int, *rooms: int) -> None:
+    """A cudaMemcpy that is larger than one of its variables. A room of -1 is not known."""
+    place, names = runtime.gpu.code.running(), runtime.written("cudaMemcpy", 2)
+    wrong = mistakes.wrong_direction(place, runtime.pointers, (target, source), names, kind)
+    runtime.reject(wrong or mistakes.overrun(place, size % 2**64, names, rooms))
+
+
 @calls.implement("cudaMemset", "cudaMemsetAsync")
 def _fill(runtime: Runtime, address: int, value: int, size: int, *stream: int) -> None:
     name, _, written_size = runtime.written("cudaMemset(?:Async)?", 3)
@@ -279,7 +287,7 @@ def _copy_to_variable(
     runtime: Runtime, symbol: int, source: int, size: int, offset: int, kind: int, *stream: int
 ) -> None:
     target = _variable_address(runtime, symbol) + offset
-    _check_size(runtime, [source], size, runtime.written(r"cudaMemcpyToSymbol\w*", 3)[2])
+    _check_size(runtime, [target, source], size, runtime.written(r"cudaMemcpyToSymbol\w*", 3)[2])
     runtime.shared("cudaMemcpy", target, source, size, kind, *stream)
 
 

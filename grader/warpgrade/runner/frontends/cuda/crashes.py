@@ -52,7 +52,7 @@ def explain_signal(
     elif address < _NULL_BYTES and cause != _SI_KERNEL:
         what = "used a null pointer. Check that it was allocated, and that the allocation worked"
     else:
-        what = "used an address that is not its own. Check the pointers and indices on this line"
+        what = "used an address that is not its own. Check its pointers and indices"
     return finding_at(place, "exception", f"The host code crashed: it {what}.")
 
 

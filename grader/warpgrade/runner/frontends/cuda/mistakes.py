@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Sequence
 
 from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.runner.driver.copies import FROM_DEVICE, INFER_DIRECTION, TO_DEVICE
@@ -62,6 +63,16 @@ def wrong_direction(
     # CUDA leaves this one undefined, but cards make the copy, and published programs rely on that.
     works = actual == TO_DEVICE | FROM_DEVICE and len(wrong) == 1
     return dataclasses.replace(misuse(place, message), severity="advice" if works else "error")
+
+
+def overrun(place: Place | None, size: int, names: Sequence[str], rooms: Sequence[int]) -> Finding:
+    """`rooms` has the bytes from the target and from the source to the end of their variables."""
+    room, name = min(each for each in zip(rooms, names, strict=True) if each[0] >= 0)
+    message = (
+        f"This copy takes {size:,} bytes, but {pointer_name(name) or 'the host array'} has room "
+        f"for only {room:,}. Check its size, which is in bytes."
+    )
+    return misuse(place, message)
 
 
 def count_for_bytes(

@@ -26,6 +26,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "checked_copy.h"
 #include "nvcc_device_functions.h"
 #include "nvcc_host_math.h"
 #include "solve_signature.h"

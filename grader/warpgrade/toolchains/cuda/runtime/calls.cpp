@@ -200,6 +200,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* out, int device) {
     return cudaSuccess;
 }
 
+cudaError_t __warpgrade_copy_overruns(const void* target, const void* source, size_t size,
+                                      cudaMemcpyKind kind, size_t target_room, size_t source_room) {
+    return forward("overrun", target, source, size, kind, target_room, source_room);
+}
+
 cudaError_t cudaMalloc3D(cudaPitchedPtr* out, cudaExtent extent) {
     *out = {nullptr, 0, extent.width, extent.height};
     return cudaMallocPitch(&out->ptr, &out->pitch, extent.width, extent.height * extent.depth);
