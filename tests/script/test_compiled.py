@@ -266,9 +266,15 @@ def test_a_file_with_no_main_is_sent_to_grade(run):
 @pytest.mark.slow
 def test_an_interrupt_ends_the_program_too(tmp_path):
     (tmp_path / "mine.cu").write_text(
-        '#include <unistd.h>\nint main() { printf("%d\\n", getpid()); fflush(stdout); pause(); }'
+        '#include <unistd.h>\nint main() { printf("%d\\n", getpid()); fflush(stdout); sleep(60); }'
     )
-    with subprocess.Popen([*RUN, "mine.cu"], cwd=tmp_path, stdout=subprocess.PIPE) as running:
+    with subprocess.Popen(
+        [*RUN, "mine.cu"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        # A background job, such as pytest in CI, may inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as running:
         program = int(running.stdout.readline())
         running.send_signal(signal.SIGINT)
     assert running.returncode == 130
