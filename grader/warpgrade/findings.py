@@ -56,10 +56,25 @@ class Fault(Exception):
         self.fatal = fatal or finding.kind in _FATAL_KINDS
 
 
-def finding_at(place: Place | None, kind: str, message: str, kernel: str | None = None) -> Finding:
-    if place is None:
-        return Finding(kind, message, kernel=kernel)
-    return Finding(kind, message, file=place.file, line=place.line, kernel=kernel)
+def finding_at(
+    place: Place | None,
+    kind: str,
+    message: str,
+    kernel: str | None = None,
+    other: Place | None = None,
+    **more: Any,
+) -> Finding:
+    """`other` is a second line that it points to. `more` holds any other fields of `Finding`."""
+    return Finding(
+        kind,
+        message,
+        file=place.file if place else None,
+        line=place.line if place else None,
+        other_line=other.line if other else None,
+        other_file=other.file if other and place and other.file != place.file else None,
+        kernel=kernel,
+        **more,
+    )
 
 
 def finding_to_dict(finding: Finding) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from warpgrade.findings import Finding, Place
+from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, Reply
 from warpgrade.runner.driver.handles import Spans
@@ -124,15 +124,12 @@ class ManagedMemory:
     def _race(self, mirror: Mirror, use: cmd.Use, place: Place | None) -> Finding:
         does, doing = ("uses", "writing") if use.is_write else ("changes", "reading")
         what = f"the managed memory of {mirror.name}" if mirror.name else "managed memory"
-        other = use.place
-        return Finding(
+        return finding_at(
+            place,
             "race",
             f"The host {does} {what} while {use.work} may still be {doing} it: the GPU works in "
             f"the background. Call {self._host.wait_call} before this line.",
-            file=place.file if place else None,
-            line=place.line if place else None,
-            other_line=other.line if other else None,
-            other_file=other.file if other and place and other.file != place.file else None,
+            other=use.place,
             note="used by the host, with no wait in between",
             other_note=f"{use.work} starts here",
         )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from warpgrade.findings import Finding, Place
+from warpgrade.findings import Finding, Place, finding_at
 
 MAX_FINDINGS = 50
 
@@ -45,16 +45,7 @@ class FindingLog:
     def report(
         self, kind: str, place: Place | None, message: str, other: Place | None = None, **more: Any
     ) -> None:
-        finding = Finding(
-            kind,
-            message,
-            file=place.file if place else None,
-            line=place.line if place else None,
-            other_line=other.line if other else None,
-            other_file=other.file if other and place and other.file != place.file else None,
-            **more,
-        )
-        self._add(finding)
+        self._add(finding_at(place, kind, message, other=other, **more))
 
     def set_count(self, kind: str, place: Place | None, count: int) -> None:
         for index, finding in enumerate(self._findings):

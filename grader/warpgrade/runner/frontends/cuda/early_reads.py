@@ -1,6 +1,5 @@
 """Catches the host's use of pinned memory that an asynchronous copy has yet to fill."""
 
-import dataclasses
 import mmap
 
 from warpgrade.findings import finding_at
@@ -42,12 +41,9 @@ class EarlyReads:
             "The host uses pinned memory that the device may not have filled yet: the GPU works in "
             "the background. Call cudaStreamSynchronize or cudaDeviceSynchronize before this line."
         )
-        finding = finding_at(place := gpu.code.running(), "race", message)
-        if copy.place and place:
-            other_file = copy.place.file if copy.place.file != place.file else None
-            finding = dataclasses.replace(
-                finding, other_file=other_file, other_line=copy.place.line, other_note="filled here"
-            )
-        gpu.report(finding)
+        place = gpu.code.running()
+        filled = copy.place if place else None
+        note = "filled here" if filled else ""
+        gpu.report(finding_at(place, "race", message, other=filled, other_note=note))
         self.open()
         return True

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from warpgrade.findings import Finding, Place
+from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import Spans
 from warpgrade.runner.frontends.cuda.process import Process
@@ -106,14 +106,8 @@ def misuse(
 ) -> Finding:
     """An `out-of-bounds` finding. `note` says what happened at the `other` line."""
     other = other if other != place else None
-    return Finding(
-        "out-of-bounds",
-        message,
-        file=place.file if place else None,
-        line=place.line if place else None,
-        other_line=other.line if other else None,
-        other_file=other.file if other and place and other.file != place.file else None,
-        other_note=note if other else "",
+    return finding_at(
+        place, "out-of-bounds", message, other=other, other_note=note if other else ""
     )
 
 
