@@ -10,8 +10,8 @@ from typing import Self
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.findings import Place
 from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.driver.calls import runtime_error_name
 from warpgrade.runner.frontends.cuda.build import Builder
-from warpgrade.runner.frontends.cuda.errors import error_name
 from warpgrade.runner.frontends.cuda.program import Program
 from warpgrade.toolchains.cuda import CAPABILITY, SOURCE_SUFFIXES
 
@@ -65,6 +65,6 @@ def run_compiled(gpu: Forwarder, command: CommandLine, on_card: bool) -> set[tup
             expected.add(("invalid-launch", failure.place))
         elif failure.place:
             text = program.runtime.source.of(failure.place.file)
-            if re.search(rf"\b{error_name(failure.status)}\b", text):
+            if re.search(rf"\b{runtime_error_name(failure.status)}\b", text):
                 expected.add(("out-of-bounds", failure.place))
     return expected

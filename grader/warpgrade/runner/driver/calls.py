@@ -34,3 +34,17 @@ class Calls(dict[str, Call]):
 
 def invalid_value(message: str) -> DeviceError:
     return DeviceError("CUDA_ERROR_INVALID_VALUE", message)
+
+
+def driver_status(code: str) -> int:
+    """The number of a `CUresult`, from its name."""
+    from cuda.bindings.driver import CUresult
+
+    return int(getattr(CUresult, code, CUresult.CUDA_ERROR_UNKNOWN))
+
+
+def runtime_error_name(status: int) -> str:
+    from cuda.bindings.runtime import cudaError_t
+
+    names = (name for name, value in cudaError_t.__members__.items() if value == status)
+    return str(next(names, "cudaErrorUnknown"))

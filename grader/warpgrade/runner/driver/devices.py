@@ -6,7 +6,7 @@ import hashlib
 import re
 
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.runner.driver.calls import Calls, invalid_value
+from warpgrade.runner.driver.calls import Calls, invalid_value, runtime_error_name
 from warpgrade.runner.driver.forwarder import Forwarder
 from warpgrade.runner.driver.handles import CONTEXT
 
@@ -260,10 +260,7 @@ def _driver_error_name(gpu: Forwarder, number: int, out: int) -> None:
 
 @calls.implement("cudaGetErrorName")
 def _runtime_error_name(gpu: Forwarder, number: int) -> int:
-    from cuda.bindings.runtime import cudaError_t
-
-    names = (name for name, value in cudaError_t.__members__.items() if value == number)
-    return gpu.host.constant(next(names, "cudaErrorUnknown"))
+    return gpu.host.constant(runtime_error_name(number))
 
 
 @calls.implement("cudaGetErrorString")

@@ -12,7 +12,7 @@ from typing import NoReturn, Protocol
 from warpgrade.findings import Finding, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.runner.driver.calls import Call
+from warpgrade.runner.driver.calls import Call, driver_status
 from warpgrade.runner.driver.handles import CONTEXT, Build, Handles, LaunchLabel, Spans
 from warpgrade.runner.driver.host import Host, OwnProcess
 from warpgrade.runner.driver.managed import ManagedMemory
@@ -120,10 +120,9 @@ class Forwarder:
 
     def fail(self, error: DeviceError) -> int:
         """Record a failed call, and return its error number, which driver and runtime share."""
-        from cuda.bindings.driver import CUresult
 
         self.last_error = error
-        self.thread.last_status = int(getattr(CUresult, error.code, CUresult.CUDA_ERROR_UNKNOWN))
+        self.thread.last_status = driver_status(error.code)
         return self.thread.last_status
 
     def connect(self, device: Device) -> None:

@@ -16,7 +16,7 @@ from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.cpp.signatures import Signatures
 from warpgrade.runner.driver import CALLS, Forwarder, copies, kernels, memory
-from warpgrade.runner.driver.calls import Calls, invalid_value
+from warpgrade.runner.driver.calls import Calls, invalid_value, runtime_error_name
 from warpgrade.runner.driver.handles import Build, LaunchLabel, LoadedModule
 from warpgrade.runner.driver.managed import Mirror
 from warpgrade.runner.frontends.cuda import errors, mistakes
@@ -351,4 +351,4 @@ def _peek_at_last_error(runtime: Runtime) -> int:
 
 @calls.implement("cudaGetErrorString")
 def _error_text(runtime: Runtime, status: int) -> int:
-    return runtime.process.constant(errors.TEXTS.get(status) or errors.error_name(status))
+    return runtime.process.constant(errors.TEXTS.get(status) or runtime_error_name(status))

@@ -6,6 +6,7 @@ from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.driver.calls import driver_status, runtime_error_name
 
 INVALID_CONFIGURATION, INVALID_SYMBOL, INVALID_DEVICE_FUNCTION = 9, 13, 98
 STICKY = (700, 702, 710, *range(714, 720))
@@ -54,7 +55,9 @@ class FailedCall:
     def finding(self) -> Finding:
         is_launch = self.call == "cudaLaunchKernel"
         what = "This launch" if is_launch else self.call
-        message = f"{what} failed with {error_name(self.status)}: {self.reason.rstrip('.')}."
+        message = (
+            f"{what} failed with {runtime_error_name(self.status)}: {self.reason.rstrip('.')}."
+        )
         if not self.is_seen:
             check = "cudaGetLastError() after it" if is_launch else "what it returns"
             message += f" The program goes on as if it had worked: check {check}."
@@ -75,7 +78,7 @@ class Errors:
 
     def host_waited(self) -> None:
         if self._has_launched and not self._coming and (code := self._gpu.send(cmd.TakeFault())):
-            self._coming = status_of(DeviceError(code, ""))
+            self._coming = driver_status(code)
         self.sticky, self._coming, self._has_launched = self.sticky or self._coming, 0, False
 
     def reset(self) -> None:
@@ -94,13 +97,4 @@ class Errors:
 def status_of(error: DeviceError | RuntimeFailure) -> int:
     if isinstance(error, RuntimeFailure):
         return error.status
-    from cuda.bindings.driver import CUresult
-
-    return int(getattr(CUresult, error.code, CUresult.CUDA_ERROR_UNKNOWN))
-
-
-def error_name(status: int) -> str:
-    from cuda.bindings.runtime import cudaError_t
-
-    names = (name for name, value in cudaError_t.__members__.items() if value == status)
-    return str(next(names, "cudaErrorUnknown"))
+    return driver_status(error.code)
