@@ -21,10 +21,14 @@ INCLUDED_SUFFIXES = tuple(
 PACKAGE_FOLDERS = tuple(folder for each in LANGUAGES.values() for folder in each.packages.folders)
 
 
+def is_in_cpp(place: Place | None) -> bool:
+    """Whether a line of host code is C++, where the student manages memory by hand."""
+    return place is not None and place.file.lower().endswith(CUDA.included_suffixes)
+
+
 def remedies_at(place: Place | None) -> Remedies:
     """Those that suit the file which a message points into."""
-    in_cpp = place and place.file.lower().endswith(CUDA.included_suffixes)
-    return (CUDA if in_cpp else DEFAULT).remedies
+    return (CUDA if is_in_cpp(place) else DEFAULT).remedies
 
 
 def is_trusted(kernel: str) -> bool:

@@ -25,12 +25,12 @@ from warpgrade.device.virtual.runtime.memory import Allocation, Memory
 from warpgrade.device.virtual.runtime.names import (
     Array,
     cpp_subscript,
-    is_in_cpp,
     shape_text,
     subscript,
 )
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.findings import Place
+from warpgrade.languages import is_in_cpp
 from warpgrade.protocol.commands import DeviceError, Launch
 
 _OUT_OF_BOUNDS, _MISALIGNED = "out-of-bounds", "misaligned"

@@ -33,9 +33,10 @@ from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.frame import Frame, subroutine
 from warpgrade.device.virtual.runtime.memory import MemoryRange
 from warpgrade.device.virtual.runtime.names import Array as NamedArray
-from warpgrade.device.virtual.runtime.names import is_in_cpp, kernel_title
+from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu, WarpContext
 from warpgrade.findings import Place
+from warpgrade.languages import is_in_cpp
 from warpgrade.model.timeline import Clock
 from warpgrade.protocol.commands import Copy, Download, Fill, Launch, Transfer, Upload
 

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.ir.declarations import Declaration
-from warpgrade.findings import Place
-from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol.commands import ArrayName, Dim3, Launch
 from warpgrade.text import counted
 
@@ -42,11 +40,6 @@ def subscript(name: str, index: Sequence[int]) -> str:
 
 def cpp_subscript(name: str, index: Sequence[int]) -> str:
     return name + "".join(f"[{each}]" for each in index)
-
-
-def is_in_cpp(place: Place | None) -> bool:
-    """Whether a line of host code is C++, where the student manages memory by hand."""
-    return place is not None and place.file.lower().endswith(CUDA.included_suffixes)
 
 
 def shape_text(shape: Sequence[int]) -> str:
