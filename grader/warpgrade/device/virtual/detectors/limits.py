@@ -10,20 +10,22 @@ from warpgrade.model.cards import MAX_BLOCK, MAX_GRID, MAX_STATIC_SHARED_BYTES, 
 from warpgrade.protocol.commands import DeviceError, Launch
 
 MAX_PARAMETER_BYTES = 32764
-_COOPERATIVE = "A grid that synchronises must fit on the card all at once"
 
 
 class LaunchLimits(Detector):
     def check_limits(self, launch: Launch, kernel: ptx.Function, storage: Storage) -> None:
         if reason := _violation(self.gpu.card, launch, kernel, storage):
-            self.gpu.log.report("invalid-launch", launch.origin, reason, kernel=launch.title[:200])
-            too_large = reason.startswith(_COOPERATIVE)
-            code = "COOPERATIVE_LAUNCH_TOO_LARGE" if too_large else "INVALID_VALUE"
-            raise DeviceError(f"CUDA_ERROR_{code}", reason)
+            self._reject(launch, "CUDA_ERROR_INVALID_VALUE", reason)
+        if launch.cooperative and (reason := _does_not_fit(self.gpu.card, launch, storage)):
+            self._reject(launch, "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE", reason)
+
+    def _reject(self, launch: Launch, code: str, reason: str) -> None:
+        self.gpu.log.report("invalid-launch", launch.origin, reason, kernel=launch.title[:200])
+        raise DeviceError(code, reason)
 
 
 def _violation(card: Card, launch: Launch, kernel: ptx.Function, storage: Storage) -> str | None:
-    threads, blocks = math.prod(launch.block), math.prod(launch.grid)
+    threads = math.prod(launch.block)
     if min(*launch.grid, *launch.block) < 1:
         return (
             f"A launch needs at least one block and one thread, but the grid is {launch.grid} and "
@@ -61,9 +63,15 @@ def _violation(card: Card, launch: Launch, kernel: ptx.Function, storage: Storag
     expected = sum(last.offset + last.size for last in kernel.parameter_layout()[-1:])
     if not expected <= len(launch.parameters) <= MAX_PARAMETER_BYTES:
         return f"The kernel takes {expected:,} bytes of arguments, not {len(launch.parameters):,}."
-    if launch.cooperative and blocks > (room := card.sms * card.resident_blocks(threads, shared)):
+    return None
+
+
+def _does_not_fit(card: Card, launch: Launch, storage: Storage) -> str | None:
+    threads, blocks = math.prod(launch.block), math.prod(launch.grid)
+    shared = storage.bytes_of(Space.SHARED) + launch.shared_bytes
+    if blocks > (room := card.sms * card.resident_blocks(threads, shared)):
         return (
-            f"{_COOPERATIVE}: {room:,} blocks of this "
+            f"A grid that synchronises must fit on the card all at once: {room:,} blocks of this "
             f"size, not {blocks:,}. Launch fewer, and let each thread loop."
         )
     return None
