@@ -116,6 +116,12 @@ def run(
         DeviceOption, typer.Option(help="Only the virtual GPU checks and profiles kernels.")
     ] = "virtual",
     gpus: Annotated[int, typer.Option(min=1, max=2, help="How many virtual GPUs there are.")] = 1,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=2**63 - 1, help="Run blocks, warps and atomics in an order drawn from this."
+        ),
+    ] = None,
     include: Annotated[
         list[str] | None,
         typer.Option("-I", metavar="FOLDER", help="Look here for a .cu program's headers."),
@@ -136,15 +142,16 @@ def run(
         raise UsageError("--profile counts on the virtual GPU, so it cannot take --device cuda.")
     if gpus > 1 and device == "cuda":
         raise UsageError("only the virtual GPU comes as two, so --gpus cannot take --device cuda.")
+    if seed is not None and device == "cuda":
+        raise UsageError("a card chooses its own order, so --seed cannot take --device cuda.")
     if report:
         # The script may change folder, and a report that cannot be written should fail early.
         report = report.absolute()
         if report.exists() and report.samefile(script):
             raise UsageError(f"--report would overwrite the script, {script}.")
         _write(report, "")
-    outcome = run_script(
-        script, args or (), "virtual" if profile or gpus > 1 else device, profile, gpus, options
-    )
+    choice = "virtual" if profile or gpus > 1 or seed is not None else device
+    outcome = run_script(script, args or (), choice, profile, gpus, options, seed)
     if report:
         _write(report, json.dumps(report_json(outcome), indent=2) + "\n")
     show_report(outcome)

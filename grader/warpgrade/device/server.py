@@ -83,8 +83,9 @@ class Server:
                     self._disconnect_runner()
             case control.TraceHost():
                 return context.trace_host(command)
-            case control.Replay(inputs=inputs, host_inputs=host_inputs, plain=plain):
-                context.backend.configure(dataclasses.replace(self._settings, plain=plain))
+            case control.Replay(inputs=inputs, host_inputs=host_inputs, plain=plain, order=order):
+                settings = dataclasses.replace(self._settings, plain=plain, order=order)
+                context.backend.configure(settings)
                 try:
                     return context.replay(inputs, host_inputs)
                 finally:

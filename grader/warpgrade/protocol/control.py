@@ -6,6 +6,7 @@ from typing import Literal
 from warpgrade.findings import Place
 from warpgrade.protocol.commands import Command, DeviceInfo, Upload
 from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.order import Order
 
 DeviceKind = Literal["virtual", "cuda"]
 DeviceChoice = Literal["auto", "cuda", "virtual"]
@@ -40,6 +41,7 @@ class Configure(Command[None]):
     """Warp instructions that one block may run before it counts as never ending."""
     plain: bool = False
     """Run the plain build even where nothing is counted."""
+    order: Order | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ class Replay(Command[tuple[bytes, ...]]):
     inputs: tuple[Upload, ...]
     host_inputs: tuple[bytes, ...] = field(default=(), repr=False)
     plain: bool = False
-    """As in `Configure`, for this replay alone."""
+    order: Order | None = None
+    """These two are as in `Configure`, for this replay alone."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.protocol.control import Configure, DeviceChoice, DeviceKind, Open, ReadLedger
 from warpgrade.protocol.ledger import Entry
+from warpgrade.protocol.order import Order
 from warpgrade.runner import hooks
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
@@ -172,6 +173,7 @@ def run_script(
     profile: bool,
     gpus: int = 1,
     compiler_options: Sequence[str] = (),
+    seed: int | None = None,
 ) -> Run:
     """Run the program. Call this only once in a process, since the libraries stay hooked."""
     if is_compiled := script.suffix.lower() in SOURCE_SUFFIXES:
@@ -191,7 +193,8 @@ def run_script(
     def note_on_host(name: str) -> None:
         on_host[HostRoutine(name, code.running())] = None
 
-    with start_device(choice, Configure(checks=True, counters=profile), gpus) as device:
+    settings = Configure(checks=True, counters=profile, order=None if seed is None else Order(seed))
+    with start_device(choice, settings, gpus) as device:
         if is_compiled:
             gpu = Forwarder(device, code)
         else:

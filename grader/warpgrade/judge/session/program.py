@@ -21,6 +21,7 @@ from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol import control
 from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.order import Order
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 from warpgrade.runner.frontends.availability import language_of, require_working_language
 from warpgrade.submission import Submission
@@ -92,10 +93,12 @@ class Program:
             self.host_work = host_arrays.work_on_host(self.spec, untraced)
         return answer
 
-    def replay(self, arguments: Arguments, *, plain: bool = False) -> Answer:
+    def replay(
+        self, arguments: Arguments, *, plain: bool = False, order: Order | None = None
+    ) -> Answer:
         """Repeat what the device recorded, on the contents of these arguments."""
         on_host = host_arrays.inputs(self.spec, arguments)
-        replay = control.Replay(self._uploads(arguments), on_host, plain)
+        replay = control.Replay(self._uploads(arguments), on_host, plain, order)
         outcome = host_arrays.outcome(self.spec, arguments, self._device(replay))
         answer = self._answer(arguments, outcome)
         return dataclasses.replace(answer, _returned=NOT_REPLAYED) if self.spec.returns else answer
