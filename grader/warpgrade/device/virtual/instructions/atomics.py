@@ -1,8 +1,8 @@
-"""Atomic updates. The lanes of a warp apply theirs one at a time, from the lowest up."""
+"""Atomic updates. The lanes of a warp apply theirs one at a time, in the machine's order."""
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from warpgrade.device.ptx.syntax import Instruction
 from warpgrade.device.virtual.detectors import streams
@@ -18,8 +18,8 @@ from warpgrade.device.virtual.jit.types import BOOL, Type
 from warpgrade.device.virtual.jit.units import Unit
 from warpgrade.device.virtual.jit.values import Value, constant, maximum, minimum, select
 from warpgrade.device.virtual.machine.access import load_elements, locate
-from warpgrade.device.virtual.machine.frame import Frame, handler
-from warpgrade.device.virtual.machine.state import AccessKind
+from warpgrade.device.virtual.machine.frame import Frame, handler, lane_numbers
+from warpgrade.device.virtual.machine.state import WARP, AccessKind
 from warpgrade.model.demand import Update
 
 _UPDATES: dict[str, Callable[..., Value]] = {
@@ -42,6 +42,15 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
     return update_handler(name, _UPDATES[name], type_name, address, strong=True)
 
 
+def _lanes_in_turn(frame: Frame, mask: Value) -> Iterator[Value]:
+    """Emit a loop over the lanes of `mask`, in ascending order of `lane ^ machine.lane_flip`."""
+    flip, turns = frame.machine.lane_flip % WARP, Variable(mask)
+    with when(flip, rarely=True):
+        turns.value = (mask >> (lane_numbers() ^ flip) & 1 != 0).mask()
+    for turn in each_lane(turns.value):
+        yield turn ^ flip
+
+
 def update_handler(
     name: str, update: Callable[..., Value], type_name: str, address: Type, strong: bool
 ) -> Unit:
@@ -60,7 +69,7 @@ def update_handler(
                 with when((taint != 0).mask(), rarely=True):
                     frame.call(taint_results, region.address, mask)
             changed, data, shadow = Variable(constant(0, BOOL)), request.data, request.taint
-            for lane in each_lane(mask):
+            for lane in _lanes_in_turn(frame, mask):
                 offset = frame.machine.offsets[lane]
                 old = load(data + offset, kind)
                 new = update(old, *(frame.lanes(i, kind)[lane].to(kind) for i in operands)).to(kind)

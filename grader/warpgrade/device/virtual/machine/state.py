@@ -140,6 +140,10 @@ class Machine(ctypes.Structure):
         ("floor", c_uint64),  # global accesses before this time cannot race with later ones
         ("changes", c_uint64),  # counts the writes that a spinning thread could be waiting for
         *_fields(c_uint64, "next_block block_count block_starts last_block_start"),
+        ("order_key", c_uint64),  # draws the order of blocks and warps; 0 for the usual order
+        ("block_order", c_uint64),  # the address of the blocks' indices, in the order of starting
+        ("is_reversed", c_uint32),
+        ("lane_flip", c_uint32),  # a warp's atomics apply in ascending order of `lane ^ lane_flip`
         *_fields(c_uint32, "checking counting tracing launch watch released"),
         *_fields(c_uint32, "entry local_bytes stack_bytes taint_bytes"),
         ("trusted", c_uint32),  # whether the kernel is one of `Symbols.trusted`
@@ -161,10 +165,11 @@ class Block(ctypes.Structure):
     _fields_ = [
         ("machine", POINTER(Machine)),
         *_fields(c_uint64, "warps warp_bytes shared shared_bytes index"),
+        ("sequence", c_uint64),  # its place in the order of starting; `index` is that in the grid
         ("since", c_uint64),  # the time at which it last started or resumed
         ("barrier_time", c_uint64),
         ("started_at", c_int64),  # the instruction count at its start
-        *_fields(c_uint32, "warp_count running fenced python_calls"),
+        *_fields(c_uint32, "warp_count running fenced python_calls turns"),
         *_fields(c_uint32, "votes voters counted_votes counted_voters"),
     ]
 
