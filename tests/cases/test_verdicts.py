@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import warpgrade
-from warpgrade.findings import finding_to_dict
+from warpgrade.findings import ERROR_KINDS, finding_to_dict
 
 HERE = Path(__file__).parent
 QUICK = {
@@ -38,31 +38,48 @@ def expected(source):
     return re.search(r"Expected: ([\w-]+)", source)[1]
 
 
-def assert_blames(source, findings):
-    first = next(finding for finding in findings if finding["severity"] == "error")
+def assert_explained(source, findings):
+    """The findings are what the file's `Expected:`, `Says:` and `<- here` ask for."""
     marked = {number for number, line in enumerate(source.splitlines(), 1) if "<- here" in line}
-    assert first["kind"] == expected(source), first
-    assert marked & {first["line"], first["other_line"]}, first
+
+    def at_a_mark(finding):
+        return not marked or marked & {finding["line"], finding["other_line"]}
+
+    if expected(source) in ERROR_KINDS:
+        findings = [finding for finding in findings if finding["severity"] == "error"][:1]
+        assert [finding["kind"] for finding in findings] == [expected(source)], findings
+        assert marked, "mark the line to blame"
+        assert at_a_mark(findings[0]), findings
+    messages = [finding["message"] for finding in findings if at_a_mark(finding)]
     for pattern in re.findall(r"Says: (.*)", source):
-        assert re.search(pattern, first["message"]), first
+        assert any(re.search(pattern, message) for message in messages), findings
 
 
 @pytest.mark.parametrize("path", cases("programs"))
 def test_verdict(path, source, tmp_path):
+    verdict = expected(source)
+    assert verdict in ("clean", "explained", *ERROR_KINDS)
     report = tmp_path / "report.json"
     command = [sys.executable, "-m", "warpgrade", "run", "--report", report, path]
     ran = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=tmp_path)
-    assert ran.returncode == (0 if expected(source) == "clean" else 1), ran.stderr
-    assert "Traceback" not in ran.stderr
-    if expected(source) == "clean":
+    assert ran.returncode == (0 if verdict == "clean" else 1), ran.stderr
+    if verdict == "clean":
         assert ran.stdout == "ok\n"
-    else:
-        assert_blames(source, json.loads(report.read_text())["findings"])
+    # An explained program may fail by an assertion of its own.
+    assert verdict == "explained" or "Traceback" not in ran.stderr
+    assert_explained(source, json.loads(report.read_text())["findings"])
 
 
 @pytest.mark.parametrize("path", cases("submissions"))
 def test_verdict_of_a_submission(path, source):
     result = warpgrade.grade(path.stem.partition("__")[0], path, device="virtual", seed=1)
-    assert result.correct == (expected(source) == "correct"), result.to_json()
-    if not result.correct:
-        assert_blames(source, map(finding_to_dict, result.findings))
+    holds = dict.fromkeys(("incorrect", *ERROR_KINDS), not result.correct) | {
+        "correct": result.correct,
+        "explained": result.status == "failed",
+        "slow": result.correct and result.status == "failed",
+        "misses-budget": result.correct and not all(budget.met for budget in result.budgets),
+        "full-marks": result.status == "passed",
+    }
+    assert result.status != "error", result.error
+    assert holds[expected(source)], result.to_json()
+    assert_explained(source, [finding_to_dict(finding) for finding in result.findings])
