@@ -134,9 +134,9 @@ def test_a_toolkit_that_does_not_fit(toolkit, remedy):
 
 
 def test_cuda_core_is_not_upgraded_beyond_its_bindings():
-    versions = CUDA_12 | {"cuda-bindings": "13.0.3", "cuda-core": "1.2.2"}
+    versions = CUDA_12 | {"cuda-bindings": "13.3.1", "cuda-core": "1.1.0"}
     remedies = {check.name: check.remedy for check in software.check_packages(versions, COMPILED)}
-    assert remedies["CUDA bindings"].endswith("'cuda-bindings<14,>=13.5' 'cuda-core<1.4,>=1.3.1'")
+    assert remedies["CUDA bindings"].endswith("'cuda-bindings<14,>=13.5' 'cuda-core<1.4,>=1.2'")
 
 
 def test_no_driver_is_only_a_note_in_an_older_bindings_words():

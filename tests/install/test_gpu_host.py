@@ -19,12 +19,12 @@ PYTHON = "3.12"
 # CUDA 13.0 as PyTorch 2.11 pins it. There is no Docker SDK, RapidFuzz or pydantic.
 PACKAGES = [
     "cuda-toolkit[cudart,nvjitlink,nvrtc]==13.0.2",
-    "cuda-bindings==13.*",
+    "cuda-bindings==13.3.1",
     "cupy-cuda13x==14.2.0",
     "numpy==2.5.2",
     "numba<0.69",
     "numba-cuda<0.31",
-    "cuda-core<1.4",
+    "cuda-core==1.2.0",
     "typer==0.27.*",
     "charset-normalizer",
     "jinja2",
@@ -116,6 +116,12 @@ def test_the_tests_for_a_card_can_be_collected(host):
     pytest_there = replace(host, command=(*host.command[:-1], "pytest"))
     done = pytest_there.run("-n0", "-m", "gpu", *folders)
     assert (done.returncode, " skipped" in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("program, status", [("ok_atomics", 0), ("bad_missing_guard", 1)])
+def test_run_exits_with_its_verdict(host, program, status):
+    done = host.run("run", f"tests/cases/programs/{program}.py")
+    assert done.returncode == status, done.stderr
 
 
 def test_a_fault_is_found_at_its_line(host):

@@ -75,7 +75,7 @@ def check_cuda_cpp(versions: Versions) -> Check:
 
 def numba_cuda(series: int) -> str:
     """The requirement that brings numba-cuda with the toolkit of that series."""
-    return f"numba-cuda[cu{series}]{_requirement('numba-cuda', series).specifier}"
+    return f"numba-cuda[cu{series}]{_requirement('numba-cuda', {}).specifier}"
 
 
 def check_toolkit(toolkit: Toolkit | ProbeFailure, versions: Versions) -> Check:
@@ -118,7 +118,7 @@ def _reinstall(versions: Versions) -> str:
 
 
 def _check_family(title: str, names: tuple[str, ...], versions: Versions) -> Check:
-    needs = [_requirement(name, cuda_series(versions)) for name in names]
+    needs = [_requirement(name, versions) for name in names]
     if unmet := [need for need in needs if not _is_met(need, versions)]:
         detail = "; ".join(_describe_unmet(need, versions) for need in unmet)
         return Check(title, "problem", f"{detail}.", pip("install", *map(str, unmet)))
@@ -128,7 +128,7 @@ def _check_family(title: str, names: tuple[str, ...], versions: Versions) -> Che
 def _check_build(title: str, pattern: str, versions: Versions) -> Check:
     """Check a package that has a build for each CUDA series. Only one may be installed."""
     series = cuda_series(versions)
-    need = _requirement(pattern.format(cuda=series), series)
+    need = _requirement(pattern.format(cuda=series), versions)
     plain, prefix = pattern.partition("-")[0], pattern.partition("{")[0]
     builds = sorted(name for name in versions if name == plain or name.startswith(prefix))
     if builds == [plain]:  # From conda or source, so its name gives no CUDA series.
@@ -148,11 +148,12 @@ def _check_build(title: str, pattern: str, versions: Versions) -> Check:
     return check
 
 
-def _requirement(name: str, series: int) -> Requirement:
+def _requirement(name: str, versions: Versions) -> Requirement:
     """Warpgrade's requirement on a package, adapted from the CUDA 12 one that it declares."""
-    if series == 13 and name == "cuda-bindings":
-        # cuda-core refuses to load beside an older one, though it does not declare that.
-        return Requirement("cuda-bindings>=13.5,<14")
+    if cuda_series(versions) == 13 and name == "cuda-bindings":
+        # cuda-core 1.3 refuses to load beside one before 13.5, though it does not declare that.
+        oldest = "13.3" if versions.get("cuda-core", "").startswith("1.2.") else "13.5"
+        return Requirement(f"cuda-bindings>={oldest},<14")
     declared_as = (name.replace("-cuda13x", "-cuda12x"), f"{name}-cuda12x")
     bounds = next((need.specifier for need in declared() if need.name in declared_as), "")
     return Requirement(f"{name}{bounds}")

@@ -23,6 +23,8 @@ _TYPE_OF_64_BITS = re.compile(
 )
 _RESULTS = {"CUresult": ctypes.c_int, "cudaError_t": ctypes.c_int, "char const *": ctypes.c_void_p}
 _UNKNOWN_ERROR = 999
+_CALLED_AFTER_PYTHON = "cuDevicePrimaryCtxRelease"
+"""cuda-core 1.2 calls this from a C++ destructor, once the interpreter has shut down."""
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -73,6 +75,9 @@ def _replace_loader_table(addresses: dict[str, int]) -> None:
 
 
 def _callback(name: str, call: Call | None, result: Any, parameters: str) -> int:
+    if name.startswith(_CALLED_AFTER_PYTHON):
+        # A callback would crash by then. This C function ignores its arguments, and returns 0.
+        return ctypes.cast(ctypes.CDLL(None).sched_yield, ctypes.c_void_p).value or 0
     if call is None:
         call, parameters = Call(lambda forwarder: forwarder.refuse_call(name)), "void"
     kinds = [_c_type(parameter) for parameter in parameters.split(", ") if parameter != "void"]
