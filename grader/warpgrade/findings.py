@@ -9,6 +9,8 @@ ERROR_KINDS = (
     "out-of-bounds", "race", "uninitialized", "barrier-divergence", "misaligned",
     "invalid-launch", "compile-error", "hang", "exception", "unsupported", "rule",
 )  # fmt: skip
+WRONG_VALUE = "wrong-value"
+"""The kind of the advice that explains a wrong answer."""
 # After one of these, every later test would only fail the same way.
 _FATAL_KINDS = ("hang", "compile-error", "rule")
 _JSON_FIELDS = (
@@ -48,11 +50,16 @@ class Finding:
 
 
 class Fault(Exception):
-    """The submission caused an error finding. If it is `fatal`, no more tests are run."""
+    """The submission caused an error finding. If it is `fatal`, no more tests are run.
 
-    def __init__(self, finding: Finding, *, fatal: bool = False) -> None:
+    `advice` was raised by the same call, and may name the error's cause.
+    """
+
+    def __init__(
+        self, finding: Finding, *, fatal: bool = False, advice: tuple[Finding, ...] = ()
+    ) -> None:
         super().__init__(finding.message)
-        self.finding = finding
+        self.finding, self.advice = finding, advice
         self.fatal = fatal or finding.kind in _FATAL_KINDS
 
 

@@ -25,16 +25,26 @@ _RULES = (
 
 
 def findings_of(evaluation: Evaluation, sources: Mapping[str, str]) -> tuple[Finding, ...]:
-    """Errors, or else advice for code that works, with advice from the speed size first."""
+    """Errors, and then advice: on speed if the code works, and otherwise on likely mistakes."""
     found = [evaluation.fault, *(outcome.finding for outcome in evaluation.all_outcomes)]
     if evaluation.correct:
         for outcome in reversed(evaluation.all_outcomes):
             found += outcome.advice
+    else:
+        found += _likely_mistakes(evaluation)
     distinct: dict[object, Finding] = {}
     for finding in (_tidy(item, sources) for item in found if item):
         lines = frozenset((finding.line, finding.other_line))
         distinct.setdefault((finding.kind, finding.file, lines), finding)
     return tuple(distinct.values())[:MAX_FINDINGS]
+
+
+def _likely_mistakes(evaluation: Evaluation) -> list[Finding]:
+    """The advice of failed tests first. A run at the speed size that passed advises on speed."""
+    failed = [outcome for outcome in evaluation.all_outcomes if not outcome.passed]
+    passed = [outcome for outcome in evaluation.outcomes if outcome.passed]
+    advice = (finding for outcome in (*failed, *passed) for finding in outcome.advice)
+    return sorted(advice, key=lambda finding: finding.kind == "unchecked")
 
 
 def tests_of(

@@ -10,14 +10,14 @@ from warpgrade.protocol.ledger import Entry, Ledger
 from warpgrade.result import Mismatch, PeakShare
 
 if TYPE_CHECKING:  # The harness imports NumPy and pytest, which a grading puts off.
-    from warpgrade.judge.harness.answer import Answer
+    from warpgrade.judge.harness.answer import Answer, WrongOutput
     from warpgrade.judge.harness.arguments import Arguments
     from warpgrade.judge.harness.suite import Case
 
 
 @dataclass(frozen=True)
 class TestOutcome:
-    """How a submission did on one test. The inputs are not kept, since they may be large."""
+    """How a submission did on one test. Inputs may be large, so only a wrong answer's are kept."""
 
     case: "Case"
     complaint: str = ""
@@ -32,6 +32,7 @@ class TestOutcome:
     """Digests of the kernels that were launched."""
     printed: str = ""
     launches: tuple[Entry, ...] = field(default=(), repr=False)
+    wrong_output: "WrongOutput | None" = field(default=None, repr=False, compare=False)
 
     @property
     def passed(self) -> bool:

@@ -55,13 +55,14 @@ def _failures(result: Result) -> Iterator[RenderableType]:
 
 
 def _findings(result: Result) -> Iterator[RenderableType]:
-    """A wrong answer is shown only if there are no findings, which are its likely cause."""
+    """A wrong answer is shown only if there are no errors, which are its likely cause."""
     for finding in result.findings[:MAX_FINDINGS_SHOWN]:
         yield render_finding(finding, evidence_of(result).sources)
     if len(result.findings) > MAX_FINDINGS_SHOWN:
         more = len(result.findings) - MAX_FINDINGS_SHOWN
         yield Text(f"{more} more are listed by --format json.", "dim")
-    if not result.findings and (wrong := first_failure(result)):
+    has_errors = any(finding.severity == "error" for finding in result.findings)
+    if not has_errors and (wrong := first_failure(result)):
         heading = Text.assemble(("wrong answer", "bold red"), f"  {wrong.title}")
         yield Group(heading, _indented(wrong.message))
 

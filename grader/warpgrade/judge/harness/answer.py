@@ -27,10 +27,22 @@ class Allowance:
     atol: float = 0.0
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class WrongOutput:
+    """A comparison that failed, with all that is needed to explain it."""
+
+    call: Arguments
+    got: Array
+    wanted: Array
+    allowance: Allowance
+    mismatch: Mismatch
+
+
 class WrongAnswer(AssertionError):
-    def __init__(self, message: str, mismatch: Mismatch | None = None) -> None:
+    def __init__(self, message: str, output: WrongOutput | None = None) -> None:
         super().__init__(message)
-        self.mismatch = mismatch
+        self.output = output
+        self.mismatch = output.mismatch if output else None
 
 
 class EndOfReplay(BaseException):
@@ -118,7 +130,8 @@ class Answer:
     def _assert_array(self, name: str, got: Array, wanted: Array, allowance: Allowance) -> None:
         if mismatch := compare(name, got, wanted, allowance):
             difference = f"{mismatch.describe()} {self._cause(mismatch)}".rstrip()
-            raise WrongAnswer(self._in_context(difference), mismatch)
+            output = WrongOutput(self._arguments, got, wanted, allowance, mismatch)
+            raise WrongAnswer(self._in_context(difference), output)
 
     def _in_context(self, difference: str) -> str:
         call = self._arguments.describe()

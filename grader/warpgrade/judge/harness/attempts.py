@@ -10,7 +10,7 @@ import pytest
 
 from warpgrade.errors import ExerciseError, GraderError
 from warpgrade.findings import Fault, Finding
-from warpgrade.judge.harness.answer import Answer, EndOfReplay, WrongAnswer
+from warpgrade.judge.harness.answer import Answer, EndOfReplay, WrongAnswer, WrongOutput
 from warpgrade.judge.harness.arguments import Arguments, bind
 from warpgrade.judge.harness.suite import Case, Suite, explain
 from warpgrade.protocol.ledger import Ledger
@@ -62,6 +62,7 @@ class Attempt:
     fatal: bool = False
     waived: bool = False
     """The exercise itself skips this test, so it counts for nothing."""
+    wrong_output: WrongOutput | None = field(default=None, repr=False)
 
     @property
     def passed(self) -> bool:
@@ -96,7 +97,9 @@ def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attem
     raised = suite.execute(case, run, draw)
     record = (case, tuple(run.calls), tuple(run.ledgers))
     if isinstance(run.error, Fault):
-        return Attempt(*record, finding=run.error.finding, fatal=run.error.fatal)
+        fault = run.error
+        ledgers = (*run.ledgers, Ledger(findings=fault.advice))
+        return Attempt(case, tuple(run.calls), ledgers, finding=fault.finding, fatal=fault.fatal)
     if run.error and not isinstance(run.error, ExerciseError):
         raise run.error
     if isinstance(raised, EndOfReplay | None) and run.calls:
@@ -110,7 +113,7 @@ def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attem
     if isinstance(raised, ExerciseError) or not run.calls:
         raise ExerciseError(f"{case.locate(raised)}: {explain(raised)}") from raised
     if isinstance(raised, WrongAnswer):
-        return Attempt(*record, complaint=str(raised), mismatch=raised.mismatch)
+        return Attempt(*record, str(raised), raised.mismatch, wrong_output=raised.output)
     # The reference passes these tests, so an error after a call is caused by the answer.
     asserted = isinstance(raised, AssertionError | pytest.fail.Exception)
     located = f"{case.locate(raised)}: {explain(raised)}"

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import typing
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
 BUILD_TIME_FACTOR = 3
 """So does loading a submission in a compiled language, which builds all of its kernels at once."""
+MAX_RUNNER_ADVICE = 20
 
 
 class Program:
@@ -45,6 +47,8 @@ class Program:
         self._device = self._connection.device
         self._addresses: dict[str, int] = {}
         self._printed: list[str] = []
+        self._advice: list[Finding] = []
+        """From the runner, and not yet part of an answer."""
         self._is_compiled = False
         self.host_work: Finding | None = None
         """With host arrays, the finding to report if the latest recording replays wrongly."""
@@ -122,6 +126,7 @@ class Program:
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)
         self._printed.append(outcome.printed)
+        self._advice += _advice_among(outcome.findings)[:MAX_RUNNER_ADVICE]
         return outcome
 
     def _uploads(self, arguments: Arguments) -> tuple[cmd.Upload, ...]:
@@ -155,21 +160,29 @@ class Program:
 
     def _answer(self, arguments: Arguments, outcome: Outcome) -> Answer:
         if first_error(Ledger(), outcome):
-            raise Fault(first_error(self._device(control.ReadLedger()), outcome) or GARBLED)
+            ledger = self._read_ledger()
+            cause = first_error(ledger, outcome) or GARBLED
+            raise Fault(cause, advice=_advice_among(ledger.findings))
         self._device(cmd.Synchronize())
         contents = self._host_contents(arguments, outcome)
         for name, address in self._addresses.items():
             contents[name] = self._download(address, arguments.layouts[name])
         returned = self._returned(outcome.returned)
         # Read last, since it is the download that reveals an output from unwritten memory.
-        ledger = self._device(control.ReadLedger())
+        ledger = self._read_ledger()
         if finding := first_error(ledger) or rules.library_routine(self.spec, ledger):
-            raise Fault(finding)
+            raise Fault(finding, advice=_advice_among(ledger.findings))
         outputs = {name: arguments.layouts[name].view(contents[name]) for name in self.spec.outputs}
         for name, given in arguments.contents.items():
             if name not in outputs and contents[name] != given:
                 raise Fault(_changed_input(name, arguments.layouts[name], given, contents[name]))
         return Answer(self.spec, arguments, outputs, returned, ledger)
+
+    def _read_ledger(self) -> Ledger:
+        """The device's ledger, with the runner's advice added to its findings."""
+        ledger = self._device(control.ReadLedger())
+        advice, self._advice = self._advice, []
+        return dataclasses.replace(ledger, findings=(*advice, *ledger.findings))
 
     def _download(self, address: int, layout: Layout) -> bytes:
         return self._device(cmd.Download(address, layout.nbytes)) if layout.nbytes else b""
@@ -198,6 +211,10 @@ class Program:
             return layout.view(self._download(value.address, layout))
         except (ValueError, TypeError, OverflowError, RecursionError) as error:
             raise Fault(GARBLED) from error
+
+
+def _advice_among(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(finding for finding in findings if finding.severity == "advice")
 
 
 def _changed_input(name: str, layout: Layout, given: bytes, found: bytes) -> Finding:
