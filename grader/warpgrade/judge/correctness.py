@@ -116,4 +116,5 @@ def outcome_of(attempt: Attempt, printed: str = "") -> TestOutcome:
         kernels=frozenset(entry.digest for ledger in attempt.ledgers for entry in ledger.launches),
         printed=printed,
         launches=tuple(entry for ledger in attempt.ledgers for entry in ledger.launches),
+        wrong_output=attempt.wrong_output,
     )
