@@ -4,7 +4,7 @@ from warpgrade.findings import Place
 from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.numba import NUMBA
-from warpgrade.languages.schema import CUDA_CPP_WORDS, Remedies, Words
+from warpgrade.languages.schema import CUDA_CPP_WORDS, LaunchRemedies, Remedies, Words
 
 LANGUAGES = {language.name: language for language in (NUMBA, CUPY, CUDA)}
 LIBRARIES = {name: language for name, language in LANGUAGES.items() if language.modules}
@@ -29,6 +29,13 @@ def is_in_cpp(place: Place | None) -> bool:
 def remedies_at(place: Place | None) -> Remedies:
     """Those that suit the file which a message points into."""
     return (CUDA if is_in_cpp(place) else DEFAULT).remedies
+
+
+def launch_remedies(kernel: str, origin: Place | None) -> LaunchRemedies:
+    """Those that suit a launch, going by its kernel's symbol and the file that launches it."""
+    if is_in_cpp(origin):
+        return CUDA.launch_remedies
+    return (NUMBA if NUMBA.symbols.generated.match(kernel) else CUPY).launch_remedies
 
 
 def is_trusted(kernel: str) -> bool:

@@ -2,7 +2,14 @@
 
 import re
 
-from warpgrade.languages.schema import CUDA_CPP_WORDS, Language, Remedies, Symbols
+from warpgrade.languages.schema import (
+    CUDA_CPP_CAP,
+    CUDA_CPP_WORDS,
+    Language,
+    LaunchRemedies,
+    Remedies,
+    Symbols,
+)
 
 _THRUST_OR_CUB = r"_ZN(?:3cub|6thrust)"
 _THRUST = r"N6thrust\d+THRUST_\d+_SM_\d+_NS"
@@ -45,6 +52,18 @@ CUDA = Language(
         ),
         launch_cpp="Write each kernel as a __global__ function, and launch it with <<<...>>>.",
         use_device="after calling cudaSetDevice({0})",
+    ),
+    launch_remedies=LaunchRemedies(
+        cap_registers=CUDA_CPP_CAP,
+        opt_in=(
+            "Before the launch, call cudaFuncSetAttribute(kernel, "
+            "cudaFuncAttributeMaxDynamicSharedMemorySize, {size})."
+        ),
+        cooperative=(
+            "In place of <<<...>>>, call cudaLaunchCooperativeKernel((void*)kernel, blocks, "
+            "threads, arguments), where arguments is a void* array of each argument's address."
+        ),
+        two_dimensions="kernel<<<dim3(blocks_x, blocks_y), dim3(threads_x, threads_y)>>>",
     ),
     host_code="host code",
     origin="one of Thrust's or CUB's",

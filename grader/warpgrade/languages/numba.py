@@ -2,7 +2,7 @@
 
 import re
 
-from warpgrade.languages.schema import Language, Packages, Symbols, Words
+from warpgrade.languages.schema import Language, LaunchRemedies, Packages, Symbols, Words
 
 NUMBA = Language(
     name="numba",
@@ -24,6 +24,12 @@ NUMBA = Language(
         array_header_words=5,
     ),
     words=Words("cuda.atomic.add", "cuda.syncthreads()", "cuda.syncwarp()", "cuda.threadfence()"),
+    launch_remedies=LaunchRemedies(
+        cap_registers="make the compiler use fewer with @cuda.jit(launch_bounds={threads})",
+        opt_in="Numba has no setting for more, so use smaller tiles or a narrower type.",
+        cooperative="Launch it as kernel[blocks, threads](...), and Numba sees to that.",
+        two_dimensions="kernel[(blocks_x, blocks_y), (threads_x, threads_y)]",
+    ),
     origin="written in Numba",
     decorators={"ufunc": ("@vectorize", "__vectorized_"), "gufunc": ("@guvectorize", "__gufunc_")},
     sample_solution="reference.py",

@@ -48,6 +48,24 @@ PYTHON_REMEDIES = Remedies(
 
 
 @dataclass(frozen=True, kw_only=True)
+class LaunchRemedies:
+    """Sentences that tell a student how to change a launch, in the way that its library has."""
+
+    cap_registers: str
+    """Completes "Launch smaller blocks, or ...". `{threads}` stands for the block's size."""
+    opt_in: str
+    """To more dynamic shared memory than the default limit. `{size}` stands for the bytes."""
+    cooperative: str
+    two_dimensions: str
+    """Shows a launch whose grid and block each have two sides."""
+
+
+CUDA_CPP_CAP = (
+    "make the compiler use fewer: write __launch_bounds__({threads}) before the kernel's name"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Symbols:
     """How the device recognises a language's kernels in PTX. Patterns match a kernel's name."""
 
@@ -103,6 +121,7 @@ class Language:
     symbols: Symbols
     words: Words
     remedies: Remedies = PYTHON_REMEDIES
+    launch_remedies: LaunchRemedies
     host_code: str = "Python code"
     """What messages call the part of a program that is not a kernel."""
     origin: str

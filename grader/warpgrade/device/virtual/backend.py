@@ -1,6 +1,7 @@
 """The virtual GPU behind the device's interface."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, cast
@@ -233,6 +234,9 @@ class VirtualBackend:
                 self._launcher.flush_caches()  # Devices share one model of the caches.
             self._last_device = command.device
             module = self._module(command.module)
+            resources = functools.partial(module.resources, command.kernel)
+            for detector in self._detectors:
+                detector.check_resources(command, module.kernel(command.kernel), resources)
             run = self._launcher.launch(module, command, self._settings)
         finally:
             for detector in self._detectors:

@@ -9,12 +9,10 @@ from collections.abc import Mapping
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler
 from warpgrade.device.virtual.detectors.races import order_lanes
 from warpgrade.device.virtual.jit.units import library
-from warpgrade.device.virtual.machine.state import Event, Status, Warp, lanes_of
-from warpgrade.device.virtual.runtime.run import Run, WarpContext
-from warpgrade.device.virtual.runtime.slots import BlockSlot
+from warpgrade.device.virtual.machine.state import Event, Warp, lanes_of
+from warpgrade.device.virtual.runtime.run import WarpContext
 from warpgrade.findings import Place
 from warpgrade.languages import words_for
-from warpgrade.protocol.commands import DeviceError
 
 _KIND = "barrier-divergence"
 _ORDER_LANES = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64)
@@ -27,12 +25,6 @@ class BarrierDivergence(Detector):
             Event.OUTSIDE_MASK: _outside_mask,
             Event.STUCK_WARP: _stuck_warp,
         }
-
-    def on_pause(self, run: Run, slot: BlockSlot, status: int) -> None:
-        if status == Status.AT_GRID_BARRIER and not run.launch.cooperative:
-            message = "This kernel synchronises the whole grid, so its launch must be cooperative."
-            run.report("invalid-launch", run.launch.origin, message)
-            raise DeviceError("CUDA_ERROR_LAUNCH_FAILED", message)
 
 
 def _split_barrier(context: WarpContext, *_: int) -> None:

@@ -16,7 +16,7 @@ from warpgrade.device.virtual.runtime.run import Gpu, Run, WarpContext
 from warpgrade.device.virtual.runtime.slots import BlockSlot
 from warpgrade.findings import Place
 from warpgrade.model.timeline import Clock
-from warpgrade.protocol.commands import Launch, Transfer
+from warpgrade.protocol.commands import KernelInfo, Launch, Transfer
 
 EventHandler = Callable[..., int | None]
 """Takes a `WarpContext` and the event's four details. Its result goes back to compiled code."""
@@ -42,6 +42,11 @@ class Detector:
 
     def before_launch(self, launch: Launch) -> None:
         """A launch command has arrived. It may run its kernel twice, to check and to time it."""
+
+    def check_resources(
+        self, launch: Launch, kernel: ptx.Function, resources: Callable[[], KernelInfo]
+    ) -> None:
+        """The kernel is found. `resources` runs the real assembler, once for each module."""
 
     def check_limits(self, launch: Launch, kernel: ptx.Function, storage: Storage) -> None:
         """The kernel is linked, and nothing is allocated for its blocks yet."""

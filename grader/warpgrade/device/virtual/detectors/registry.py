@@ -13,6 +13,7 @@ DETECTORS = (
     "uninitialized:Uninitialized",
     "hangs:Hangs",
     "barriers:BarrierDivergence",
+    "grid_barriers:GridBarriers",
 )
 """Each is `module:Class`. Hooks are called in this order, so add a new detector at the end."""
 
