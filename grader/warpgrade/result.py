@@ -64,7 +64,8 @@ class PeakShare:
 
     bandwidth: float | None = None
     flops: float | None = None
-    """A share of the float32 peak, which tensor cores can exceed."""
+    """A share of the float32 peak, or of the tensor cores' peak if the kernels use them."""
+    tensor_cores: bool = False
 
 
 @dataclass(frozen=True)

@@ -46,16 +46,17 @@ def share(more_spec="", peaks=None):
 
 
 @pytest.mark.parametrize(
-    "capability, sms, megahertz, memory_megahertz, bits, gigabytes, teraflops",
+    "capability, sms, megahertz, memory_megahertz, bits, gigabytes, teraflops, tensor",
     [
-        pytest.param((7, 5), 40, 1590, 5001, 256, 320, 8.1, id="T4"),
-        pytest.param((8, 0), 108, 1410, 1215, 5120, 1555, 19.5, id="A100"),
-        pytest.param((8, 9), 128, 2520, 10501, 384, 1008, 82.6, id="RTX 4090"),
-        pytest.param((9, 0), 132, 1980, 2619, 5120, 3350, 67, id="H100"),
+        pytest.param((7, 5), 40, 1590, 5001, 256, 320, 8.1, 65, id="T4"),
+        pytest.param((8, 0), 108, 1410, 1215, 5120, 1555, 19.5, 312, id="A100"),
+        pytest.param((8, 9), 128, 2520, 10501, 384, 1008, 82.6, 330, id="RTX 4090"),
+        # NVIDIA's 989 for its tensor cores is at a lower clock, 1,830 MHz.
+        pytest.param((9, 0), 132, 1980, 2619, 5120, 3350, 67, 989 * 1980 / 1830, id="H100"),
     ],
 )
 def test_a_cards_attributes_give_its_advertised_peaks(
-    capability, sms, megahertz, memory_megahertz, bits, gigabytes, teraflops
+    capability, sms, megahertz, memory_megahertz, bits, gigabytes, teraflops, tensor
 ):
     attributes = {
         "MULTIPROCESSOR_COUNT": sms,
@@ -64,7 +65,7 @@ def test_a_cards_attributes_give_its_advertised_peaks(
         "GLOBAL_MEMORY_BUS_WIDTH": bits,
     }
     peaks = dataclasses.astuple(Peaks.reported(card(capability, attributes)))
-    assert peaks == pytest.approx((gigabytes * 1e9, teraflops * 1e12), rel=0.01)
+    assert peaks == pytest.approx((gigabytes * 1e9, teraflops * 1e12, tensor * 1e12), rel=0.01)
 
 
 @pytest.mark.parametrize("name", card_names())
@@ -72,7 +73,10 @@ def test_the_virtual_gpu_reports_the_peaks_that_it_models(name):
     model = load_card(name)
     reported = Peaks.reported(card(model.compute_capability, model.attributes()))
     modelled = Peaks.modelled(model)
-    assert dataclasses.astuple(reported) == pytest.approx(dataclasses.astuple(modelled), rel=1e-4)
+    assert reported.bytes_per_second == pytest.approx(modelled.bytes_per_second, rel=1e-4)
+    assert reported.flops_per_second == pytest.approx(modelled.flops_per_second, rel=1e-4)
+    # A profile has the rate that wmma reaches, which on an H100 is below the peak.
+    assert 0.6 < modelled.tensor_flops_per_second / reported.tensor_flops_per_second < 1.001
 
 
 def test_an_input_moves_once_and_an_in_out_array_twice():
@@ -107,6 +111,7 @@ def test_wasted_work_earns_nothing_and_both_reports_say_modelled(grade, make_exe
     bandwidth = 3 * 4 * 20_000 / seconds / a100.dram_bytes_per_second
     flops = 10 * 20_000 / seconds / a100.peak_flops
     found = result.to_dict()["speed"]["share_of_peak"]
+    assert found.pop("tensor_cores") is False
     assert found == pytest.approx({"bandwidth": bandwidth, "flops": flops}, rel=0.01)
 
     words = (

@@ -78,7 +78,7 @@ def _profile_at_speed_size(
     if not (run.ledger and run.unseen):
         return found
     card, seconds = load_card(spec.card), run.ledger.modelled_seconds
-    share = share_of_peak(spec, run.unseen[0], seconds, Peaks.modelled(card))
+    share = share_of_peak(spec, run.unseen[0], seconds, Peaks.modelled(card), run.ledger.launches)
     work = useful_work(spec, run.unseen[0])
     gain = cpu_gain(*work, seconds, card) if spec.speed.cpu_gain else None
     return dataclasses.replace(found, share_of_peak=share, cpu_gain=gain)

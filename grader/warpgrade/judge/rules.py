@@ -9,6 +9,7 @@ from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
 from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.languages.schema import Language
+from warpgrade.model.peaks import FLOPS_OF_A_PRODUCT
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Ledger
 
@@ -23,7 +24,6 @@ TWO_CARDS = "this exercise needs two devices, and Warpgrade drives only one real
 
 _LEAST_SHARE_OF_A_DEVICE = 0.1
 _LEAST_SHARE_OF_TENSOR_CORES = 0.5
-_FLOPS_OF_A_PRODUCT = 2 * 16**3
 
 
 def own_launches(spec: Spec, launches: Iterable[Entry]) -> list[Entry]:
@@ -139,7 +139,7 @@ def _tensor_cores(tested: Launches, counted: Launches, answered_in: Language) ->
     if not any(launch.tensor_cores for launch in tested):
         return Finding("rule", f"{demand}, but no kernel has an instruction for them. {remedy}")
     flops = sum(_counter(launch, "flops") for launch in counted)
-    on_cores = _FLOPS_OF_A_PRODUCT * sum(_counter(each, "tensor_instructions") for each in counted)
+    on_cores = FLOPS_OF_A_PRODUCT * sum(_counter(each, "tensor_instructions") for each in counted)
     if on_cores < _LEAST_SHARE_OF_TENSOR_CORES * flops:
         share = f"{on_cores / flops:.0%} of the arithmetic at the speed size"
         return Finding("rule", f"{demand}, but they did only {share}. {remedy}")

@@ -1,16 +1,23 @@
 """A card's peak bandwidth and arithmetic rate, and an answer's gain over a CPU's."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from warpgrade.model.cards import Card
+from warpgrade.model.cards import WARP, Card
 from warpgrade.protocol.commands import DeviceInfo
+from warpgrade.protocol.ledger import Entry
 
 # The driver does not report an SM's float32 lanes. These compute capabilities have 64, and all
 # others from 5.0 to 12.1 have 128.
 _HALF_WIDTH = ((6, 0), (7, 0), (7, 2), (7, 5), (8, 0))
 _TRANSFERS_PER_CLOCK = 2
 _FLOPS_PER_MULTIPLY_ADD = 2
+FLOPS_OF_A_PRODUCT = _FLOPS_PER_MULTIPLY_ADD * 16**3
+"""Of one warp's instruction on tensor cores."""
+# Nor does it report the tensor cores' rate. These are an SM's dense float16 FLOPs in a cycle.
+_TENSOR_FLOPS = {(8, 0): 2048, (8, 7): 2048, (9, 0): 4096, (10, 0): 8192, (10, 3): 8192}
+_USUAL_TENSOR_FLOPS = 1024
 
 CORES = 16
 # The CPU is a small server: 3 GHz, two 256-bit multiply-adds a cycle, four memory channels.
@@ -26,10 +33,13 @@ class Peaks:
     bytes_per_second: float
     flops_per_second: float
     """In float32, without tensor cores."""
+    tensor_flops_per_second: float = 0
+    """In float16, on tensor cores."""
 
     @classmethod
     def modelled(cls, card: Card) -> Self:
-        return cls(card.dram_bytes_per_second, card.peak_flops)
+        products = card.lanes_per_cycle["tensor"] / WARP * card.sms * card.hertz
+        return cls(card.dram_bytes_per_second, card.peak_flops, FLOPS_OF_A_PRODUCT * products)
 
     @classmethod
     def reported(cls, card: DeviceInfo) -> Self:
@@ -40,11 +50,25 @@ class Peaks:
 
         transfers = _TRANSFERS_PER_CLOCK * 1e3 * attribute("MEMORY_CLOCK_RATE")
         lanes_per_sm = 64 if card.compute_capability in _HALF_WIDTH else 128
-        lanes = lanes_per_sm * attribute("MULTIPROCESSOR_COUNT")
+        cycles = attribute("MULTIPROCESSOR_COUNT") * 1e3 * attribute("CLOCK_RATE")
         return cls(
             transfers * attribute("GLOBAL_MEMORY_BUS_WIDTH") / 8,
-            _FLOPS_PER_MULTIPLY_ADD * lanes * 1e3 * attribute("CLOCK_RATE"),
+            _FLOPS_PER_MULTIPLY_ADD * lanes_per_sm * cycles,
+            _TENSOR_FLOPS.get(card.compute_capability, _USUAL_TENSOR_FLOPS) * cycles,
         )
+
+    def arithmetic(self, on_tensor_cores: bool) -> float:
+        return self.tensor_flops_per_second if on_tensor_cores else self.flops_per_second
+
+
+def uses_tensor_cores(launches: Iterable[Entry]) -> bool:
+    """By the counters where there are any, and otherwise by what the kernels' modules hold."""
+    return any(
+        launch.profile.counters.get("tensor_instructions")
+        if launch.profile
+        else launch.tensor_cores
+        for launch in launches
+    )
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,8 @@ def _speed(speed: SpeedResult) -> str:
 
 def _share_of_peak(speed: SpeedResult) -> str:
     of_peak = speed.share_of_peak
-    shares = ((of_peak.bandwidth, "bandwidth"), (of_peak.flops, "float32 FLOP/s"))
+    units = "tensor-core" if of_peak.tensor_cores else "float32"
+    shares = ((of_peak.bandwidth, "bandwidth"), (of_peak.flops, f"{units} FLOP/s"))
     reached = [f"{_percent(share)} of peak {limit}" for share, limit in shares if share is not None]
     return f"\nUseful work: {' and '.join(reached)}, {speed.basis}" if reached else ""
 

@@ -16,8 +16,8 @@ from warpgrade.judge.harness.attempts import Attempt, Perform
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.outcomes import TestOutcome
 from warpgrade.judge.session.program import Program
-from warpgrade.model.peaks import Peaks
-from warpgrade.protocol.ledger import Ledger
+from warpgrade.model.peaks import Peaks, uses_tensor_cores
+from warpgrade.protocol.ledger import Entry, Ledger
 from warpgrade.result import PeakShare
 
 # The correctness tests use draws 0 and 1.
@@ -208,13 +208,16 @@ def useful_work(spec: Spec, arguments: Arguments) -> tuple[int, int]:
     return moved, _amount("flops", spec.speed.flops, arguments) or 0
 
 
-def share_of_peak(spec: Spec, arguments: Arguments, seconds: float, peaks: Peaks) -> PeakShare:
+def share_of_peak(
+    spec: Spec, arguments: Arguments, seconds: float, peaks: Peaks, launches: Iterable[Entry] = ()
+) -> PeakShare:
     """How near a time comes to the GPU's limits. Only work that the task needs is credited."""
     moved, flops = useful_work(spec, arguments)
-    card_seconds = seconds * spec.devices
+    card_seconds, on_tensor_cores = seconds * spec.devices, uses_tensor_cores(launches)
     return PeakShare(
         _share(moved, card_seconds * peaks.bytes_per_second),
-        _share(flops, card_seconds * peaks.flops_per_second),
+        _share(flops, card_seconds * peaks.arithmetic(on_tensor_cores)),
+        on_tensor_cores,
     )
 
 

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from warpgrade.model.cards import Card, load_card
+from warpgrade.model.cards import load_card
+from warpgrade.model.peaks import Peaks, uses_tensor_cores
 from warpgrade.protocol.ledger import Ledger
 
 
@@ -54,6 +55,8 @@ class Plot:
 @dataclass(frozen=True)
 class Roofline:
     card: str
+    on_tensor_cores: bool
+    """Whether the roof is the tensor cores' peak, as it is if either program uses them."""
     points: tuple[Point, ...]
     """The submission, then the reference."""
     plot: Plot | None
@@ -62,15 +65,18 @@ class Roofline:
 
 def roofline(ledger: Ledger, reference: Ledger | None, card_name: str) -> Roofline | None:
     card = load_card(card_name)
-    yours = _point("Yours", ledger, card)
+    peaks = Peaks.modelled(card)
+    tensor = uses_tensor_cores((*ledger.launches, *(reference.launches if reference else ())))
+    roof = Peaks(peaks.bytes_per_second, peaks.arithmetic(tensor))
+    yours = _point("Yours", ledger, roof)
     if yours is None:
         return None
-    theirs = _point("Reference", reference, card) if reference else None
+    theirs = _point("Reference", reference, roof) if reference else None
     points = (yours, theirs) if theirs else (yours,)
-    return Roofline(card.name, points, _plot(points, card) if yours.intensity else None)
+    return Roofline(card.name, tensor, points, _plot(points, roof) if yours.intensity else None)
 
 
-def _point(name: str, ledger: Ledger, card: Card) -> Point | None:
+def _point(name: str, ledger: Ledger, roof: Peaks) -> Point | None:
     seconds = sum(entry.profile.modelled_seconds for entry in ledger.launches if entry.profile)
     if not seconds:
         return None
@@ -78,14 +84,14 @@ def _point(name: str, ledger: Ledger, card: Card) -> Point | None:
     return Point(
         name,
         intensity=flops / moved if moved else 0,
-        arithmetic=flops / seconds / card.peak_flops,
-        bandwidth=moved / seconds / card.dram_bytes_per_second,
+        arithmetic=flops / seconds / roof.flops_per_second,
+        bandwidth=moved / seconds / roof.bytes_per_second,
         dram_bytes=moved,
     )
 
 
-def _plot(points: tuple[Point, ...], card: Card) -> Plot:
-    ridge = card.peak_flops / card.dram_bytes_per_second
+def _plot(points: tuple[Point, ...], roof: Peaks) -> Plot:
+    ridge = roof.flops_per_second / roof.bytes_per_second
     placed = [point for point in points if point.intensity]
     x_axis = LogAxis.around([ridge / 5, ridge * 3, *(point.intensity * 1.2 for point in placed)])
     y_axis = LogAxis.around([1, 0.2, *(point.arithmetic for point in placed)])
