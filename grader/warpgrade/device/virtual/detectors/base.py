@@ -20,6 +20,8 @@ from warpgrade.protocol.commands import KernelInfo, Launch, Transfer
 
 EventHandler = Callable[..., int | None]
 """Takes a `WarpContext` and the event's four details. Its result goes back to compiled code."""
+Rerun = Callable[[Run, Mapping[Event, EventHandler]], None]
+"""Runs a kernel's blocks again, in the same order, with these handlers and no detectors."""
 
 
 class Detector:
@@ -59,6 +61,9 @@ class Detector:
 
     def after_run(self, run: Run) -> None:
         """The run has ended, with or without an error."""
+
+    def review(self, run: Run, rerun: Rerun) -> None:
+        """The run has ended without an error. A detector may run it again, to learn more."""
 
     def after_launch(self, launch: Launch, succeeded: bool) -> None:
         """The launch command has ended, with or without an error."""
