@@ -52,14 +52,14 @@ class Finding:
 class Fault(Exception):
     """The submission caused an error finding. If it is `fatal`, no more tests are run.
 
-    `advice` was raised by the same call, and may name the error's cause.
+    `others` are the call's other findings: unrelated errors, and advice that may name the cause.
     """
 
     def __init__(
-        self, finding: Finding, *, fatal: bool = False, advice: tuple[Finding, ...] = ()
+        self, finding: Finding, *, fatal: bool = False, others: tuple[Finding, ...] = ()
     ) -> None:
         super().__init__(finding.message)
-        self.finding, self.advice = finding, advice
+        self.finding, self.others = finding, others
         self.fatal = fatal or finding.kind in _FATAL_KINDS
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import decimal
 from collections.abc import Iterable, Mapping
 
-from warpgrade.findings import Finding
+from warpgrade.findings import ERROR_KINDS, Finding
 from warpgrade.judge.outcomes import Evaluation, TestOutcome
 from warpgrade.result import BudgetResult, SpeedResult, TestResult
 from warpgrade.text import printable, shorten
@@ -31,6 +31,8 @@ def findings_of(evaluation: Evaluation, sources: Mapping[str, str]) -> tuple[Fin
         for outcome in reversed(evaluation.all_outcomes):
             found += outcome.advice
     else:
+        others = (finding for outcome in evaluation.all_outcomes for finding in outcome.others)
+        found += [it for it in others if it.severity == "error" and it.kind in ERROR_KINDS]
         found += _likely_mistakes(evaluation)
     distinct: dict[object, Finding] = {}
     for finding in (_tidy(item, sources) for item in found if item):
@@ -43,7 +45,8 @@ def _likely_mistakes(evaluation: Evaluation) -> list[Finding]:
     """The advice of failed tests first. A run at the speed size that passed advises on speed."""
     failed = [outcome for outcome in evaluation.all_outcomes if not outcome.passed]
     passed = [outcome for outcome in evaluation.outcomes if outcome.passed]
-    advice = (finding for outcome in (*failed, *passed) for finding in outcome.advice)
+    findings = (it for outcome in (*failed, *passed) for it in (*outcome.advice, *outcome.others))
+    advice = (finding for finding in findings if finding.severity == "advice")
     return sorted(advice, key=lambda finding: finding.kind == "unchecked")
 
 

@@ -32,6 +32,8 @@ class TestOutcome:
     """Digests of the kernels that were launched."""
     printed: str = ""
     launches: tuple[Entry, ...] = field(default=(), repr=False)
+    others: tuple[Finding, ...] = ()
+    """The other findings of the call that had `finding`."""
     wrong_output: "WrongOutput | None" = field(default=None, repr=False, compare=False)
 
     @property

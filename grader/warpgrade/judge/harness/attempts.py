@@ -62,6 +62,8 @@ class Attempt:
     fatal: bool = False
     waived: bool = False
     """The exercise itself skips this test, so it counts for nothing."""
+    others: tuple[Finding, ...] = ()
+    """The other findings of the call that had `finding`."""
     wrong_output: WrongOutput | None = field(default=None, repr=False)
 
     @property
@@ -98,8 +100,8 @@ def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attem
     record = (case, tuple(run.calls), tuple(run.ledgers))
     if isinstance(run.error, Fault):
         fault = run.error
-        ledgers = (*run.ledgers, Ledger(findings=fault.advice))
-        return Attempt(case, tuple(run.calls), ledgers, finding=fault.finding, fatal=fault.fatal)
+        record = (*record[:2], (*run.ledgers, Ledger(findings=fault.others)))
+        return Attempt(*record, finding=fault.finding, fatal=fault.fatal, others=fault.others)
     if run.error and not isinstance(run.error, ExerciseError):
         raise run.error
     if isinstance(raised, EndOfReplay | None) and run.calls:

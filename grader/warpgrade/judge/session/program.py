@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import typing
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -126,7 +125,8 @@ class Program:
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)
         self._printed.append(outcome.printed)
-        self._advice += _advice_among(outcome.findings)[:MAX_RUNNER_ADVICE]
+        advice = [finding for finding in outcome.findings if finding.severity == "advice"]
+        self._advice += advice[:MAX_RUNNER_ADVICE]
         return outcome
 
     def _uploads(self, arguments: Arguments) -> tuple[cmd.Upload, ...]:
@@ -161,8 +161,7 @@ class Program:
     def _answer(self, arguments: Arguments, outcome: Outcome) -> Answer:
         if first_error(Ledger(), outcome):
             ledger = self._read_ledger()
-            cause = first_error(ledger, outcome) or GARBLED
-            raise Fault(cause, advice=_advice_among(ledger.findings))
+            raise _fault(first_error(ledger, outcome) or GARBLED, ledger)
         self._device(cmd.Synchronize())
         contents = self._host_contents(arguments, outcome)
         for name, address in self._addresses.items():
@@ -171,7 +170,7 @@ class Program:
         # Read last, since it is the download that reveals an output from unwritten memory.
         ledger = self._read_ledger()
         if finding := first_error(ledger) or rules.library_routine(self.spec, ledger):
-            raise Fault(finding, advice=_advice_among(ledger.findings))
+            raise _fault(finding, ledger)
         outputs = {name: arguments.layouts[name].view(contents[name]) for name in self.spec.outputs}
         for name, given in arguments.contents.items():
             if name not in outputs and contents[name] != given:
@@ -213,8 +212,8 @@ class Program:
             raise Fault(GARBLED) from error
 
 
-def _advice_among(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(finding for finding in findings if finding.severity == "advice")
+def _fault(finding: Finding, ledger: Ledger) -> Fault:
+    return Fault(finding, others=tuple(each for each in ledger.findings if each is not finding))
 
 
 def _changed_input(name: str, layout: Layout, given: bytes, found: bytes) -> Finding:
