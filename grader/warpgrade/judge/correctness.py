@@ -117,4 +117,5 @@ def outcome_of(attempt: Attempt, printed: str = "") -> TestOutcome:
         printed=printed,
         launches=tuple(entry for ledger in attempt.ledgers for entry in ledger.launches),
         wrong_output=attempt.wrong_output,
+        others=attempt.others,
     )

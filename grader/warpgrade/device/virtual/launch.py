@@ -9,7 +9,7 @@ import numpy as np
 
 from warpgrade.device.virtual.compiler.modules import LoadedModule
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler
-from warpgrade.device.virtual.detectors.hangs import PYTHON_CALL_INSTRUCTIONS
+from warpgrade.device.virtual.detectors.hangs import PYTHON_CALL_INSTRUCTIONS, Hangs
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import Unsupported
 from warpgrade.device.virtual.jit.units import library
@@ -91,10 +91,18 @@ class Launcher:
             run = Run(gpu, program, launch, settings, workspace.start if workspace else 0)
             with gpu.log.launch():
                 _Scheduler(run, self._detectors, self._handlers).execute()
+                for detector in self._detectors:
+                    detector.review(run, self._rerun)
         finally:
             if workspace:
                 gpu.memory.free(workspace, None)
         return run
+
+    def _rerun(self, run: Run, handlers: Mapping[Event, EventHandler]) -> None:
+        """Ignore all events but these, and those that a kernel needs in order to go on."""
+        ignored: dict[Event, EventHandler] = dict.fromkeys(Event, lambda *_: None)
+        needed = {event: self._handlers[event] for event in (Event.RUN_ACTION, Event.STUCK_WARP)}
+        _Scheduler(run, [Hangs(self._gpu)], {**ignored, **needed, **handlers}).execute()
 
     def _linked(self, module: LoadedModule, launch: Launch, checked: bool) -> Program:
         log, kernel = self._gpu.log, module.kernel(launch.kernel)
