@@ -5,6 +5,7 @@ from typing import Literal
 
 from warpgrade.findings import Finding, Place
 from warpgrade.protocol.commands import Dim3
+from warpgrade.protocol.order import Exchange
 
 EntryKind = Literal["allocate", "free", "upload", "download", "copy", "fill", "launch"]
 LibraryWork = Literal["housekeeping", "routine"]
@@ -101,6 +102,8 @@ class Entry:
     """Whether a launch printed, which takes data to the host as a download does."""
     tensor_cores: bool = False
     """Whether a launch's module has tensor-core instructions."""
+    exchanges: tuple[Exchange, ...] = ()
+    """Where the order of a launch's threads may matter, on the virtual GPU: the likeliest first."""
 
 
 @dataclass(frozen=True)

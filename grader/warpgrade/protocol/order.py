@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from warpgrade.findings import Place
+
 
 @dataclass(frozen=True)
 class Order:
@@ -9,6 +11,16 @@ class Order:
 
     seed: int | None = None
     """What the order is drawn from. With none, it is the reverse of the usual one."""
+    kernel: str = ""
+    """If set, only launches with this `Entry.kernel` leave the usual order."""
 
 
 REVERSE = Order()
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An atomic or a volatile read, through which a thread can tell which others ran before it."""
+
+    place: Place | None
+    is_atomic: bool

@@ -1,9 +1,9 @@
 """Compiled code that decides which lanes, which warp and which block run next.
 
-Blocks run one after another. In each, one warp at a time runs from barrier to barrier. Each lane
-has a program counter, and the lanes with the lowest one run. Programs are laid out with a loop's
-body before its exits and both arms of a branch before their join, so lanes that diverge reconverge
-as early as they can.
+Blocks run one after another. In each, one warp at a time runs from barrier to barrier. Both go from
+first to last, unless `runtime.order` has drawn another order. Each lane has a program counter, and
+the lanes with the lowest one run. Programs are laid out with a loop's body before its exits and
+both arms of a branch before their join, so lanes that diverge reconverge as early as they can.
 """
 
 from collections.abc import Iterator
@@ -30,6 +30,7 @@ from warpgrade.device.virtual.machine.frame import Frame, fixed_handler, lane_nu
 _MAX_IDLE_SPINS = 2
 # After this many turns of all its warps with no change in memory, a block counts as stalled.
 _MAX_IDLE_TURNS = 4
+_SCATTER = 0x2545F4914F6CDD1D  # An odd multiplier whose product's high bits depend on all others.
 
 
 def set_pc(warp: Struct, lanes: Value, index: Value) -> None:
@@ -165,16 +166,40 @@ def _warps(block: Struct) -> Iterator[Struct]:
         yield Struct(state.Warp, block.warps + block.warp_bytes * index)
 
 
+def _warps_in_turn(block: Struct) -> Iterator[Struct]:
+    """In a drawn order, each stretch between barriers is reversed, or starts at a later warp."""
+    machine, warps = block.machine, block.warp_count
+    first, stride = Variable(constant(0, U32)), Variable(constant(1, U32))
+    with when(machine.is_reversed, rarely=True):
+        first.value = stride.value = warps - 1
+        drawn = ((machine.order_key + (block.index << 16) + block.turns) * _SCATTER >> 32).to(U32)
+        with when((machine.order_key != 0) & (drawn >> 31 != 0) & (warps > 2)):
+            first.value, stride.value = drawn % (warps - 1) + 1, constant(1, U32)
+    for _ in count(warps):
+        index = first.value
+        following = index + stride.value
+        first.value = select(following >= warps, following - warps, following)
+        yield Struct(state.Warp, block.warps + block.warp_bytes * index)
+
+
+def _block_for_turn(machine: Struct, turn: Value) -> Value:
+    index = Variable(select(machine.is_reversed != 0, machine.block_count - 1 - turn, turn))
+    with when(machine.block_order, rarely=True):
+        index.value = Array(machine.block_order, U32)[turn].to(U64)
+    return index.value
+
+
 @native
 def start_block(address: Value) -> None:
     block = Struct(state.Block, address)
     machine = block.machine
-    index, now = machine.next_block, machine.time + 1
-    machine.next_block, machine.time = index + 1, now
-    Array(machine.block_starts, U64)[minimum(index, machine.last_block_start)] = now
+    turn, now = machine.next_block, machine.time + 1
+    machine.next_block, machine.time = turn + 1, now
+    Array(machine.block_starts, U64)[minimum(turn, machine.last_block_start)] = now
+    index = _block_for_turn(machine, turn)
     block.index, block.since, block.barrier_time = index, now, now
     block.started_at = machine.granted - machine.fuel
-    block.running, block.fenced, block.python_calls = 1, 0, 0
+    block.running, block.fenced, block.python_calls, block.turns = 1, 0, 0, 0
     machine.l1_clock += machine.l1_sectors
     fill(block.shared, state.POISON, block.shared_bytes)
     taint = select(machine.trusted != 0, constant(0, U32), state.NEVER_WRITTEN)
@@ -244,6 +269,7 @@ def release_barrier(address: Value) -> None:
         warp.parked, warp.blocked, warp.agreed = warp.blocked, 0, 0
     machine.time += 1
     block.barrier_time = machine.time
+    block.turns += 1
     block.counted_votes, block.counted_voters = block.votes, block.voters
     block.votes = block.voters = 0
     with when(machine.counting):
@@ -264,7 +290,7 @@ def run_blocks(address: Value) -> None:
             start_block(address)
         changes = machine.changes
         live, runnable = Variable(constant(0, U32)), Variable(constant(0, U32))
-        for warp in _warps(block):
+        for warp in _warps_in_turn(block):
             warp.parked |= warp.sleeping
             warp.sleeping = 0
             pick_lanes(warp.address, 0)

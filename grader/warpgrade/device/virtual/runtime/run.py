@@ -17,6 +17,7 @@ from warpgrade.device.virtual.machine.counters import ATOMIC_COUNT_BITS, SECTOR_
 from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Memory, zeros
 from warpgrade.device.virtual.runtime.names import Array, coordinates, kernel_title, source_name
+from warpgrade.device.virtual.runtime.order import exchanges_of, set_order
 from warpgrade.device.virtual.runtime.slots import BlockLayout, BlockSlot
 from warpgrade.findings import Place
 from warpgrade.languages import is_trusted
@@ -24,6 +25,7 @@ from warpgrade.model.cards import Card
 from warpgrade.model.timeline import Timeline
 from warpgrade.protocol.commands import DeviceError, Launch
 from warpgrade.protocol.control import Configure
+from warpgrade.protocol.order import Exchange, Order
 
 MAX_PRINTED_CHARACTERS = 2**20
 """The limit for each launch. A card's buffer for `printf` is 1 MiB."""
@@ -78,11 +80,21 @@ class Run:
         machine.local_bytes, machine.taint_bytes = layout.local_bytes, layout.taint_bytes
         machine.stack_bytes = program.storage.stack_bytes * state.WARP
         machine.trusted = is_trusted(self.launch.kernel)
+        self._shuffled = set_order(machine, self._order(), blocks)
         machine.checking, machine.counting = self.settings.checks, self.settings.counters
         machine.launch, machine.released = machine.launch + 1, 0
         self.order_everything()
         if self.settings.counters:
             self._prepare_counters()
+
+    def _order(self) -> Order | None:
+        """CUB's scans count on what cards do in practice, which is to start blocks in order."""
+        order, launch = self.settings.order, self.launch
+        is_chosen = order and order.kernel in ("", launch.title or launch.kernel)
+        return order if is_chosen and not is_trusted(launch.kernel) else None
+
+    def exchanges(self) -> tuple[Exchange, ...]:
+        return () if is_trusted(self.launch.kernel) else exchanges_of(self.program)
 
     def _prepare_counters(self) -> None:
         machine, card = self.machine, self.card
@@ -121,9 +133,15 @@ class Run:
     def block_at(self, time: int) -> int:
         """The number of the block that was running at a time of the machine's logical clock."""
         started = self._starts[: self.machine.next_block]
-        block = max(int(np.searchsorted(started, np.uint64(time), "right")) - 1, 0)
+        turn = max(int(np.searchsorted(started, np.uint64(time), "right")) - 1, 0)
         resumed = bisect.bisect(self._resumptions, (time, math.inf))
-        return max([(int(started[block]), block), *self._resumptions[resumed - 1 : resumed]])[1]
+        begun = int(started[turn]), self._block_started(turn)
+        return max([begun, *self._resumptions[resumed - 1 : resumed]])[1]
+
+    def _block_started(self, turn: int) -> int:
+        if self._shuffled is not None:
+            return int(self._shuffled[turn])
+        return int(self.machine.block_count - 1 - turn) if self.machine.is_reversed else turn
 
     def thread_name(self, thread: int, block: int) -> str:
         threads, blocks = self.launch.block, self.launch.grid
