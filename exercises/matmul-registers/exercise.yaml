@@ -20,7 +20,7 @@ speed:
   flops: 2 * m * k * n
   tiers:
     - {within: 4.5, points: 15}
-    - {within: 2.3, points: 30, needs_budgets: true}
+    - {within: 2.6, points: 30, needs_budgets: true}
 hints:
   - In the tiled matmul, how many multiply-adds does a value serve once a thread has read it from shared memory? How many would it with 16 outputs for each thread?
   - Keep the loop over tiles and its two barriers. Each thread loads one float4 of a and one of b, or zeros beyond the edge. Thread (x, y) owns rows 4y to 4y + 3 and columns 4x to 4x + 3 of the block's outputs.

@@ -12,7 +12,7 @@ budgets:
     points: 10
     advice: Copy in one generator state for each thread, and draw the random numbers in the kernel.
 speed:
-  size: {cuda: {n: 262_144, darts: 4096}, virtual: {n: 8192, darts: 256}}
+  size: {cuda: {n: 131_072, darts: 512}, virtual: {n: 8192, darts: 256}}
   tiers:
     - {within: 8.0, points: 15}
     - {within: 2.5, points: 30}

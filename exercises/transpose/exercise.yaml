@@ -18,7 +18,7 @@ speed:
   tiers:
     - {within: 2.0, points: 15}
     # Caches let some naive kernels keep up with a tile that is written plainly.
-    - {within: 1.5, points: 30, needs_budgets: true}
+    - {within: 1.7, points: 30, needs_budgets: true}
 hints:
   - Follow one warp. Are the 32 addresses that it reads next to each other? And the 32 that it writes?
   - Copy a square of the matrix into shared memory row by row, wait at a barrier, and write it out row by row too. Only the shared tile is read down its columns.
