@@ -45,3 +45,8 @@ def test_bad_ptx_is_refused_in_the_assemblers_words():
 def test_a_card_newer_than_the_assembler_is_named():
     with pytest.raises(DeviceError, match=r"compute capability 99\.0"):
         assemble(ptx_of(SOURCE), (99, 0))
+
+
+def test_a_target_with_a_cards_own_instructions_is_assembled():
+    ptx = b".version 8.0\n.target sm_90a\n.address_size 64\n.visible .entry empty() { ret; }\n"
+    assert list(assemble(ptx, (9, 0)).kernels) == ["empty"]

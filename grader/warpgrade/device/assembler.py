@@ -44,7 +44,10 @@ def assemble(ptx: bytes, compute_capability: tuple[int, int]) -> Assembly:
     from cuda.bindings import nvjitlink
 
     major, minor = compute_capability
-    options = [f"-arch=sm_{major}{minor}", "-verbose", "-no-cache"]
+    # Such as sm_90a, which Numba asks for: it has instructions that later cards lack.
+    special = re.search(rb"^\.target sm_%d%d([af])\b" % (major, minor), ptx, re.MULTILINE)
+    variant = special[1].decode() if special else ""
+    options = [f"-arch=sm_{major}{minor}{variant}", "-verbose", "-no-cache"]
     try:
         linker = nvjitlink.create(len(options), options)
     except nvjitlink.nvJitLinkError as error:

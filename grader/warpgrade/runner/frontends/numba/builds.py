@@ -51,8 +51,9 @@ def load_ptx(gpu: Forwarder) -> None:
 
 def _marked_ir(library: Any) -> list[str]:
     if "_marked_ir" not in vars(library):
-        modules = dict.fromkeys(library.modules)
-        library._marked_ir = [_DEBUG_VERSION.sub("i32 1", str(module)) for module in modules]
+        own, *linked = map(str, dict.fromkeys(library.modules))
+        # Numba keeps these in a set. In a fixed order, every process builds the same PTX.
+        library._marked_ir = [_DEBUG_VERSION.sub("i32 1", text) for text in (own, *sorted(linked))]
     return list(library._marked_ir)
 
 
@@ -92,7 +93,12 @@ def _ptx(library: Any, cc: Any = None) -> bytes:
     linker = driver._Linker(max_registers=library._max_registers, lineinfo=True, cc=cc, lto=True)
     # The device runtime cannot be linked into PTX, so its calls are left for the device to resolve.
     library.needs_cudadevrt = False
-    library._link_all(linker, cc)
+    files = library._linking_files  # Also a set, of paths and of named pieces of code.
+    library._linking_files = sorted(files, key=lambda file: str(getattr(file, "name", file)))
+    try:
+        library._link_all(linker, cc)
+    finally:
+        library._linking_files = files
     return bytes(linker.get_linked_ptx()).rstrip(b"\0")
 
 
