@@ -3,15 +3,18 @@
 import hashlib
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.protocol.commands import Module, Parameter
 from warpgrade.protocol.ledger import LibraryWork
 
-# Each runner compiles in a different scratch folder, so source paths are left out of the digest.
 _SOURCE_PATH = re.compile(rb'^([ \t]*\.file[ \t]+\d+[ \t]+)"[^"*\\\r\n]*"', re.MULTILINE)
+_DEBUG_BYTES = re.compile(rb"^\.b8 [\d,]+\n", re.MULTILINE)
+_STRING_BYTES = re.compile(rb"(\$str[\w$]{0,20})\[\d+\] = \{[\d, ]+\}")
+_MANGLED_NAME = re.compile(rb"_Z[\w$]+")
+_PRIVATE = re.compile(rb"_INTERNAL_|_GLOBAL__N_")
 _MATRIX_PRODUCT = re.compile(rb"^[ \t]*(?:wmma\.)?mma\.", re.MULTILINE)
 _WORD = 8
 
@@ -25,7 +28,7 @@ class KernelCode:
 
 
 def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
-    digest = hashlib.sha256(_SOURCE_PATH.sub(rb'\1""', ptx)).hexdigest()
+    digests = _digests(ptx, module.kernels)
     tensor_cores = b"mma." in ptx and bool(_MATRIX_PRODUCT.search(ptx))
     # Search the PTX once, however many kernels the module has.
     markers = {
@@ -39,8 +42,26 @@ def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
         has_struct = any(parameter.size > _WORD for parameter in parameters)
         language = _language(name, has_struct, markers)
         library = _library_work(name, has_struct, markers)
-        kernels[name] = KernelCode(f"{digest}:{name}", language, tensor_cores, library)
+        kernels[name] = KernelCode(digests[name], language, tensor_cores, library)
     return kernels
+
+
+def _digests(ptx: bytes, kernels: Iterable[str]) -> dict[str, str]:
+    """A digest for each kernel, which is the same whichever runner compiled it.
+
+    So it leaves out the runner's scratch folder, which is in paths, debugging data and the strings
+    of assertions. NVRTC also builds that and its process id into private names: those are numbered.
+    """
+    numbers: dict[bytes, int] = {}
+
+    def numbered(name: re.Match[bytes]) -> bytes:
+        if not _PRIVATE.search(name[0]):
+            return name[0]
+        return b"\1%d" % numbers.setdefault(name[0], len(numbers))  # No PTX can spell this.
+
+    code = _STRING_BYTES.sub(rb"\1", _DEBUG_BYTES.sub(b"", _SOURCE_PATH.sub(rb'\1""', ptx)))
+    digest = hashlib.sha256(_MANGLED_NAME.sub(numbered, code)).hexdigest()
+    return {name: f"{digest}:{numbers.get(name.encode(), name)}" for name in kernels}
 
 
 def _language(name: str, has_struct: bool, markers: set[bytes]) -> str:
