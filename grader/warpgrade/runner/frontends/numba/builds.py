@@ -51,10 +51,18 @@ def load_ptx(gpu: Forwarder) -> None:
 
 def _marked_ir(library: Any) -> list[str]:
     if "_marked_ir" not in vars(library):
-        own, *linked = map(str, dict.fromkeys(library.modules))
-        # Numba keeps these in a set. In a fixed order, every process builds the same PTX.
-        library._marked_ir = [_DEBUG_VERSION.sub("i32 1", text) for text in (own, *sorted(linked))]
+        # Numba keeps these in a set. In a fixed order, every process builds the same PTX. A caller,
+        # which has more modules, comes first: the linker drops a function that nothing has called.
+        ordered = sorted((-len(part.modules), str(part._module)) for part in _parts(library))
+        library._marked_ir = [_DEBUG_VERSION.sub("i32 1", text) for _, text in ordered]
     return list(library._marked_ir)
+
+
+def _parts(library: Any) -> set[Any]:
+    """A library and all that it links, except those that have no IR of their own."""
+    if not library.modules:
+        return set()
+    return {library}.union(*map(_parts, library._linking_libraries))
 
 
 def _plain_ir(library: Any) -> Any:
