@@ -11,6 +11,7 @@ from warpgrade.exercise.spec import Basis
 from warpgrade.findings import Finding, finding_to_dict
 from warpgrade.model.peaks import CpuGain
 from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.tracing import Trace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -141,6 +142,10 @@ class Evidence:
     reference_ledger: Ledger | None = None
     mismatch: Mismatch | None = None
     """Where the first wrong output differs."""
+    trace: Trace | None = None
+    """The last steps of the thread behind a wrong value."""
+    is_unstarted: bool = False
+    """Whether the submission leaves its output as it found it, as a starter does."""
     cpu_gain: CpuGain | None = None
     runner_killed: bool = False
     """The runner got SIGKILL or SIGTERM, perhaps from outside, so a retry may score better."""

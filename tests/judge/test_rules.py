@@ -157,7 +157,7 @@ def test_a_mistake_that_only_the_replay_shows_is_a_wrong_answer_and_no_trick(gra
     exercise = make_exercise(more_tests=more)
     assert grade("solve = honest", exercise).correct  # Caches the reference's run.
     result = grade(source, exercise)
-    assert (result.score, result.findings) == (45, ())
+    assert (result.score, [finding.kind for finding in result.findings]) == (45, ["wrong-value"])
     assert "out[0] is 2.0, but should be -2.0" in result.tests[3].message
 
 

@@ -122,6 +122,13 @@ def run(
             min=0, max=2**63 - 1, help="Run blocks, warps and atomics in an order drawn from this."
         ),
     ] = None,
+    trace: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BLOCK:THREAD",
+            help="Show the lines that one thread runs, and its values. Such as 3:17, or 1,2:3,4.",
+        ),
+    ] = None,
     include: Annotated[
         list[str] | None,
         typer.Option("-I", metavar="FOLDER", help="Look here for a .cu program's headers."),
@@ -134,6 +141,7 @@ def run(
     """Run a program on the virtual GPU, and name the line of each fault."""
     from warpgrade.script.execution import run_script
     from warpgrade.script.report import report_json, show_report
+    from warpgrade.script.trace import parse_thread, why_not_traced
 
     if not script.is_file():
         raise UsageError(f"{script}: there is no such file.")
@@ -144,19 +152,27 @@ def run(
         raise UsageError("only the virtual GPU comes as two, so --gpus cannot take --device cuda.")
     if seed is not None and device == "cuda":
         raise UsageError("a card chooses its own order, so --seed cannot take --device cuda.")
+    followed = None if trace is None else parse_thread(trace)
+    if followed and device == "cuda":
+        raise UsageError("--trace needs the virtual GPU, so it cannot take --device cuda.")
     if report:
         # The script may change folder, and a report that cannot be written should fail early.
         report = report.absolute()
         if report.exists() and report.samefile(script):
             raise UsageError(f"--report would overwrite the script, {script}.")
         _write(report, "")
-    choice = "virtual" if profile or gpus > 1 or seed is not None else device
-    outcome = run_script(script, args or (), choice, profile, gpus, options, seed)
+    choice = "virtual" if profile or gpus > 1 or seed is not None or followed else device
+    outcome = run_script(script, args or (), choice, profile, gpus, options, seed, followed)
     if report:
         _write(report, json.dumps(report_json(outcome), indent=2) + "\n")
     show_report(outcome)
     if outcome.interrupted:
         raise typer.Exit(128 + signal.SIGINT)
+    if followed and not outcome.traces:
+        reason = why_not_traced(followed, outcome.launches)
+        if outcome.clean:
+            raise UsageError(reason)
+        warn(reason)
     raise typer.Exit(Exit.FULL_MARKS if outcome.clean else Exit.LESS)
 
 

@@ -1,13 +1,15 @@
 """The interface that the real card and the virtual GPU both implement."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from warpgrade.findings import Finding
 from warpgrade.protocol.commands import Command, Reply
-from warpgrade.protocol.control import Configure
+from warpgrade.protocol.control import Configure, FindOrigin
 from warpgrade.protocol.ledger import Profile
+from warpgrade.protocol.order import Exchange
+from warpgrade.protocol.tracing import Provenance, Thread, Trace
 
 DEVICE_FAULT_STATUS = 69
 """The device process's exit status after a `DeviceFault`: EX_UNAVAILABLE."""
@@ -26,7 +28,8 @@ class Cost:
     profile: Profile | None = None
     device: int = 0
     source_device: int = 0
-    """`device` and `source_device` mean the same as in a ledger `Entry`."""
+    exchanges: tuple[Exchange, ...] = ()
+    """These three mean the same as in a ledger `Entry`."""
 
 
 class Backend(Protocol):
@@ -55,3 +58,13 @@ class Backend(Protocol):
 
     def time(self, commands: Sequence[Command[Any]]) -> float:
         """Run recorded transfers, launches and orderings from cold caches; return the seconds."""
+
+
+@runtime_checkable
+class Tracer(Protocol):
+    """What a back end can do besides, if it sees inside kernels. A real card does not."""
+
+    def follow(self, thread: Thread | None) -> tuple[Trace, ...]: ...
+
+    def find_origin(self, request: FindOrigin, replay: Callable[[], object]) -> Provenance | None:
+        """`replay` runs the recording from its start."""

@@ -261,7 +261,7 @@ class Context:
             carried = command.data if isinstance(command, cmd.Upload) else reply or b""
             details.update(address=command.address, checksum=zlib.crc32(carried))
         elif isinstance(command, cmd.Launch):
-            details.update(printed=bool(reply))
+            details.update(printed=bool(reply), exchanges=self.backend.last_cost().exchanges)
         stream = getattr(command, "stream", 0)
         self._entries.append(Entry(kind, command.origin, stream, **details))
 

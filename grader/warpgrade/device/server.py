@@ -5,11 +5,12 @@ import dataclasses
 import select
 from typing import Any
 
-from warpgrade.device.backend import Backend, DeviceFault
+from warpgrade.device.backend import Backend, DeviceFault, Tracer
 from warpgrade.device.client import Failure
 from warpgrade.device.context import Context
 from warpgrade.protocol import Channel, ChannelClosed, ProtocolError, control
 from warpgrade.protocol.commands import Command, Describe, DeviceError, DeviceInfo, ProgramCommand
+from warpgrade.protocol.tracing import Provenance
 
 # A runner that stops in the middle of a message must not keep the judge waiting for ever.
 RUNNER_MESSAGE_SECONDS = 120.0
@@ -83,13 +84,12 @@ class Server:
                     self._disconnect_runner()
             case control.TraceHost():
                 return context.trace_host(command)
-            case control.Replay(inputs=inputs, host_inputs=host_inputs, plain=plain, order=order):
-                settings = dataclasses.replace(self._settings, plain=plain, order=order)
-                context.backend.configure(settings)
-                try:
-                    return context.replay(inputs, host_inputs)
-                finally:
-                    context.backend.configure(self._settings)
+            case control.Replay():
+                return self._replay(command, self._settings)
+            case control.Follow(thread=thread):
+                return self._tracer().follow(thread)
+            case control.FindOrigin():
+                return self._find_origin(command)
             case control.TimeReplay(inputs=inputs):
                 return context.time_replay(inputs)
             case control.ReadLedger():
@@ -97,6 +97,30 @@ class Server:
             case _:
                 return context.execute_for_judge(command)
         return None
+
+    def _replay(self, command: control.Replay, settings: control.Configure) -> tuple[bytes, ...]:
+        backend = self._context.backend
+        backend.configure(dataclasses.replace(settings, plain=command.plain, order=command.order))
+        try:
+            return self._context.replay(command.inputs, command.host_inputs)
+        finally:
+            backend.configure(self._settings)
+
+    def _find_origin(self, command: control.FindOrigin) -> Provenance | None:
+        settings = dataclasses.replace(self._settings, checks=True, counters=False)
+
+        def replay() -> None:
+            try:
+                self._replay(command.replay, settings)
+            finally:
+                self._context.read_ledger()  # These replays are no part of any answer.
+
+        return self._tracer().find_origin(command, replay)
+
+    def _tracer(self) -> Tracer:
+        if not isinstance(backend := self._context.backend, Tracer):
+            raise DeviceError("CUDA_ERROR_NOT_SUPPORTED", "only the virtual GPU can trace kernels")
+        return backend
 
 
 def _cap_capability(reply: Any, request: control.Open) -> Any:

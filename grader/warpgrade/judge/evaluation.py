@@ -30,8 +30,13 @@ def evaluate(
     submission: Submission | Finding,
     baseline: Baseline | None,
     cases: Sequence[Case] | None = None,
+    *,
+    explain: bool = False,
 ) -> Evaluation:
-    """The reference itself has no `baseline`. `cases` defaults to every test that counts."""
+    """The reference itself has no `baseline`. `cases` defaults to every test that counts.
+
+    With `explain`, a wrong output is traced to its line, which takes several replays.
+    """
     suite, spec = tester.suite, tester.suite.exercise.spec
     if cases is None:
         cases = [case for case in suite.cases if not baseline or case.name in baseline.tests]
@@ -46,7 +51,16 @@ def evaluate(
     if spec.takes_arrays or found.speed_outcome:
         found = _require_features(spec, found, submission)
     tester.observer.evaluated(found, baseline.ledger if baseline else None, on_card=False)
-    return found
+    return with_explanation(tester, found, program) if explain else found
+
+
+def with_explanation(tester: Tester, found: Evaluation, program: Program | None) -> Evaluation:
+    if found.correct:
+        return found
+    # Imported late, so that a right answer does not wait for it.
+    from warpgrade.judge.explain.explanation import explained
+
+    return explained(found, tester.suite.exercise.spec, program)
 
 
 def _run_tests(

@@ -25,7 +25,10 @@ _RULES = (
 
 
 def findings_of(evaluation: Evaluation, sources: Mapping[str, str]) -> tuple[Finding, ...]:
-    """Errors, and then advice: on speed if the code works, and otherwise on likely mistakes."""
+    """Errors, and then advice: on speed if the code works, and otherwise on likely mistakes.
+
+    The explanation of a wrong value comes last, since any of the others may be its cause.
+    """
     found = [evaluation.fault, *(outcome.finding for outcome in evaluation.all_outcomes)]
     if evaluation.correct:
         for outcome in reversed(evaluation.all_outcomes):
@@ -38,7 +41,9 @@ def findings_of(evaluation: Evaluation, sources: Mapping[str, str]) -> tuple[Fin
     for finding in (_tidy(item, sources) for item in found if item):
         lines = frozenset((finding.line, finding.other_line))
         distinct.setdefault((finding.kind, finding.file, lines), finding)
-    return tuple(distinct.values())[:MAX_FINDINGS]
+    why = evaluation.explanation and evaluation.explanation.finding
+    last = [_tidy(why, sources)] if why else []
+    return (*list(distinct.values())[: MAX_FINDINGS - len(last)], *last)
 
 
 def _likely_mistakes(evaluation: Evaluation) -> list[Finding]:

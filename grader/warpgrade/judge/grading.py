@@ -44,9 +44,12 @@ def run_grading(grading: Grading) -> Result:
             sessions.choose_device()
             baseline = sessions.baseline(lambda own: evaluation.evaluate_reference(tester, own))
             with sessions.virtual:
-                found = evaluation.evaluate(tester, sessions.virtual, grading.submission, baseline)
+                found = evaluation.evaluate(
+                    tester, sessions.virtual, grading.submission, baseline, explain=True
+                )
             if sessions.card:
                 found = card.evaluate_on_card(tester, sessions.card, grading.submission, found)
+                found = evaluation.with_explanation(tester, found, None)
     return scoring.score(grading.result, grading.exercise.spec, found, baseline)
 
 

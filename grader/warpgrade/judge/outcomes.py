@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from warpgrade.findings import Finding
 from warpgrade.model.peaks import CpuGain
 from warpgrade.protocol.ledger import Entry, Ledger
+from warpgrade.protocol.tracing import Trace
 from warpgrade.result import Mismatch, PeakShare
 
 if TYPE_CHECKING:  # The harness imports NumPy and pytest, which a grading puts off.
@@ -42,6 +43,17 @@ class TestOutcome:
 
 
 @dataclass(frozen=True)
+class Explanation:
+    """Why an answer is wrong."""
+
+    finding: Finding | None = None
+    trace: Trace | None = None
+    """The last steps of the thread behind the wrong value."""
+    is_unstarted: bool = False
+    """Whether the submission leaves its output as it found it, as a starter does."""
+
+
+@dataclass(frozen=True)
 class Evaluation:
     outcomes: tuple[TestOutcome, ...]
     """The tests that share the correctness points."""
@@ -59,6 +71,7 @@ class Evaluation:
     share_of_peak: PeakShare = field(default_factory=PeakShare)
     """Measured if the ratio is, and otherwise modelled."""
     cpu_gain: CpuGain | None = None
+    explanation: Explanation | None = None
 
     @property
     def all_outcomes(self) -> tuple[TestOutcome, ...]:

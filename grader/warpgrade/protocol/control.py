@@ -7,6 +7,7 @@ from warpgrade.findings import Place
 from warpgrade.protocol.commands import Command, DeviceInfo, Upload
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
+from warpgrade.protocol.tracing import HostElement, Provenance, Thread, Trace
 
 DeviceKind = Literal["virtual", "cuda"]
 DeviceChoice = Literal["auto", "cuda", "virtual"]
@@ -116,6 +117,27 @@ class ReadLedger(Command[Ledger]):
     """Fetch the runner's or the replay's entries, and all findings, since the last reading."""
 
 
+@dataclass(frozen=True)
+class Follow(Command[tuple[Trace, ...]]):
+    """Trace this thread of each launch from now on, or none. Replies with the traces so far."""
+
+    thread: Thread | None
+
+
+@dataclass(frozen=True)
+class FindOrigin(Command[Provenance | None]):
+    """Replay as often as it takes to tell where one element's value came from.
+
+    The reply is None if a replay does not give that value, or takes too long.
+    """
+
+    replay: Replay
+    element: int | HostElement
+    """Its address, if it is on the device."""
+    value: bytes
+    dtype: str
+
+
 ControlCommand = (
     Open
     | Configure
@@ -126,4 +148,6 @@ ControlCommand = (
     | Replay
     | TimeReplay
     | ReadLedger
+    | Follow
+    | FindOrigin
 )

@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from warpgrade.findings import WRONG_VALUE
 from warpgrade.report.findings import render_finding
 from warpgrade.report.wording import explain_part, first_failure, hint_for
 from warpgrade.result import Result, evidence_of
@@ -55,16 +56,16 @@ def _failures(result: Result) -> Iterator[RenderableType]:
 
 
 def _findings(result: Result) -> Iterator[RenderableType]:
-    """A wrong answer is shown only if there are no errors, which are its likely cause."""
-    for finding in result.findings[:MAX_FINDINGS_SHOWN]:
-        yield render_finding(finding, evidence_of(result).sources)
-    if len(result.findings) > MAX_FINDINGS_SHOWN:
-        more = len(result.findings) - MAX_FINDINGS_SHOWN
-        yield Text(f"{more} more are listed by --format json.", "dim")
-    has_errors = any(finding.severity == "error" for finding in result.findings)
-    if not has_errors and (wrong := first_failure(result)):
+    """Likely causes come first. After an error, the wrong answer's own message is left out."""
+    sources = evidence_of(result).sources
+    causes = [finding for finding in result.findings if finding.kind != WRONG_VALUE]
+    yield from (render_finding(finding, sources) for finding in causes[:MAX_FINDINGS_SHOWN])
+    if len(causes) > MAX_FINDINGS_SHOWN:
+        yield Text(f"{len(causes) - MAX_FINDINGS_SHOWN} more are listed by --format json.", "dim")
+    if all(finding.severity != "error" for finding in causes) and (wrong := first_failure(result)):
         heading = Text.assemble(("wrong answer", "bold red"), f"  {wrong.title}")
         yield Group(heading, _indented(wrong.message))
+    yield from (render_finding(it, sources) for it in result.findings if it.kind == WRONG_VALUE)
 
 
 def _parts(result: Result) -> Iterator[RenderableType]:

@@ -22,9 +22,10 @@ from warpgrade.paths import cache_folder
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import Configure, DeviceChoice, DeviceKind, Open, ReadLedger
+from warpgrade.protocol.control import Configure, DeviceChoice, DeviceKind, Follow, Open, ReadLedger
 from warpgrade.protocol.ledger import Entry
 from warpgrade.protocol.order import Order
+from warpgrade.protocol.tracing import Thread, Trace
 from warpgrade.runner import hooks
 from warpgrade.runner.diagnosis import diagnose
 from warpgrade.runner.driver import Forwarder
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 # The user runs their own script on their own machine, so these are too high ever to apply.
 _NO_LIMITS = Limits(memory_bytes=2**46, processes=4096, seconds=30 * 86_400.0, scratch_bytes=2**34)
 _MAX_UNREAD_COMMANDS = 1000
+MAX_TRACED_VISITS = 3000
+"""Once the traces have this many lines, later launches are not traced."""
 
 
 class ScriptDevice:
@@ -49,6 +52,9 @@ class ScriptDevice:
         self.on_card = device.on_card
         self.used = False
         self.entries: list[Entry] = []
+        self.followed: Thread | None = None
+        """Set it before the first command. It is None again once there are enough traces."""
+        self.traces: list[Trace] = []
         self._findings: dict[tuple[Any, ...], Finding] = {}
         self._device = device
         self._program = DeviceClient(program)
@@ -66,6 +72,7 @@ class ScriptDevice:
             self._device.open()
             with self._reporting_crash():
                 self._device.client.execute(settings)
+                self._read_traces()
 
     def execute(self, command: Command[Reply]) -> Reply:
         self.used = True
@@ -85,10 +92,18 @@ class ScriptDevice:
     def read_ledger(self) -> None:
         with self._reporting_crash():
             ledger = self._device.client.execute(ReadLedger())
+            self._read_traces()
         self._unread = 0
         self.entries += ledger.entries
         for finding in ledger.findings:
             self.add(finding)
+
+    def _read_traces(self) -> None:
+        if self.followed:
+            self.traces += self._device.client.execute(Follow(self.followed))
+            if sum(len(trace.visits) + 1 for trace in self.traces) >= MAX_TRACED_VISITS:
+                self.followed = None
+                self._device.client.execute(Follow(None))
 
     def add(self, finding: Finding) -> None:
         """Keep a finding. Repeats, as from a kernel launched in a loop, are merged and counted."""
@@ -160,6 +175,9 @@ class Run:
     """The path of each of the student's files, by the name that findings give it."""
     on_card: bool
     interrupted: bool
+    traces: tuple[Trace, ...] = ()
+    is_trace_cut: bool = False
+    """Whether the traces grew so long that any later launches have none."""
 
     @property
     def clean(self) -> bool:
@@ -174,6 +192,7 @@ def run_script(
     gpus: int = 1,
     compiler_options: Sequence[str] = (),
     seed: int | None = None,
+    followed: Thread | None = None,
 ) -> Run:
     """Run the program. Call this only once in a process, since the libraries stay hooked."""
     if is_compiled := script.suffix.lower() in SOURCE_SUFFIXES:
@@ -195,6 +214,7 @@ def run_script(
 
     settings = Configure(checks=True, counters=profile, order=None if seed is None else Order(seed))
     with start_device(choice, settings, gpus) as device:
+        device.followed = followed
         if is_compiled:
             gpu = Forwarder(device, code)
         else:
@@ -213,7 +233,8 @@ def run_script(
     files = {name: path for path, name in code.files.items()}
     findings = (*device.findings, *(advise(device.entries) if profile else ()))
     launches = tuple(entry for entry in device.entries if entry.kind == "launch")
-    return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted)
+    traced = tuple(device.traces), device.followed != followed
+    return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted, *traced)
 
 
 def _run_compiled(gpu: Forwarder, device: ScriptDevice, command: "CommandLine") -> Fault | None:

@@ -2,7 +2,7 @@
 
 import sys
 import tokenize
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -16,6 +16,7 @@ from warpgrade.languages import INCLUDED_SUFFIXES
 from warpgrade.protocol.ledger import Entry
 from warpgrade.report.costs import line_costs
 from warpgrade.report.findings import render_finding
+from warpgrade.report.traces import render_trace
 from warpgrade.script.execution import Run
 from warpgrade.text import counted, printable
 
@@ -63,12 +64,17 @@ def _launch_json(launch: Entry) -> dict[str, Any]:
 
 def show_report(run: Run) -> None:
     console = Console(file=sys.__stderr__, highlight=False)
-    for part in _parts(run):
+    needed = run.files if run.findings or run.traces else {}
+    sources = {name: _read_source(path) for name, path in needed.items()}
+    for trace in run.traces:
+        console.print("", render_trace(trace, sources), sep="\n", soft_wrap=True)
+    if run.is_trace_cut:
+        console.print(Text("\nThe trace is long, so it ends with this launch.", "dim"))
+    for part in _parts(run, sources):
         console.print(part)
 
 
-def _parts(run: Run) -> Iterator[RenderableType]:
-    sources = {name: _read_source(path) for name, path in run.files.items()} if run.findings else {}
+def _parts(run: Run, sources: Mapping[str, str]) -> Iterator[RenderableType]:
     for finding in run.findings:
         yield from ("", render_finding(finding, sources))
     if any(launch.profile for launch in run.launches):

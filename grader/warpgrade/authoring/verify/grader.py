@@ -73,12 +73,19 @@ class ExerciseGrader:
         return [case for case in self.suite.cases if case.name in self.baseline.tests]
 
     def grade(
-        self, submission: Submission, tester: Tester, cases: Sequence[Case] | None = None
+        self,
+        submission: Submission,
+        tester: Tester,
+        cases: Sequence[Case] | None = None,
+        *,
+        explain: bool = False,
     ) -> Graded:
         require_usable_languages(submission.files.values())
         with virtual_session(self.sandbox, self.exercise, submission) as session:
             device = session.ready().name
-            evaluation = evaluate(tester, session, submission, self.baseline, cases)
+            evaluation = evaluate(
+                tester, session, submission, self.baseline, cases, explain=explain
+            )
         return self.score(submission, evaluation, tester.seed, device)
 
     def score(

@@ -76,7 +76,8 @@ def check_solution(
         if _is_shown(solution.path, options):  # It is graded again only for its report.
             _grade(grader, solution.path, tester, options, verification)
         return
-    graded = _grade(grader, solution.path, tester, options, verification)
+    # A wrong answer has a line only once it is explained.
+    graded = _grade(grader, solution.path, tester, options, verification, bool(solution.lines))
     if graded.result.correct:
         verification.add_correct(name, graded.result, solution.verdict == FULL_MARKS)
     verdict, finding = verdict_of(graded), graded.first_error
@@ -102,12 +103,17 @@ def verdict_of(graded: Graded) -> str:
 
 
 def _grade(
-    grader: ExerciseGrader, path: Path, tester: Tester, options: Options, verification: Verification
+    grader: ExerciseGrader,
+    path: Path,
+    tester: Tester,
+    options: Options,
+    verification: Verification,
+    explain: bool = False,
 ) -> Graded:
     submission = read_solution(path)
     if not _is_shown(path, options):
-        return grader.grade(submission, tester)
-    graded = grader.grade(submission, Tester(grader.suite, SEED, no_progress))
+        return grader.grade(submission, tester, explain=explain)
+    graded = grader.grade(submission, Tester(grader.suite, SEED, no_progress), explain=True)
     verification.reports.append(graded.result)
     return graded
 

@@ -11,6 +11,7 @@ import numpy as np
 from warpgrade.device.assembler import require_linker
 from warpgrade.device.backend import Cost
 from warpgrade.device.virtual.compiler.modules import LoadedModule
+from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
 from warpgrade.device.virtual.detectors.streams import StreamRaces
 from warpgrade.device.virtual.launch import Launcher
@@ -25,7 +26,8 @@ from warpgrade.model.cards import Card, load_card
 from warpgrade.model.timeline import Engine, Timeline
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import Configure
+from warpgrade.protocol.control import Configure, FindOrigin
+from warpgrade.protocol.tracing import Provenance, Thread, Trace
 
 MEMORY_BYTES = 2**30
 """The virtual GPU's memory. Its shadows can take several times as much of the host's memory."""
@@ -45,7 +47,11 @@ class VirtualBackend:
         self._machine.tracing = devices > 1
         self._timeline = Timeline(devices)
         gpu = Gpu(self._card, self._memory, self._machine, self._log, self._timeline, devices)
+        self._gpu = gpu
         self._detectors = [detector(gpu) for detector in DETECTOR_CLASSES]
+        """The launcher shares this list, which a tracer joins while it works."""
+        self._follower: Detector | None = None
+        self._traces: list[Trace] = []
         self._launcher = Launcher(gpu, self._detectors)
         self._settings, self._cost = Configure(), Cost()
         self._modules: dict[int, LoadedModule] = {}
@@ -112,6 +118,29 @@ class VirtualBackend:
         finally:
             self._settings = settings
         return self._timeline.synchronize() - start
+
+    def follow(self, thread: Thread | None) -> tuple[Trace, ...]:
+        from warpgrade.device.virtual.tracing.follower import Follower
+
+        if self._follower:
+            self._detectors.remove(self._follower)
+        traces, self._traces = tuple(self._traces), []
+        self._follower = Follower(self._gpu, thread, self._traces.append) if thread else None
+        self._detectors += [self._follower] if self._follower else []
+        return traces
+
+    def find_origin(self, request: FindOrigin, replay: Callable[[], object]) -> Provenance | None:
+        from warpgrade.device.virtual.tracing.provenance import find_origin
+        from warpgrade.device.virtual.tracing.replays import Replays
+
+        def replay_with(question: Detector) -> None:
+            self._detectors.append(question)
+            try:
+                replay()
+            finally:
+                self._detectors.remove(question)
+
+        return find_origin(Replays(self._gpu, replay_with), request)
 
     def _describe(self, command: cmd.Describe) -> cmd.DeviceInfo:
         free = MEMORY_BYTES - self._memory.used
@@ -248,7 +277,7 @@ class VirtualBackend:
             )
         profile = collect(run, module.resources(command.kernel)) if run.settings.counters else None
         self._enqueue(command, "compute", profile.modelled_seconds if profile else 0.0)
-        self._cost = dataclasses.replace(self._cost, profile=profile)
+        self._cost = dataclasses.replace(self._cost, profile=profile, exchanges=run.exchanges())
         return "".join(run.printed)
 
     def _create_stream(self, command: cmd.CreateStream) -> None:

@@ -178,7 +178,7 @@ def compare(name: str, actual: Array, expected: Array, allowance: Allowance) -> 
     return Mismatch(
         name,
         index=tuple(int(axis) for axis in np.unravel_index(first, actual.shape)),
-        expected=_as_output(wanted[first : first + 1], got)[0],
+        expected=as_output(wanted[first : first + 1], got)[0],
         actual=got[first],
         allowed=allowance.atol + allowance.rtol * abs(complex(wanted[first])),
         count=int(wrong.sum()),
@@ -191,7 +191,7 @@ def compare(name: str, actual: Array, expected: Array, allowance: Allowance) -> 
 
 
 def _differs(got: Array, wanted: Array, allowance: Allowance) -> NDArray[np.bool_]:
-    differs: NDArray[np.bool_] = got != _as_output(wanted, got)
+    differs: NDArray[np.bool_] = got != as_output(wanted, got)
     if got.dtype.kind not in "fc" or not differs.any():
         return differs
     wide = np.result_type(got, wanted, np.float64)
@@ -202,7 +202,7 @@ def _differs(got: Array, wanted: Array, allowance: Allowance) -> NDArray[np.bool
     return np.asarray(differs & (~close | _is_unwritten(got)))
 
 
-def _as_output(wanted: Array, got: Array) -> Array:
+def as_output(wanted: Array, got: Array) -> Array:
     """Round `wanted` to the output's float type, which is the best that a kernel could do."""
     if got.dtype.kind not in "fc" or not np.can_cast(wanted.dtype, got.dtype, "same_kind"):
         return wanted

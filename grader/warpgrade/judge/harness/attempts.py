@@ -100,7 +100,6 @@ def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attem
     record = (case, tuple(run.calls), tuple(run.ledgers))
     if isinstance(run.error, Fault):
         fault = run.error
-        record = (*record[:2], (*run.ledgers, Ledger(findings=fault.others)))
         return Attempt(*record, finding=fault.finding, fatal=fault.fatal, others=fault.others)
     if run.error and not isinstance(run.error, ExerciseError):
         raise run.error

@@ -11,7 +11,7 @@ from warpgrade.exercise.signature import cpp_parameters, size_names
 from warpgrade.exercise.spec import Dtype, Spec
 from warpgrade.findings import Fault, Finding
 from warpgrade.judge import rules
-from warpgrade.judge.harness.answer import NOT_REPLAYED, Answer
+from warpgrade.judge.harness.answer import NOT_REPLAYED, Answer, WrongOutput
 from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE, Arguments, Layout
 from warpgrade.judge.session import host_arrays
 from warpgrade.judge.session.connection import GARBLED, Connection, first_error
@@ -23,6 +23,7 @@ from warpgrade.protocol import control
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
+from warpgrade.protocol.tracing import HostElement, Provenance
 from warpgrade.runner.frontends.availability import language_of, require_working_language
 from warpgrade.submission import Submission
 from warpgrade.toolchains.cuda import Toolchain
@@ -33,6 +34,8 @@ SPEED_SIZE_TIME_FACTOR = 3
 BUILD_TIME_FACTOR = 3
 """So does loading a submission in a compiled language, which builds all of its kernels at once."""
 MAX_RUNNER_ADVICE = 20
+_NEIGHBOURS = 8
+"""How many elements on each side identify one that is on the host."""
 
 
 class Program:
@@ -48,7 +51,10 @@ class Program:
         self._printed: list[str] = []
         self._advice: list[Finding] = []
         """From the runner, and not yet part of an answer."""
+        self._settings = control.Configure()
         self._is_compiled = False
+        self._has_runner = True
+        self._returned_address: int | None = None
         self.host_work: Finding | None = None
         """With host arrays, the finding to report if the latest recording replays wrongly."""
         self.tested_kernels: set[str] = set()
@@ -75,12 +81,17 @@ class Program:
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
         factor = SPEED_SIZE_TIME_FACTOR if at_speed_size else 1
         self._connection.seconds = self.spec.time_limit * factor
-        self._device(
-            control.Configure(checks and self.spec.checks, counters, self.instruction_budget)
-        )
+        checks = checks and self.spec.checks
+        self._settings = control.Configure(checks, counters, self.instruction_budget)
+        self._device(self._settings)
 
-    def call(self, arguments: Arguments) -> Answer:
-        outcome = self._ask(self._place(arguments))
+    def call(self, arguments: Arguments, order: Order | None = None) -> Answer:
+        call = self._place(arguments)
+        if order:
+            self._device(dataclasses.replace(self._settings, order=order))
+        outcome = self._ask(call)
+        if order:
+            self._device(self._settings)
         return self._answer(arguments, outcome)
 
     def record(self, arguments: Arguments, *, keep_runner: bool) -> Answer:
@@ -89,6 +100,7 @@ class Program:
         outcome = self._ask(call)
         self._device(control.StopRecording(keep_runner))
         if not keep_runner:
+            self._has_runner = False
             self._connection.end_runner()
         answer = self._answer(arguments, outcome)
         if self.spec.host_arrays:
@@ -100,11 +112,33 @@ class Program:
         self, arguments: Arguments, *, plain: bool = False, order: Order | None = None
     ) -> Answer:
         """Repeat what the device recorded, on the contents of these arguments."""
-        on_host = host_arrays.inputs(self.spec, arguments)
-        replay = control.Replay(self._uploads(arguments), on_host, plain, order)
+        replay = self._replay_of(arguments, plain, order)
         outcome = host_arrays.outcome(self.spec, arguments, self._device(replay))
         answer = self._answer(arguments, outcome)
         return dataclasses.replace(answer, _returned=NOT_REPLAYED) if self.spec.returns else answer
+
+    def find_origin(self, wrong: WrongOutput, index: tuple[int, ...]) -> Provenance | None:
+        """Make the call again, and ask the virtual GPU where one element came from.
+
+        Once the runner has ended, the latest recording must be of this call's shapes.
+        """
+        name, values = wrong.mismatch.name, wrong.got
+        if self._has_runner:
+            answer = self.record(wrong.call, keep_runner=True)
+            values = np.asarray(answer[name] if name in self.spec.outputs else answer.returned)
+        if values.shape != wrong.got.shape or values.dtype.kind not in "biufc":
+            return None
+        if not np.array_equal(values[index], wrong.got[index], equal_nan=True):
+            return None
+        flat, size = values.reshape(-1), values.itemsize
+        at = int(np.ravel_multi_index(index, values.shape)) if index else 0
+        before, after = flat[max(at - _NEIGHBOURS, 0) : at], flat[at + 1 :][:_NEIGHBOURS]
+        start = self._addresses.get(name) if name in self.spec.outputs else self._returned_address
+        element = start + at * size if start else HostElement(before.tobytes(), after.tobytes())
+        is_plain = self._settings.counters or not self._settings.checks
+        replay = self._replay_of(wrong.call, is_plain, None)
+        value = flat[at : at + 1].tobytes()
+        return self._device(control.FindOrigin(replay, element, value, values.dtype.name))
 
     def time(self, arguments: Arguments | None) -> float:
         """Time a replay in seconds. With no arguments, the previous replay's are used."""
@@ -128,6 +162,10 @@ class Program:
         advice = [finding for finding in outcome.findings if finding.severity == "advice"]
         self._advice += advice[:MAX_RUNNER_ADVICE]
         return outcome
+
+    def _replay_of(self, arguments: Arguments, plain: bool, order: Order | None) -> control.Replay:
+        on_host = host_arrays.inputs(self.spec, arguments)
+        return control.Replay(self._uploads(arguments), on_host, plain, order)
 
     def _uploads(self, arguments: Arguments) -> tuple[cmd.Upload, ...]:
         contents = (each for each in arguments.contents.items() if each[0] in self._addresses)
@@ -194,6 +232,7 @@ class Program:
         return {name: array.data for name, array in zip(names, outcome.host_arrays, strict=True)}
 
     def _returned(self, value: DeviceArray | HostArray | Scalar | None) -> Any:
+        self._returned_address = value.address if isinstance(value, DeviceArray) else None
         if value is None or not self.spec.returns:
             return value
         try:

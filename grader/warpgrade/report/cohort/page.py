@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from warpgrade.findings import WRONG_VALUE
 from warpgrade.languages.cuda import CUDA
 from warpgrade.report.cohort import similarity
 from warpgrade.report.cohort.cpp_skeletons import CppSkeletons
@@ -86,7 +87,8 @@ def problems_in(result: Mapping[str, Any]) -> list[Problem]:
     found: dict[str, Problem] = {}
     for finding in result.get("findings", ()):
         kind = finding["kind"]
-        found.setdefault(kind, Problem(kind, finding["severity"], finding["message"]))
+        if kind != WRONG_VALUE:  # It only explains the wrong answer.
+            found.setdefault(kind, Problem(kind, finding["severity"], finding["message"]))
     failed = [test for test in result.get("tests", ()) if not (test["passed"] or test["skipped"])]
     if failed and not any(problem.severity == "error" for problem in found.values()):
         found["wrong-answer"] = Problem("wrong-answer", "error", failed[0]["message"])

@@ -5,6 +5,7 @@ import functools
 import jinja2
 
 from warpgrade import text
+from warpgrade.findings import WRONG_VALUE
 from warpgrade.paths import bundled
 from warpgrade.report.costs import line_costs
 from warpgrade.report.html.listing import listings
@@ -12,6 +13,7 @@ from warpgrade.report.html.roofline import roofline
 from warpgrade.report.html.timeline import timeline
 from warpgrade.report.html.warp import warp_pictures
 from warpgrade.report.html.wrong_map import wrong_map
+from warpgrade.report.traces import trace_rows
 from warpgrade.report.wording import explain_part, first_failure, hint_for
 from warpgrade.result import Result, evidence_of
 from warpgrade.text import printable
@@ -31,6 +33,7 @@ def render_page(result: Result, *, framed: bool) -> str:
     template = environment().get_template("page.html")
     page = template.render(
         framed=framed,
+        WRONG_VALUE=WRONG_VALUE,
         result=result,
         title=evidence.title or result.exercise,
         main=evidence.main,
@@ -41,6 +44,8 @@ def render_page(result: Result, *, framed: bool) -> str:
         profiled=ledger is not None,
         warps=warp_pictures(costs, evidence.sources),
         wrong_map=evidence.mismatch and wrong_map(evidence.mismatch),
+        trace=evidence.trace,
+        trace_rows=list(trace_rows(evidence.trace, evidence.sources)) if evidence.trace else [],
         roofline=ledger and roofline(ledger, reference, evidence.card),
         timeline=ledger and timeline(ledger, reference),
     )

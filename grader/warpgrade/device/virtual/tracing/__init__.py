@@ -1,0 +1,1 @@
+"""Follows one thread through a launch, and one value back to where it came from."""

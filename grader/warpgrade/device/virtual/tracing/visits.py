@@ -1,0 +1,119 @@
+"""Puts a thread's history in the student's terms: the lines that it ran, and what it did there."""
+
+import itertools
+from collections.abc import Iterator
+
+from warpgrade.device.virtual.ir.steps import Step
+from warpgrade.device.virtual.machine import addresses, scheduling
+from warpgrade.device.virtual.machine.state import AccessKind
+from warpgrade.device.virtual.runtime.run import Run
+from warpgrade.device.virtual.tracing.history import History, array_at, is_private
+from warpgrade.device.virtual.tracing.numbers import is_shuffle
+from warpgrade.findings import Place
+from warpgrade.protocol.tracing import Action, Trace, Visit
+
+MAX_ACTIONS_OF_A_VISIT = 16
+"""A loop on one line makes more. They begin a new visit, so that a trace's size is bounded."""
+
+_Turn = tuple[Place, list[int], bool]
+"""A line, the positions of its steps that have actions, and whether a gap comes before it."""
+
+
+def trace_of(history: History, first: int, last: int, end: int | None = None) -> Trace:
+    """The `first` and the `last` visits of the thread, up to the position `end`."""
+    turns = list(_turns(history, len(history) if end is None else end + 1))
+    if len(turns) > first + last:
+        place, positions, _ = turns[-last]
+        turns[first : len(turns) - last + 1] = [(place, positions, True)]
+    visits = (
+        Visit(place, tuple(it for each in positions for it in _actions(history, each)), after_gap)
+        for place, positions, after_gap in turns
+    )
+    return Trace(history.thread_name, history.run.title, history.run.launch.origin, tuple(visits))
+
+
+def atomic_operation(step: Step) -> str:
+    """Such as "add". Empty if the step is no read-modify-write."""
+    is_update = step.access and step.access.kind == AccessKind.ATOMIC and step.results
+    return step.handler.name.split(".")[2] if is_update else ""
+
+
+def _turns(history: History, end: int) -> Iterator[_Turn]:
+    turn: _Turn | None = None
+    after_gap = False
+    for position in range(end):
+        step = history.step(position)
+        after_gap |= position == history.after_gap
+        acts = _has_action(step)
+        # A move or a jump often has the line of some variable's declaration or other use.
+        is_work = not step.is_copy and (step.results or step.handler is scheduling.branch)
+        if step.place and (acts or is_work or step.action):
+            is_full = acts and turn and len(turn[1]) >= MAX_ACTIONS_OF_A_VISIT
+            if not turn or turn[0] != step.place or after_gap or is_full:
+                yield from [turn] if turn else ()
+                turn, after_gap = (step.place, [], after_gap), False
+        if turn and acts:
+            turn[1].append(position)
+    yield from [turn] if turn else ()
+
+
+def _has_action(step: Step) -> bool:
+    if step.access:
+        return step.access.counted
+    return is_shuffle(step) or _synchronisation(step) is not None
+
+
+def _synchronisation(step: Step) -> Action | None:
+    if step.handler is scheduling.wait_at_barrier:
+        return Action("barrier", "across the grid" if step.immediate else "across the block")
+    if step.is_warp_barrier and not step.opcode.startswith("wmma"):
+        return Action("barrier", "across the warp")
+    if step.opcode.startswith(("membar", "fence")):
+        return Action("fence", "for the block" if ".cta" in step.opcode else "for the grid")
+    return None
+
+
+def _actions(history: History, position: int) -> Iterator[Action]:
+    step = history.step(position)
+    if action := _synchronisation(step):
+        yield action
+    elif is_shuffle(step):
+        given, got = history.arguments(position)[0], history.results(position)[0]
+        texts = [history.text(step.arguments[0], bits, 4) for bits in (given, got)]
+        lane = history.source_lane(position)
+        yield Action("shuffle", f"gives {texts[0]}, and gets {texts[1]} from lane {lane}")
+    elif step.opcode.startswith("mbarrier"):
+        name = next(history.elements(position)).name
+        yield Action("barrier", f"{step.opcode.split('.')[1].replace('_', ' ')} on {name}")
+    elif not _is_bookkeeping(history, position):
+        yield from _accesses(history, position)
+
+
+def _is_bookkeeping(history: History, position: int) -> bool:
+    """Whether an access is to memory that the compiler uses in the place of registers."""
+    address = history.address(position)
+    if not is_private(address):
+        return False
+    array = array_at(history.run, history.indices[position], address)
+    return not array or not array.shape or addresses.slot_of(address) == addresses.STACK_SLOT
+
+
+def _accesses(history: History, position: int) -> Iterator[Action]:
+    step = history.step(position)
+    for element in history.elements(position):
+        exists = _exists(history.run, element.span.address)
+        if operation := atomic_operation(step):
+            pairs = zip(itertools.repeat(step.results[0]), history.arguments(position)[1:])
+            operands = ", ".join(history.text(row, bits, element.span.size) for row, bits in pairs)
+            held = f"which held {element.value}" if exists else "which is out of bounds"
+            yield Action("atomic", f"{operation}({operands}) on {element.name}, {held}")
+        else:
+            outcome = f" = {element.value}" if exists else ", which is out of bounds"
+            yield Action("load" if step.results else "store", element.name + outcome)
+
+
+def _exists(run: Run, address: int) -> bool:
+    if allocation := run.memory.nearest(address):
+        return 0 <= address - allocation.start < allocation.size
+    variable = run.layout.variables.get(addresses.slot_of(address))
+    return variable is not None and 0 <= address - addresses.start_of(variable.slot) < variable.size

@@ -1,0 +1,1 @@
+"""Says why an answer is wrong: who wrote the value and from what, and the shape of the error."""

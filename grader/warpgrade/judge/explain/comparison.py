@@ -1,0 +1,101 @@
+"""A wrong output beside the right one, in the forms that the searches for a pattern need."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warpgrade.exercise.spec import Spec
+from warpgrade.judge.harness.answer import WrongOutput
+from warpgrade.judge.harness.arguments import Array
+from warpgrade.protocol.ledger import Entry
+
+Mask = NDArray[np.bool_]
+Index = tuple[int, ...]
+
+_ROUNDING_ULPS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    output: WrongOutput
+    untouched: Mask
+    """The wrong elements that still hold what they did before the call."""
+    launches: tuple[Entry, ...]
+    """One of each of the program's own kernels and shapes, the latest first."""
+
+    @classmethod
+    def of(cls, spec: Spec, output: WrongOutput, launches: Sequence[Entry]) -> Self:
+        mismatch, call = output.mismatch, output.call
+        untouched, argument = mismatch.never_written, spec.arguments.get(mismatch.name)
+        if mismatch.name in call.contents:
+            before = call.layouts[mismatch.name].view(call.contents[mismatch.name])
+            untouched = mismatch.wrong & (output.got == before)
+        elif not argument or argument.role == "zeroed":
+            untouched = untouched | (mismatch.wrong & (output.got == 0))
+        own = {(it.kernel, it.grid, it.block): it for it in reversed(launches) if not it.library}
+        return cls(output, untouched, tuple(own.values()))
+
+    @property
+    def name(self) -> str:
+        return self.output.mismatch.name
+
+    @property
+    def wrong(self) -> Mask:
+        return self.output.mismatch.wrong
+
+    @functools.cached_property
+    def got(self) -> Array:
+        return _widened(self.output.got)
+
+    @functools.cached_property
+    def wanted(self) -> Array:
+        return _widened(self.output.wanted)
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether all that is wrong is that some elements were not written."""
+        return bool((self.untouched == self.wrong).all())
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether nothing at all seems to have been written."""
+        given = self.output.call.contents.get(self.name)
+        if given is not None:
+            return self.output.got.tobytes() == given
+        return self.is_left_out and not self.output.got[~self.wrong].any()
+
+    def inputs(self) -> Iterator[tuple[str, Array]]:
+        """The input arrays that have the output's shape."""
+        call = self.output.call
+        for name, data in call.contents.items():
+            if call.layouts[name].shape == self.wrong.shape and name != self.name:
+                yield name, _widened(call.layouts[name].view(data))
+
+    def close(self, got: Array, wanted: Array) -> Mask:
+        """Like the test's comparison, but always with room for rounding."""
+        dtype, allowance = self.output.got.dtype, self.output.allowance
+        rounding = _ROUNDING_ULPS * float(np.finfo(dtype).eps) if dtype.kind in "fc" else 0
+        return np.asarray(np.isclose(got, wanted, max(allowance.rtol, rounding), allowance.atol))
+
+    def most_telling(self) -> Index:
+        """The first wrong NaN or infinity, which has a cause to find, or the first wrong value."""
+        got = self.output.got
+        if got.dtype.kind == "f" and not self.output.mismatch.first_is_unwritten:
+            spoilt = self.wrong & ~self.untouched & ~np.isfinite(got)
+            if spoilt.any():
+                return tuple(map(int, np.unravel_index(spoilt.argmax(), got.shape)))
+        return self.output.mismatch.index
+
+    def element(self, index: Sequence[object]) -> str:
+        if not index:
+            return self.name
+        place = ", ".join(map(str, index))
+        return f"element [{place}] of {self.name}" if " " in self.name else f"{self.name}[{place}]"
+
+
+def _widened(values: Array) -> Array:
+    return values.astype(np.result_type(values, np.float64))

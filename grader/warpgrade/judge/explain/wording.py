@@ -1,0 +1,182 @@
+"""Puts where a wrong value came from into words, as a finding at the line that made it."""
+
+from collections.abc import Sequence
+
+from warpgrade.findings import WRONG_VALUE, Finding, Place, finding_at
+from warpgrade.judge.explain.comparison import Comparison, Index
+from warpgrade.judge.explain.positions import short_launch
+from warpgrade.judge.harness.answer import as_output
+from warpgrade.protocol.tracing import HostWrite, KernelWrite, NonFinite, Provenance, Read, Reads
+from warpgrade.text import counted
+
+_OPERATIONS = {
+    "add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "div": "{} / {}", "fma": "{} * {} + {}",
+    "mad": "{} * {} + {}", "rcp": "1 / {}", "sqrt": "sqrt({})", "rsqrt": "1 / sqrt({})",
+    "cvt": "converting {}",
+}  # fmt: skip
+_LARGEST = {"f16": "65504", "bf16": "3.4e38", "f32": "3.4e38", "f64": "1.8e308"}
+_EXP_LIMITS = {"f16": "11.1", "bf16": "88.7", "f32": "88.7", "f64": "709.8"}
+
+
+def finding_for(
+    each: Comparison, index: Index, provenance: Provenance | None, pattern: str
+) -> Finding | None:
+    """None if there is no more to say than the test's own message does."""
+    wrong = _WrongValue(each, index, pattern)
+    if provenance is None:
+        return _advice(None, pattern) if pattern else None
+    write = provenance.writes[0] if provenance.writes else None
+    if not isinstance(write, KernelWrite):
+        return wrong.not_by_a_kernel(write, provenance.neighbour)
+    if provenance.non_finite:
+        return wrong.non_finite(write, provenance.non_finite)
+    return wrong.written([it for it in provenance.writes if isinstance(it, KernelWrite)])
+
+
+class _WrongValue:
+    def __init__(self, each: Comparison, index: Index, pattern: str) -> None:
+        self._each, self._pattern = each, pattern
+        self._element = each.element(index)
+        got = each.output.got
+        self._got = str(got[index])
+        self._wanted = str(as_output(each.output.wanted[index].reshape(1), got)[0])
+
+    def written(self, writes: Sequence[KernelWrite]) -> Finding:
+        write, maker = writes[0], writes[-1]
+        sentences = [self._who_wrote(write)]
+        other, other_note = write.computed_at, "the value is last changed here"
+        if maker is not write:
+            stored = f"last updated with an atomic {maker.atomic}" if maker.atomic else "wrote"
+            sentences.append(
+                f"That is a copy of {maker.element}, which {maker.thread} {stored}"
+                f"{_at(maker.place, write.place)}."
+            )
+            other, other_note = maker.place, f"{maker.element} by {maker.thread}"
+        sentences.append(_what_was_read(maker.reads, "It" if maker is write else "That thread"))
+        note = f"{write.element} = {self._got} by {write.thread}"
+        message = " ".join(filter(None, (*sentences, self._pattern)))
+        return _advice(write.place, message, write.kernel, note, other, other_note)
+
+    def _who_wrote(self, write: KernelWrite) -> str:
+        alias = "" if write.element == self._element else f", which is {self._element}"
+        if write.atomic:
+            operand = f"({write.value})" if write.value else ""
+            return (
+                f"{self._element} is {self._got} after {counted(write.count, 'write')}, but should "
+                f"be {self._wanted}. The last was an atomic {write.atomic}{operand} by "
+                f"{write.thread}."
+            )
+        last = f" That was the last of {write.count:,} writes to it." if write.count > 1 else ""
+        return (
+            f"{write.thread.capitalize()} wrote {self._got} to {write.element}{alias}, but it "
+            f"should be {self._wanted}.{last}"
+        )
+
+    def non_finite(self, write: KernelWrite, birth: NonFinite) -> Finding:
+        what = "A NaN" if "nan" in birth.result else "An infinity"
+        cause, repair = _cause(birth)
+        sentences = (
+            f"{what} first arose here, in {birth.thread}: {cause}.",
+            _what_was_read(birth.reads, "It"),
+            f"So {self._element} became {self._got}{_at(write.place, birth.place)}, but it should "
+            f"be {self._wanted}.",
+            repair,
+        )
+        note = f"{birth.result} first arises in {birth.thread}"
+        other_note = f"{write.element} = {self._got} by {write.thread}"
+        message = " ".join(filter(None, sentences))
+        return _advice(birth.place, message, birth.kernel, note, write.place, other_note)
+
+    def not_by_a_kernel(self, write: HostWrite | None, neighbour: KernelWrite | None) -> Finding:
+        each, element = self._each, self._element
+        message = f"Nothing wrote {element}, which should be {self._wanted}."
+        if write:
+            how = "a fill" if write.kind == "fill" else "a copy from the host"
+            message = (
+                f"No kernel wrote {element} after {how}{_at(write.place, None)} had set it to "
+                f"{self._got}, but it should be {self._wanted}."
+            )
+        if neighbour:
+            stored = f"writes other elements, such as {neighbour.element}"
+            why = self._pattern or (
+                "Look for a guard, a return or a loop's bound that keeps its thread from the store."
+            )
+            message = f"{message} {why}"
+            if launch := short_launch(each):
+                return _advice(launch.origin, message, launch.kernel, "", neighbour.place, stored)
+            return _advice(neighbour.place, message, neighbour.kernel, stored)
+        if write:
+            return _advice(write.place, f"{message} {self._pattern}".strip())
+        if not each.launches:
+            return _advice(None, f"{message} solve launched no kernel of its own.")
+        launch = each.launches[0]
+        message += (
+            f" No thread stored to any part of {each.name}. Check that the kernel has a store that "
+            f"threads reach, and that it is given {each.name} itself and not a copy or a new array."
+        )
+        return _advice(launch.origin, message, launch.kernel)
+
+
+def _advice(
+    place: Place | None,
+    message: str,
+    kernel: str | None = None,
+    note: str = "",
+    other: Place | None = None,
+    other_note: str = "",
+) -> Finding:
+    other = None if other == place else other
+    notes = {"note": note, "other_note": other_note if other else ""}
+    return finding_at(place, WRONG_VALUE, message, kernel, other, severity="advice", **notes)
+
+
+def _at(place: Place | None, here: Place | None) -> str:
+    if place is None or place == here:
+        return ""
+    elsewhere = f" of {place.file}" if here and place.file != here.file else ""
+    return f" at line {place.line}{elsewhere}"
+
+
+def _what_was_read(reads: Reads, subject: str) -> str:
+    parts = [*map(_read, reads.first)]
+    parts += [f"{reads.left_out:,} more"] if reads.left_out else []
+    parts += map(_read, reads.last)
+    parts += ["values that other lanes shuffled to it"] if reads.has_shuffles else []
+    if not parts:
+        return f"{subject} had read no input."
+    listed = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+    if reads.are_indirect:
+        return f"No input went into the value, but the thread had just read {listed}."
+    return f"{subject} had read {listed}."
+
+
+def _read(read: Read) -> str:
+    return f"{read.element} = {read.value}" + (f" (from {read.copy_of})" if read.copy_of else "")
+
+
+def _cause(birth: NonFinite) -> tuple[str, str]:
+    """What went wrong in an operation, and what to try."""
+    form = birth.number_type.removesuffix("x2")
+    type_name = form.replace("f", "float")
+    template = _OPERATIONS.get(birth.operation, "")
+    if not template or template.count("{}") > len(birth.operands):
+        if birth.result == "inf":
+            return (
+                f"a function such as exp overflows {type_name} and gives inf",
+                f"exp does so above {_EXP_LIMITS.get(form, 'its limit')}: rewrite the formula so "
+                "that its argument stays at or below 0, such as by subtracting the largest value.",
+            )
+        return (
+            f"a function gives {birth.result}, as log does for 0 or a negative number",
+            "Keep its argument in range.",
+        )
+    operands = [f"({it})" if at and it[0] == "-" else it for at, it in enumerate(birth.operands)]
+    event = f"{template.format(*operands)} gives {birth.result}"
+    if any("inf" in operand for operand in birth.operands):
+        return event, "Keep the infinity out of this arithmetic, such as by testing for it first."
+    if birth.operation in ("sqrt", "rsqrt") and birth.result == "nan":
+        return event, "Find out why the argument is negative. Rounding alone can take it below 0."
+    if birth.operation in ("div", "rcp", "rsqrt") and birth.operands[-1] in ("0.0", "-0.0"):
+        return event, "Find out why the divisor is zero. A sum of tiny values can round to 0."
+    largest = f", which ends at {_LARGEST[form]}" if form in _LARGEST else ""
+    return f"{event}, an overflow of {type_name}{largest}", "Use a wider type, or scale the values."
