@@ -169,7 +169,7 @@ SOUND = {
         a[0] += 1; __threadfence(); atomicExch(flag, 0);""",
     "the last block reads the rest": """a[i] = i; __threadfence(); __syncthreads();
         if (t == 0) s[0] = atomicAdd(flag, 1) == last;
-        __syncthreads(); if (s[0]) fresh[t] = a[t];""",
+        __syncthreads(); __threadfence(); if (s[0]) fresh[t] = a[t];""",
     "a block waits for a later one": """if (blockIdx.x == last) {
             a[t] = t; __syncthreads(); if (t == 0) { __threadfence(); *(volatile int*)flag = 1; }
         } else {
@@ -186,11 +186,12 @@ SOUND = {
 }
 
 
-def findings_of(body):
+def findings_of(*bodies, **options):
     bench = Bench(instruction_budget=2_000_000)
     arrays = bench.zeros(128), bench.zeros(2), bench.empty(128)
     try:
-        bench.launch(PRELUDE + body + "\n}", 2, 64, *arrays)
+        for body in bodies:
+            bench.launch(PRELUDE + body + "\n}", 2, 64, *arrays, **options)
     except DeviceError:
         pass
     else:

@@ -173,7 +173,7 @@ class Connection:
             self._fail_device(symptom)
         except ChannelClosed:
             self._device_ended()
-        self._fail_device(first_error(ledger) or symptom)
+        self._fail_device(first_error(ledger) or symptom, ledger.findings)
 
     def _device_ended(self) -> NoReturn:
         # A device closes its channel only by exiting, so its supervisor will report.
@@ -182,13 +182,13 @@ class Connection:
             raise_if_machines_fault(ending)
         self._fail_device(device_ended(ending, self._session.device_limits))
 
-    def _fail_device(self, finding: Finding) -> NoReturn:
+    def _fail_device(self, finding: Finding, seen: Sequence[Finding] = ()) -> NoReturn:
         self._session.close()
         if self._session.setup.request.kind == "cuda":
             # The fault is the submission's only if the card still works afterwards.
             with Session(self._session.sandbox, self._session.setup) as fresh:
                 fresh.open_device()
-        raise Fault(finding, fatal=True)
+        raise Fault(finding, fatal=True, others=tuple(each for each in seen if each is not finding))
 
 
 def first_error(ledger: Ledger, outcome: Outcome | None = None) -> Finding | None:

@@ -2,24 +2,21 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
 
 from warpgrade.device.ptx.syntax import Register
+from warpgrade.device.virtual.ir.paths import reachable as reachable
+from warpgrade.device.virtual.ir.roots import address_roots
 from warpgrade.device.virtual.ir.steps import (
-    Argument,
     BasicBlock,
     Constant,
     Loop,
     Row,
     Step,
     TaintRule,
-    is_wide,
 )
 from warpgrade.device.virtual.machine.scheduling import poll
 from warpgrade.device.virtual.machine.state import AccessKind
-
-Node = TypeVar("Node")
 
 
 def _steps(blocks: Iterable[BasicBlock]) -> Iterator[Step]:
@@ -33,16 +30,6 @@ def _may_write(step: Step, space: str) -> bool:
     return access.space == space or (
         not access.space and (space != "shared" or access.may_be_shared)
     )
-
-
-def reachable(starts: Iterable[Node], edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = set(edges.get(pending.pop(), ())) - reached
-        reached |= fresh
-        pending += fresh
-    return reached
 
 
 def fold_copies(blocks: list[BasicBlock]) -> None:
@@ -142,24 +129,7 @@ def copying_loads(blocks: list[BasicBlock]) -> set[Step]:
 
 def written_pointers(blocks: list[BasicBlock]) -> set[frozenset[Row]]:
     """For each write to global memory, the arguments and constants that its address comes from."""
-    roots: dict[Row, frozenset[Row]] = {}
-    nothing: frozenset[Row] = frozenset()
-
-    def roots_of(row: Row) -> frozenset[Row]:
-        if isinstance(row, Argument) or (isinstance(row, Constant) and row.bits >= 2**22):
-            return frozenset([row]) if row.wide else nothing
-        return roots.get(row, nothing)
-
-    arithmetic = [s for s in _steps(blocks) if not s.access and s.results and is_wide(s.results[0])]
-    changed = True
-    while changed:
-        changed = False
-        for step in arithmetic:
-            known = roots.get(step.results[0], nothing)
-            merged = known.union(*map(roots_of, step.arguments))
-            if len(merged) > len(known):
-                roots[step.results[0]], changed = merged, True
-    return {roots_of(step.arguments[0]) for step in _steps(blocks) if _may_write(step, "global")}
+    return {roots for step, roots in address_roots(blocks).items() if _may_write(step, "global")}
 
 
 def blocks_that_may_race(blocks: list[BasicBlock]) -> set[BasicBlock]:

@@ -11,14 +11,16 @@ import numpy as np
 
 from warpgrade.device import ptx
 from warpgrade.device.assembler import assemble
+from warpgrade.device.kernel_code import KernelCode, identify
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Literal, Register, Symbol, Variable
 from warpgrade.device.virtual.compiler import dataflow
+from warpgrade.device.virtual.compiler.aliases import mark_dynamic_arrays
 from warpgrade.device.virtual.compiler.layout import assign_rows
 from warpgrade.device.virtual.compiler.lowering import Build, Lowered, lower
 from warpgrade.device.virtual.compiler.pointers import Pointers
 from warpgrade.device.virtual.compiler.ptxas import longest_chain, uniform_atomics
 from warpgrade.device.virtual.detectors.base import Detector
-from warpgrade.device.virtual.detectors.races import MAX_SITES, SITE_SHIFT
+from warpgrade.device.virtual.detectors.races.records import MAX_SITES, record_bits
 from warpgrade.device.virtual.detectors.uninitialized import propagate
 from warpgrade.device.virtual.ir.builder import literal_bits, run_action
 from warpgrade.device.virtual.ir.declarations import declarations_in
@@ -82,9 +84,22 @@ class LoadedModule:
             if build.is_checked_cpp:
                 program = self._checked_cpp(name, detectors) or self.program(name, False, detectors)
             else:
-                program = link(lower(build, build.module.kernels[name]), detectors)
+                program = link(self._lower(build, name), detectors)
             self._programs[name, checked] = program
         return self._programs[name, checked]
+
+    def _lower(self, build: Build, name: str) -> Lowered:
+        kernel = build.module.kernels[name]
+        lowered = lower(build, kernel)
+        mark_dynamic_arrays(build, kernel, lowered.blocks)
+        if self._code[name].library:
+            for step in (step for block in lowered.blocks for step in block.steps):
+                step.is_in_library = not step.place
+        return lowered
+
+    @functools.cached_property
+    def _code(self) -> dict[str, KernelCode]:
+        return identify(self._text, self.describe(0))
 
     def fell_back(self, name: str) -> bool:
         """Whether a kernel of C++ that has been checked had to run in its plain build for that."""
@@ -98,7 +113,7 @@ class LoadedModule:
         """None if this build could fail a launch that the plain one would run."""
         kernel, original = self.checked.module.kernels[name], self.kernel(name)
         try:
-            lowered = lower(self.checked, kernel)
+            lowered = self._lower(self.checked, name)
             storage = lowered.storage
             if lowered.refused or storage.of(Space.SHARED):
                 plain = lower(self.plain, original)
@@ -260,7 +275,7 @@ def _encode_steps(program: Program) -> None:
             rows = [program.rows[row] for row in (*step.results, *step.arguments)]
             instruction.operands[: len(rows)] = rows
             instruction.results, instruction.arguments = len(step.results), len(step.arguments)
-            instruction.taint_rule = _taint_rule(step)
+            instruction.taint_rule, instruction.mixes_lanes = _taint_rule(step), step.mixes_lanes
     for block, span in program.spans.items():
         head, last = program.instructions[span.start], program.instructions[span[-1]]
         head.cycles, head.load_stages = longest_chain(block)
@@ -283,18 +298,18 @@ def _encode_accesses(program: Program) -> None:
     copying = dataflow.copying_loads(program.blocks)
     may_race = dataflow.blocks_that_may_race(program.blocks)
     read = {row for step in program.steps for row in step.arguments if isinstance(row, Register)}
-    site_numbers: dict[tuple[Place | None, str], int] = {}
+    site_numbers: dict[tuple[Place | None, str, str, AccessKind], int] = {}
     for block, span in program.spans.items():
         for index in span:
             step = program.steps[index]
             if not (access := step.access):
                 continue
-            key = step.place, step.indexing.name if step.indexing else ""
+            key = step.place, step.indexing.name if step.indexing else "", step.opcode, access.kind
             if key not in site_numbers and len(program.sites) < MAX_SITES:
                 site_numbers[key] = len(program.sites)
                 program.sites.append(step)
             site, instruction = site_numbers.get(key, MAX_SITES - 1), program.instructions[index]
-            instruction.record_bits = site << SITE_SHIFT | access.kind
+            instruction.record_bits = record_bits(site, access)
             instruction.may_race_in_shared = block in may_race
             instruction.acquires = access.kind in (AccessKind.POLL, AccessKind.VOLATILE_READ) or (
                 access.kind == AccessKind.ATOMIC and not read.isdisjoint(step.results)

@@ -7,7 +7,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable
 
-from warpgrade.device.virtual.compiler.dataflow import reachable
+from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.program import Storage
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row
 from warpgrade.device.virtual.machine.addresses import DYNAMIC_SHARED_SLOT, slot_of

@@ -13,7 +13,10 @@ import ctypes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler
+from warpgrade.device.virtual.detectors.damage import array_keys
 from warpgrade.device.virtual.ir.declarations import Declaration
 from warpgrade.device.virtual.ir.steps import Row, TaintRule
 from warpgrade.device.virtual.jit.flow import count, each_lane, jump_to, when
@@ -31,16 +34,20 @@ from warpgrade.device.virtual.jit.values import (
 )
 from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.frame import Frame, subroutine
+from warpgrade.device.virtual.runtime.log import ArrayKeys, Clues
 from warpgrade.device.virtual.runtime.memory import MemoryRange
 from warpgrade.device.virtual.runtime.names import Array as NamedArray
 from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu, WarpContext
-from warpgrade.findings import Place
+from warpgrade.findings import Place, finding_at
 from warpgrade.languages import is_in_cpp
 from warpgrade.model.timeline import Clock
 from warpgrade.protocol.commands import Copy, Download, Fill, Launch, Transfer, Upload
 
-_NUMBERS = range(state.NEVER_WRITTEN + 2, 256, 2)
+FOLLOWED = state.NEVER_WRITTEN + 2
+"""The origin of a racing read's value, which the race detector follows in a run of its own."""
+_NUMBERS = range(FOLLOWED + 2, 256, 2)
+_AS_INDEX = "is used as an index"
 _COMPUTED = 1
 """The bit that makes an origin's number odd."""
 
@@ -57,6 +64,7 @@ class _Origin:
     cause: Place | None = None
     """The line to change, if it is not the read's. `cause_note` says what happens there."""
     cause_note: str = ""
+    arrays: ArrayKeys = frozenset()
 
 
 class Uninitialized(Detector):
@@ -73,10 +81,14 @@ class Uninitialized(Detector):
         }
 
     def after_launch(self, launch: Launch, succeeded: bool) -> None:
-        """Forget a faulty kernel's origins: a race or a lost write explains what it read."""
-        if succeeded and self.gpu.log:
+        """Forget the kernel's origins that an error explains, such as a race or a lost write."""
+        if succeeded and (log := self.gpu.log):
             kernel = kernel_title(launch)
-            self._origins = {n: each for n, each in self._origins.items() if each.kernel != kernel}
+            self._origins = {
+                number: origin
+                for number, origin in self._origins.items()
+                if origin.kernel != kernel or not log.explains_unwritten(origin.arrays)
+            }
 
     def on_enqueue(
         self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
@@ -86,11 +98,9 @@ class Uninitialized(Detector):
             ranges[-1].allocation.filled = ranges[-1].size, command.origin
         if isinstance(command, Download) and ranges[0].allocation.region.dirty:
             taint = ranges[0].taint
-            number = int(taint.max(initial=0))
-            if number > state.NEVER_WRITTEN:
-                number = int((taint * (taint & _COMPUTED)).max())
-            if number > state.NEVER_WRITTEN and not self.gpu.log:
-                self._report(number, "ends up in the output", None)
+            if taint.max(initial=0) > state.NEVER_WRITTEN and not self.gpu.log.explains_everything:
+                computed = self._origins.keys() & np.flatnonzero(np.bincount(taint)).tolist()
+                self._report(max(computed, default=0), "ends up in the output", None)
 
     def _read_unwritten(
         self, context: WarpContext, lane: int, start: int, offset: int, *_: int
@@ -101,10 +111,11 @@ class Uninitialized(Detector):
         address = start + offset - pieces + pieces // state.WARP
         element, array = context.element_at(address), context.array_at(address)
         what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
+        arrays = array_keys(address, context.step)
         if array and array.declaration and region.space == state.Space.LOCAL:
-            return self._read_unset(context, array.declaration, what)
+            return self._read_unset(context, array.declaration, what, arrays)
         if array and (short := _short_fill(context, array, address)):
-            return self._add_origin(context, "uninitialized", what, *short)
+            return self._add_origin(context, "uninitialized", what, *short, arrays=arrays)
         advice = (
             "Shared and local arrays start with garbage: write each element that will be read, "
             "at the edges too."
@@ -112,10 +123,12 @@ class Uninitialized(Detector):
             else "A new device array holds garbage: fill it first, or build the value in a local "
             "variable and store it once."
         )
-        number = self._add_origin(context, "uninitialized", what, advice)
+        number = self._add_origin(context, "uninitialized", what, advice, arrays=arrays)
         return number - _COMPUTED if array and _is_in_struct(context, array, address) else number
 
-    def _read_unset(self, context: WarpContext, variable: Declaration, what: str) -> int:
+    def _read_unset(
+        self, context: WarpContext, variable: Declaration, what: str, arrays: ArrayKeys
+    ) -> int:
         """The origin for a local variable of C++."""
         name, place = variable.name, context.place
         if variable.kind == "fragment":
@@ -136,7 +149,7 @@ class Uninitialized(Detector):
             place = _first_use(context) or place
         origin = _Origin(
             "uninitialized", place, context.run.title, what, advice, variable.place,
-            f"{name} is declared here with no value",
+            f"{name} is declared here with no value", arrays,
         )  # fmt: skip
         number = self._number(origin, name)
         return number - _COMPUTED if variable.kind == "record" else number
@@ -154,8 +167,7 @@ class Uninitialized(Detector):
 
     def _used(self, context: WarpContext, lane: int, number: int, *_: int) -> None:
         is_index = context.step.access or context.step.indexing
-        use = "is used as an index" if is_index else "decides a branch"
-        self._report(number, use, context.place)
+        self._report(number, _AS_INDEX if is_index else "decides a branch", context.place)
 
     def _add_origin(
         self,
@@ -165,8 +177,9 @@ class Uninitialized(Detector):
         advice: str,
         cause: Place | None = None,
         note: str = "",
+        arrays: ArrayKeys = frozenset(),
     ) -> int:
-        origin = _Origin(kind, context.place, context.run.title, what, advice, cause, note)
+        origin = _Origin(kind, context.place, context.run.title, what, advice, cause, note, arrays)
         return self._number(origin)
 
     def _number(self, origin: _Origin, variable: str = "") -> int:
@@ -180,14 +193,15 @@ class Uninitialized(Detector):
             note = origin.cause_note if origin.cause else f"the value {use}"
             other = origin.cause or place
             other = other if other != origin.place else None
-            self.gpu.log.report(
-                origin.kind,
+            finding = finding_at(
                 origin.place,
+                origin.kind,
                 f"{origin.what}, and the value {use}. {origin.advice}",
+                origin.kernel,
                 other,
-                kernel=origin.kernel,
                 other_note=note if other else "",
             )
+            self.gpu.log.add(finding, Clues(origin.arrays, misdirects=use == _AS_INDEX))
 
 
 def _first_use(context: WarpContext) -> Place | None:
@@ -245,6 +259,13 @@ def set_taint(taint: Struct, lanes: Value, origin: Value, mask: Value) -> None:
         taint.origin = origin
 
 
+def _report_use(frame: Frame, lanes: Value, origin: Value) -> None:
+    tally = frame.instruction.tally
+    with when(tally.used_unwritten == 0):
+        frame.call_host(state.Event.USED_UNWRITTEN, first_lane(lanes), origin)
+    tally.used_unwritten = 1
+
+
 @subroutine()
 def propagate(frame: Frame) -> None:
     """Pass taint from an instruction's arguments to its results, then run the instruction."""
@@ -268,10 +289,10 @@ def propagate(frame: Frame) -> None:
             lanes.value &= (a | frame.read(1, BOOL)) & (b | frame.read(2, BOOL))
         with when(rule == TaintRule.OR):
             lanes.value &= (a | ~frame.read(1, BOOL)) & (b | ~frame.read(2, BOOL))
-        with when((rule == TaintRule.ADDRESS) | (rule == TaintRule.INDICES)):
-            with when(instruction.tally.used_unwritten == 0):
-                frame.call_host(state.Event.USED_UNWRITTEN, first_lane(lanes.value), origin.value)
-            instruction.tally.used_unwritten = 1
+        is_used = (rule == TaintRule.ADDRESS) | (rule == TaintRule.INDICES)
+        is_used |= (instruction.mixes_lanes != 0) & (frame.machine.followed_site != 0)
+        with when(is_used & (lanes.value != 0)):
+            _report_use(frame, lanes.value, origin.value)
             lanes.value = 0
     with when(rule != TaintRule.OWN):
         for result in count(first):
@@ -302,6 +323,8 @@ def taint_results(frame: Frame, region_address: Value, mask: Value) -> None:
             is_unwritten = (worst.value == state.NEVER_WRITTEN) & is_copy
             with when((best.value == 0) & (is_unwritten | (worst.value & _COMPUTED == 0))):
                 worst.value = 0
+            with when((frame.machine.followed_site != 0) & (worst.value != FOLLOWED)):
+                worst.value = 0
             with when(worst.value == state.NEVER_WRITTEN):
                 with when(instruction.tally.origin == 0):
                     offset = frame.machine.offsets[lane] + element * instruction.element_bytes
@@ -318,7 +341,12 @@ def taint_memory(
 ) -> None:
     """Taint the bytes that a store wrote from the tainted lanes of an operand."""
     region, taint = Struct(state.Region, region_address), taint_of(frame, operand)
-    for lane in each_lane(mask.to(U32) & taint.lanes):
+    lanes = mask.to(U32) & taint.lanes
+    # A racing value counts as used once it is in global memory, even if a later store replaces it.
+    is_result = (frame.machine.followed_site != 0) & (region.space == state.Space.GLOBAL)
+    with when(is_result & (lanes != 0), rarely=True):
+        _report_use(frame, lanes, taint.origin)
+    for lane in each_lane(lanes):
         region.dirty = 1
         shadow = _bytes_of(frame, region, lane, element)
         fill(shadow.address, taint.origin, frame.instruction.element_bytes)

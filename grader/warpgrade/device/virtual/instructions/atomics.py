@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from warpgrade.device.ptx.syntax import Instruction
 from warpgrade.device.virtual.detectors import streams
@@ -12,14 +12,14 @@ from warpgrade.device.virtual.instructions.floating import on_halves
 from warpgrade.device.virtual.instructions.table import FLOATS, HALVES, Opcode, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.steps import Access, Constant, Step, TaintRule, Unsupported
-from warpgrade.device.virtual.jit.flow import each_lane, when
+from warpgrade.device.virtual.jit.flow import when
 from warpgrade.device.virtual.jit.memory import Variable, load, store
 from warpgrade.device.virtual.jit.types import BOOL, Type
 from warpgrade.device.virtual.jit.units import Unit
 from warpgrade.device.virtual.jit.values import Value, constant, maximum, minimum, select
-from warpgrade.device.virtual.machine.access import load_elements, locate
-from warpgrade.device.virtual.machine.frame import Frame, handler, lane_numbers
-from warpgrade.device.virtual.machine.state import WARP, AccessKind
+from warpgrade.device.virtual.machine.access import lanes_in_turn, load_elements, locate
+from warpgrade.device.virtual.machine.frame import Frame, handler
+from warpgrade.device.virtual.machine.state import AccessKind
 from warpgrade.model.demand import Update
 
 _UPDATES: dict[str, Callable[..., Value]] = {
@@ -42,15 +42,6 @@ def atomic_handler(name: str, type_name: str, address: Type) -> Unit:
     return update_handler(name, _UPDATES[name], type_name, address, strong=True)
 
 
-def _lanes_in_turn(frame: Frame, mask: Value) -> Iterator[Value]:
-    """Emit a loop over the lanes of `mask`, in ascending order of `lane ^ machine.lane_flip`."""
-    flip, turns = frame.machine.lane_flip % WARP, Variable(mask)
-    with when(flip, rarely=True):
-        turns.value = (mask >> (lane_numbers() ^ flip) & 1 != 0).mask()
-    for turn in each_lane(turns.value):
-        yield turn ^ flip
-
-
 def update_handler(
     name: str, update: Callable[..., Value], type_name: str, address: Type, strong: bool
 ) -> Unit:
@@ -69,7 +60,7 @@ def update_handler(
                 with when((taint != 0).mask(), rarely=True):
                     frame.call(taint_results, region.address, mask)
             changed, data, shadow = Variable(constant(0, BOOL)), request.data, request.taint
-            for lane in _lanes_in_turn(frame, mask):
+            for lane in lanes_in_turn(mask, frame.machine.lane_flip):
                 offset = frame.machine.offsets[lane]
                 old = load(data + offset, kind)
                 new = update(old, *(frame.lanes(i, kind)[lane].to(kind) for i in operands)).to(kind)
@@ -90,7 +81,7 @@ def update_handler(
 def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     name, order = op.need(*_UPDATES), op.take("relaxed", "acquire", "release", "acq_rel")
     space, kind = op.take(*memory.SPACES).partition(":")[0], op.type
-    op.take(*memory.SCOPES)
+    scope = op.take(*memory.SCOPES)
     op.take("noftz")
     op.finish()
     is_float = kind in (*FLOATS, *HALVES)
@@ -102,11 +93,15 @@ def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     values = [out.argument(operand, kind) for operand in operands[1:]]
     if len(values) != 1 + (name == "cas"):
         raise ValueError
+    if _drop_implied_fence(out, op):
+        order = ""
     access = Access(
         AccessKind.ATOMIC,
         space,
         lane_type(kind).size,
         releases=order in ("release", "acq_rel"),
+        acquires=order in ("acquire", "acq_rel"),
+        is_block_scoped=scope == "cta" and space != "shared",
         aggregates=not is_float and name in ("add", "min", "max", "and", "or", "xor"),
     )
     result = out.result(target, kind) if target else out.temporary(kind)
@@ -114,6 +109,17 @@ def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     out.emit(
         unit, [result], [row, *values], immediate=offset, access=access, rule=TaintRule.ADDRESS
     )
+
+
+def _drop_implied_fence(out: Builder, op: Opcode) -> bool:
+    """Clang makes `atomicCAS` a fence and an acquire. CUDA promises neither, so neither counts."""
+    steps = out.block.steps
+    is_clangs = op.text.startswith("atom.acquire.sys.") and ".cas." in op.text
+    fence = next((step for step in reversed(steps) if step.is_fence or step.access), None)
+    if not (is_clangs and fence and fence.opcode == "fence.sc.sys"):
+        return False
+    steps.remove(fence)
+    return True
 
 
 def shared_update(step: Step) -> Update:

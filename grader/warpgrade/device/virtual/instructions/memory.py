@@ -185,7 +185,7 @@ def _access(
     op: Opcode, plain: AccessKind, volatile: AccessKind, atomic: AccessKind
 ) -> tuple[Access, Type]:
     order = op.take("weak", "volatile", "relaxed", "acquire", "release")
-    op.take(*SCOPES)
+    scope = op.take(*SCOPES)
     space = op.take(*SPACES).partition(":")[0]
     elements = int(op.take("v2", "v4")[1:] or 1)
     op.ignore(*_CACHE_HINTS)
@@ -193,8 +193,17 @@ def _access(
     kind = {"": plain, "weak": plain, "volatile": volatile}.get(order, atomic)
     held = lane_type(op.type)
     element = Type("s" if held.kind == "s" and held.bits < 32 else "u", max(held.bits, 8))
-    counted, releases = space != "param", order == "release"
-    return Access(kind, space, element.size, elements, counted, releases), element
+    access = Access(
+        kind,
+        space,
+        element.size,
+        elements,
+        counted=space != "param",
+        releases=order == "release",
+        acquires=order == "acquire",
+        is_block_scoped=scope == "cta" and space != "shared",
+    )
+    return access, element
 
 
 @lowering("ld ldu", cost=access_cost)

@@ -42,6 +42,7 @@ class Argument:
 Row = Register | Constant | Special | Argument
 """An operand. It has one value for each lane, and these lie side by side in the warp's memory."""
 
+_UPDATES = ("add", "and", "or", "xor", "min", "max", "inc", "dec", "exch", "cas")
 BLOCK_INDEX = [Special(f"%ctaid.{axis}") for axis in "xyz"]
 
 
@@ -75,7 +76,11 @@ class Access:
     counted: bool = True
     """False for accesses that a card would not make, such as to a call's parameters."""
     releases: bool = False
-    """Whether the access also acts as a fence."""
+    """Whether the access also acts as a fence before it."""
+    acquires: bool = False
+    """Whether it also acts as a fence after it."""
+    is_block_scoped: bool = False
+    """Whether it is atomic, or a fence, only for the threads of its own block."""
     aggregates: bool = False
     """Whether the assembler combines the lanes' updates when they all use one address."""
     may_be_shared: bool = True
@@ -114,6 +119,32 @@ class Step:
     """The opcode of the PTX instruction that the step is part of. `cost` is its cost."""
     cost: Cost = INTEGER
     place: Place | None = None
+    is_in_library: bool = False
+    """Whether it is a library's code in a library's kernel."""
+    dynamic_arrays: frozenset[str] = frozenset()
+    """In a module with several dynamic shared arrays, those that its line reads, or writes."""
+
+    @property
+    def is_fence(self) -> bool:
+        """The immediate of a fence is 1 if its scope is the grid."""
+        return self.opcode.startswith(("membar", "fence"))
+
+    @property
+    def is_barrier(self) -> bool:
+        """Whether it is part of a barrier for the whole block, or for more."""
+        return self.waits_for_phase or (self.opcode.startswith("bar") and not self.is_warp_barrier)
+
+    @property
+    def mixes_lanes(self) -> bool:
+        """Whether one thread's argument goes into the results of others, as in a vote."""
+        return self.opcode.startswith(("vote", "match", "redux", "bar.red", "barrier.red"))
+
+    @property
+    def update(self) -> str:
+        """The operation of an atomic update, such as "add" or "cas". Empty for any other step."""
+        name, *modifiers = self.opcode.split(".")
+        is_update = self.access and name in ("atom", "red")
+        return next((word for word in modifiers if is_update and word in _UPDATES), "")
 
     @property
     def waits_for_phase(self) -> bool:

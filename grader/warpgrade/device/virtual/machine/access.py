@@ -41,6 +41,7 @@ class Request:
 def _report_bad_address(frame: Frame, lanes: Value, address: Value) -> None:
     tally = frame.instruction.tally
     with when(tally.faults == 0):
+        tally.bad_address = address
         frame.call_host(Event.BAD_ADDRESS, first_lane(lanes), address)
     tally.faults += popcount(lanes)
 
@@ -80,6 +81,15 @@ def locate(frame: Frame, operand: int, kind: Type, width: int, writes: bool) -> 
             base = frame.warp.bases[region.space]
             yield Request(region, base + region.data, base + region.taint, near, mask)
         loop.stop_if(left.value == 0)
+
+
+def lanes_in_turn(mask: Value, flip: Value) -> Iterator[Value]:
+    """Emit a loop over the lanes of `mask`, in ascending order of `lane ^ flip`."""
+    flip, turns = flip % WARP, Variable(mask)
+    with when(flip, rarely=True):
+        turns.value = (mask >> (lane_numbers() ^ flip) & 1 != 0).mask()
+    for turn in each_lane(turns.value):
+        yield turn ^ flip
 
 
 def load_elements(bases: list[Value], offsets: Value, element: Type) -> list[Value]:

@@ -98,6 +98,7 @@ class Tally(ctypes.Structure):
 
     _fields_ = [
         *_fields(c_uint64, "executions lanes divergences faults reported origin used_unwritten"),
+        ("bad_address", c_uint64),  # of its first fault
         *_fields(c_uint64, "global_requests sectors fewest_sectors cache_lines"),
         *_fields(c_uint64, "l2_sectors dram_reads dram_writes"),
         *_fields(c_uint64, "shared_requests wavefronts fewest_wavefronts"),
@@ -125,6 +126,7 @@ class Instruction(ctypes.Structure):
         ("load_stages", c_uint32),  # the number of global loads that wait on one another in it
         *_fields(c_uint8, "results arguments taint_rule element_bytes width"),
         *_fields(c_uint8, "may_race_in_shared acquires releases counted aggregates only_copied"),
+        ("mixes_lanes", c_uint8),
     ]
 
 
@@ -146,6 +148,9 @@ class Machine(ctypes.Structure):
         ("lane_flip", c_uint32),  # a warp's atomics apply in ascending order of `lane ^ lane_flip`
         *_fields(c_uint32, "checking counting tracing launch watch released"),
         *_fields(c_uint32, "entry local_bytes stack_bytes taint_bytes"),
+        ("contests", c_uint64),  # the address of the table of racing reads, once there is one
+        ("contests_lost", c_uint32),  # whether that table has overflowed
+        ("followed_site", c_uint32),  # in a second run, 1 more than the site of the racing reads
         ("trusted", c_uint32),  # whether the kernel is one of `Symbols.trusted`
         ("grid", c_uint32 * 3),
         ("block_index_rows", c_uint32 * 3),

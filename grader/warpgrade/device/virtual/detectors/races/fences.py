@@ -4,9 +4,10 @@ import bisect
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, lanes_of
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 
@@ -23,13 +24,13 @@ class SyncPoint:
     sync_time: int
     reach: int = 0
     """For a fence, 1 if its scope is the grid. For an acquire, when its flag was last written."""
+    step: Step | None = None
 
     @classmethod
     def of(cls, context: WarpContext, lanes: int, reach: int = 0) -> "SyncPoint":
         warp, block, now = context.warp, context.block, context.run.machine.time
-        return cls(
-            now, block.index, warp.first_thread, lanes, block.barrier_time, warp.sync_time, reach
-        )
+        times = block.barrier_time, warp.sync_time
+        return cls(now, block.index, warp.first_thread, lanes, *times, reach, context.step)
 
     def follows(self, time: int, first_thread: int, lanes: int) -> bool:
         """Whether this point is ordered after what some lanes of its block did at `time`."""
@@ -37,6 +38,9 @@ class SyncPoint:
         return time < self.barrier_time or (
             in_warp and (time < self.sync_time or lanes & self.lanes != 0)
         )
+
+    def comes_after(self, point: "SyncPoint") -> bool:
+        return point.time <= self.time and self.follows(point.time, point.first_thread, point.lanes)
 
 
 def _points_since(points: list[SyncPoint], time: int) -> Iterator[SyncPoint]:
@@ -74,21 +78,22 @@ class Fences:
         access, machine, block = context.step.access, self._machine, context.block.index
         assert access
         if access.releases:
-            self.fence(context, 1)
+            self.fence(context, not access.is_block_scoped)
             warp = context.warp
             horizon = machine.time if warp.mask == warp.lanes else warp.sync_time
             self._horizons[block, warp.first_thread // WARP].append((machine.time + 1, horizon))
         machine.time += 1
-        flags = {lane: start + machine.offsets[lane] for lane in lanes_of(mask)}
+        lanes = sorted(lanes_of(mask), key=lambda lane: lane ^ machine.lane_flip)
+        flags = {lane: start + machine.offsets[lane] for lane in lanes}
         seen: dict[int, int] = defaultdict(int)
         releases = access.kind >= AccessKind.ATOMIC and context.block.fenced
         for lane, flag in flags.items():
             if context.step.results:
                 seen[self._released_at.get(flag, 0)] |= 1 << lane
-            if releases:  # Lanes take turns, so each sees the lower ones' updates.
+            if releases:  # Lanes take turns, so each sees the earlier ones' updates.
                 self._released_at[flag] = machine.time
         self._acquires[block] += (
-            SyncPoint.of(context, lanes, at) for at, lanes in seen.items() if at
+            SyncPoint.of(context, some, at) for at, some in seen.items() if at
         )
         if releases:
             machine.released = 1
@@ -103,14 +108,32 @@ class Fences:
         if block == now.block and now.follows(time, thread - lane, 1 << lane):
             return True
         published = self._published(time, thread, block, across_grid=block != now.block)
-        for acquire in reversed(self._acquires[now.block]):
+        return any(self._acquires_before(now, published))
+
+    def unfenced_taker(self, time: int, thread: int, block: int, now: SyncPoint) -> Step | None:
+        """The read of a flag that alone orders an access before `now`, if no fence follows it."""
+        lane, across_grid = thread % WARP, block != now.block
+        if not across_grid and now.follows(time, thread - lane, 1 << lane):
+            return None
+        published = self._published(time, thread, block, across_grid)
+        for fence in reversed(self._fences[now.block]):
+            if fence.time < published:
+                break
+            is_fence = fence.step and fence.step.is_fence and fence.reach >= across_grid
+            if is_fence and now.comes_after(fence) and any(self._acquires_before(fence, published)):
+                return None
+        takers = [each.step for each in self._acquires_before(now, published)]
+        if any(step and step.access and step.access.acquires for step in takers):
+            return None
+        return takers[0] if takers else None
+
+    def _acquires_before(self, point: SyncPoint, published: float) -> Iterator[SyncPoint]:
+        """Those that saw what was published at that time, the latest first."""
+        for acquire in reversed(self._acquires[point.block]):
             if acquire.time < published:
                 break
-            if acquire.reach >= published and now.follows(
-                acquire.time, acquire.first_thread, acquire.lanes
-            ):
-                return True
-        return False
+            if acquire.reach >= published and point.comes_after(acquire):
+                yield acquire
 
     def tell_warp(self, context: WarpContext) -> None:
         """Tell compiled code what the whole warp has acquired, which saves a call for each lane."""
@@ -125,10 +148,25 @@ class Fences:
                 warp.acquired[other] = max(warp.acquired[other], horizons[seen - 1][1])
 
     def _published(self, time: int, thread: int, block: int, across_grid: bool) -> float:
+        """The time at which an access was published, to its block or to the grid."""
         lane = thread % WARP
+        own = self._first_release(
+            block, time, across_grid, lambda fence: fence.follows(time, thread - lane, 1 << lane)
+        )
+        if own < math.inf or not across_grid:
+            return own
+        # Another thread of the block may have acquired it, and passed it on.
+        in_block = self._published(time, thread, block, across_grid=False)
+        return self._first_release(
+            block, time, True, lambda fence: any(self._acquires_before(fence, in_block))
+        )
+
+    def _first_release(
+        self, block: int, time: int, across_grid: bool, covers: Callable[[SyncPoint], bool]
+    ) -> float:
         for fence in _points_since(self._fences[block], time + 1):
-            if fence.reach >= across_grid and fence.follows(time, thread - lane, 1 << lane):
+            if fence.reach >= across_grid and covers(fence):
                 for release in _points_since(self._releases[block], fence.time):
-                    if release.follows(fence.time, fence.first_thread, fence.lanes):
+                    if release.comes_after(fence):
                         return release.time
         return math.inf

@@ -1,0 +1,240 @@
+"""Reports the conflicts that nothing orders, as errors or, if they prove harmless, as advice."""
+
+import ctypes
+import dataclasses
+import weakref
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from warpgrade.device.virtual.detectors.base import Detector, EventHandler, Rerun
+from warpgrade.device.virtual.detectors.damage import array_keys, note_damage
+from warpgrade.device.virtual.detectors.races.contests import TABLE_BYTES
+from warpgrade.device.virtual.detectors.races.fences import Fences, SyncPoint
+from warpgrade.device.virtual.detectors.races.handovers import Handovers
+from warpgrade.device.virtual.detectors.races.records import AccessRecord, steps_at
+from warpgrade.device.virtual.detectors.races.repairs import Race, Side, repair_for
+from warpgrade.device.virtual.detectors.races.review import Review
+from warpgrade.device.virtual.ir.paths import Paths
+from warpgrade.device.virtual.ir.program import RESERVED_SHARED, Program
+from warpgrade.device.virtual.ir.roots import address_roots
+from warpgrade.device.virtual.ir.steps import Argument, Constant, Row, Step
+from warpgrade.device.virtual.machine.state import WARP, AccessKind, Event
+from warpgrade.device.virtual.runtime.log import Clues
+from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, zeros
+from warpgrade.device.virtual.runtime.run import Gpu, Run, WarpContext
+from warpgrade.device.virtual.runtime.slots import argument_bits
+from warpgrade.findings import Finding, finding_at
+from warpgrade.languages import words_for
+
+_MAX_REVIEWED_SITES = 16
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    """A race of a read, which has been reported as an error but may prove harmless."""
+
+    site: int
+    finding: Finding
+    description: str
+
+
+class Races(Detector):
+    def __init__(self, gpu: Gpu) -> None:
+        super().__init__(gpu)
+        self._read_pointers: weakref.WeakKeyDictionary[Program, set[frozenset[Row]]]
+        self._read_pointers = weakref.WeakKeyDictionary()
+
+    def event_handlers(self) -> Mapping[Event, EventHandler]:
+        return {
+            Event.CONFLICT: self._on_conflict,
+            Event.STRONG_ACCESS: lambda *details: self._fences.strong_access(*details),
+            Event.FENCE: lambda *details: self._fences.fence(*details),
+        }
+
+    def before_run(self, run: Run) -> None:
+        machine = run.machine
+        self._handovers = Handovers(Paths(run.program))
+        self._fences = Fences(run)
+        self._sites: dict[int, list[Step]] = {}
+        self._suspects: list[_Suspect] = []
+        self._fenced_sites: set[tuple[int, bool]] = set()
+        self._is_advised = False
+        self._contests: Bytes | None = None
+        machine.contests = machine.contests_lost = 0
+        # Reads of an allocation that the launch cannot write need no check.
+        watched = _allocations(run, run.program.written_pointers)
+        machine.watch = 0 if watched is None else machine.launch
+        for allocation in watched or ():
+            allocation.region.watched = machine.launch
+        self._review = self._prepare_review(run, watched) if run.settings.checks else None
+
+    def _prepare_review(self, run: Run, watched: set[Allocation] | None) -> Review:
+        if run.program not in self._read_pointers:
+            self._read_pointers[run.program] = _read_pointers(run.program)
+        read, live = _allocations(run, self._read_pointers[run.program]), run.memory.live.values()
+        return Review(
+            run, set(live) if read is None else read, live if watched is None else watched
+        )
+
+    def after_run(self, run: Run) -> None:
+        note_damage(run)
+
+    def review(self, run: Run, rerun: Rerun) -> None:
+        review, self._review = self._review, None
+        sites = list(dict.fromkeys(suspect.site for suspect in self._suspects))
+        for site in sites[:_MAX_REVIEWED_SITES]:
+            if review and (excuse := review.excuse(site, self._handovers.paths, rerun)):
+                for suspect in (each for each in self._suspects if each.site == site):
+                    run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
+
+    def _side(self, run: Run, record: AccessRecord) -> Side:
+        if record.site not in self._sites:
+            self._sites[record.site] = steps_at(run.program, record.site)
+        return Side(record, self._sites[record.site])
+
+    def _on_conflict(
+        self, context: WarpContext, address: int, cell: int, old_bits: int, new_bits: int
+    ) -> bool:
+        """Return whether compiled code should note all races between these two sites."""
+        run, old, new = context.run, AccessRecord.unpack(old_bits), AccessRecord.unpack(new_bits)
+        block, now = run.block_at(old.time), SyncPoint.of(context, 1 << new.thread % WARP)
+        same_block = block == now.block
+        if same_block and _only_scopes_conflict(old, new):
+            return False
+        if old.kind == AccessKind.ATOMIC and self._took_last_ticket(run, cell, now):
+            return False
+        sides = self._side(run, old), self._side(run, new)
+        race = Race(context, *sides, address, same_block, self._handovers)
+        if self._fences.orders(old.time, old.thread, block, now):
+            self._advise_on_fence(race, block, now)
+            self._fences.tell_warp(context)
+            return False
+        if not _is_within_library(race) and self._report(race, block):
+            if self._contests is None:
+                self._contests = zeros(TABLE_BYTES)
+                run.machine.contests = self._contests.ctypes.data
+            return True
+        run.program.tallies[context.index].reported = 1
+        return False
+
+    def _took_last_ticket(self, run: Run, address: int, now: SyncPoint) -> bool:
+        """Whether this access follows a test of the word's latest atomic.
+
+        The atomics on one word form a chain, so the thread that sees the last has seen them all.
+        """
+        cell = (ctypes.c_uint64 * 3).from_address(address)
+        latest = max(cell[2], cell[1], key=lambda bits: AccessRecord.unpack(bits).time)
+        ticket = AccessRecord.unpack(latest)
+        if ticket.is_block_scoped or ticket.kind not in (AccessKind.POLL, AccessKind.ATOMIC):
+            return False
+        if not any(map(self._handovers.is_tested, self._side(run, ticket).steps)):
+            return False
+        if not self._fences.orders(ticket.time, ticket.thread, run.block_at(ticket.time), now):
+            return False
+        for slot in (1, 2):  # The ticket stands for the rest, and must outlast the next read.
+            if AccessRecord.unpack(cell[slot]).kind == AccessKind.ATOMIC:
+                cell[slot] = latest
+        return True
+
+    def _report(self, race: Race, block: int) -> bool:
+        """Report an error, and return whether it may yet be excused."""
+        context, run = race.context, race.context.run
+        earlier, later = _notes(race, block)
+        unordered = "no barrier in between" if race.same_block else "nothing to order them"
+        description = (
+            f"{context.element_at(race.address)} is {earlier} and {later}, with {unordered}."
+        )
+        repair = repair_for(race)
+        finding = _finding(race, block, f"{description} {repair.text}")
+        steps = (side.steps[0] for side in race.sides)
+        run.log.add(finding, Clues(array_keys(race.address, *steps), race.is_shared, repair.cause))
+        read = min(race.sides, key=lambda side: side.kind)
+        if read.kind > AccessKind.VOLATILE_READ or any(map(self._handovers.spins, read.steps)):
+            return False
+        if any(side.record.is_block_scoped for side in race.sides) and not race.same_block:
+            return False
+        self._suspects.append(_Suspect(read.record.site, finding, description))
+        return True
+
+    def _advise_on_fence(self, race: Race, block: int, now: SyncPoint) -> None:
+        """A lock or a flag has ordered two accesses. See that a fence follows where it is taken."""
+        run, old, across_grid = race.context.run, race.earlier.record, not race.same_block
+        if self._is_advised or _is_within_library(race):
+            return
+        taker = self._fences.unfenced_taker(old.time, old.thread, block, now)
+        side = race.later
+        # In another order the earlier thread would have taken the lock second.
+        if not taker and (old.site, across_grid) not in self._fenced_sites:
+            side = race.earlier
+            taker = self._handovers.lock_held_at(side.steps, unfenced_for_grid=across_grid)
+            self._fenced_sites.add((old.site, across_grid))
+        if not (taker and taker.place and side.line) or (taker.access and taker.access.acquires):
+            return
+        self._is_advised = True
+        what = "takes a lock" if self._handovers.takes_lock(taker) else "reads a flag"
+        reach = " that reaches other blocks" if across_grid else ""
+        message = (
+            f"Line {taker.place.line} {what}, and line {side.line} then uses "
+            f"{race.context.element_at(race.address)} with no fence{reach} in between. A GPU may "
+            "serve that access early or from an old copy, and so miss the other thread's work. "
+            f"Put {words_for(run.launch.kernel).fence} after line {taker.place.line}."
+        )
+        notes = {"note": "no fence since then", "other_note": what}
+        place = side.steps[0].place
+        run.report("race", place, message, other=taker.place, severity="advice", **notes)
+
+
+def _only_scopes_conflict(old: AccessRecord, new: AccessRecord) -> bool:
+    is_plain = {AccessKind.READ, AccessKind.WRITE} & {old.kind, new.kind}
+    return (old.is_block_scoped or new.is_block_scoped) and not is_plain
+
+
+def _is_within_library(race: Race) -> bool:
+    # Only cooperative groups use this memory, and they count on a shuffle to order it.
+    if (array := race.context.array_at(race.address)) and array.name == RESERVED_SHARED.name:
+        return True
+    return all(side.steps[0].is_in_library for side in race.sides)
+
+
+def _verb(kind: AccessKind) -> str:
+    if kind == AccessKind.ATOMIC:
+        return "updated atomically"
+    return "read" if kind < AccessKind.ATOMIC else "written"
+
+
+def _notes(race: Race, block: int) -> tuple[str, str]:
+    context, old, new = race.context, race.earlier.record, race.later.record
+    return (
+        f"{_verb(old.kind)} by {context.run.thread_name(old.thread, block)}",
+        f"{_verb(new.kind)} by {context.thread(new.thread % WARP)}",
+    )
+
+
+def _finding(race: Race, block: int, message: str) -> Finding:
+    run, (earlier, later) = race.context.run, _notes(race, block)
+    other = run.place_of(race.earlier.steps[0])
+    finding = finding_at(race.context.place, "race", message, run.title, other)
+    return dataclasses.replace(finding, note=later, other_note=earlier)
+
+
+def _read_pointers(program: Program) -> set[frozenset[Row]]:
+    """For each read or atomic in global memory, the arguments and constants behind its address."""
+    return {
+        roots
+        for step, roots in address_roots(program.blocks).items()
+        if step.access and step.access.kind <= AccessKind.ATOMIC
+        if step.access.space in ("", "global")
+    }
+
+
+def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> set[Allocation] | None:
+    """The allocations that these pointers lead into, or None if one could lead anywhere."""
+    found: set[Allocation] = set()
+    for roots in pointers:
+        values = [row.bits for row in roots if isinstance(row, Constant)] + [
+            argument_bits(run.launch.parameters, row) for row in roots if isinstance(row, Argument)
+        ]
+        if not (allocations := set(filter(None, map(run.memory.nearest, values)))):
+            return None
+        found |= allocations
+    return found
