@@ -6,7 +6,6 @@ arguments:
   count: {dtype: int32, shape: [1], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  # The virtual GPU applies atomics in the threads' order, so the tests cannot see them reorder.
   - counter: global_atomics
     max: 0
     points: 10

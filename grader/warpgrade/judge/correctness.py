@@ -1,4 +1,4 @@
-"""Runs the tests. Each right answer is confirmed by replaying its recording on unseen inputs."""
+"""Runs the tests. A replay on unseen inputs, in another order, confirms each right answer."""
 
 import dataclasses
 import functools
@@ -11,10 +11,12 @@ from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.attempts import Attempt, Draw, Perform, run_attempt
 from warpgrade.judge.harness.suite import Case, Suite
+from warpgrade.judge.orders import Repeated, in_other_orders, may_depend_on_order
 from warpgrade.judge.outcomes import Observer, TestOutcome
 from warpgrade.judge.session import host_arrays
 from warpgrade.judge.session.program import Program
 from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.order import Order
 
 Progress = Callable[[str], None]
 
@@ -45,8 +47,7 @@ class Tester:
             self.progress(f"Test {number} of {len(cases)}{' on the card' * program.on_card}")
             attempt = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
             printed = program.take_printed()
-            replayable = all(_can_replay(program, call) for call in attempt.calls)
-            if attempt.passed and replayable and not attempt.waived:
+            if attempt.passed and not attempt.waived:
                 attempt = self._confirm(program, attempt)
                 program.take_printed()
             if not attempt.waived:
@@ -64,8 +65,14 @@ class Tester:
 
     def _confirm(self, program: Program, first: Attempt) -> Attempt:
         """Confirm a right first answer by replay, and return the attempt that counts."""
-        replayed = self._replay_unseen(program, first)
-        if replayed.finding:
+        if not all(_can_replay(program, call) for call in first.calls):
+            return self._call_in_other_orders(program, first)
+        replay = functools.partial(self._replay_unseen, program, first)
+        repeated = (
+            Repeated(replay(None)) if program.on_card else in_other_orders(first, self.seed, replay)
+        )
+        replayed = repeated.attempt
+        if replayed.finding or repeated.blames_order:
             return replayed
         if not replayed.complaint and not any(map(_frees_early, first.ledgers)):
             return first
@@ -78,18 +85,29 @@ class Tester:
         finding = rules.wrong_on_replay(first.ledgers, replayed.complaint, program.host_work)
         return dataclasses.replace(first, finding=finding, fatal=True)
 
-    def _replay_unseen(self, program: Program, first: Attempt) -> Attempt:
+    def _call_in_other_orders(self, program: Program, first: Attempt) -> Attempt:
+        """For a test that cannot be replayed. `solve` runs again only where order may matter."""
+
+        def call(order: Order | None) -> Attempt:
+            return self.attempt(first.case, 0, functools.partial(program.call, order=order))
+
+        if program.on_card or not may_depend_on_order(first):
+            return first
+        repeated = in_other_orders(first, self.seed, call).attempt
+        return first if repeated.passed else repeated
+
+    def _replay_unseen(self, program: Program, first: Attempt, order: Order | None) -> Attempt:
         """Run the test on new inputs that the runner never sees, by replaying its recording."""
         seen = iter(first.calls)
 
         def replay(unseen: Arguments) -> Answer:
             recorded = next(seen, None)
             if recorded is None or not unseen.can_replace(recorded):
-                return program.call(unseen)
+                return program.call(unseen, order)
             if len(first.calls) > 1:  # The device keeps only the last recording.
                 program.record(recorded, keep_runner=True)
             # The runner supplies both builds, so the plain one, which is timed, must be tested too.
-            return program.replay(unseen, plain=True)
+            return program.replay(unseen, plain=True, order=order)
 
         return self.attempt(first.case, 1, replay)
 
