@@ -1,6 +1,7 @@
 """The run at the speed size: recorded on one input, then replayed and judged on others."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,10 +15,12 @@ from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.attempts import Attempt, Perform
 from warpgrade.judge.harness.suite import Case, Suite
+from warpgrade.judge.orders import in_other_orders, may_depend_on_order
 from warpgrade.judge.outcomes import TestOutcome
 from warpgrade.judge.session.program import Program
 from warpgrade.model.peaks import Peaks, uses_tensor_cores
 from warpgrade.protocol.ledger import Entry, Ledger
+from warpgrade.protocol.order import Order
 from warpgrade.result import PeakShare
 
 # The correctness tests use draws 0 and 1.
@@ -61,6 +64,8 @@ def run_at_size(
         attempt, unseen = _attempt_once(tester, case, _RECORDED_DRAW, call), ()
     if attempt.passed and not rules.own_launches(program.spec, attempt.ledgers[0].launches):
         attempt = dataclasses.replace(attempt, finding=rules.NO_KERNEL)
+    if attempt.passed and unseen and not program.on_card and may_depend_on_order(attempt):
+        attempt = _check_other_orders(tester, program, attempt)
     if attempt.passed and unseen:
         extras = (_replay_other_data(tester, program, size, unseen[0], it) for it in extra_cases)
         if is_reference:
@@ -75,6 +80,18 @@ def run_at_size(
     advice = (*advise(attempt.ledgers[0].entries), *outcome.advice)
     outcome = dataclasses.replace(outcome, advice=advice)
     return SpeedRun(outcome, attempt.ledgers[0], unseen, tuple(extra_cases) if unseen else ())
+
+
+def _check_other_orders(tester: Tester, program: Program, timed: Attempt) -> Attempt:
+    """The timed run keeps the usual order, and a kernel could count on it at this size alone."""
+
+    def replay(order: Order | None) -> Attempt:
+        program.configure(checks=False, counters=False, at_speed_size=True)
+        perform = functools.partial(program.replay, order=order)
+        return _attempt_once(tester, timed.case, _RECORDED_DRAW + 1, perform)
+
+    repeated = in_other_orders(timed, tester.seed, replay).attempt
+    return timed if repeated.passed else repeated
 
 
 def _check_new_kernels(tester: Tester, program: Program, timed: Attempt) -> Attempt:
