@@ -28,5 +28,6 @@ def test_only_work_that_takes_turns_is_told_to_overlap(devices, words):
     assert advice(devices=devices, blocking=False) == ()
 
 
-def test_plain_copies_of_pageable_memory_get_no_such_advice():
-    assert advice(devices=1, blocking=True, pinned=False) == ()
+def test_copies_of_pageable_memory_are_told_to_pin_it_first():
+    found = advice(devices=1, blocking=True, pinned=False)
+    assert {finding.kind for finding in found} == {"pageable-copy"}

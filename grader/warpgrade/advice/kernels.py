@@ -36,7 +36,7 @@ def kernel_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
             if notable or is_float64 or (costly_at_scale and own >= NOTABLE_SHARE * whole):
                 for waste in _costliest(wastes):
                     evidence, remedy = _EXPLAINERS[waste.kind](waste)
-                    saving = _describe_saving(waste, own, len(kernels) == 1)
+                    saving = _describe_saving(waste, own, whole)
                     message = f"{evidence} {saving} {remedy}"
                     yield advice_at(waste.kind, waste.place, message, waste.seconds, name)
 
@@ -59,17 +59,18 @@ def _costliest(wastes: list[Waste]) -> list[Waste]:
     return [waste for waste in ranked if waste.seconds >= ranked[0].seconds / 4]
 
 
-def _describe_saving(waste: Waste, kernel_seconds: float, alone: bool) -> str:
-    share = waste.seconds / kernel_seconds
-    whose = "the kernel's" if alone else "this kernel's"
-    if share < NOTABLE_SHARE <= waste.share_at_scale:
+def _describe_saving(waste: Waste, kernel_seconds: float, all_seconds: float) -> str:
+    """A saving is a share of all kernels' time, as is each line's figure in a report."""
+    whose = "the kernel's" if kernel_seconds == all_seconds else "all kernels'"
+    if waste.seconds / kernel_seconds < NOTABLE_SHARE <= waste.share_at_scale:
         return (
-            "It costs little in so small a launch, but on a full card it would be "
-            f"{capped_percent(waste.share_at_scale)} of {whose} modelled time."
+            "It costs little in so small a launch, but on a full card a fix would save "
+            f"{capped_percent(waste.share_at_scale)} of this kernel's modelled time."
         )
+    share = waste.seconds / all_seconds
     if share < 0.01:
-        return f"Here it is under 1% of {whose} modelled time."
-    return f"It is {capped_percent(share)} of {whose} modelled time."
+        return f"Here a fix would save under 1% of {whose} modelled time."
+    return f"A fix would save {capped_percent(share)} of {whose} modelled time."
 
 
 # Wording. Each kind's function returns the evidence and what to try.

@@ -1,4 +1,4 @@
-"""Advice on copies: those that are needless, and work that could overlap but does not."""
+"""Advice on copies: needless ones, pageable ones, and work that could overlap but does not."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,8 @@ def copy_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
             what, remedy = _needless_copies(remedies_at(place))[case]
             message = (
                 f"This line copies {size:,} bytes {what}. "
-                f"It is {capped_percent(seconds / whole)} of the modelled time. {remedy}"
+                f"Leaving that out would save {capped_percent(seconds / whole)} of the modelled "
+                f"time. {remedy}"
             )
             yield advice_at("needless-copy", place, message, seconds)
 
@@ -73,6 +74,28 @@ def _repeated_copies(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
                 yield earlier, entry
             by_address[entry.address] = entry
             by_contents.setdefault(contents, entry)
+
+
+def pageable_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
+    """Advise on pageable copies in a program that means to avoid them: it has streams, or pins."""
+    copies = [entry for entry in entries if entry.kind in ("upload", "download")]
+    pins = any(copy.pinned for copy in copies)
+    lines: dict[tuple[Place | None, str], list[Entry]] = defaultdict(list)
+    for copy in copies:
+        if not copy.pinned and (pins or copy.stream > 0):
+            lines[copy.origin, copy.kind].append(copy)
+    whole = Ledger(tuple(entries)).modelled_seconds
+    for (place, kind), slow in lines.items():
+        seconds, size = _busy_seconds(slow), sum(copy.size for copy in slow)
+        if size >= _MIN_OVERLAP_BYTES and seconds > NOTABLE_SHARE * whole:
+            remedies, is_upload = remedies_at(place), kind == "upload"
+            message = (
+                f"This line copies {size:,} bytes {'from' if is_upload else 'to'} pageable memory, "
+                "which is slower than pinned memory and makes the host wait, even on a stream. The "
+                f"copies run for {capped_percent(seconds / whole)} of the modelled time. "
+                + (remedies.pin_upload if is_upload else remedies.pin_download)
+            )
+            yield advice_at("pageable-copy", place, message, seconds)
 
 
 def overlap_advice(entries: Sequence[Entry]) -> Iterator[Advice]:

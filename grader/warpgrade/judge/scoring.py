@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from warpgrade.exercise.spec import Basis, Budget, Spec, Tier
 from warpgrade.judge import feedback
 from warpgrade.judge.baseline import Baseline
-from warpgrade.judge.outcomes import Evaluation
+from warpgrade.judge.outcomes import Evaluation, Explanation
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.result import (
     BudgetResult,
@@ -53,9 +53,11 @@ def score(blank: Result, spec: Spec, evaluation: Evaluation, baseline: Baseline)
         printed=feedback.printed_by(shown),
     )
     gain = shown.cpu_gain if speed else None
+    why = shown.explanation or Explanation()
     return with_evidence(
-        scored, ledger=shown.ledger, reference_ledger=reference, mismatch=mismatch, cpu_gain=gain
-    )
+        scored, ledger=shown.ledger, reference_ledger=reference, mismatch=mismatch, cpu_gain=gain,
+        trace=why.trace, is_unstarted=why.is_unstarted,
+    )  # fmt: skip
 
 
 def _parts(

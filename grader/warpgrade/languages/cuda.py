@@ -30,6 +30,7 @@ _HOUSEKEEPING = re.compile(
     """,
     re.VERBOSE,
 )
+_PIN = "Allocate the host's array with cudaMallocHost, or pin it with cudaHostRegister."
 
 CUDA = Language(
     name="cuda",
@@ -46,6 +47,12 @@ CUDA = Language(
     remedies=Remedies(
         copy_in_once="Call cudaMemcpy for the array once, and use that copy each time.",
         copy_back_less="Call cudaMemcpy to the host only for what a kernel has written.",
+        pin_upload=_PIN,
+        pin_download=_PIN,
+        wait_for_copies=(
+            "Wait for every stream, with cudaStreamSynchronize, before you return and before the "
+            "array is unpinned."
+        ),
         stay_in_float32=(
             "A literal such as 0.5 is a double, and so is all that it touches: write 0.5f, and "
             "declare sums as float."

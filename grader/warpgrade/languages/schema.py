@@ -24,6 +24,9 @@ class Remedies:
 
     copy_in_once: str
     copy_back_less: str
+    pin_upload: str
+    pin_download: str
+    wait_for_copies: str
     stay_in_float32: str
     launch_cpp: str
     use_device: str
@@ -37,6 +40,19 @@ PYTHON_REMEDIES = Remedies(
     copy_back_less=(
         "Numba copies each NumPy argument of a kernel both ways: pass it device arrays, and copy "
         "back only the output."
+    ),
+    pin_upload=(
+        "Copy straight from pinned memory: from a slice of an array inside `with cuda.pinned(...)`"
+        ", or of one from cuda.pinned_array or cupyx.empty_pinned."
+    ),
+    pin_download=(
+        "Given no array, copy_to_host() and get() make a new one, which is always pageable. Give "
+        "them a slice of a pinned array to fill: copy_to_host(out[a:b], stream=stream), or "
+        "get(out=out[a:b], stream=stream, blocking=False)."
+    ),
+    wait_for_copies=(
+        "Wait for every stream, with its synchronize(), before you return and before the array is "
+        "unpinned."
     ),
     stay_in_float32=(
         "A literal such as 0.5, or a sum that starts from 0.0, is a float64: write float32(0.5) "

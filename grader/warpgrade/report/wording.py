@@ -20,15 +20,19 @@ def first_failure(result: Result) -> TestResult | None:
 
 
 def hint_for(result: Result) -> str:
-    """The first hint, for a failed result with no findings. A finding says more than a hint."""
-    hints = evidence_of(result).hints
-    return hints[0] if hints and result.status == "failed" and not result.findings else ""
+    """The first hint, where it fits. It tells how to go about the task, and knows of no mistake."""
+    evidence = evidence_of(result)
+    lacks_technique = result.correct and result.status == "failed" and not result.findings
+    fits = evidence.is_unstarted or lacks_technique
+    return evidence.hints[0] if evidence.hints and fits else ""
 
 
 def explain_part(result: Result, part: Part) -> str:
     if part.name == "correctness":
         return _tally(result)
     if not result.correct:
+        if _failed_at_speed_size(result):
+            return "judged once the run at the speed size passes too"
         return "judged once every test passes"
     if part.name == "budgets":
         return "\n".join(_budget(budget, result.language) for budget in result.budgets)
@@ -40,13 +44,25 @@ def ratio_label(basis: str, approximate: bool) -> str:
     return f"{basis} and approximate" if approximate else basis
 
 
+def _failed_at_speed_size(result: Result) -> bool:
+    """That run is listed last, and shares no correctness points. Minimal feedback renames it."""
+    if not result.tests or (last := result.tests[-1]).passed or last.skipped:
+        return False
+    has_all_points = any(
+        part.name == "correctness" and 0 < part.score == part.max_score for part in result.parts
+    )
+    return last.name == "speed-size" or has_all_points
+
+
 def _tally(result: Result) -> str:
-    tests = result.tests
+    is_wrong_at_size = _failed_at_speed_size(result)
+    tests = result.tests[:-1] if is_wrong_at_size else result.tests
     skipped = sum(test.skipped for test in tests)
     if skipped == len(tests):
         return "no test could be run"
     tally = f"{sum(test.passed for test in tests)} of {len(tests)} tests passed"
     tally += f", {skipped} not run" if skipped else ""
+    tally += ", but the run at the speed size failed" if is_wrong_at_size else ""
     if HIDDEN_TESTS in result.checks_skipped:
         tally += " (only the sample tests were run; the hidden ones decide your grade)"
     if any(finding.kind == "rule" for finding in result.findings):

@@ -8,21 +8,13 @@ import traceback
 
 from warpgrade.findings import Fault, Finding, finding_at
 from warpgrade.runner.driver import Forwarder
+from warpgrade.runner.rewording import reworded
 from warpgrade.text import shorten
 
 _FINDING_ATTRIBUTE = "_warpgrade_finding"
 _CUDA_ERRORS = ("CudaAPIError", "CUDAError", "CUDADriverError", "CUDARuntimeError")
 
 MAX_MESSAGE_CHARACTERS = 1500
-_REWORDED = {
-    "launch configuration was not specified": (
-        "A kernel is launched with its grid and block in square brackets: "
-        "kernel[blocks, threads](arguments)."
-    ),
-    "must be a sequence of integers": (
-        "The numbers of blocks and threads must be integers. Divide with // rather than /."
-    ),
-}
 
 
 def attach_finding(error: BaseException, finding: Finding) -> None:
@@ -93,4 +85,4 @@ def _describe(error: BaseException, gpu: Forwarder) -> str:
     text = name + "".join(text.partition(":")[1:])
     if isinstance(error, MemoryError):
         return f"The program ran out of memory ({text})."
-    return next((words for fragment, words in _REWORDED.items() if fragment in text), text)
+    return reworded(text)

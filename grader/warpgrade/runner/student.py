@@ -9,8 +9,10 @@ from pathlib import Path
 from traceback import walk_tb
 from types import TracebackType
 
+from warpgrade.files import text_of
 from warpgrade.findings import Place
 from warpgrade.paths import PACKAGE
+from warpgrade.text import source_line
 
 
 class StudentCode:
@@ -40,6 +42,14 @@ class StudentCode:
     def place(self, path: str, line: int | None) -> Place | None:
         name = self.name(path)
         return Place(name, line) if name and line else None
+
+    def line(self, place: Place | None) -> str:
+        """The text of a line, or "" if it cannot be read."""
+        paths = (path for path, name in self.files.items() if place and name == place.file)
+        try:
+            return source_line(text_of(Path(next(paths, ""))), place.line) if place else ""
+        except OSError:
+            return ""
 
     def running(self) -> Place | None:
         """The student's innermost line on this thread's stack."""

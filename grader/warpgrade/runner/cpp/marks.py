@@ -12,6 +12,8 @@ from warpgrade.files import text_of
 from warpgrade.findings import Place
 
 _STATIC_NAME = re.compile(r"(?:_ZZ.*E|_ZL)(\d+)([A-Za-z_]\w*)")
+_NESTED_NAME = re.compile(r"_ZN(?!\d+(?:cuda|cub|thrust|cooperative_groups)\d)(\d\w+)E")
+"""A variable in a namespace that is no library's."""
 _POINTER = re.compile(rb"// @pointer (\S+) (\w+) ([1-9]\d{0,9})")
 
 
@@ -19,6 +21,12 @@ def global_name(symbol: str) -> str:
     """The name of a variable that is not on the stack, or "" if a library or compiler made it."""
     if found := _STATIC_NAME.fullmatch(symbol):
         return found[2][: int(found[1])]
+    if found := _NESTED_NAME.fullmatch(symbol):
+        rest, name = found[1], ""
+        while length := re.match(r"L?(\d+)", rest):
+            end = length.end() + int(length[1])
+            name, rest = rest[length.end() : end], rest[end:]
+        return name if name.isidentifier() and not rest else ""
     return "" if symbol.startswith("_") else symbol
 
 

@@ -13,12 +13,14 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
+from warpgrade.files import text_of
 from warpgrade.findings import Place
 from warpgrade.protocol.commands import CPP_MARK
 from warpgrade.runner.cpp import dwarf, marks
 from warpgrade.runner.cpp.nvrtc_branches import with_fewer_branches
-from warpgrade.runner.cpp.nvrtc_subscripts import Array, Subscripts
+from warpgrade.runner.cpp.nvrtc_subscripts import Array, Subscripts, declared_extents
 from warpgrade.runner.student import StudentCode
 
 _FUNCTION = re.compile(
@@ -51,6 +53,7 @@ class _Module:
         self._code, self._lines = code, marks.SourceLines()
         paths = {int(number): _unescaped(path) for number, path in _FILE.findall(ptx)}
         self._paths = {number: path for number, path in paths.items() if code.name(path)}
+        self._groups = {number for number, path in paths.items() if "/cooperative_groups" in path}
         self._variables: dict[str, list[dwarf.Variable]] = defaultdict(list)
         self._arrays: dict[str, Array] = {}
         self._marks: dict[str, str] = {}
@@ -70,9 +73,17 @@ class _Module:
         """The marks that belong to no instruction."""
         yield from self._marks.values()
         for symbol, array in self._arrays.items():
-            if array.strides and symbol not in self._marks:
-                itemsize = array.strides[-1]
-                yield marks.variable_mark(symbol, array.name, "plain", itemsize, array.shape, None)
+            if symbol in self._marks:
+                continue
+            if shape := array.shape or self._declared_shape(array):
+                itemsize = array.size // math.prod(shape)
+                yield marks.variable_mark(symbol, array.name, "plain", itemsize, shape, None)
+
+    def _declared_shape(self, array: Array) -> list[int]:
+        """A shared array's extents, if the source gives them plainly and they fit its size."""
+        source = "\n".join(text_of(Path(path)) for path in self._paths.values())
+        shape = declared_extents(source, array.name)
+        return shape if shape and array.size % math.prod(shape) == 0 else []
 
     def rewrite(self, function: re.Match[str]) -> str:
         header, body = function[1], function[2]
@@ -89,8 +100,14 @@ class _Module:
         garbage = list(self._garbage(body.split("\n"), variables))
         lines = with_fewer_branches(body).split("\n")
         lines = Subscripts(self._arrays).marked(lines, list(self._source_lines(lines)))
+        # With these directives gone, a group's inlined barrier counts as the line that calls it.
+        lines = [line for line in lines if not self._points_into_groups(line)]
         entry = lines.index(f"{start[1]}:") + 1
         return "\n".join([header, *declarations, *lines[:entry], *garbage, *lines[entry:]])
+
+    def _points_into_groups(self, line: str) -> bool:
+        position = _POSITION.match(line)
+        return position is not None and int(position[1]) in self._groups - self._paths.keys()
 
     def _declare(self, symbol: str, variable: dwarf.Variable) -> None:
         kind, place = variable.type, self._place(variable)

@@ -89,6 +89,22 @@ class Subscripts:
             self._addresses[result] = _Address(base.array, terms, source)
 
 
+def declared_extents(source: str, name: str) -> list[int]:
+    """Those of the shared array `name`. Empty unless each is a number, or a constant set to one."""
+    pattern = rf"__shared__\b[^;]*?\b{re.escape(name)}\s*((?:\[[^\]]*\]\s*)+)"
+    if len(declarations := set(re.findall(pattern, source))) != 1:
+        return []
+    extents = []
+    for written in re.findall(r"\[\s*(.*?)\s*\]", declarations.pop()):
+        constant = rf"\b(?:define\s+{re.escape(written)}\s+|int\s+{re.escape(written)}\s*=\s*)"
+        values = set(re.findall(rf"{constant}(\d+)\s*(?:;|//|$)", source, re.MULTILINE))
+        value = values.pop() if len(values) == 1 else written
+        if not re.fullmatch(r"[1-9]\d{0,8}", value):
+            return []
+        extents.append(int(value))
+    return extents
+
+
 def _axes_written(array: Array, source: str) -> int:
     """How many subscripts the array has wherever a line names it. 0 if it may make a pointer."""
     uses = re.findall(rf"(&*)[\s(]*\b{re.escape(array.name)}\b((?:\s*{_SUBSCRIPT})*)", source)

@@ -46,12 +46,14 @@ class Build:
     checked_ptx: bytes = b""
     labeller: Callable[[str, Sequence[bytes]], LaunchLabel] | None = None
     """Makes a launch's label from the kernel's name and the bytes of each argument."""
+    max_registers: int | None = None
 
 
 @dataclass(frozen=True)
 class LoadedModule:
     module: cmd.Module
     build: Build
+    ptx: bytes = field(repr=False)
     kernels: dict[str, int] = field(default_factory=dict)
     """The kernel handles given out so far, by name."""
 

@@ -29,6 +29,7 @@ _VERSION_ATTRIBUTES = (5, 6)
 _CARVEOUT = 9
 
 _FILE = re.compile(rb'^\s*\.file\s+\d+\s+"((?:[^"\\]|\\.)*)"', re.MULTILINE)
+_UNBOUNDED_ENTRY = re.compile(rb"\.entry\s+[\w$]+\s*\([^)]*\)(?!\s*\.maxnreg)")
 
 _WARP = 32
 _REGISTER_ALLOCATION_UNIT = 256
@@ -42,11 +43,17 @@ def load_module(gpu: Forwarder, ptx: bytes) -> int:
     if ptx.startswith(b"\x7fELF") or b".version" not in ptx:
         gpu.refuse("Warpgrade runs PTX, not a cubin or a fatbin. Give the kernel as source.")
     build = gpu.thread.build
+    ptx = with_register_cap(ptx, build.max_registers)
     files = _student_files(gpu, ptx) | _student_files(gpu, build.checked_ptx)
     module = gpu.send(cmd.LoadModule(ptx, build.checked_ptx, files))
     for span in module.variables.values():
         gpu.device_memory.add(span.address, span.size)
-    return gpu.handles.add(LoadedModule(module, build))
+    return gpu.handles.add(LoadedModule(module, build, ptx))
+
+
+def with_register_cap(ptx: bytes, registers: int | None) -> bytes:
+    """A compiler gives its cap to the assembler as an option, which PTX alone would not carry."""
+    return _UNBOUNDED_ENTRY.sub(rb"\g<0>\n.maxnreg %d" % registers, ptx) if registers else ptx
 
 
 def _student_files(gpu: Forwarder, ptx: bytes) -> dict[str, str]:

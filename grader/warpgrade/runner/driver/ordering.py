@@ -5,9 +5,11 @@ makes a missing synchronisation fail every time, where a card would fail only no
 """
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from warpgrade.findings import Finding, Place, finding_at
+from warpgrade.languages import remedies_at
 from warpgrade.runner.driver.host import Host
 
 Clock = Counter[int]
@@ -35,12 +37,14 @@ class HostOrder:
         self._events: dict[int, Clock] = {}
         self._host: Clock = Counter()
         self._copies: list[DeferredCopy] = []
+        self._released: list[DeferredCopy] = []
+        """Downloads that were finished by unpinning, and that the program has not waited for."""
         self._polls: Counter[object] = Counter()
         self._last_poll: object = None
 
     def move_to(self, memory: Host) -> None:
         """The program has started again in another process, so its deferred copies are void."""
-        self._memory, self._copies = memory, []
+        self._memory, self._copies, self._released = memory, [], []
 
     def add_stream(self, stream: int, blocking: bool, device: int = 0) -> None:
         self._devices[stream] = device
@@ -74,13 +78,14 @@ class HostOrder:
         return [copy for copy in self._copies if copy.download]
 
     def release(self, host: int, size: int) -> None:
-        """Finish the copies to memory that is being unpinned, as CUDA does."""
+        """Finish the copies to memory that is being unpinned. CUDA does not promise that wait."""
         copies, self._copies = self._copies, []
         for copy in copies:
             if not host <= copy.host < host + size:
                 self._copies.append(copy)
             elif copy.download:
                 self._memory.write(copy.host, copy.data)
+                self._released.append(copy)
 
     def read(self, host: int, size: int) -> bytes:
         """Read host memory as an upload would see it, including earlier deferred downloads."""
@@ -113,6 +118,7 @@ class HostOrder:
     ) -> list[Finding]:
         """Finish the copies that a wait covers. Returns a race for each changed upload."""
         self._host |= self._clock_at(stream, event, device)
+        self._released = [it for it in self._released if it.tick > self._host[it.stream]]
         findings = []
         copies, self._copies = self._copies, []
         for copy in copies:
@@ -139,6 +145,23 @@ class HostOrder:
                 )
                 return finding_at(copy.place, "race", message)
         return None
+
+    def left_in_flight(self, arrays: Iterable[tuple[str, int, int]]) -> Finding | None:
+        """What `solve` has not waited for as it returns. Each array has a name, address and size.
+
+        A copy to one of them is a race. Any other is advice, since nothing may need its bytes.
+        """
+        copies = (*self._released, *self.deferred_downloads)
+        for name, address, size in arrays:
+            for copy in copies:
+                if address < copy.host + len(copy.data) and copy.host < address + size:
+                    message = (
+                        f"solve returns while this copy to {name} is only queued, so its caller "
+                        f"may read {name} too early. {remedies_at(copy.place).wait_for_copies}"
+                    )
+                    return finding_at(copy.place, "race", message, note="never waited for")
+        other = self.unawaited_download()
+        return other and replace(other, severity="advice")
 
     def _default_stream_of(self, stream: int) -> int:
         return -self._devices[stream] if stream in self._devices else stream

@@ -29,7 +29,7 @@ def load(request: Load, gpu: Forwarder) -> PythonProgram:
     sys.path.extend(dict.fromkeys(map(str, (path.parent, Path.cwd()))))
     exec(compile(tree, str(path), "exec"), vars(module))
     solve = _find_solve(module, tree, request)
-    return PythonProgram(solve, _language(module, tree, request.main), gpu)
+    return PythonProgram(solve, request.parameters, _language(module, tree, request.main), gpu)
 
 
 def _module_name(stem: str) -> str:

@@ -1,7 +1,7 @@
 """Calls a Python `solve`: the judge's messages become its arguments, and its results messages."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,11 @@ from warpgrade.runner.frontends import library
 
 
 class PythonProgram:
-    def __init__(self, solve: Callable[..., Any], language: str, gpu: Forwarder) -> None:
-        """`language` is the one whose arrays `solve` gets."""
-        self._solve, self._language, self._gpu = solve, language, gpu
+    def __init__(
+        self, solve: Callable[..., Any], names: Sequence[str], language: str, gpu: Forwarder
+    ) -> None:
+        """`names` are its parameters, and `language` is the one whose arrays it gets."""
+        self._solve, self._names, self._language, self._gpu = solve, names, language, gpu
         self._returned: Any = None
         """What `solve` returned, kept alive so that the judge can read it from the device."""
         self._to_unpin: list[Any] = []
@@ -30,6 +32,12 @@ class PythonProgram:
         on_host = [(array, given.pinned) for given, array in pairs if isinstance(given, HostArray)]
         self._to_unpin = [array for array, _ in on_host]
         self._returned = self._solve(*values)
+        named = zip((*self._names, "its result"), (*values, self._returned), strict=False)
+        spans = (
+            (name, it.ctypes.data, it.nbytes) for name, it in named if isinstance(it, np.ndarray)
+        )
+        if finding := gpu.order.left_in_flight(spans):
+            gpu.report(finding)
         gpu.synchronize()
         host_arrays = tuple(_to_host_array(*each) for each in on_host)
         return Outcome(returned=_to_message(self._returned), host_arrays=host_arrays)

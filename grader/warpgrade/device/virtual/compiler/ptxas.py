@@ -7,7 +7,7 @@ long each basic block takes.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from warpgrade.device.virtual.compiler.dataflow import reachable
+from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Step
 from warpgrade.device.virtual.machine.state import AccessKind
 from warpgrade.model.demand import SHARED_CYCLES

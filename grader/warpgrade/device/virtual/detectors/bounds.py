@@ -145,8 +145,8 @@ class Bounds(Detector):
             element = array.element(address)
             message = f"{action} {element}, beyond its {region.size:,} bytes. {_DYNAMIC_SIZE}"
         else:
-            # A vector access may begin inside the array and end outside it.
-            address = max(address, region.start + region.size) if offset >= 0 else address
+            if offset >= 0:  # A vector may begin inside the array and end outside it.
+                address = max(_start_of_vector(context, address), region.start + region.size)
             holder = "that" if " " in array.name else array.name
             elements = (region.start + region.size - array.start) // array.itemsize
             advice = _advice((address - array.start) // array.itemsize, f"{elements:,}")
@@ -169,6 +169,22 @@ class Bounds(Detector):
         fresh = self._reported.isdisjoint(keys)
         self._reported.update(keys)
         return fresh
+
+
+def _start_of_vector(context: WarpContext, address: int) -> int:
+    """A checked build may take a vector's or a struct's members one by one, and the last first."""
+    program, step = context.run.program, context.step
+    span = next(span for span in program.spans.values() if context.index in span)
+    members = (
+        other.immediate
+        for other in program.steps[span.start : span.stop]
+        if other.access and (other.place, other.arguments[0]) == (step.place, step.arguments[0])
+        if step.access and other.access.kind == step.access.kind
+    )
+    offsets, first = set(members), step.immediate
+    while step.access and first - step.access.width in offsets:
+        first -= step.access.width
+    return address - step.immediate + first
 
 
 def _advice(index: int, limit: str) -> str:

@@ -6,14 +6,15 @@ counts its block as arrived, a wait for the other blocks, and a second block bar
 """
 
 import functools
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable
 from typing import NoReturn
 
 from warpgrade.device.virtual.detectors.base import LaneCheck
 from warpgrade.device.virtual.ir.builder import run_action
+from warpgrade.device.virtual.ir.paths import Paths
 from warpgrade.device.virtual.ir.program import Program
-from warpgrade.device.virtual.ir.steps import BasicBlock, Special, Step, TaintRule
+from warpgrade.device.virtual.ir.steps import Special, Step, TaintRule
 from warpgrade.device.virtual.jit.memory import Struct
 from warpgrade.device.virtual.jit.values import Value, select
 from warpgrade.device.virtual.machine.addresses import slot_of
@@ -86,8 +87,8 @@ class GridBarriers(LaneCheck):
         if not run.launch.cooperative:
             return
         if not _is_arrival(step):
-            if step.place and step.place in _compiled_barriers(run.program):
-                _require_thread_zero(run, context.block.index, step.place)
+            if step.place in _compiled_barriers(run.program):
+                _require_thread_zero(run, context.block.index, context.place)
         elif slot_of(int(context.row(step.arguments[0])[lane])) == slot_of(run.grid_workspace):
             run.program.tallies[context.index].reported = 0  # So that the next arrival is seen.
             self._arrive(run, context.block.index, context.index)
@@ -143,8 +144,8 @@ def _compiled_barriers(program: Program) -> set[Place | None]:
 def _explain_trap(context: WarpContext) -> None:
     run = context.run
     barriers = set() if run.launch.cooperative else _compiled_barriers(run.program)
-    if barriers and context.step.place in (None, *barriers):
-        _refuse_plain_launch(run, context.step.place or min(filter(None, barriers), default=None))
+    if context.step.place in barriers:
+        _refuse_plain_launch(run, context.step.place)
 
 
 def _refuse_plain_launch(run: Run, barrier: Place | None) -> NoReturn:
@@ -180,24 +181,12 @@ def _loads_after(program: Program, index: int) -> list[tuple[int, Place]]:
 
     Each is given by the first step of its basic block, and its line.
     """
-    barrier = next(block for block, span in program.spans.items() if index in span)
-    earlier = defaultdict(list)
-    for block in program.blocks:
-        for successor in block.successors:
-            earlier[successor].append(block)
-    later = {block: block.successors for block in program.blocks}
-    after = _reached(barrier, later) - _reached(barrier, earlier)
+    paths, barrier = Paths(program), program.steps[index]
+    after = set(paths.after([barrier])).difference(paths.before([barrier]))
     return [
-        (program.spans[block].start, step.place)
-        for block in program.blocks
-        for step in (block.steps if block in after else ())
+        (span.start, step.place)
+        for block, span in program.spans.items()
+        for step in block.steps
+        if step in after and step.place and step.place != barrier.place
         if step.access and step.access.counted and step.access.kind == AccessKind.READ
-        if step.place and step.place != program.steps[index].place
     ]
-
-
-def _reached(start: BasicBlock, edges: Mapping[BasicBlock, list[BasicBlock]]) -> set[BasicBlock]:
-    seen, border = {start}, {start}
-    while border := {end for block in border for end in edges.get(block, ())} - seen:
-        seen |= border
-    return seen

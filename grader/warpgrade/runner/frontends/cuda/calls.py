@@ -12,12 +12,13 @@ from typing import NoReturn
 
 from warpgrade.files import text_of
 from warpgrade.findings import Finding, Place
+from warpgrade.languages import is_trusted
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.cpp.signatures import Signatures
 from warpgrade.runner.driver import CALLS, Forwarder, copies, kernels, memory
 from warpgrade.runner.driver.calls import Calls, invalid_value, runtime_error_name
-from warpgrade.runner.driver.handles import Build, LaunchLabel, LoadedModule
+from warpgrade.runner.driver.handles import Build, Kernel, LaunchLabel, LoadedModule
 from warpgrade.runner.driver.managed import Mirror
 from warpgrade.runner.frontends.cuda import errors, mistakes
 from warpgrade.runner.frontends.cuda.build import Unit
@@ -33,6 +34,7 @@ from warpgrade.runner.frontends.cuda.pointers import (
 )
 from warpgrade.runner.frontends.cuda.process import Process
 from warpgrade.runner.frontends.cuda.source import SourceText
+from warpgrade.runner.launch_shapes import advise_on_flat_launch
 
 calls = Calls()
 calls.ignore("cudaFuncSetCacheConfig", "cudaFuncSetSharedMemConfig", "cudaInitDevice")
@@ -160,6 +162,7 @@ def _refuse(runtime: Runtime, what: int) -> None:
 @calls.implement("cudaLaunchKernel")
 def _launch(runtime: Runtime, stub: int, arguments: int, cooperative: int, *shape: int) -> None:
     call = "cuLaunchCooperativeKernel" if cooperative else "cuLaunchKernel"
+    _check_shape(runtime, stub, shape[:3], shape[3:6])
     try:
         runtime.shared(call, runtime.kernel(stub), *shape, arguments, 0)
     except DeviceError as error:
@@ -169,6 +172,16 @@ def _launch(runtime: Runtime, stub: int, arguments: int, cooperative: int, *shap
             raise RuntimeFailure(errors.INVALID_CONFIGURATION, str(error)) from error
         raise
     return runtime.errors.launched()
+
+
+def _check_shape(runtime: Runtime, stub: int, grid: Sequence[int], block: Sequence[int]) -> None:
+    gpu, handle = runtime.gpu, runtime.kernel(stub)
+    kernel = gpu.handles.get(handle, Kernel)
+    if is_trusted(kernel.name) or not (label := kernel.owner.build.labeller):
+        return
+    written = zip((grid, block), runtime.source.sides_written(gpu.code.running()), strict=True)
+    sides = (given[:count] if math.prod(given[count:]) == 1 else given for given, count in written)
+    advise_on_flat_launch(gpu, handle, label(kernel.name, ()).title, *sides)
 
 
 def _is_beyond_limits(gpu: Forwarder, grid: Sequence[int], block: Sequence[int]) -> bool:

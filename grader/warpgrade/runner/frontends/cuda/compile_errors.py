@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from warpgrade.findings import Fault, Place, finding_at
+from warpgrade.runner.cpp.keywords import keyword_as_name
 from warpgrade.runner.frontends.availability import CompilerFailed
 from warpgrade.runner.student import StudentCode
 from warpgrade.text import shorten
@@ -79,7 +80,9 @@ def compile_error(log: str, code: StudentCode) -> Fault:
         reason += f": {shorten(notes[0][3], _MAX_REASON_CHARACTERS)}"
     hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, reason)), "")
     sentence = reason if reason.endswith("?") else f"{reason}."
-    finding = finding_at(place, "compile-error", f"CUDA C++: {sentence} {hint}".strip())
+    line = code.line(own)
+    message = keyword_as_name(line, line) or f"CUDA C++: {sentence} {hint}".strip()
+    finding = finding_at(place, "compile-error", message)
     return Fault(finding) if own and not missing else CompilerFailed(finding)
 
 

@@ -141,6 +141,13 @@ class CompiledSolve:
             process.answer(table)
             process.serve_until(Kind.IDLE)
             with program.paused():
+                spans = (
+                    (name, int.from_bytes(value, "little"), len(argument.data))
+                    for name, argument, value in zip(self._names, given, values, strict=True)
+                    if isinstance(argument, HostArray)
+                )
+                if finding := self._gpu.order.left_in_flight(spans):
+                    self._gpu.report(finding)
                 self._gpu.synchronize()
                 taken = [self._take_back(*each) for each in zip(given, values, strict=True)]
                 for address in (*addresses, table):

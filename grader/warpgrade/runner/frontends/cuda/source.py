@@ -17,6 +17,7 @@ from warpgrade.findings import Place
 from warpgrade.runner.student import StudentCode
 
 _STATEMENT_START = re.compile(r"(?:^|[;{})]|\belse|\bdo|^\s*#.*)$")
+_LAUNCH = re.compile(r"\w*\s*<<<([^;]*?)>>>[^;]*")
 _CALL_LINES = 4
 """A call inside a macro's arguments counts as on the macro's line, so it may be further down."""
 
@@ -79,6 +80,7 @@ class SourceText:
         self._code = code
         self.of = functools.cache(self._read)
         self.call_at = functools.cache(self._find_call)
+        self.sides_written = functools.cache(self._count_sides)
 
     def line(self, place: Place | None) -> str:
         return (
@@ -103,6 +105,34 @@ class SourceText:
             return None
         lead = (before + text[: found.start()]).rstrip().rpartition("\n")[2]
         return WrittenCall(_arguments(text[found.end() :]), bool(_STATEMENT_START.search(lead)))
+
+    def _count_sides(self, place: Place | None) -> tuple[int, int]:
+        """How many sides the launch at a line gives its grid and its block; 3 if unclear."""
+        text = self.of(place.file) if place else ""
+        for launch in _LAUNCH.finditer(text):
+            first, last = (text.count("\n", 0, end) + 1 for end in launch.span())
+            if place and first <= place.line <= last:
+                grid, block, *_ = *_arguments(launch[1]), ""
+                before = text[: launch.start()]
+                return _sides(grid, before), _sides(block, before)
+        return 3, 3
+
+
+def _sides(shape: str, before: str) -> int:
+    """`shape` is a number, a `dim3`, or a variable that is declared in the text `before`."""
+    if made := re.match(r"(?:dim3\s*\(|(?:dim3\s*)?\{)(.*)", shape):
+        return len(_arguments(made[1]))
+    if not shape.isidentifier():
+        return 3 if re.search(r"\w\s*\(", shape) and "dim3" in before else 1
+    declared = re.findall(rf"\b(dim3|auto|int|unsigned|size_t)\b[^;]*?\b{shape}\b([^;]*)", before)
+    kind, rest = declared[-1] if declared else ("int", "")
+    if kind == "auto":
+        return _sides(rest.lstrip("= "), "dim3")
+    if kind != "dim3":
+        return 1
+    given = re.match(r"\s*(?:=\s*(?:dim3\s*)?)?[({](.*)", rest, re.DOTALL)
+    is_changed = re.search(rf"\b{shape}\s*\.\s*[yz]\s*=", before)
+    return len(_arguments(given[1])) if given and not is_changed else 3
 
 
 def _arguments(text: str) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Hooks CuPy's compiler: PTX with the student's own line numbers, plain errors, and a cache."""
 
-import dataclasses
 import functools
 import re
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from cupy.cuda import compiler
 
 from warpgrade.cache import read_entry, write_entry
 from warpgrade.findings import finding_at
+from warpgrade.runner.cpp.keywords import keyword_as_name
 from warpgrade.runner.cpp.signatures import Signatures
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
@@ -24,6 +24,7 @@ from warpgrade.runner.student import StudentCode
 
 _OWN_KERNEL = re.compile(r"__global__\s+void\s+cupy_")
 _LINE_OPTIONS = ("-lineinfo", "--generate-line-info", "-G", "--device-debug")
+_REGISTER_CAP = re.compile(r"-maxrregcount[= ](\d+)")
 _C_HEADERS = Path(__file__).parent / "include"
 _CONSTANTS = {
     "math.h": r"INFINITY|NAN|HUGE_VALF?|M_(?:E|PI|PI_[24]|[12]_PI|LN2|LN10|LOG2E|SQRT2|SQRT1_2)",
@@ -36,6 +37,8 @@ _MENTION = re.compile(r"^(.*?)\((\d+)\): |at line (\d+) of (.+)$", re.MULTILINE)
 _HINTS = {
     "is undefined": "Declare it before this line, or check its spelling.",
     'expected a ";"': "Look at the end of the statement before it too.",
+    'has "C" linkage': "CUDA has a function of that name already: give the kernel another.",
+    "cannot overload functions": "CUDA has a function of that name already: give yours another.",
     "cannot open source file": "NVRTC compiles kernels, and has only C's and CUDA's headers.",
 }
 
@@ -55,11 +58,12 @@ def redirect_compiler(gpu: Forwarder) -> None:
             if gpu.runs_checked_builds:
                 checked = checked_ptx(gpu.code, source, options, settings)
         signatures = Signatures(written, gpu.device_memory, checked)
+        cap = _REGISTER_CAP.search(" ".join(options))
         try:
-            with gpu.building(Build(checked, signatures)):
+            with gpu.building(Build(checked, signatures, int(cap[1]) if cap else None)):
                 return original(source, options, **settings)
         except compiler.CompileException as error:
-            _explain_compile_error(gpu.code, error)
+            _explain_compile_error(gpu.code, error, written)
             raise
 
 
@@ -87,17 +91,17 @@ def _implied_headers(source: str) -> Iterator[str]:
             yield f"--pre-include={header}"
 
 
-def _explain_compile_error(code: StudentCode, error: Exception) -> None:
+def _explain_compile_error(code: StudentCode, error: Exception, source: str) -> None:
     """Attach a finding for the first error in the log. The others often follow from it."""
     log = str(error)
     first = _ERROR.search(log)
     reason = first[3].strip() if first else log.strip().partition("\n")[0]
     hint = next((hint for fragment, hint in _HINTS.items() if fragment in reason), "")
-    finding = finding_at(None, "compile-error", f"CUDA C++: {reason}. {hint}".strip())
-    for match in _MENTION.finditer(log, first.start() if first else 0):
-        if place := code.place(match[1] or match[4] or "", int(match[2] or match[3])):
-            finding = dataclasses.replace(finding, file=place.file, line=place.line)
-            break
+    mentions = _MENTION.finditer(log, first.start() if first else 0)
+    places = (code.place(it[1] or it[4] or "", int(it[2] or it[3])) for it in mentions)
+    place = next(filter(None, places), None)
+    message = keyword_as_name(source, code.line(place)) or f"CUDA C++: {reason}. {hint}".strip()
+    finding = finding_at(place, "compile-error", message)
     attach_finding(error, finding)
 
 

@@ -1,6 +1,6 @@
-"""Checks the arguments of a raw kernel's launch against its signature."""
+"""Checks a raw kernel's launch: its shape, and its arguments against its signature."""
 
-import dataclasses
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -13,11 +13,13 @@ from warpgrade.runner.cpp.signatures import Signatures
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import Kernel
+from warpgrade.runner.launch_shapes import advise_on_flat_launch
 
 _DTYPES = {"float": "float32", "double": "float64", "int": "int32", "long long": "int64"}
 _DECLARATION = re.compile(
     r"(?:const\s+)?(float|double|int|long long)\b\s*(?:const\s*)?(\*?)[\w\s]*?(\w+)"
 )
+_NAME = re.compile(r"(\w+)\s*(?:\[\w*\]\s*)*$")
 
 
 def check_raw_launches(gpu: Forwarder) -> None:
@@ -29,7 +31,7 @@ def check_raw_launches(gpu: Forwarder) -> None:
 
     class RawKernel(cupy.RawKernel):  # type: ignore[misc]
         def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
-            _check_arguments(gpu, self, args)
+            _check_launch(gpu, self, grid, block, args)
             super().__call__(grid, block, args, **options)
 
     class ModuleKernel:
@@ -45,7 +47,7 @@ def check_raw_launches(gpu: Forwarder) -> None:
             setattr(self._kernel, name, value)
 
         def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
-            _check_arguments(gpu, self._kernel, args)
+            _check_launch(gpu, self._kernel, grid, block, args)
             self._kernel(grid, block, args, **options)
 
     class RawModule(cupy.RawModule):  # type: ignore[misc]
@@ -55,7 +57,7 @@ def check_raw_launches(gpu: Forwarder) -> None:
     cupy.RawKernel, cupy.RawModule = RawKernel, RawModule
 
 
-def _check_arguments(gpu: Forwarder, raw: Any, values: Sequence[Any]) -> None:
+def _check_launch(gpu: Forwarder, raw: Any, grid: Any, block: Any, values: Sequence[Any]) -> None:
     if not isinstance(values, tuple):
         return
     kernel = gpu.handles.get(raw.kernel.ptr, Kernel)
@@ -70,6 +72,17 @@ def _check_arguments(gpu: Forwarder, raw: Any, values: Sequence[Any]) -> None:
         attach_finding(error, finding_at(gpu.code.running(), "invalid-launch", message, title))
         raise error
 
+    def advise(message: str) -> None:
+        place = gpu.code.running()
+        gpu.report(finding_at(place, "invalid-launch", message, title, severity="advice"))
+
+    if not (isinstance(grid, tuple) and isinstance(block, tuple)):
+        reject("CuPy takes the grid and the block as tuples: kernel((blocks,), (threads,), ...).")
+    advise_on_flat_launch(gpu, raw.kernel.ptr, title, grid, block)
+    for number, (value, text) in enumerate(itertools.zip_longest(values, declared), start=1):
+        if isinstance(value, cupy.ndarray) and not value.flags.c_contiguous:
+            named = _NAME.search(text or "")
+            advise(_describe_view(named[1] if named else f"argument {number}", value))
     needed = len(kernel.owner.module.kernels[kernel.name])
     if len(values) < needed:
         reject(f"{title} takes {needed} arguments, but the launch gives it {len(values)}.")
@@ -83,12 +96,22 @@ def _check_arguments(gpu: Forwarder, raw: Any, values: Sequence[Any]) -> None:
                 f"{np.asarray(value).dtype}, and CuPy does not convert it. Pass np.{dtype}(...)."
             )
         if is_pointer and isinstance(value, cupy.ndarray) and _is_mistyped(value.dtype, dtype):
-            message = (
+            advise(
                 f"{name} is declared {c_type}*, but the array holds {value.dtype}, so the kernel "
                 f"reads its bytes as other numbers. Make the array with dtype=cp.{dtype}."
             )
-            finding = finding_at(gpu.code.running(), "invalid-launch", message, title)
-            gpu.report(dataclasses.replace(finding, severity="advice"))
+
+
+def _describe_view(name: str, view: Any) -> str:
+    if view.flags.f_contiguous:
+        layout = "stored column by column, as a transpose is"
+    else:
+        layout = f"a view whose strides are {view.strides} bytes"
+    return (
+        f"The array for {name}, of shape {view.shape}, is not contiguous in row-major order: it is "
+        f"{layout}. A raw kernel gets only the address of its first element, and sees the memory "
+        "underneath. Pass cp.ascontiguousarray(...) of it, and copy that back if it is an output."
+    )
 
 
 def _is_misread(value: Any, dtype: np.dtype[Any]) -> bool:

@@ -20,12 +20,12 @@ from numba.cuda.np import arrayobj
 
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import Build
+from warpgrade.runner.driver.kernels import with_register_cap
 from warpgrade.runner.patching import wraps
 from warpgrade.runner.student import StudentCode
 
 # The linker rejects a mix of modules that merely "warn" (2) and that "require" (1) this flag.
 _DEBUG_VERSION = re.compile(r'i32 2(?=, !"Debug Info Version")')
-_ENTRY_HEAD = re.compile(rb"\.entry\s+[\w$]+\s*\([^)]*\)")
 
 _MARKER = re.compile(r'^.*asm sideeffect "// @index .*\n', re.MULTILINE)
 _INDEX = ir.IntType(64)
@@ -86,11 +86,7 @@ def _checked_ptx(library: Any) -> bytes:
 
 
 def _ptx_object(library: Any, cc: Any = None) -> Any:
-    ptx = _ptx(library, cc)
-    if library._max_registers:
-        # Numba gives the cap to the assembler as an option, which PTX alone would not carry.
-        ptx = _ENTRY_HEAD.sub(rb"\g<0>\n.maxnreg %d" % library._max_registers, ptx)
-    return ObjectCode.from_ptx(ptx)
+    return ObjectCode.from_ptx(with_register_cap(_ptx(library, cc), library._max_registers))
 
 
 def _ptx(library: Any, cc: Any = None) -> bytes:

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from numba.cuda import dispatcher, types
@@ -13,6 +14,7 @@ from warpgrade.protocol.commands import ArrayName
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import LaunchLabel
+from warpgrade.runner.launch_shapes import advise_on_flat_launch, as_sides
 from warpgrade.runner.patching import wraps
 
 _GENERATED_PREFIX = re.compile("^__(vectorized|gufunc)_")
@@ -23,10 +25,27 @@ class _CurrentLaunch(threading.local):
     names: dict[int, str]
     """Parameter names by the identity of the argument."""
     arrays: list[ArrayName]
+    written: tuple[Sequence[int], Sequence[int]] | None = None
+    """The grid and the block, before Numba gives each three sides."""
 
 
 def label_launches(gpu: Forwarder) -> None:
     current = _CurrentLaunch()
+
+    @wraps(dispatcher.CUDADispatcher, "configure")
+    def configure(
+        original: Any, kernel: Any, griddim: Any, blockdim: Any, *rest: Any, **options: Any
+    ) -> Any:
+        configured = original(kernel, griddim, blockdim, *rest, **options)
+        configured.written = as_sides(griddim), as_sides(blockdim)
+        return configured
+
+    @wraps(dispatcher._LaunchConfiguration, "__call__")
+    def call(original: Any, configured: Any, *values: Any, **named: Any) -> Any:
+        if named:
+            raise TypeError(f"a kernel takes its arguments in order: leave out {min(named)}=")
+        current.written = getattr(configured, "written", None)
+        return original(configured, *values)
 
     @wraps(dispatcher._Kernel, "launch")
     def launch(original: Any, kernel: Any, values: Any, grid: Any, block: Any, *rest: Any) -> Any:
@@ -37,6 +56,9 @@ def label_launches(gpu: Forwarder) -> None:
         current.arrays = []
         gpu.thread.label = LaunchLabel(title, current.arrays)
         try:
+            if current.written:
+                handle = int(kernel._codelibrary.get_cufunc().handle)
+                advise_on_flat_launch(gpu, handle, title, *current.written)
             return original(kernel, values, grid, block, *rest)
         except (ValueError, OverflowError) as error:
             # `cuda.core` rejects these launches before they reach the device.
