@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from warpgrade.findings import ERROR_KINDS, Finding
 from warpgrade.judge.outcomes import Evaluation, TestOutcome
 from warpgrade.result import BudgetResult, SpeedResult, TestResult
+from warpgrade.submission.uncalled import blame_uncalled
 from warpgrade.text import printable, shorten
 
 MAX_MESSAGE_CHARACTERS = 2000
@@ -88,6 +89,7 @@ def _message(outcome: TestOutcome, sources: Mapping[str, str]) -> str:
 
 def _tidy(finding: Finding, sources: Mapping[str, str]) -> Finding:
     """Cut a finding's text and check its places, since the untrusted runner may have sent it."""
+    finding = blame_uncalled(finding, sources.get(finding.file or "", ""))
 
     def exists(file: str | None, line: int | None) -> bool:
         source = sources.get(file or "")

@@ -62,17 +62,18 @@ class Read:
     element: str
     value: str
     copy_of: str = ""
-    """For shared memory, the element that had been copied there."""
+    """The element that a kernel had copied there, as into a tile."""
+    written_at: Place | None = None
+    """Or else the line of a kernel that had written it."""
 
 
 @dataclass(frozen=True)
 class Reads:
     """The loads behind a value, in order. Of many, only the first and the last few are listed."""
 
-    first: tuple[Read, ...] = ()
+    listed: tuple[Read, ...] = ()
     left_out: int = 0
-    last: tuple[Read, ...] = ()
-    has_shuffles: bool = False
+    has_other_lanes: bool = False
     """Whether values from other lanes went into it too."""
     are_indirect: bool = False
     """Whether these are only the thread's latest loads, since none went into the value."""
@@ -105,6 +106,12 @@ class HostWrite:
 
 
 @dataclass(frozen=True)
+class LaunchSite:
+    kernel: str
+    place: Place | None
+
+
+@dataclass(frozen=True)
 class NonFinite:
     """The operation that first gave an infinity or a NaN."""
 
@@ -129,5 +136,7 @@ class Provenance:
     non_finite: NonFinite | None = None
     neighbour: KernelWrite | None = None
     """If no kernel wrote the element, the last write of any other in its array."""
+    given_to: LaunchSite | None = None
+    """If there is none either, the last launch that had the array among its arguments."""
     trace: Trace | None = None
     """The last steps of the thread behind the value."""

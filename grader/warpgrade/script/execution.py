@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 import threading
+import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +18,9 @@ from warpgrade.advice import advise
 from warpgrade.cache import prepare_folder
 from warpgrade.device.client import EXIT_SECONDS, DeviceClient, DeviceProcess
 from warpgrade.errors import GraderError, UsageError
+from warpgrade.files import text_of
 from warpgrade.findings import Fault, Finding, Place, finding_at
+from warpgrade.languages import INCLUDED_SUFFIXES
 from warpgrade.paths import cache_folder
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol import commands as cmd
@@ -33,6 +36,7 @@ from warpgrade.runner.frontends import availability
 from warpgrade.runner.student import StudentCode
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.gpu import card_may_be_present
+from warpgrade.submission.uncalled import blame_uncalled
 from warpgrade.toolchains.cuda import SOURCE_SUFFIXES, Toolchain
 
 if TYPE_CHECKING:
@@ -231,10 +235,26 @@ def run_script(
         finally:
             gpu.close()
     files = {name: path for path, name in code.files.items()}
-    findings = (*device.findings, *(advise(device.entries) if profile else ()))
+    faults = (_with_uncalled_blamed(finding, files) for finding in device.findings)
+    findings = (*faults, *(advise(device.entries) if profile else ()))
     launches = tuple(entry for entry in device.entries if entry.kind == "launch")
     traced = tuple(device.traces), device.followed != followed
     return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted, *traced)
+
+
+def read_source(path: str) -> str:
+    try:
+        if path.lower().endswith(INCLUDED_SUFFIXES):
+            return text_of(Path(path))
+        with tokenize.open(path) as file:
+            return file.read()
+    except (OSError, SyntaxError, ValueError):
+        return ""
+
+
+def _with_uncalled_blamed(finding: Finding, files: dict[str, str]) -> Finding:
+    path = files.get(finding.file or "") if finding.kind == "race" else None
+    return blame_uncalled(finding, read_source(path)) if path else finding
 
 
 def _run_compiled(gpu: Forwarder, device: ScriptDevice, command: "CommandLine") -> Fault | None:

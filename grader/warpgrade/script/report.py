@@ -1,23 +1,20 @@
 """The report of `warpgrade run`: in the terminal, and as the JSON of `--report`."""
 
 import sys
-import tokenize
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from warpgrade.files import text_of
 from warpgrade.findings import Place, finding_to_dict
-from warpgrade.languages import INCLUDED_SUFFIXES
 from warpgrade.protocol.ledger import Entry
 from warpgrade.report.costs import line_costs
 from warpgrade.report.findings import render_finding
 from warpgrade.report.traces import render_trace
-from warpgrade.script.execution import Run
+from warpgrade.script.execution import Run, read_source
 from warpgrade.text import counted, printable
 
 REPORT_FORMAT = 1
@@ -65,7 +62,7 @@ def _launch_json(launch: Entry) -> dict[str, Any]:
 def show_report(run: Run) -> None:
     console = Console(file=sys.__stderr__, highlight=False)
     needed = run.files if run.findings or run.traces else {}
-    sources = {name: _read_source(path) for name, path in needed.items()}
+    sources = {name: read_source(path) for name, path in needed.items()}
     for trace in run.traces:
         console.print("", render_trace(trace, sources), sep="\n", soft_wrap=True)
     if run.is_trace_cut:
@@ -84,16 +81,6 @@ def _parts(run: Run, sources: Mapping[str, str]) -> Iterator[RenderableType]:
         names = ", ".join(dict.fromkeys(routine.name for routine in run.on_host))
         yield Text(f"Done on the host by NumPy, and not profiled: {names}.", "dim")
     yield _summary(run)
-
-
-def _read_source(path: str) -> str:
-    try:
-        if path.lower().endswith(INCLUDED_SUFFIXES):
-            return text_of(Path(path))
-        with tokenize.open(path) as file:
-            return file.read()
-    except (OSError, SyntaxError, ValueError):
-        return ""
 
 
 def _summary(run: Run) -> Text:

@@ -26,6 +26,7 @@ class Comparison:
     """The wrong elements that still hold what they did before the call."""
     launches: tuple[Entry, ...]
     """One of each of the program's own kernels and shapes, the latest first."""
+    is_on_host: bool = False
 
     @classmethod
     def of(cls, spec: Spec, output: WrongOutput, launches: Sequence[Entry]) -> Self:
@@ -37,7 +38,7 @@ class Comparison:
         elif not argument or argument.role == "zeroed":
             untouched = untouched | (mismatch.wrong & (output.got == 0))
         own = {(it.kernel, it.grid, it.block): it for it in reversed(launches) if not it.library}
-        return cls(output, untouched, tuple(own.values()))
+        return cls(output, untouched, tuple(own.values()), mismatch.name in spec.host_arrays)
 
     @property
     def name(self) -> str:

@@ -4,15 +4,14 @@ import contextlib
 import dataclasses
 import os
 import traceback
+import warnings
 from collections.abc import Iterator
-
-import numpy as np
 
 from warpgrade.exercise.spec import Spec
 from warpgrade.judge.explain import wording
 from warpgrade.judge.explain.comparison import Comparison
 from warpgrade.judge.explain.positions import pattern_of_positions
-from warpgrade.judge.explain.values import common_factor, pattern_of_values
+from warpgrade.judge.explain.values import common_factor, pattern_of_values, small_errors
 from warpgrade.judge.outcomes import Evaluation, Explanation, TestOutcome
 from warpgrade.judge.session.program import Program
 
@@ -62,7 +61,7 @@ def _explain(failed: list[TestOutcome], spec: Spec, program: Program | None) -> 
     with _never_failing():
         provenance = program.find_origin(first.output, index) if program else None
     if not (provenance and provenance.non_finite):
-        with _never_failing(), np.errstate(all="ignore"):
+        with _never_failing(), warnings.catch_warnings(action="ignore"):
             pattern = _pattern(compared)
     finding = wording.finding_for(first, index, provenance, pattern)
     is_unstarted = all(each.is_untouched for each in compared)
@@ -71,11 +70,11 @@ def _explain(failed: list[TestOutcome], spec: Spec, program: Program | None) -> 
 
 def _pattern(compared: list[Comparison]) -> str:
     """The first test may be too small to show one, so a later test's will do."""
-    for each in compared:
-        if each.wrong.size > MAX_SEARCHED_VALUES:
-            continue
+    searched = [it for it in compared if it.wrong.size <= MAX_SEARCHED_VALUES]
+    searched = [it for it in searched if not it.output.is_presumed]
+    for each in searched:
         if pattern := pattern_of_values(each) or pattern_of_positions(each):
             call = each.output.call.describe()
             is_first = each is compared[0] or not call
             return pattern if is_first else f"With {call}, {pattern[0].lower()}{pattern[1:]}"
-    return common_factor(compared)
+    return (common_factor(searched) or small_errors(searched)) if searched else ""

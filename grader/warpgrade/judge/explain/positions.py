@@ -60,7 +60,12 @@ def _any_corner(each: Comparison) -> tuple[int, ...] | None:
 def _region(each: Comparison, corner: Sequence[int]) -> str:
     """Such as "the first 32 rows"."""
     if len(corner) > 2:
-        return each.element([f":{side}" for side in corner])
+        return each.element(
+            [
+                f":{side}" if side < of else ":"
+                for side, of in zip(corner, each.wrong.shape, strict=True)
+            ]
+        )
     nouns = ("row", "column") if len(corner) == 2 else ("element",)
     shape = each.wrong.shape if len(corner) == 2 else (each.wrong.size,)
     named = zip(corner, shape, nouns, strict=True)

@@ -25,7 +25,7 @@ def pattern_of_values(each: Comparison) -> str:
         return ""
     patterns = (
         _axes_swapped, _shifted, _reversed, _copy_of_an_input, _one_value, _scaled, _offset,
-        _reordered, _whole_numbers, _wrapped, _imprecise,
+        _reordered, _whole_numbers, _wrapped,
     )  # fmt: skip
     return next(filter(None, (pattern(each) for pattern in patterns)), "")
 
@@ -105,7 +105,7 @@ def _by_line(each: Comparison, ratios: Array) -> list[tuple[str, Array]]:
     axes = each.wanted.ndim
     lines = [("row", (axes - 1,)), ("column", tuple(range(axes - 1)))] if axes > 1 else []
     return [
-        (name, np.median(ratios, along, keepdims=True))
+        (name, np.nanmedian(ratios, along, keepdims=True))
         for name, along in lines
         if math.prod(ratios.shape[axis] for axis in along) >= LEAST_VALUES
     ]
@@ -186,13 +186,15 @@ def _wrapped(each: Comparison) -> str:
     return ""
 
 
-def _imprecise(each: Comparison) -> str:
-    share = float(np.abs(each.got - each.wanted).max() / np.abs(each.wanted).max())
-    is_widespread = each.wrong.mean() > 0.25
-    if each.output.got.dtype.kind == "f" and share < _ROUNDING_ERROR and is_widespread:
+def small_errors(compared: Sequence[Comparison]) -> str:
+    """Errors that are widespread, and small in every test."""
+    shares = [np.abs(it.got - it.wanted).max() / np.abs(it.wanted).max() for it in compared]
+    is_widespread = any(it.wrong.sum() > max(it.wrong.size / 4, LEAST_VALUES) for it in compared)
+    is_float = all(each.output.got.dtype.kind == "f" for each in compared)
+    if is_float and is_widespread and np.max(shares) < _ROUNDING_ERROR:
         return (
-            f"The errors are small, at most {share:.1e} of the largest value. That suggests lost "
-            "precision, as from a narrow type or a difference of large numbers, or else a small "
-            "term that is missing."
+            f"The errors are small, at most {max(shares):.1e} of the largest value. That suggests "
+            "lost precision, as from a narrow type or a difference of large numbers, or else a "
+            "small term that is missing."
         )
     return ""

@@ -21,13 +21,12 @@ _EXP_LIMITS = {"f16": "11.1", "bf16": "88.7", "f32": "88.7", "f64": "709.8"}
 def finding_for(
     each: Comparison, index: Index, provenance: Provenance | None, pattern: str
 ) -> Finding | None:
-    """None if there is no more to say than the test's own message does."""
     wrong = _WrongValue(each, index, pattern)
     if provenance is None:
-        return _advice(None, pattern) if pattern else None
+        return wrong.untraced()
     write = provenance.writes[0] if provenance.writes else None
     if not isinstance(write, KernelWrite):
-        return wrong.not_by_a_kernel(write, provenance.neighbour)
+        return wrong.not_by_a_kernel(write, provenance)
     if provenance.non_finite:
         return wrong.non_finite(write, provenance.non_finite)
     return wrong.written([it for it in provenance.writes if isinstance(it, KernelWrite)])
@@ -35,11 +34,13 @@ def finding_for(
 
 class _WrongValue:
     def __init__(self, each: Comparison, index: Index, pattern: str) -> None:
-        self._each, self._pattern = each, pattern
+        self._each, self._index, self._pattern = each, index, pattern
         self._element = each.element(index)
         got = each.output.got
         self._got = str(got[index])
-        self._wanted = str(as_output(each.output.wanted[index].reshape(1), got)[0])
+        wanted = as_output(each.output.wanted[index].reshape(1), got)[0]
+        wanted = int(wanted) if got.dtype.kind in "iu" and wanted % 1 == 0 else wanted
+        self._should = "" if each.output.is_presumed else f", but it should be {wanted!s}"
 
     def written(self, writes: Sequence[KernelWrite]) -> Finding:
         write, maker = writes[0], writes[-1]
@@ -52,7 +53,8 @@ class _WrongValue:
                 f"{_at(maker.place, write.place)}."
             )
             other, other_note = maker.place, f"{maker.element} by {maker.thread}"
-        sentences.append(_what_was_read(maker.reads, "It" if maker is write else "That thread"))
+        reader = "It" if maker is write and write.count == 1 else "That thread"
+        sentences.append(_what_was_read(maker.reads, reader, write.place))
         note = f"{write.element} = {self._got} by {write.thread}"
         message = " ".join(filter(None, (*sentences, self._pattern)))
         return _advice(write.place, message, write.kernel, note, other, other_note)
@@ -62,14 +64,13 @@ class _WrongValue:
         if write.atomic:
             operand = f"({write.value})" if write.value else ""
             return (
-                f"{self._element} is {self._got} after {counted(write.count, 'write')}, but should "
-                f"be {self._wanted}. The last was an atomic {write.atomic}{operand} by "
-                f"{write.thread}."
+                f"{self._element} is {self._got} after {counted(write.count, 'write')}"
+                f"{self._should}. The last was an atomic {write.atomic}{operand} by {write.thread}."
             )
         last = f" That was the last of {write.count:,} writes to it." if write.count > 1 else ""
         return (
-            f"{write.thread.capitalize()} wrote {self._got} to {write.element}{alias}, but it "
-            f"should be {self._wanted}.{last}"
+            f"{write.thread.capitalize()} wrote {self._got} to {write.element}{alias}"
+            f"{self._should}.{last}"
         )
 
     def non_finite(self, write: KernelWrite, birth: NonFinite) -> Finding:
@@ -77,9 +78,8 @@ class _WrongValue:
         cause, repair = _cause(birth)
         sentences = (
             f"{what} first arose here, in {birth.thread}: {cause}.",
-            _what_was_read(birth.reads, "It"),
-            f"So {self._element} became {self._got}{_at(write.place, birth.place)}, but it should "
-            f"be {self._wanted}.",
+            _what_was_read(birth.reads, "It", birth.place),
+            f"So {self._element} became {self._got}{_at(write.place, birth.place)}{self._should}.",
             repair,
         )
         note = f"{birth.result} first arises in {birth.thread}"
@@ -87,16 +87,16 @@ class _WrongValue:
         message = " ".join(filter(None, sentences))
         return _advice(birth.place, message, birth.kernel, note, write.place, other_note)
 
-    def not_by_a_kernel(self, write: HostWrite | None, neighbour: KernelWrite | None) -> Finding:
+    def not_by_a_kernel(self, write: HostWrite | None, provenance: Provenance) -> Finding:
         each, element = self._each, self._element
-        message = f"Nothing wrote {element}, which should be {self._wanted}."
+        message = f"Nothing wrote {element}{self._should}."
         if write:
             how = "a fill" if write.kind == "fill" else "a copy from the host"
             message = (
                 f"No kernel wrote {element} after {how}{_at(write.place, None)} had set it to "
-                f"{self._got}, but it should be {self._wanted}."
+                f"{self._got}{self._should}."
             )
-        if neighbour:
+        if neighbour := provenance.neighbour:
             stored = f"writes other elements, such as {neighbour.element}"
             why = self._pattern or (
                 "Look for a guard, a return or a loop's bound that keeps its thread from the store."
@@ -107,14 +107,31 @@ class _WrongValue:
             return _advice(neighbour.place, message, neighbour.kernel, stored)
         if write:
             return _advice(write.place, f"{message} {self._pattern}".strip())
+        if given_to := provenance.given_to:
+            message += (
+                f" This launch is given {each.name}, but no thread stores to any part of it. Check "
+                "that the kernel has such a store, and that threads reach it."
+            )
+            return _advice(given_to.place, message, given_to.kernel)
         if not each.launches:
             return _advice(None, f"{message} solve launched no kernel of its own.")
-        launch = each.launches[0]
         message += (
-            f" No thread stored to any part of {each.name}. Check that the kernel has a store that "
-            f"threads reach, and that it is given {each.name} itself and not a copy or a new array."
+            f" No launch is given {each.name}. Pass that very array to a kernel, or copy the "
+            "result into it: a new array of the same name does not replace it."
         )
-        return _advice(launch.origin, message, launch.kernel)
+        return _advice(each.launches[0].origin, message, each.launches[0].kernel)
+
+    def untraced(self) -> Finding | None:
+        """None for a plain returned value with no pattern: the test's own message says it all."""
+        each, element = self._each, self._element
+        if each.name not in each.output.call.layouts:
+            return _advice(None, self._pattern) if self._pattern else None
+        is_unwritten = each.output.mismatch.never_written[self._index]
+        fact = f"Nothing wrote {element}" if is_unwritten else f"{element} is {self._got}"
+        why = self._pattern or "Warpgrade could not trace it to a line."
+        if is_unwritten and not self._pattern and each.is_on_host:
+            why = f"Copy the result from the device into {each.name} itself."
+        return _advice(None, f"{fact}{self._should}. {why}")
 
 
 def _advice(
@@ -137,21 +154,23 @@ def _at(place: Place | None, here: Place | None) -> str:
     return f" at line {place.line}{elsewhere}"
 
 
-def _what_was_read(reads: Reads, subject: str) -> str:
-    parts = [*map(_read, reads.first)]
-    parts += [f"{reads.left_out:,} more"] if reads.left_out else []
-    parts += map(_read, reads.last)
-    parts += ["values that other lanes shuffled to it"] if reads.has_shuffles else []
-    if not parts:
-        return f"{subject} had read no input."
-    listed = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-    if reads.are_indirect:
+def _what_was_read(reads: Reads, subject: str, here: Place | None) -> str:
+    parts = [_read(read, here) for read in reads.listed]
+    parts += [counted(reads.left_out, "other value")] if reads.left_out else []
+    listed = " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+    if reads.has_other_lanes:
+        own = f"read {listed}, and " if parts else ""
+        return f"{subject} had {own}got values from other lanes of its warp."
+    if parts and reads.are_indirect:
         return f"No input went into the value, but the thread had just read {listed}."
-    return f"{subject} had read {listed}."
+    return f"{subject} had read {listed or 'no input'}."
 
 
-def _read(read: Read) -> str:
-    return f"{read.element} = {read.value}" + (f" (from {read.copy_of})" if read.copy_of else "")
+def _read(read: Read, here: Place | None) -> str:
+    text = f"{read.element} = {read.value}"
+    if read.copy_of:
+        return f"{text} (from {read.copy_of})"
+    return f"{text} (written{_at(read.written_at, here) or ' here'})" if read.written_at else text
 
 
 def _cause(birth: NonFinite) -> tuple[str, str]:
@@ -163,8 +182,8 @@ def _cause(birth: NonFinite) -> tuple[str, str]:
         if birth.result == "inf":
             return (
                 f"a function such as exp overflows {type_name} and gives inf",
-                f"exp does so above {_EXP_LIMITS.get(form, 'its limit')}: rewrite the formula so "
-                "that its argument stays at or below 0, such as by subtracting the largest value.",
+                f"exp overflows above {_EXP_LIMITS.get(form, 'a limit')}, so rewrite the formula "
+                "to keep its argument at or below 0, such as by subtracting the largest value.",
             )
         return (
             f"a function gives {birth.result}, as log does for 0 or a negative number",

@@ -36,6 +36,8 @@ class WrongOutput:
     wanted: Array
     allowance: Allowance
     mismatch: Mismatch
+    is_presumed: bool = False
+    """Whether the test's own assertion failed, so that `wanted` holds only placeholders."""
 
 
 class WrongAnswer(AssertionError):
@@ -148,6 +150,17 @@ class Answer:
         if self._returned is not None and not self._spec.returns:
             return f"solve returned a value; write the result into {mismatch.name} in its place."
         return "" if self.ledger.launches else "solve launched no kernel."
+
+
+def presumed_wrong(answer: Answer) -> WrongOutput | None:
+    """The likely reason why a test's own assertion failed: an untouched output, or a NaN in one."""
+    for name, got in answer._outputs.items():
+        unwritten = _is_unwritten(got.reshape(-1)).reshape(got.shape)
+        wrong = unwritten if unwritten.all() else ~np.isfinite(got) & ~unwritten
+        wanted = np.where(wrong, np.zeros_like(got), got)
+        if mismatch := compare(name, got, wanted, Allowance()) if wrong.any() else None:
+            return WrongOutput(answer._arguments, got, wanted, Allowance(), mismatch, True)
+    return None
 
 
 def allowance_for(spec: Spec, call: Arguments, values: Array, *own: Tolerance) -> Allowance:

@@ -10,7 +10,13 @@ import pytest
 
 from warpgrade.errors import ExerciseError, GraderError
 from warpgrade.findings import Fault, Finding
-from warpgrade.judge.harness.answer import Answer, EndOfReplay, WrongAnswer, WrongOutput
+from warpgrade.judge.harness.answer import (
+    Answer,
+    EndOfReplay,
+    WrongAnswer,
+    WrongOutput,
+    presumed_wrong,
+)
 from warpgrade.judge.harness.arguments import Arguments, bind
 from warpgrade.judge.harness.suite import Case, Suite, explain
 from warpgrade.protocol.ledger import Ledger
@@ -79,6 +85,7 @@ class _Run:
         self._perform = perform
         self.calls: list[Arguments] = []
         self.ledgers: list[Ledger] = []
+        self.latest: Answer | None = None
         self.error: Exception | None = None
 
     def __call__(self, /, **values: Any) -> Answer:
@@ -91,6 +98,7 @@ class _Run:
             self.error = error
             raise
         self.ledgers.append(answer.ledger)
+        self.latest = answer
         return answer
 
 
@@ -119,7 +127,9 @@ def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attem
     asserted = isinstance(raised, AssertionError | pytest.fail.Exception)
     located = f"{case.locate(raised)}: {explain(raised)}"
     complaint = _assertion_message(raised) if asserted else located
-    return Attempt(*record, complaint=complaint.removeprefix(f"{suite.exercise.folder}/"))
+    complaint = complaint.removeprefix(f"{suite.exercise.folder}/")
+    presumed = presumed_wrong(run.latest) if run.latest else None
+    return Attempt(*record, complaint, wrong_output=presumed)
 
 
 def _assertion_message(failure: BaseException) -> str:

@@ -187,7 +187,7 @@ class Program:
         if not declared.on_device:
             data = blank * layout.nbytes if data is None else data
             return HostArray(data, layout.dtype, layout.shape, declared.memory == "pinned")
-        address = self._device(cmd.Allocate(max(layout.nbytes, 1)))
+        address = self._device(cmd.Allocate(max(layout.nbytes, 1), name=name))
         self._addresses[name] = address
         if data:
             self._device(cmd.Upload(address, data))

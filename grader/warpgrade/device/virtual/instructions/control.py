@@ -17,6 +17,7 @@ from warpgrade.device.virtual.jit.values import first_lane, minimum
 from warpgrade.device.virtual.machine.addresses import emit_slot_of
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler
 from warpgrade.device.virtual.machine.state import WARP, Space
+from warpgrade.device.virtual.runtime.names import coordinates
 from warpgrade.device.virtual.runtime.run import WarpContext
 
 _FIXED = {
@@ -80,10 +81,23 @@ def leave_kernel(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None
 
 
 @lowering("trap", cost=CONTROL)
-@lowering("brkpt", cost=cost_by_type)
 def trap(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
-    what = f"stopped the kernel with the instruction {op.name}"
-    out.run_in_python(lambda context: context.crash(what))
+    out.run_in_python(lambda context: context.crash("stopped the kernel with the instruction trap"))
+    out.end_block()
+
+
+@lowering("brkpt", cost=cost_by_type)
+def break_point(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
+    def action(context: WarpContext) -> None:
+        launch, thread = context.run.launch, context.warp.first_thread + context.lanes()[0]
+        both = coordinates(context.block.index, launch.grid), coordinates(thread, launch.block)
+        option = re.sub(r"[() ]", "", ":".join(both))
+        context.crash(
+            "reached a breakpoint, but a debugger cannot stop inside a kernel. Take it out, and "
+            f"see each line that this thread runs with `warpgrade run --trace {option} PROGRAM`"
+        )
+
+    out.run_in_python(action)
     out.end_block()
 
 

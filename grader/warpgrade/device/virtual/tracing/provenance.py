@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.tracing import non_finite
-from warpgrade.device.virtual.tracing.history import Element, is_shared
+from warpgrade.device.virtual.tracing.history import Element
 from warpgrade.device.virtual.tracing.non_finite import Birth
 from warpgrade.device.virtual.tracing.replays import (
     END,
@@ -22,7 +23,14 @@ from warpgrade.device.virtual.tracing.stores import FollowedStore, describe_birt
 from warpgrade.device.virtual.tracing.visits import trace_of
 from warpgrade.protocol.commands import Copy, Fill, Span
 from warpgrade.protocol.control import FindOrigin
-from warpgrade.protocol.tracing import HostElement, HostWrite, KernelWrite, Provenance, Read
+from warpgrade.protocol.tracing import (
+    HostElement,
+    HostWrite,
+    KernelWrite,
+    LaunchSite,
+    Provenance,
+    Read,
+)
 
 MAX_COPIES_FOLLOWED = 3
 LAST_VISITS = 24
@@ -63,6 +71,8 @@ class _Inquiry:
             other = self._replays.last_write(Span(array.start, array.size), moment)
             if isinstance(other, Store):
                 yield replace(found, neighbour=describe_write(other, other.address))
+            elif launch := self._replays.launch_given(array):
+                yield replace(found, given_to=LaunchSite(kernel_title(launch), launch.origin))
 
     def _bytes_at(self, address: int) -> bytes:
         array, size = self._memory.nearest(address), len(self._request.value)
@@ -94,10 +104,12 @@ class _Inquiry:
             followed = earlier
             writes.append(followed.describe())
             yield replace(found, writes=tuple(writes))
-        reads = writes[-1].reads
-        first = tuple(self._with_original(followed, read) for read in reads.first)
-        writes[-1] = replace(writes[-1], reads=replace(reads, first=first))
-        yield replace(found, writes=tuple(writes))
+        *copies, maker = writes
+        listed = list(maker.reads.listed)
+        for number, read in enumerate(listed):
+            listed[number] = self._with_its_writer(followed, read)
+            maker = replace(maker, reads=replace(maker.reads, listed=tuple(listed)))
+            yield replace(found, writes=(*copies, maker))
 
     def _birth(self, followed: FollowedStore) -> Birth | None:
         request, search = self._request, non_finite.Search(self._replays)
@@ -117,15 +129,13 @@ class _Inquiry:
         write, span = self._last_write(element.span, moment, reader.store.block)
         return FollowedStore.of(self._replays, write, span) if isinstance(write, Store) else None
 
-    def _with_original(self, reader: FollowedStore, read: Read) -> Read:
-        """Name the element that one of shared memory is a copy of, as in a tile."""
-        for position, element in reader.loads():
-            if (element.name, element.value) == (read.element, read.value):
-                is_in_tile = is_shared(element.span.address)
-                writer = self._store_behind(reader, position, element) if is_in_tile else None
-                load = writer.copied_load() if writer else None
-                return replace(read, copy_of=load[1].name) if load else read
-        return read
+    def _with_its_writer(self, reader: FollowedStore, read: Read) -> Read:
+        load = reader.load_of(read)
+        if not (writer := load and self._store_behind(reader, *load)):
+            return read
+        if original := writer.copied_load():
+            return replace(read, copy_of=original[1].name)
+        return replace(read, written_at=writer.history.place(writer.position))
 
 
 def _host_write(write: Transferred) -> HostWrite:

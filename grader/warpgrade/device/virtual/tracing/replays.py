@@ -1,12 +1,13 @@
 """Asks one question of each replay of a recording, and keeps count of the work that takes."""
 
 import contextlib
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from warpgrade.device.virtual.detectors.base import Detector
-from warpgrade.device.virtual.runtime.memory import MemoryRange
+from warpgrade.device.virtual.runtime.memory import Allocation, MemoryRange
 from warpgrade.device.virtual.runtime.run import Gpu, Run
 from warpgrade.device.virtual.runtime.slots import BlockSlot
 from warpgrade.device.virtual.tracing.history import History, is_shared
@@ -83,7 +84,7 @@ class _Question(Detector):
 
     def before_launch(self, launch: Launch) -> None:
         self._next_command()
-        self._is_first_run = True
+        self._replays.launches[self.command], self._is_first_run = launch, True
 
     def before_run(self, run: Run) -> None:
         self._charged = run.instructions_run()
@@ -186,6 +187,8 @@ class Replays:
         """`replay` runs the recording from its start, with one more detector."""
         self.gpu, self._replay = gpu, replay
         self.work = 0
+        self.launches: dict[int, Launch] = {}
+        """Those that have been replayed so far, by their commands' numbers."""
 
     def last_write(
         self, span: Span, until: Moment, block: int | None = None, required_bits: int = 0
@@ -209,6 +212,14 @@ class Replays:
         wanted = [each for each in wanted if len(set(each[0])) > 2]
         self._ask(question := _Downloaded(self, wanted, len(value)))
         return question.found[min(question.found)] if question.found else None
+
+    def launch_given(self, array: Allocation) -> Launch | None:
+        """The last launch replayed so far that has a pointer to the array among its arguments."""
+        for launch in reversed(self.launches.values()):
+            words = struct.iter_unpack("<Q", launch.parameters[: len(launch.parameters) // 8 * 8])
+            if any(0 <= word - array.start < array.size for (word,) in words):
+                return launch
+        return None
 
     def require_work_left(self) -> None:
         if self.work > MAX_WORK:

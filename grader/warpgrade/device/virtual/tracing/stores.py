@@ -1,13 +1,19 @@
 """Describes a store or an operation in a thread's history, with the loads that went into it."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES
 from warpgrade.device.virtual.instructions.table import Opcode
-from warpgrade.device.virtual.tracing.history import Element, History, element_name, is_private
+from warpgrade.device.virtual.tracing.history import (
+    Element,
+    History,
+    element_name,
+    is_private,
+    is_shared,
+)
 from warpgrade.device.virtual.tracing.numbers import is_shuffle, number_text, operand_types
 from warpgrade.device.virtual.tracing.replays import Replays, Store
 from warpgrade.device.virtual.tracing.visits import atomic_operation
@@ -15,6 +21,7 @@ from warpgrade.protocol.commands import Span
 from warpgrade.protocol.tracing import KernelWrite, NonFinite, Read, Reads
 
 FIRST_READS, LAST_READS = 4, 2
+_SEARCHED_LOADS = 128
 
 
 def describe_write(store: Store, address: int) -> KernelWrite:
@@ -76,14 +83,16 @@ class FollowedStore:
             describe_write(self.store, self.span.address),
             place=history.place(position),
             value=value,
-            reads=_reads(history, position, self._behind()),
+            reads=_reads(history, position, self._behind),
             computed_at=history.place(maker.position) if maker and is_computed else None,
         )
 
-    def loads(self) -> Iterator[tuple[int, Element]]:
-        """The elements that went into the value or its address, with their loads' positions."""
-        for position in _inputs(self.history, self._behind()):
-            yield from zip(itertools.repeat(position), self.history.elements(position))
+    def load_of(self, read: Read) -> tuple[int, Element] | None:
+        """The position and the element of one of the reads that `describe` listed."""
+        loads = _inputs(self.history, self._behind)
+        ends = (*loads[:_SEARCHED_LOADS], *loads[_SEARCHED_LOADS:][-_SEARCHED_LOADS:])
+        found = ((at, it) for at in ends for it in self.history.elements(at))
+        return next(((at, it) for at, it in found if Read(it.name, it.value) == read), None)
 
     def copied_load(self) -> tuple[int, Element] | None:
         """The load whose value was stored unchanged, if there is one."""
@@ -94,6 +103,7 @@ class FollowedStore:
         element = elements[source.result * len(elements) // len(step.results)]
         return None if atomic_operation(step) else (source.position, element)
 
+    @functools.cached_property
     def _behind(self) -> list[int]:
         return self.history.behind(self.position, (0, self.argument))
 
@@ -122,16 +132,21 @@ def _inputs(history: History, positions: Iterable[int]) -> list[int]:
 
 
 def _reads(history: History, position: int, behind: Sequence[int]) -> Reads:
-    has_shuffles = any(is_shuffle(history.step(each)) for each in behind)
+    steps = map(history.step, behind)
+    has_other_lanes = any(is_shuffle(it) or it.opcode.startswith("wmma.mma") for it in steps)
     loads = _inputs(history, behind)
-    if is_indirect := not loads and not has_shuffles:
+    if is_indirect := not loads and not has_other_lanes:
         loads = _inputs(history, range(position))[-FIRST_READS:]
     # A value that is loaded again, as in a second pass over a row, is listed once.
     distinct = {(history.address(it), *history.results(it)): it for it in reversed(loads)}
     loads = sorted(distinct.values())
     total = sum(len(history.step(each).results) for each in loads)
-    ends = sorted({*loads[: FIRST_READS + LAST_READS], *loads[-LAST_READS:]})
+    if total > FIRST_READS + LAST_READS:  # Zeros in shared memory are mostly a tile's padding.
+        telling = (
+            it for it in loads if any(history.results(it)) or not is_shared(history.address(it))
+        )
+        loads = list(telling) or loads
+    ends = sorted({*loads[:FIRST_READS], *loads[-LAST_READS:]})
     reads = [Read(it.name, it.value) for each in ends for it in history.elements(each)]
-    first, last = reads[:FIRST_READS], reads[FIRST_READS:][-LAST_READS:]
-    left_out = max(total - len(first) - len(last), 0)
-    return Reads(tuple(first), left_out, tuple(last), has_shuffles, is_indirect)
+    listed = (*reads[:FIRST_READS], *reads[FIRST_READS:][-LAST_READS:])
+    return Reads(listed, max(total - len(listed), 0), has_other_lanes, is_indirect)
