@@ -120,5 +120,7 @@ def test_nvml_knows_the_card():
 @pytest.mark.gpu
 def test_cublas_beats_the_cpu():
     on_card = run_probe(time_matmul, "card", "float32", 4096)
-    assert isinstance(on_card, Rate), f"{on_card}: `warpgrade doctor --benchmark` says what to do"
+    if getattr(on_card, "code", "") == "NoCublas":
+        pytest.skip("needs cuBLAS: `warpgrade doctor --benchmark` says how to get it")
+    assert isinstance(on_card, Rate), on_card
     assert on_card.flops > run_probe(time_matmul, "cpu", "float32", 1024).flops

@@ -163,5 +163,7 @@ def _time(
     return dataclasses.replace(
         tested,
         measured_ratios=tuple(own / other for own, other in times),
-        share_of_peak=share_of_peak(program.spec, run.unseen[0], times[0][0], peaks),
+        share_of_peak=share_of_peak(
+            program.spec, run.unseen[0], times[0][0], peaks, run.ledger.launches
+        ),
     )

@@ -1,4 +1,4 @@
-"""Gives the local sandbox's card jobs the forwarded driver, with all of their confinement.
+"""Gives card jobs the forwarded driver. Those in the local sandbox keep all their confinement.
 
 As a script, `forwarding.py FOLDER ARGUMENT...` is the `warpgrade` command with that card.
 """
@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from warpgrade.sandbox.environment import library_folders
-from warpgrade.sandbox.local import LocalSandbox
+from warpgrade.sandbox.local import LocalSandbox, NoSandbox
 
-_START = LocalSandbox.start
+_STARTS = {kind: kind.start for kind in (LocalSandbox, NoSandbox)}
 
 
 def write_card(folder, **traits):
@@ -34,9 +34,11 @@ class ForwardCard:
 
     def install(self):
         def start(sandbox, job):
-            return _START(sandbox, replace(job, module="the_card") if job.gpu else job)
+            job = replace(job, module="the_card") if job.gpu else job
+            return _STARTS[type(sandbox)](sandbox, job)
 
-        self._patch.setattr(LocalSandbox, "start", start)
+        for kind in _STARTS:
+            self._patch.setattr(kind, "start", start)
         self._patch.setattr(sys, "path", [*sys.path, str(self._folder)])
         self.forget_library()
 

@@ -1,3 +1,4 @@
+import mmap
 import struct
 
 import numpy as np
@@ -21,6 +22,14 @@ def test_with_no_card_opening_gives_the_reason_and_the_remedy(open_device, monke
     with pytest.raises(DeviceError, match=r"No CUDA card works here: .+--device virtual") as caught:
         open_device(choose("local"))
     assert caught.value.code == "CUDA_ERROR_NO_DEVICE"
+
+
+def test_managed_allocations_have_pages_of_their_own(card):
+    addresses = sorted(card.run(cmd.Allocate(16, managed=True)) for _ in range(3))
+    assert [address % mmap.PAGESIZE for address in addresses] == [0, 0, 0]
+    assert min(np.diff(addresses)) >= 2 * mmap.PAGESIZE
+    for address in addresses:
+        card.run(cmd.Free(address))
 
 
 def test_memory_starts_poisoned_and_holds_what_is_put_in_it(card):

@@ -33,6 +33,14 @@ def compiled(source, debug=False):
     return bytes(text).rstrip(b"\0")
 
 
+@functools.cache
+def card_bench():
+    """A bench on the real card, for a test that is marked `gpu`."""
+    from warpgrade.device.cuda.backend import CudaBackend
+
+    return Bench(CudaBackend())
+
+
 def marked_lines(source):
     return {number for number, line in enumerate(source.splitlines(), 1) if "// here" in line}
 
@@ -45,8 +53,8 @@ class Buffer:
 
 
 class Bench:
-    def __init__(self, **settings):
-        self.backend = VirtualBackend()
+    def __init__(self, backend=None, **settings):
+        self.backend = backend or VirtualBackend()
         self.backend.configure(Configure(**settings))
         self.execute = self.backend.execute
         self.findings = self.backend.take_findings
@@ -70,7 +78,7 @@ class Bench:
 
     def load(self, source):
         if isinstance(source, str):
-            source = source.encode() if source.startswith(HEADER) else compiled(source)
+            source = source.encode() if source.startswith(".version") else compiled(source)
         return self.execute(cmd.LoadModule(source, student_files={"/kernel.cu": "kernel.cu"}))
 
     def launch(self, source, grid, block, *arguments, **options):

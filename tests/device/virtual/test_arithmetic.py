@@ -9,8 +9,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tests.device.virtual.bench import HEADER, Bench
+from tests.device.virtual.bench import HEADER, Bench, card_bench
 from warpgrade.device.virtual.instructions import table
+from warpgrade.protocol.commands import DeviceError
 
 LANES = 1024
 INTEGERS = ["s16", "u16", "s32", "u32", "s64", "u64"]
@@ -98,7 +99,7 @@ def samples(kinds, rng):
     return columns
 
 
-def evaluate(opcode, result, kinds, columns):
+def evaluate(opcode, result, kinds, columns, bench=None):
     def register(index, kind):
         size = max(width(kind), 16)
         return f".reg .b{size} v{index}; .reg .pred p{index};", size
@@ -115,7 +116,9 @@ def evaluate(opcode, result, kinds, columns):
         .reg .b64 at, base; .reg .b32 t;
         ld.param.u64 base, [table]; mov.u32 t, %tid.x; mad.wide.u32 at, t, 8, base;
         {" ".join(lines)} st.global.b{register(0, result)[1]} [at], v0; ret; }}"""
-    bench = Bench()
+    if bench and "bf16" in opcode:  # The assembler has most of these only from sm_90 on.
+        source = source.replace("sm_80", "sm_90")
+    bench = bench or Bench()
     values = bench.put(np.array([[0] * LANES, *columns], np.uint64))
     bench.launch(source, 1, LANES, values)
     return [int(bits) % 2 ** width(result) for bits in bench.get(values)[0]]
@@ -406,6 +409,30 @@ def test_exact(opcode, result, kinds, model):
         else:
             assert got == int(expected) % 2 ** width(result), arguments
     assert compared > LANES // 8
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("part", range(8))
+def test_a_card_gives_the_same_bits(part):
+    """Wherever PTX defines the result. It leaves a NaN's payload open."""
+    differences, refused = {}, []
+    for opcode, result, kinds, model in CASES[part::8]:
+        columns = samples(kinds, np.random.default_rng(zlib.crc32(opcode.encode())))
+        try:
+            both = [evaluate(opcode, result, kinds, columns, it) for it in (None, card_bench())]
+        except DeviceError as error:
+            assert error.code == "CUDA_ERROR_INVALID_PTX"
+            refused.append(opcode)
+            continue
+        for ours, theirs, *row in zip(*both, *columns, strict=True):
+            values = [repr(number(bits, result)) for bits in (ours, theirs)]
+            if values[0] != values[1]:
+                arguments = [number(bits, kind) for bits, kind in zip(row, kinds, strict=True)]
+                if model(*arguments) is not None:
+                    differences.setdefault(opcode, f"{opcode} {arguments}: {values}")
+    assert not differences, "\n".join(differences.values())
+    # The assembler refuses a modifier that changes nothing, and lop3's table in a register.
+    assert all(opcode.startswith(("cvt", "lop3")) or "bf16" in opcode for opcode in refused)
 
 
 @pytest.mark.parametrize("name", APPROXIMATE)

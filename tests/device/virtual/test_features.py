@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from tests.device.virtual.bench import Bench
+from tests.device.virtual.bench import Bench, card_bench
 from warpgrade.protocol.commands import DeviceError
 
 LANE = np.arange(32)
 
 
-@pytest.fixture
-def bench():
-    bench = Bench()
+@pytest.fixture(params=["virtual", pytest.param("card", marks=pytest.mark.gpu)])
+def bench(request):
+    bench = Bench() if request.param == "virtual" else card_bench()
     yield bench
     assert bench.findings() == []
 

@@ -87,8 +87,8 @@ class CudaBackend:
         match command:
             case cmd.Describe():
                 return self._card.describe()
-            case cmd.Allocate(size=size):
-                return self._memory.allocate(size)
+            case cmd.Allocate(size=size, managed=managed):
+                return self._memory.allocate(size, managed=managed)
             case cmd.Free(address=address):
                 self._memory.free(address)
             case cmd.Upload(address=address, data=data):

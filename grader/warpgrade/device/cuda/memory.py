@@ -1,6 +1,7 @@
 """The program's memory on the card. No copy or fill may leave the allocation it starts in."""
 
 import bisect
+import mmap
 import weakref
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +27,8 @@ class Memory:
         self._card = card
         self._starts: list[int] = []
         self._sizes: dict[int, int] = {}
-        self._allocations: set[int] = set()
+        self._allocations: dict[int, int] = {}
+        """For each allocation's address, the one that the driver gave."""
         self._copies_to_free: list[int] = []
         self._raw_sizes: dict[int, int] = {}
 
@@ -35,11 +37,14 @@ class Memory:
         """The bytes of all allocations and of their saved copies."""
         return sum(self._raw_sizes.values())
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, *, managed: bool = False) -> int:
         if size <= 0:
             raise invalid_value(f"cannot allocate {size:,} bytes")
-        address = self._allocate_raw(size)
-        self._allocations.add(address)
+        # The host maps managed memory at the same address, in whole pages and with one to guard
+        # them, so that pointers which are stored in it hold on both sides.
+        raw = self._allocate_raw(size + 3 * mmap.PAGESIZE * managed)
+        address = raw + -raw % mmap.PAGESIZE * managed
+        self._allocations[address] = raw
         self.register(cmd.Span(address, size))
         # The card may hand back memory that held an earlier answer.
         self.poison(address, size)
@@ -48,9 +53,8 @@ class Memory:
     def free(self, address: int) -> None:
         if address not in self._allocations:
             raise invalid_value(f"{address:#x} is not the start of a live allocation")
-        self._allocations.remove(address)
         self.unregister(address)
-        self._free_raw(address)
+        self._free_raw(self._allocations.pop(address))
 
     def register(self, span: cmd.Span) -> None:
         bisect.insort(self._starts, span.address)
