@@ -186,8 +186,8 @@ SOUND = {
 }
 
 
-def findings_of(*bodies, **options):
-    bench = Bench(instruction_budget=2_000_000)
+def findings_of(*bodies, order=None, **options):
+    bench = Bench(instruction_budget=2_000_000, order=order)
     arrays = bench.zeros(128), bench.zeros(2), bench.empty(128)
     try:
         for body in bodies:

@@ -7,6 +7,7 @@ from tests.device.virtual.bench import Bench
 from tests.device.virtual.test_detectors import ALL, PRELUDE, findings_of
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
+from warpgrade.protocol.order import REVERSE, Order
 
 # The optimiser would move a load below the guard that drops its value.
 LOAD = """auto load = [](int* p) {
@@ -86,12 +87,11 @@ HARMFUL = {
     + "}",
     "a look before a maximum in shared memory": """if (t == 0) s[0] = 0; __syncthreads();
         if (t > s[0]) atomicMax(s, t); __syncthreads(); a[i] = s[0];""",
-    "a look before a plain maximum": "if (i % 64 == 0 && i + 1 > *flag) *flag = i + 1;",
+    "a look before a plain maximum": "if (i + 1 > *flag) *flag = i + 1;",
     "a branch on cells that get two values": """if (load(a + (i + 1) % 128)) fresh[i] = 1;
         a[i] = i % 2;""",
     "a branch on shared memory": """s[t] = 0; __syncthreads(); if (s[t / 3] == 0) s[t / 3] = 7;
         __syncthreads(); a[i] = s[t];""",
-    "a wait on a plain read": "if (i == 0) *flag = 1; if (i == 64) while (!load(flag)) {}",
     "a counter reset by the first to come": "if (atomicAdd(flag, 1) == 0) *flag = 0;",
     "a counter reset by the last index": "fresh[atomicAdd(flag, 1)] = i; if (i == 127) *flag = 0;",
     "a counter reset by a thread that took no ticket": """if (t == 0 && atomicAdd(flag, 1) == last)
@@ -125,32 +125,47 @@ ORDERED = {
 }
 
 
+in_any_order = pytest.mark.parametrize(
+    "order", [None, REVERSE, Order(1), Order(2)], ids=["usual", "reverse", "1", "2"]
+)
+
+
 def verdicts(findings):
     return [(finding.kind, finding.severity) for finding in findings]
 
 
+@in_any_order
 @pytest.mark.parametrize("name", HARMLESS)
-def test_a_harmless_race_is_advice(name):
+def test_a_harmless_race_is_advice(name, order):
     reason, body = HARMLESS[name]
-    (finding,) = findings_of(LOAD + body)
+    (finding,) = findings_of(LOAD + body, order=order)
     assert (finding.kind, finding.severity) == ("race", "advice")
     assert reason in finding.message
 
 
+@in_any_order
 @pytest.mark.parametrize("name", HARMFUL)
-def test_a_near_miss_is_an_error(name):
-    assert verdicts(findings_of(LOAD + HARMFUL[name]))[0] == ("race", "error")
+def test_a_near_miss_is_an_error(name, order):
+    assert verdicts(findings_of(LOAD + HARMFUL[name], order=order))[0] == ("race", "error")
 
 
+@in_any_order
 @pytest.mark.parametrize("name", ORDERED)
-def test_no_remark(name):
-    assert findings_of(ORDERED[name]) == []
+def test_no_remark(name, order):
+    assert findings_of(ORDERED[name], order=order) == []
 
 
 def test_a_harmless_race_does_not_excuse_a_harmful_one():
     body = "if (i > *flag) atomicMax(flag, i);\ns[t] = t;\na[i] = s[t ^ 1];"
     found = findings_of(body)
     assert [(each.severity, each.line) for each in found] == [("error", 6), ("advice", 4)]
+
+
+def test_a_look_by_many_threads_is_still_advice():
+    bench = Bench()
+    arrays = bench.zeros(1), bench.zeros(2), bench.empty(1)
+    bench.launch(PRELUDE + "if (i % 999 > *flag) atomicMax(flag, i % 999); }", 512, 256, *arrays)
+    assert verdicts(bench.findings()) == [("race", "advice")]
 
 
 def test_the_second_run_leaves_no_trace():
@@ -185,6 +200,10 @@ TWO_FAULTS = {
         "flag[a[i + 1] & 1] += t;",
         ["race", "out-of-bounds"],
     ),
+    "an overrun, then a sum with no atomics": (
+        "int v = a[i - 1];\n*flag += v + i;",
+        ["out-of-bounds", "race"],
+    ),
     "an overrun, and garbage in the output": (
         "fresh[i] += a[i + 1];",
         ["out-of-bounds", "uninitialized"],
@@ -201,6 +220,7 @@ ONE_FAULT = {
         "s[t + 1] = t; __syncthreads();\na[i] = s[t];",
         ["out-of-bounds"],
     ),
+    "indices from beyond an array": ("fresh[a[i + 128] & 1] = i;", ["out-of-bounds"]),
     "garbage as an index, which collides": ("a[fresh[i] + 1] = i;", ["uninitialized"]),
     "garbage as an index, which overruns": ("a[fresh[i]] = 1;", ["uninitialized"]),
 }

@@ -71,7 +71,7 @@ class Uninitialized(Detector):
     def __init__(self, gpu: Gpu) -> None:
         super().__init__(gpu)
         self._origins: dict[int, _Origin] = {}
-        self._numbers: dict[tuple[Place | None, str, str], int] = {}
+        self._numbers: dict[tuple[Place | None, str, str, ArrayKeys], int] = {}
 
     def event_handlers(self) -> Mapping[state.Event, EventHandler]:
         return {
@@ -183,7 +183,7 @@ class Uninitialized(Detector):
         return self._number(origin)
 
     def _number(self, origin: _Origin, variable: str = "") -> int:
-        key = origin.place, origin.kernel, variable
+        key = origin.place, origin.kernel, variable, origin.arrays
         number = self._numbers.setdefault(key, _NUMBERS[len(self._numbers) % len(_NUMBERS)])
         self._origins[number] = origin
         return number

@@ -54,6 +54,11 @@ class Paths:
         """The steps that take its results, or values computed from them in registers."""
         return _walk([source], self._users, lambda step: step.access or until(step))
 
+    def values_from(self, source: Step) -> set[Row]:
+        """Its results, and the registers that are computed from them."""
+        computing = (step for step in self.uses(source) if not step.access)
+        return {row for step in (source, *computing) for row in step.results}
+
     def is_branch(self, step: Step) -> bool:
         return step in self._branches
 

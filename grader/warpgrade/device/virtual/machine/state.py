@@ -149,7 +149,7 @@ class Machine(ctypes.Structure):
         *_fields(c_uint32, "checking counting tracing launch watch released"),
         *_fields(c_uint32, "entry local_bytes stack_bytes taint_bytes"),
         ("contests", c_uint64),  # the address of the table of racing reads, once there is one
-        ("contests_lost", c_uint32),  # whether that table has overflowed
+        ("contest_count", c_uint32),  # of the entries in that table
         ("followed_site", c_uint32),  # in a second run, 1 more than the site of the racing reads
         ("trusted", c_uint32),  # whether the kernel is one of `Symbols.trusted`
         ("grid", c_uint32 * 3),

@@ -26,9 +26,10 @@ class Clues:
     """What a detector knows that helps to tell a cause from a symptom."""
 
     arrays: ArrayKeys = frozenset()
-    is_shared: bool = False
     cause: object = None
     """If set, findings with the same one are merged."""
+    is_astray: bool = False
+    """Whether its address comes from a load that has been out of bounds."""
     misdirects: bool = False
     """Whether garbage has been used as an index, so that later accesses may go anywhere."""
 
@@ -146,15 +147,14 @@ class FindingLog:
         kept: list[_Entry] = []
         for entry in errors:
             kind, clues = entry.finding.kind, entry.clues
-            before = {each.finding.kind for each in kept}
-            is_astray = "barrier-divergence" in before or any(it.clues.misdirects for it in kept)
+            is_astray = clues.is_astray or any(it.clues.misdirects for it in kept)
             if kind == "uninitialized":  # A racing read may come before its write.
                 is_symptom = self.explains_unwritten(clues.arrays)
             elif kind == "race":  # A thread that lacks a guard may stray into another's element.
-                is_astray |= not (clues.is_shared or before.isdisjoint(_BAD_ACCESS))
                 is_symptom = diverges or is_astray or not clues.arrays.isdisjoint(self._overrun)
             else:
-                is_symptom = kind in _BAD_ACCESS and is_astray
+                has_diverged = any(it.finding.kind == "barrier-divergence" for it in kept)
+                is_symptom = kind in _BAD_ACCESS and (is_astray or has_diverged)
             if not is_symptom:
                 kept.append(entry)
         self._harmed = self._harmed.union(*(entry.clues.arrays for entry in kept))

@@ -7,10 +7,12 @@ or set into one of CuPy's templates. So lines are matched by their text, as a di
 import ast
 import difflib
 import functools
+import itertools
 import json
 import re
 import sys
 import tokenize
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from types import ModuleType
 
 from warpgrade.findings import Place
 from warpgrade.languages.cupy import CUPY
+from warpgrade.protocol.library_mark import LIBRARY_MARK
 from warpgrade.runner.student import StudentCode
 
 Origin = tuple[str, int]
@@ -27,6 +30,8 @@ _PLACEHOLDER = "{}"
 """Stands for a field of an f-string."""
 _GENERATED = "<generated>"
 _FIELD = re.compile(r"\$?\{\w*\}|\$\w+|%(?:\(\w+\))?[sdif]\b")
+_ROUTINE_MODULE = re.compile(r"cupyx\.(?:scipy|signal)\.|cupy\._(?!core|util|functional)")
+"""Leaves out the modules that compile a student's own function, as `fuse` and `vectorize` do."""
 _MIN_MATCHED_CHARACTERS = 4
 _MIN_MATCHED_SHARE = 0.5
 # Where a ReductionKernel's template quotes each of the student's expressions, and where it runs.
@@ -124,6 +129,10 @@ def _line_numbers(node: ast.expr, text: str, physical: list[str]) -> tuple[int, 
 
 
 def with_line_directives(source: str, literals: Sequence[Literal]) -> str:
+    if _is_in_routine():
+        source += f"\n__device__ char {LIBRARY_MARK};\n"
+        # A student's whole kernel would match one of CuPy's by lines such as `__syncthreads();`.
+        literals = [each for each in literals if "__global__" not in "".join(each.lines)]
     lines = source.split("\n")
     origins = _find_origins(lines, literals) | dict(_find_reduction_origins(lines, literals))
     if not origins:
@@ -142,6 +151,14 @@ def with_line_directives(source: str, literals: Sequence[Literal]) -> str:
         for token in re.findall(r"/\*|\*/", line if in_comment else line.partition("//")[0]):
             in_comment = token == "/*"
     return "\n".join(marked)
+
+
+def _is_in_routine() -> bool:
+    """Whether one of CuPy's routines has asked for this source, and not the program itself."""
+    frames = traceback.walk_stack(sys._getframe())
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in frames)
+    ours = itertools.takewhile(lambda name: name.startswith(("warpgrade.", "cupy")), modules)
+    return any(map(_ROUTINE_MODULE.match, ours))
 
 
 def _normalise(line: str) -> str:

@@ -128,15 +128,19 @@ def _handle_conflict(
     with when(~is_known.value & (frame.instruction.tally.reported == 0)):
         address = region.start + machine.offsets[thread_of(new) % WARP]
         is_known.value = frame.call_host(Event.CONFLICT, address, cell, old, new) != 0
-    with when(is_known.value):
+        with when(is_known.value):
+            contests.note_pair(frame, old, new)
+    with when(is_known.value & contests.has_room(machine)):
         contests.note_contest(frame, region, cell, old, new)
+    with when(is_known.value & ~contests.has_room(machine)):
+        frame.instruction.tally.reported = 1
 
 
 def _report_if_conflicting(
     frame: Frame, region: Struct, cell: Array, old: Value, new: Value, meet: Value
 ) -> None:
     with when(meet & kinds_conflict(old, new, between_blocks=True), rarely=True):
-        is_wanted = (frame.instruction.tally.reported == 0) | (frame.machine.contests != 0)
+        is_wanted = (frame.instruction.tally.reported == 0) | contests.has_room(frame.machine)
         with when(is_wanted & (kinds_conflict(old, new) | ~_is_in_block(frame, region, old))):
             frame.call(_handle_conflict, region.address, cell.address, old, new)
 

@@ -28,7 +28,10 @@ from warpgrade.device.virtual.machine.frame import Frame, subroutine
 from warpgrade.device.virtual.machine.state import WARP, Event, Machine, Region, Space
 
 _ENTRY_BITS, _ENTRY_BYTES, _MAX_PROBES = 22, 16, 256
+MAX_CONTESTS = 2 ** (_ENTRY_BITS - 1)
+"""With this many entries the table counts as full, and no race of the launch is excused."""
 TABLE_BYTES = (2**_ENTRY_BITS + _MAX_PROBES) * _ENTRY_BYTES
+_MAX_NAMED_READERS = 2**16
 _MANY = 2**64 - 1
 _MIXER = 0x9E3779B97F4A7C15
 
@@ -37,7 +40,7 @@ class _Note(IntEnum):
     PAIR = 1  # two sites that race
     WRITE = 2  # a word whose writes race with the site's reads
     READ = 3  # one thread's read, which came after the write
-    READS = 4  # a word's reads, some of which came before the write; the value names the writer
+    READS = 4  # a word's reads, but for those of the writer that the value names
 
 
 def _key(note: _Note, *parts: Operand) -> Value:
@@ -68,9 +71,10 @@ def _add_contest(address: Value, key: Value, value: Value) -> None:
     machine = Struct(Machine, address)
     for entry in _probe(machine, key):
         entry[1] = select((entry[0] == 0) | (entry[1] == value), value, _MANY)
+        machine.contest_count += (entry[0] == 0).to(U32)
         entry[0] = key
         return_()
-    machine.contests_lost = 1
+    machine.contest_count = MAX_CONTESTS
 
 
 def _pair(old: Value, new: Value) -> Value:
@@ -94,6 +98,15 @@ def is_contested(frame: Frame, old: Value, new: Value) -> Value:
     return _look_up_contest(frame.machine.address, _pair(old, new)) != 0
 
 
+def note_pair(frame: Frame, old: Value, new: Value) -> None:
+    _add_contest(frame.machine.address, _pair(old, new), 1)
+
+
+def has_room(machine: Struct) -> Value:
+    room: Value = (machine.contests != 0) & (machine.contest_count < MAX_CONTESTS)
+    return room
+
+
 def note_contest(frame: Frame, region: Struct, cell: Value, old: Value, new: Value) -> None:
     """Emit the notes for a read and a write that race."""
     warp, machine = frame.warp, frame.machine.address
@@ -106,12 +119,14 @@ def note_contest(frame: Frame, region: Struct, cell: Value, old: Value, new: Val
         select(in_block, select(in_warp, of_warp, of_block), of_grid),
         _identity(frame, new),
     )
-    _add_contest(machine, _pair(old, new), 1)
     _add_contest(machine, _key(_Note.WRITE, word, site, write & BYTE_BITS, epoch), 1)
-    with when(is_read(new)):
+    # Naming each reader is exact, but a word that the whole grid reads would fill the table.
+    names_reader = is_read(new) & (frame.machine.contest_count < _MAX_NAMED_READERS)
+    with when(names_reader):
         _add_contest(machine, _key(_Note.READ, word, site, own, of_warp), 1)
-    with when(~is_read(new)):
-        _add_contest(machine, _key(_Note.READS, word, site, read & BYTE_BITS, epoch), own)
+    with when(~names_reader):
+        writer = select(is_read(new), _MANY, own)
+        _add_contest(machine, _key(_Note.READS, word, site, read & BYTE_BITS, epoch), writer)
 
 
 @subroutine(3)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler, Rerun
-from warpgrade.device.virtual.detectors.damage import array_keys, note_damage
+from warpgrade.device.virtual.detectors.damage import array_keys, follows_bad_load, note_damage
 from warpgrade.device.virtual.detectors.races.contests import TABLE_BYTES
 from warpgrade.device.virtual.detectors.races.fences import Fences, SyncPoint
 from warpgrade.device.virtual.detectors.races.handovers import Handovers
@@ -57,10 +57,10 @@ class Races(Detector):
         self._fences = Fences(run)
         self._sites: dict[int, list[Step]] = {}
         self._suspects: list[_Suspect] = []
-        self._fenced_sites: set[tuple[int, bool]] = set()
+        self._ordered_pairs: set[tuple[int, int, bool]] = set()
         self._is_advised = False
         self._contests: Bytes | None = None
-        machine.contests = machine.contests_lost = 0
+        machine.contests = machine.contest_count = 0
         # Reads of an allocation that the launch cannot write need no check.
         watched = _allocations(run, run.program.written_pointers)
         machine.watch = 0 if watched is None else machine.launch
@@ -146,8 +146,9 @@ class Races(Detector):
         )
         repair = repair_for(race)
         finding = _finding(race, block, f"{description} {repair.text}")
-        steps = (side.steps[0] for side in race.sides)
-        run.log.add(finding, Clues(array_keys(race.address, *steps), race.is_shared, repair.cause))
+        steps = [*race.earlier.steps, *race.later.steps]
+        is_astray = follows_bad_load(run, self._handovers.paths, steps)
+        run.log.add(finding, Clues(array_keys(race.address, *steps), repair.cause, is_astray))
         read = min(race.sides, key=lambda side: side.kind)
         if read.kind > AccessKind.VOLATILE_READ or any(map(self._handovers.spins, read.steps)):
             return False
@@ -159,15 +160,16 @@ class Races(Detector):
     def _advise_on_fence(self, race: Race, block: int, now: SyncPoint) -> None:
         """A lock or a flag has ordered two accesses. See that a fence follows where it is taken."""
         run, old, across_grid = race.context.run, race.earlier.record, not race.same_block
-        if self._is_advised or _is_within_library(race):
+        pair = old.site, race.later.record.site, across_grid
+        if self._is_advised or pair in self._ordered_pairs or _is_within_library(race):
             return
+        self._ordered_pairs.add(pair)
         taker = self._fences.unfenced_taker(old.time, old.thread, block, now)
         side = race.later
         # In another order the earlier thread would have taken the lock second.
-        if not taker and (old.site, across_grid) not in self._fenced_sites:
+        if not taker:
             side = race.earlier
             taker = self._handovers.lock_held_at(side.steps, unfenced_for_grid=across_grid)
-            self._fenced_sites.add((old.site, across_grid))
         if not (taker and taker.place and side.line) or (taker.access and taker.access.acquires):
             return
         self._is_advised = True

@@ -24,8 +24,7 @@ class Handovers:
         """Whether it reads a flag or a ticket, to branch on it or to tell the rest of its block."""
         if not (step.access and AccessKind.READ < step.access.kind <= AccessKind.ATOMIC):
             return False
-        uses = self.paths.uses(step)
-        values = {*step.results, *(row for use in uses if not use.access for row in use.results)}
+        uses, values = self.paths.uses(step), self.paths.values_from(step)
         return any(
             self.paths.is_branch(use) or use.mixes_lanes or _shares(use, values) for use in uses
         )

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterator
 from enum import Enum
 
 from warpgrade.device.virtual.detectors.base import EventHandler, Rerun
+from warpgrade.device.virtual.detectors.races.contests import MAX_CONTESTS
 from warpgrade.device.virtual.detectors.races.fences import Fences
 from warpgrade.device.virtual.ir.paths import Paths
 from warpgrade.device.virtual.ir.steps import Step, TaintRule
@@ -26,7 +27,7 @@ _SAVED_BYTES, _SAVED_BYTES_A_THREAD = 2**22, 2**10
 """Memory is saved before a launch only if it fits one of these, so that saving is never slow."""
 _ORDERINGS = {"lt", "le", "gt", "ge", "lo", "ls", "hi", "hs", "ltu", "leu", "gtu", "geu"}
 
-Contents = dict[Allocation, tuple[Bytes, Bytes]]
+Contents = dict[Allocation, tuple[Bytes, Bytes | int]]
 
 
 class Excuse(Enum):
@@ -53,7 +54,10 @@ class _Harmful(Exception):
 
 
 def _contents(allocations: Collection[Allocation]) -> Contents:
-    return {each: (each.data.copy(), each.taint.copy()) for each in allocations}
+    return {
+        each: (each.data.copy(), each.taint.copy() if each.region.dirty else 0)
+        for each in allocations
+    }
 
 
 def _restore(contents: Contents) -> None:
@@ -85,9 +89,8 @@ class Review:
     def excuse(self, site: int, paths: Paths, rerun: Rerun) -> Excuse | None:
         run, machine = self._run, self._run.machine
         written = [it for it in run.memory.live.values() if it.region.watched == machine.launch]
-        if machine.contests_lost or any(
-            it in self._read and it not in self._before for it in written
-        ):
+        is_unsaved = any(it in self._read and it not in self._before for it in written)
+        if is_unsaved or machine.contest_count >= MAX_CONTESTS:
             return None
         after, end = _contents(written), machine.time
         again = copy.copy(run)
