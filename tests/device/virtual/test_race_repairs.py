@@ -19,6 +19,10 @@ ERRORS = {
     "combined writes": ("combine their values", "«*flag = i|atomicAdd(flag, i)»;"),
     "an update": (ONE_ELEMENT, "«a[t % 4] += 1|atomicAdd(a + t % 4, 1)»;"),
     "an update in shared memory": (ONE_ELEMENT, FILLED + "«s[0] += t|atomicAdd(s, t)»;" + SUMMED),
+    "a sum into the first element": (
+        ONE_ELEMENT,
+        FILLED + "if (t) «s[0] += s[t]|atomicAdd(s, s[t])»;" + SUMMED,
+    ),
     "a stencil in place": ("store into a second array", "«a|fresh»[i] = a[i ^ 1] + 1;"),
     "a stencil in place, on two lines": (
         r"between lines 4 and 5, so that all have read first.*second array",
@@ -111,6 +115,20 @@ ERRORS = {
         "not the same one",
         """int* lock = flag + «blockIdx.x|0»; while (atomicCAS(lock, 0, 1)) {} __threadfence();
         a[0] += 1; __threadfence(); atomicExch(lock, 0);""",
+    ),
+    "a block's lock that is released early": (
+        r"Line 7 can signal before the rest of its block.*__syncthreads\(\) after line 6",
+        """if (t == 0) { while (atomicCAS(flag, 0, 1)) {} __threadfence(); }
+        __syncthreads();
+        a[t] += 1; «|__syncthreads();»
+        if (t == 0) { __threadfence(); atomicExch(flag, 0); }""",
+    ),
+    "an update by all under a block's lock": (
+        ONE_ELEMENT,
+        """if (t == 0) { while (atomicCAS(flag, 0, 1)) {} __threadfence(); }
+        __syncthreads();
+        «a[0] += 1|atomicAdd(a, 1)»;
+        __syncthreads(); if (t == 0) { __threadfence(); atomicExch(flag, 0); }""",
     ),
     "an access outside the lock": (
         "Line 6 runs without the lock that line 4 takes",

@@ -168,6 +168,13 @@ def test_a_look_by_many_threads_is_still_advice():
     assert verdicts(bench.findings()) == [("race", "advice")]
 
 
+def test_a_race_in_an_array_too_large_to_save_stays_an_error():
+    bench = Bench()
+    arrays = bench.zeros(2**21), bench.zeros(2), bench.empty(1)
+    bench.launch(PRELUDE + "if (i > *a) atomicMax(a, i); }", 2, 64, *arrays)
+    assert verdicts(bench.findings()) == [("race", "error")]
+
+
 def test_the_second_run_leaves_no_trace():
     def outcome(checks):
         bench = Bench(checks=checks, counters=True)

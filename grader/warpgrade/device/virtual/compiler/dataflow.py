@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from warpgrade.device.ptx.syntax import Register
-from warpgrade.device.virtual.ir.paths import reachable as reachable
+from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.roots import address_roots
 from warpgrade.device.virtual.ir.steps import (
     BasicBlock,

@@ -135,7 +135,12 @@ def _faulty_lock(race: Race) -> Repair | None:
         )
     ahead = handovers.paths.after(race.earlier.steps, handovers.releases_lock)
     release = next(filter(handovers.releases_lock, ahead), None)
-    if release and release not in _before_a_fence(race):
+    is_fenced = release and release not in _before_a_fence(race)
+    # One thread may take a lock for its whole block, whose threads then need barriers as well.
+    is_own = lock in handovers.paths.before(race.earlier.steps, lambda step: step.is_barrier)
+    if not is_own and (race.same_block or is_fenced):
+        return None
+    if is_fenced:
         return Repair(
             "Each thread holds a lock, but not the same one. Choose the lock by the element that "
             "it guards."
@@ -260,7 +265,7 @@ def _within_a_line(race: Race) -> str:
         return f"{update} If each reads what a neighbour writes, {split}."
     return (
         "The read and the write are in the same step, so a barrier after it does not order them. "
-        f"In a reduction, {guard}, or use a shuffle within a warp. Otherwise {split}."
+        f"{update} In a reduction, {guard}, or use a shuffle within a warp. Otherwise {split}."
     )
 
 

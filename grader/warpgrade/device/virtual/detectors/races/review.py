@@ -8,6 +8,7 @@ import contextlib
 import copy
 import ctypes
 import dataclasses
+import itertools
 import math
 from collections.abc import Collection, Iterator
 from enum import Enum
@@ -23,8 +24,8 @@ from warpgrade.device.virtual.runtime.memory import Allocation, Bytes
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.protocol.commands import DeviceError
 
-_SAVED_BYTES, _SAVED_BYTES_A_THREAD = 2**22, 2**10
-"""Memory is saved before a launch only if it fits one of these, so that saving is never slow."""
+_SAVED_BYTES, _SAVED_BYTES_A_THREAD = 2**22, 2**8
+"""The larger of these limits what is saved before a launch, so that saving is never slow."""
 _ORDERINGS = {"lt", "le", "gt", "ge", "lo", "ls", "hi", "hs", "ltu", "leu", "gtu", "geu"}
 
 Contents = dict[Allocation, tuple[Bytes, Bytes | int]]
@@ -76,15 +77,16 @@ def _preserved(*structures: ctypes.Structure | ctypes.Array[Tally]) -> Iterator[
 
 
 class Review:
-    def __init__(self, run: Run, read: Collection[Allocation], watched: Collection[Allocation]):
+    def __init__(
+        self, run: Run, read: Collection[Allocation], watched: Collection[Allocation]
+    ) -> None:
         """Call before the run starts, with the allocations that it may read and may write."""
         self._run, self._read, self._start = run, read, run.machine.time
-        updated = [each for each in watched if each in read]
         threads = math.prod(run.launch.grid) * math.prod(run.launch.block)
-        fits = sum(each.size for each in updated) <= max(
-            _SAVED_BYTES, _SAVED_BYTES_A_THREAD * threads
-        )
-        self._before = _contents(updated if fits else ())
+        limit = max(_SAVED_BYTES, _SAVED_BYTES_A_THREAD * threads)
+        updated = sorted((it for it in watched if it in read), key=lambda it: (it.size, it.start))
+        totals = itertools.accumulate(each.size for each in updated)
+        self._before = _contents(updated[: sum(total <= limit for total in totals)])
 
     def excuse(self, site: int, paths: Paths, rerun: Rerun) -> Excuse | None:
         run, machine = self._run, self._run.machine
