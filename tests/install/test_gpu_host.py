@@ -112,7 +112,7 @@ def test_calibrate_passes_over_the_forwarded_driver(host, tmp_path):
 
 
 def test_the_tests_for_a_card_can_be_collected(host):
-    folders = [f"tests/{name}" for name in ("calibration", "device/cuda", "doctor", "judge")]
+    folders = [f"tests/{name}" for name in ("calibration", "device", "doctor", "judge")]
     pytest_there = replace(host, command=(*host.command[:-1], "pytest"))
     done = pytest_there.run("-n0", "-m", "gpu", *folders)
     assert (done.returncode, " skipped" in done.stdout) == (0, True), done.stdout + done.stderr
