@@ -23,11 +23,16 @@ def trace_rows(trace: Trace, sources: Mapping[str, str]) -> Iterator[TraceRow]:
     """`sources` holds the text of each file by the name that findings give it."""
     lines = {name: split_lines(text) for name, text in sources.items()}
     file = trace.launch.file if trace.launch else ""
+    after_gap, previous = False, None
     for visit in trace.visits:
-        place = visit.place
+        place, after_gap = visit.place, after_gap or visit.follows_gap
         source = "".join(lines.get(place.file, [])[place.line - 1 : place.line])
-        changed, file = place.file if place.file != file else "", place.file
-        yield TraceRow(changed, place.line, display_line(source), visit.actions, visit.follows_gap)
+        # Numba gives the def's line to the work of unpacking an argument, wherever that is done.
+        is_noise = place == previous or source.lstrip().startswith(("def ", "@"))
+        if visit.actions or not is_noise:
+            changed, file = place.file if place.file != file else "", place.file
+            yield TraceRow(changed, place.line, display_line(source), visit.actions, after_gap)
+            after_gap, previous = False, place
 
 
 def render_trace(trace: Trace, sources: Mapping[str, str]) -> Text:

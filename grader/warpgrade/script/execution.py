@@ -257,14 +257,14 @@ def _with_uncalled_blamed(finding: Finding, files: dict[str, str]) -> Finding:
     return blame_uncalled(finding, read_source(path)) if path else finding
 
 
-def _run_compiled(gpu: Forwarder, device: ScriptDevice, command: "CommandLine") -> Fault | None:
+def _run_compiled(gpu: Forwarder, device: ScriptDevice, command: "CommandLine") -> Exception | None:
     from warpgrade.script.compiled import run_compiled
 
     try:
         for kind, place in run_compiled(gpu, command, device.on_card):
             device.excuse(kind, place)
-    except Fault as fault:
-        return fault
+    except (Fault, DeviceError) as error:  # Managed memory may be touched after a card's fault.
+        return error
     return None
 
 

@@ -82,14 +82,11 @@ class Comparison:
         rounding = _ROUNDING_ULPS * float(np.finfo(dtype).eps) if dtype.kind in "fc" else 0
         return np.asarray(np.isclose(got, wanted, max(allowance.rtol, rounding), allowance.atol))
 
-    def most_telling(self) -> Index:
-        """The first wrong NaN or infinity, which has a cause to find, or the first wrong value."""
-        got = self.output.got
-        if got.dtype.kind == "f" and not self.output.mismatch.first_is_unwritten:
-            spoilt = self.wrong & ~self.untouched & ~np.isfinite(got)
-            if spoilt.any():
-                return tuple(map(int, np.unravel_index(spoilt.argmax(), got.shape)))
-        return self.output.mismatch.index
+    def first_non_finite(self) -> Index | None:
+        """Where the first wrong NaN or infinity is that something wrote."""
+        spoilt = self.wrong & ~self.untouched & ~np.isfinite(self.output.got)
+        index = np.unravel_index(spoilt.argmax(), spoilt.shape) if spoilt.any() else None
+        return None if index is None else tuple(map(int, index))
 
     def element(self, index: Sequence[object]) -> str:
         if not index:

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 
 from warpgrade.exercise.spec import Spec
 from warpgrade.judge.explain import wording
-from warpgrade.judge.explain.comparison import Comparison
-from warpgrade.judge.explain.positions import pattern_of_positions
+from warpgrade.judge.explain.comparison import Comparison, Index
+from warpgrade.judge.explain.positions import pattern_of_positions, short_launch
 from warpgrade.judge.explain.values import common_factor, pattern_of_values, small_errors
+from warpgrade.judge.harness.answer import WrongOutput
 from warpgrade.judge.outcomes import Evaluation, Explanation, TestOutcome
 from warpgrade.judge.session.program import Program
+from warpgrade.protocol.tracing import Provenance
 
 MAX_TESTS_SEARCHED = 6
 MAX_SEARCHED_VALUES = 2**22
@@ -53,13 +55,13 @@ def _never_failing() -> Iterator[None]:
 
 def _explain(failed: list[TestOutcome], spec: Spec, program: Program | None) -> Explanation | None:
     outputs = [(it.wrong_output, it.launches) for it in failed if it.wrong_output]
-    compared = [Comparison.of(spec, *each) for each in outputs[:MAX_TESTS_SEARCHED]]
+    # The largest calls show patterns best.
+    later = sorted(outputs[1:], key=lambda each: -_call_bytes(each[0]))[: MAX_TESTS_SEARCHED - 1]
+    compared = [Comparison.of(spec, *each) for each in (*outputs[:1], *later)]
     if not compared:
         return None
-    first, provenance, pattern = compared[0], None, ""
-    index = first.most_telling()
-    with _never_failing():
-        provenance = program.find_origin(first.output, index) if program else None
+    first, pattern = compared[0], ""
+    index, provenance = _trace(first, program)
     if not (provenance and provenance.non_finite):
         with _never_failing(), warnings.catch_warnings(action="ignore"):
             pattern = _pattern(compared)
@@ -68,13 +70,36 @@ def _explain(failed: list[TestOutcome], spec: Spec, program: Program | None) -> 
     return Explanation(finding, provenance.trace if provenance else None, is_unstarted)
 
 
+def _trace(each: Comparison, program: Program | None) -> tuple[Index, Provenance | None]:
+    """Trace the first wrong value. A later NaN or infinity is taken instead if it has a birth."""
+    index, provenance = each.output.mismatch.index, None
+    with _never_failing():
+        provenance = program.find_origin(each.output, index) if program else None
+        later = each.first_non_finite()
+        if program and provenance and not provenance.non_finite and later and later != index:
+            other = program.find_origin(each.output, later)
+            if other and other.non_finite:
+                return later, other
+    return index, provenance
+
+
 def _pattern(compared: list[Comparison]) -> str:
-    """The first test may be too small to show one, so a later test's will do."""
+    """The pattern of the first failed test, or else of the largest."""
     searched = [it for it in compared if it.wrong.size <= MAX_SEARCHED_VALUES]
-    searched = [it for it in searched if not it.output.is_presumed]
-    for each in searched:
-        if pattern := pattern_of_values(each) or pattern_of_positions(each):
+    if not (searched := [it for it in searched if not it.output.is_presumed]):
+        return ""
+    first, largest = searched[0], max(searched, key=lambda each: _call_bytes(each.output))
+    # A few wrong elements lie in some pattern by chance, so a larger test must bear it out.
+    is_placed = short_launch(first) or pattern_of_positions(largest)
+    searches = [(pattern_of_values, first), (pattern_of_values, largest)]
+    searches += [(pattern_of_positions, each) for each in (first, largest) if is_placed]
+    for search, each in dict.fromkeys(searches):
+        if pattern := search(each):
             call = each.output.call.describe()
             is_first = each is compared[0] or not call
             return pattern if is_first else f"With {call}, {pattern[0].lower()}{pattern[1:]}"
-    return (common_factor(searched) or small_errors(searched)) if searched else ""
+    return common_factor(searched) or small_errors(searched)
+
+
+def _call_bytes(output: WrongOutput) -> int:
+    return sum(layout.nbytes for layout in output.call.layouts.values())

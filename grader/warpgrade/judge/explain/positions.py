@@ -10,7 +10,7 @@ from warpgrade.protocol.commands import Dim3
 from warpgrade.protocol.ledger import Entry
 from warpgrade.text import counted
 
-_MOSTLY = 0.75
+_MOSTLY = 0.97
 """The share of a region that must be wrong for the region to count, as chance makes some right."""
 _WIDEST_EDGE = 16
 _LEAST_ELEMENTS = 8

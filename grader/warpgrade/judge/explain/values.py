@@ -135,7 +135,7 @@ def _times(factor: float, sizes: Mapping[str, int]) -> str:
         if size > 4
     }
     known = (text for text, value in meanings.items() if math.isclose(factor, value, rel_tol=1e-4))
-    meaning = next((f", which is {text}" for text in known), "")
+    meaning = next((f", which equals {text}" for text in known), "")
     digits = 4 if abs(factor - 1) > _ROUNDING_ERROR else 7
     return (
         f"is off by a constant factor of {factor:.{digits}g}{meaning}. Look for a scale that is "

@@ -53,7 +53,7 @@ class _WrongValue:
                 f"{_at(maker.place, write.place)}."
             )
             other, other_note = maker.place, f"{maker.element} by {maker.thread}"
-        reader = "It" if maker is write and write.count == 1 else "That thread"
+        reader = "It" if maker is write and write.count == 1 and not write.atomic else "That thread"
         sentences.append(_what_was_read(maker.reads, reader, write.place))
         note = f"{write.element} = {self._got} by {write.thread}"
         message = " ".join(filter(None, (*sentences, self._pattern)))
@@ -63,9 +63,12 @@ class _WrongValue:
         alias = "" if write.element == self._element else f", which is {self._element}"
         if write.atomic:
             operand = f"({write.value})" if write.value else ""
+            which = (
+                f"The last of its {write.count:,} writes" if write.count > 1 else "Its one write"
+            )
             return (
-                f"{self._element} is {self._got} after {counted(write.count, 'write')}"
-                f"{self._should}. The last was an atomic {write.atomic}{operand} by {write.thread}."
+                f"{self._element} is {self._got}{self._should}. {which} was an atomic "
+                f"{write.atomic}{operand} by {write.thread}."
             )
         last = f" That was the last of {write.count:,} writes to it." if write.count > 1 else ""
         return (
@@ -186,7 +189,7 @@ def _cause(birth: NonFinite) -> tuple[str, str]:
                 "to keep its argument at or below 0, such as by subtracting the largest value.",
             )
         return (
-            f"a function gives {birth.result}, as log does for 0 or a negative number",
+            f"a function gives {birth.result}, as log does for 0 and log or pow for a negative number",
             "Keep its argument in range.",
         )
     operands = [f"({it})" if at and it[0] == "-" else it for at, it in enumerate(birth.operands)]

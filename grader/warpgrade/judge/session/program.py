@@ -135,10 +135,15 @@ class Program:
         before, after = flat[max(at - _NEIGHBOURS, 0) : at], flat[at + 1 :][:_NEIGHBOURS]
         start = self._addresses.get(name) if name in self.spec.outputs else self._returned_address
         element = start + at * size if start else HostElement(before.tobytes(), after.tobytes())
-        is_plain = self._settings.counters or not self._settings.checks
-        replay = self._replay_of(wrong.call, is_plain, None)
         value = flat[at : at + 1].tobytes()
-        return self._device(control.FindOrigin(replay, element, value, values.dtype.name))
+
+        def ask(*, plain: bool) -> Provenance | None:
+            replay = self._replay_of(wrong.call, plain, None)
+            return self._device(control.FindOrigin(replay, element, value, values.dtype.name))
+
+        # A checked build knows more names, but may round otherwise than the one that ran.
+        ran_plain = self._settings.counters or not self._settings.checks
+        return ask(plain=False) or (ask(plain=True) if ran_plain else None)
 
     def time(self, arguments: Arguments | None) -> float:
         """Time a replay in seconds. With no arguments, the previous replay's are used."""

@@ -44,7 +44,13 @@ def array_at(run: Run, index: int, address: int) -> Array | None:
 
 
 def element_name(run: Run, index: int, address: int) -> str:
-    return WarpContext(run, ctypes.addressof(_NO_WARP), index).element_at(address)
+    """Such as "a[3]". A member of a struct also gets its offset, as its name is not known."""
+    array, access = array_at(run, index, address), run.program.steps[index].access
+    if not array:
+        return f"address {address:#x}"
+    is_member = access and access.element_bytes < array.itemsize
+    offset = f" at byte {(address - array.start) % array.itemsize}" if is_member else ""
+    return array.element(address) + offset
 
 
 def is_private(address: int) -> bool:
@@ -98,11 +104,6 @@ class History:
         whole = int(self._operands[position, len(step.results)]) + step.immediate
         return whole % (1 << (64 if is_wide(step.arguments[0]) else 32))
 
-    def is_load(self, position: int) -> bool:
-        """Whether it reads memory into registers, as an atomic does too."""
-        step = self.step(position)
-        return bool(step.access and step.results)
-
     def elements(self, position: int) -> Iterator[Element]:
         """What a load or an atomic read, or else what a store wrote."""
         step, start = self.step(position), self.address(position)
@@ -136,8 +137,8 @@ class History:
         """Where each argument came from. None for a constant, an index or a parameter."""
         return self._links[0][position]
 
-    def private_store(self, source: Source) -> tuple[int, int] | None:
-        """The position and the argument of the store whose value a load of local memory got."""
+    def own_store(self, source: Source) -> tuple[int, int] | None:
+        """The position and the argument of this thread's own store, if a load got its value."""
         return self._links[1].get(source)
 
     @functools.cached_property
@@ -151,7 +152,7 @@ class History:
             for index in set(self.indices)
         }
         latest: dict[int, Source] = {}
-        stored: dict[int, tuple[int, int]] = {}
+        stored: dict[tuple[int, int], tuple[int, int]] = {}
         sources, reloads = [], {}
         for position, index in enumerate(self.indices):
             if position == self.after_gap:
@@ -160,32 +161,35 @@ class History:
             sources.append(tuple(map(latest.get, arguments)))
             for result, row in enumerate(results):
                 latest[row] = Source(position, result)
-            if (access := steps[index].access) and is_private(start := self.address(position)):
+            if (access := steps[index].access) and access.kind != AccessKind.ATOMIC:
+                start, size = self.address(position), access.element_bytes
                 for number in range(access.elements):
-                    address = start + number * access.element_bytes
-                    if access.kind > AccessKind.ATOMIC:
-                        stored[address] = position, 1 + number
-                    elif address in stored:
-                        reloads[Source(position, number)] = stored[address]
+                    # Another thread may have written since, so the bits must match too.
+                    bits = int(self._operands[position, number + (not results)]) % (1 << 8 * size)
+                    key = start + number * size, bits
+                    if not results:
+                        stored[key] = position, 1 + number
+                    elif key in stored:
+                        reloads[Source(position, number)] = stored[key]
         return sources, reloads
 
-    def behind(self, position: int, arguments: Iterable[int] = ()) -> list[int]:
-        """In order, the positions of the steps that went into some or else all of its arguments."""
+    def behind(self, position: int, arguments: Iterable[int] = ()) -> list[Source]:
+        """In order, the results that went into some or else all of its arguments."""
         own, seen = self.sources(position), set[Source]()
         pending = [own[argument] for argument in arguments] or list(own)
         while pending:
             if (source := pending.pop()) and source not in seen:
                 seen.add(source)
                 pending += self.sources(source.position)
-                if store := self.private_store(source):
+                if store := self.own_store(source):
                     pending.append(self.sources(store[0])[store[1]])
-        return sorted({source.position for source in seen})
+        return sorted(seen)
 
     def made_by(self, position: int, argument: int) -> Source | None:
-        """The result that an argument is an unchanged copy of, through moves and local memory."""
+        """The result that an argument is an unchanged copy of, through moves and own stores."""
         while source := self.sources(position)[argument]:
             step = self.step(source.position)
-            if store := self.private_store(source):
+            if store := self.own_store(source):
                 position, argument = store
             elif step.is_copy and len(step.arguments) == 1:
                 position, argument = source.position, 0

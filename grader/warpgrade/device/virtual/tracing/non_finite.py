@@ -41,6 +41,10 @@ class Birth:
 
     @property
     def is_in_maths_function(self) -> bool:
+        """False if it meets an infinity from elsewhere, even on a line that calls a function."""
+        given = _non_finite_arguments(self.history, self.position)
+        if any(self.history.sources(self.position)[argument] for argument, *_ in given):
+            return False
         return _is_in_maths_function(self.history, self.position)
 
 
@@ -55,7 +59,8 @@ def _is_in_maths_function(history: History, position: int) -> bool:
         return False
     line = [other for other in history.run.program.steps if other.place == step.place]
     terms = [it for it in line if it.opcode.startswith("fma") and _has_constant(it)]
-    return len(terms) >= _POLYNOMIAL_TERMS or any(it.opcode[:3] in ("ex2", "lg2") for it in line)
+    has_parts = any(it.opcode.startswith(("ex2", "lg2", "call")) for it in line)
+    return has_parts or len(terms) >= _POLYNOMIAL_TERMS
 
 
 def _has_constant(step: Step) -> bool:
@@ -101,7 +106,7 @@ class Search:
         """The birth of an infinity that a stored zero has been divided by."""
         history = followed.history
         leads: list[_Lead] = []
-        for earlier in history.behind(followed.position, [followed.argument]):
+        for earlier, _ in history.behind(followed.position, [followed.argument]):
             if history.step(earlier).opcode.startswith(("div", "rcp")):
                 for argument, top, _ in _non_finite_arguments(history, earlier):
                     leads += [(it, top) for it in history.sources(earlier)[argument:][:1] if it]
@@ -159,7 +164,7 @@ def _leads(history: History, position: int, top: int, only: int | None = None) -
 def _step_back(history: History, source: Source, top: int) -> tuple[list[_Lead], bool]:
     """The leads one step earlier, and whether the value was made here or came from elsewhere."""
     position, step = source.position, history.step(source.position)
-    if store := history.private_store(source):
+    if store := history.own_store(source):
         return _leads(history, store[0], top, store[1]), False
     if step.access:
         return [], not is_private(history.address(position))

@@ -9,7 +9,7 @@ import numpy as np
 
 from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.tracing import non_finite
-from warpgrade.device.virtual.tracing.history import Element
+from warpgrade.device.virtual.tracing.inputs import Load
 from warpgrade.device.virtual.tracing.non_finite import Birth
 from warpgrade.device.virtual.tracing.replays import (
     END,
@@ -49,6 +49,9 @@ class _Inquiry:
     def __init__(self, replays: Replays, request: FindOrigin) -> None:
         self._replays, self._request = replays, request
         self._memory = replays.gpu.memory
+        value = np.frombuffer(request.value, request.dtype)[0]
+        self._number = float(value) if value.dtype.kind == "f" else None
+        """The value, if it is a float."""
 
     def answers(self) -> Iterator[Provenance]:
         """Ever fuller answers, with the most telling facts first, since the work may run out."""
@@ -93,49 +96,48 @@ class _Inquiry:
         trace = trace_of(followed.history, 0, LAST_VISITS, followed.position)
         writes: list[KernelWrite] = [followed.describe()]
         yield (found := Provenance(tuple(writes), trace=trace))
-        if birth := self._birth(followed):
-            trace = trace_of(birth.history, 0, LAST_VISITS, birth.position)
-            non_finite = describe_birth(birth.history, birth.position, birth.is_in_maths_function)
-            yield replace(found, non_finite=non_finite, trace=trace)
-            return
-        while len(writes) <= MAX_COPIES_FOLLOWED and (load := followed.copied_load()):
-            if not (earlier := self._store_behind(followed, *load)):
+        birth = self._birth_of_non_finite(followed)
+        while not birth and len(writes) <= MAX_COPIES_FOLLOWED:
+            load = followed.copied_load()
+            if not (earlier := load and self._store_behind(followed, load)):
                 break
             followed = earlier
             writes.append(followed.describe())
             yield replace(found, writes=tuple(writes))
+        if self._number == 0:
+            birth = non_finite.Search(self._replays).behind_zero(followed)
+        if birth:
+            trace = trace_of(birth.history, 0, LAST_VISITS, birth.position)
+            described = describe_birth(birth.history, birth.position, birth.is_in_maths_function)
+            yield replace(found, non_finite=described, trace=trace)
+            return
         *copies, maker = writes
         listed = list(maker.reads.listed)
-        for number, read in enumerate(listed):
-            listed[number] = self._with_its_writer(followed, read)
+        for number, load in enumerate(followed.inputs.loads):
+            listed[number] = _with_writer(listed[number], self._store_behind(followed, load))
             maker = replace(maker, reads=replace(maker.reads, listed=tuple(listed)))
             yield replace(found, writes=(*copies, maker))
 
-    def _birth(self, followed: FollowedStore) -> Birth | None:
-        request, search = self._request, non_finite.Search(self._replays)
-        if np.dtype(request.dtype).kind != "f":
+    def _birth_of_non_finite(self, followed: FollowedStore) -> Birth | None:
+        if self._number is None or math.isfinite(self._number):
             return None
-        value = float(np.frombuffer(request.value, request.dtype)[0])
-        if math.isfinite(value):
-            return None if value else search.behind_zero(followed)
-        bits = int.from_bytes(request.value, "little")
-        return search.behind_store(followed, non_finite.top_bits(bits, len(request.value)))
+        value = self._request.value
+        top = non_finite.top_bits(int.from_bytes(value, "little"), len(value))
+        return non_finite.Search(self._replays).behind_store(followed, top)
 
-    def _store_behind(
-        self, reader: FollowedStore, position: int, element: Element
-    ) -> FollowedStore | None:
+    def _store_behind(self, reader: FollowedStore, load: Load) -> FollowedStore | None:
         """The store whose value one of the reader's loads got, if a kernel wrote it."""
-        moment = Moment(reader.store.moment.command, reader.history.clocks[position])
-        write, span = self._last_write(element.span, moment, reader.store.block)
+        moment = Moment(reader.store.moment.command, reader.history.clocks[load.position])
+        write, span = self._last_write(load.element.span, moment, reader.store.block)
         return FollowedStore.of(self._replays, write, span) if isinstance(write, Store) else None
 
-    def _with_its_writer(self, reader: FollowedStore, read: Read) -> Read:
-        load = reader.load_of(read)
-        if not (writer := load and self._store_behind(reader, *load)):
-            return read
-        if original := writer.copied_load():
-            return replace(read, copy_of=original[1].name)
-        return replace(read, written_at=writer.history.place(writer.position))
+
+def _with_writer(read: Read, writer: FollowedStore | None) -> Read:
+    if not writer:
+        return read
+    if original := writer.copied_load():
+        return replace(read, copy_of=original.element.name)
+    return replace(read, written_at=writer.history.place(writer.position))
 
 
 def _host_write(write: Transferred) -> HostWrite:

@@ -18,7 +18,7 @@ from warpgrade.protocol.commands import Download, Launch, Span, Transfer
 MAX_WORK = 250_000_000
 """For all the replays of one explanation, in warp instructions, so that it ends the same way on
 any machine. The next figures convert other work to that unit."""
-_REPLAY_WORK = 4_000_000
+_REPLAY_WORK = 2_000_000
 _COMMAND_WORK = 20_000
 _RECORD_WORK = 200
 _BYTES_A_UNIT = 8
@@ -205,12 +205,14 @@ class Replays:
         return question.found
 
     def download_of(self, before: bytes, value: bytes, after: bytes) -> tuple[int, Moment] | None:
-        """Where and when a value with these neighbours was downloaded. One side may be missing."""
-        sides = [(before, after), *([(before, b""), (b"", after)] if before and after else [])]
-        wanted = [(left + value + right, len(left)) for left, right in sides]
+        """Where and when a value was downloaded, with as many of these neighbours as can be."""
+        unit = len(value)
+        sides = [(before, after), (before, b""), (b"", after)]
+        sides += [(before[-unit:], b""), (b"", after[:unit]), (b"", b"")]
+        wanted = [(left + value + right, len(left)) for left, right in dict.fromkeys(sides)]
         # Bytes that are nearly all alike, such as zeros, would match by chance.
         wanted = [each for each in wanted if len(set(each[0])) > 2]
-        self._ask(question := _Downloaded(self, wanted, len(value)))
+        self._ask(question := _Downloaded(self, wanted, unit))
         return question.found[min(question.found)] if question.found else None
 
     def launch_given(self, array: Allocation) -> Launch | None:

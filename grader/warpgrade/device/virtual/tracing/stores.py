@@ -1,27 +1,21 @@
 """Describes a store or an operation in a thread's history, with the loads that went into it."""
 
 import functools
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES
 from warpgrade.device.virtual.instructions.table import Opcode
 from warpgrade.device.virtual.tracing.history import (
-    Element,
     History,
     element_name,
-    is_private,
-    is_shared,
 )
-from warpgrade.device.virtual.tracing.numbers import is_shuffle, number_text, operand_types
+from warpgrade.device.virtual.tracing.inputs import Inputs, Load, inputs_of, is_input, loads_of
+from warpgrade.device.virtual.tracing.numbers import number_text, operand_types
 from warpgrade.device.virtual.tracing.replays import Replays, Store
 from warpgrade.device.virtual.tracing.visits import atomic_operation
 from warpgrade.protocol.commands import Span
-from warpgrade.protocol.tracing import KernelWrite, NonFinite, Read, Reads
-
-FIRST_READS, LAST_READS = 4, 2
-_SEARCHED_LOADS = 128
+from warpgrade.protocol.tracing import KernelWrite, NonFinite
 
 
 def describe_write(store: Store, address: int) -> KernelWrite:
@@ -83,29 +77,22 @@ class FollowedStore:
             describe_write(self.store, self.span.address),
             place=history.place(position),
             value=value,
-            reads=_reads(history, position, self._behind),
+            reads=self.inputs.reads,
             computed_at=history.place(maker.position) if maker and is_computed else None,
         )
 
-    def load_of(self, read: Read) -> tuple[int, Element] | None:
-        """The position and the element of one of the reads that `describe` listed."""
-        loads = _inputs(self.history, self._behind)
-        ends = (*loads[:_SEARCHED_LOADS], *loads[_SEARCHED_LOADS:][-_SEARCHED_LOADS:])
-        found = ((at, it) for at in ends for it in self.history.elements(at))
-        return next(((at, it) for at, it in found if Read(it.name, it.value) == read), None)
+    @functools.cached_property
+    def inputs(self) -> Inputs:
+        """Those of the value and of its address."""
+        return inputs_of(self.history, self.position, (0, self.argument))
 
-    def copied_load(self) -> tuple[int, Element] | None:
+    def copied_load(self) -> Load | None:
         """The load whose value was stored unchanged, if there is one."""
         history, source = self.history, self.history.made_by(self.position, self.argument)
-        if self.is_atomic or not source or not _inputs(history, [source.position]):
+        if self.is_atomic or not source or not is_input(history, source):
             return None
-        step, elements = history.step(source.position), list(history.elements(source.position))
-        element = elements[source.result * len(elements) // len(step.results)]
-        return None if atomic_operation(step) else (source.position, element)
-
-    @functools.cached_property
-    def _behind(self) -> list[int]:
-        return self.history.behind(self.position, (0, self.argument))
+        is_plain = not atomic_operation(history.step(source.position))
+        return loads_of(history, source)[0] if is_plain else None
 
 
 def describe_birth(history: History, position: int, is_in_maths_function: bool) -> NonFinite:
@@ -122,31 +109,5 @@ def describe_birth(history: History, position: int, is_in_maths_function: bool) 
         tuple(operands),
         result,
         kinds[0],
-        _reads(history, position, history.behind(position)),
+        inputs_of(history, position).reads,
     )
-
-
-def _inputs(history: History, positions: Iterable[int]) -> list[int]:
-    """Those that load from memory which is not the thread's own."""
-    return [it for it in positions if history.is_load(it) and not is_private(history.address(it))]
-
-
-def _reads(history: History, position: int, behind: Sequence[int]) -> Reads:
-    steps = map(history.step, behind)
-    has_other_lanes = any(is_shuffle(it) or it.opcode.startswith("wmma.mma") for it in steps)
-    loads = _inputs(history, behind)
-    if is_indirect := not loads and not has_other_lanes:
-        loads = _inputs(history, range(position))[-FIRST_READS:]
-    # A value that is loaded again, as in a second pass over a row, is listed once.
-    distinct = {(history.address(it), *history.results(it)): it for it in reversed(loads)}
-    loads = sorted(distinct.values())
-    total = sum(len(history.step(each).results) for each in loads)
-    if total > FIRST_READS + LAST_READS:  # Zeros in shared memory are mostly a tile's padding.
-        telling = (
-            it for it in loads if any(history.results(it)) or not is_shared(history.address(it))
-        )
-        loads = list(telling) or loads
-    ends = sorted({*loads[:FIRST_READS], *loads[-LAST_READS:]})
-    reads = [Read(it.name, it.value) for each in ends for it in history.elements(each)]
-    listed = (*reads[:FIRST_READS], *reads[FIRST_READS:][-LAST_READS:])
-    return Reads(listed, max(total - len(listed), 0), has_other_lanes, is_indirect)

@@ -46,7 +46,8 @@ def _turns(history: History, end: int) -> Iterator[_Turn]:
         after_gap |= position == history.after_gap
         acts = _has_action(step)
         # A move or a jump often has the line of some variable's declaration or other use.
-        is_work = not step.is_copy and (step.results or step.handler is scheduling.branch)
+        is_move = step.is_copy or step.opcode.startswith(("cvta", "ld.param"))
+        is_work = not is_move and (step.results or step.handler is scheduling.branch)
         if step.place and (acts or is_work or step.action):
             is_full = acts and turn and len(turn[1]) >= MAX_ACTIONS_OF_A_VISIT
             if not turn or turn[0] != step.place or after_gap or is_full:
