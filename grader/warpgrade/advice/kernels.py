@@ -16,6 +16,7 @@ _MIN_SHARE_OF_ALL_KERNELS = 0.03
 _MIN_SHARE_AT_SCALE = 0.25
 """A cost that is small here is still reported if it would be this share on a full card."""
 
+_AT_ONE_ACCESS = ("uncoalesced", "bank-conflicts", "contended-atomics")
 _ALL_BANKS_BYTES = 128
 
 
@@ -70,7 +71,9 @@ def _describe_saving(waste: Waste, kernel_seconds: float, all_seconds: float) ->
     share = waste.seconds / all_seconds
     if share < 0.01:
         return f"Here a fix would save under 1% of {whose} modelled time."
-    return f"A fix would save {capped_percent(share)} of {whose} modelled time."
+    # Such a saving can be more than the share of the line that it is shown at.
+    where = "" if waste.kind in _AT_ONE_ACCESS else ", over all the lines that this slows"
+    return f"A fix would save {capped_percent(share)} of {whose} modelled time{where}."
 
 
 # Wording. Each kind's function returns the evidence and what to try.

@@ -77,12 +77,12 @@ def _repeated_copies(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
 
 
 def pageable_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
-    """Advise on pageable copies in a program that means to avoid them: it has streams, or pins."""
+    """Advise on pageable copies in a program that copies on streams, where they stop overlap."""
     copies = [entry for entry in entries if entry.kind in ("upload", "download")]
-    pins = any(copy.pinned for copy in copies)
+    has_streams = any(copy.stream > 0 for copy in copies)
     lines: dict[tuple[Place | None, str], list[Entry]] = defaultdict(list)
     for copy in copies:
-        if not copy.pinned and (pins or copy.stream > 0):
+        if has_streams and not copy.pinned:
             lines[copy.origin, copy.kind].append(copy)
     whole = Ledger(tuple(entries)).modelled_seconds
     for (place, kind), slow in lines.items():

@@ -123,13 +123,15 @@ def _sides(shape: str, before: str) -> int:
     if made := re.match(r"(?:dim3\s*\(|(?:dim3\s*)?\{)(.*)", shape):
         return len(_arguments(made[1]))
     if not shape.isidentifier():
-        return 3 if re.search(r"\w\s*\(", shape) and "dim3" in before else 1
-    declared = re.findall(rf"\b(dim3|auto|int|unsigned|size_t)\b[^;]*?\b{shape}\b([^;]*)", before)
-    kind, rest = declared[-1] if declared else ("int", "")
-    if kind == "auto":
-        return _sides(rest.lstrip("= "), "dim3")
-    if kind != "dim3":
+        is_arithmetic = re.search(r"^\d|[-+*/]", re.sub(r"\w\s*\(.*\)|->", "f", shape))
+        return 1 if is_arithmetic or "dim3" not in before else 3
+    declared = re.findall(rf"\b(dim3\b[^;]*?|auto\s+)\b{shape}\b([^;]*)", before)
+    if not declared:
         return 1
+    kind, rest = declared[-1]
+    if kind.startswith("auto"):
+        value = rest.lstrip("= ")
+        return 3 if value.isidentifier() else _sides(value, "dim3")
     given = re.match(r"\s*(?:=\s*(?:dim3\s*)?)?[({](.*)", rest, re.DOTALL)
     is_changed = re.search(rf"\b{shape}\s*\.\s*[yz]\s*=", before)
     return len(_arguments(given[1])) if given and not is_changed else 3
