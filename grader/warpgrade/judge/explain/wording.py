@@ -189,7 +189,7 @@ def _cause(birth: NonFinite) -> tuple[str, str]:
                 "to keep its argument at or below 0, such as by subtracting the largest value.",
             )
         return (
-            f"a function gives {birth.result}, as log does for 0 and log or pow for a negative number",
+            f"a function gives {birth.result}, as log does for 0, or log and pow below 0",
             "Keep its argument in range.",
         )
     operands = [f"({it})" if at and it[0] == "-" else it for at, it in enumerate(birth.operands)]

@@ -135,7 +135,7 @@ class _Inquiry:
 def _with_writer(read: Read, writer: FollowedStore | None) -> Read:
     if not writer:
         return read
-    if original := writer.copied_load():
+    if (original := writer.copied_load()) and original.element.name != read.element:
         return replace(read, copy_of=original.element.name)
     return replace(read, written_at=writer.history.place(writer.position))
 
