@@ -35,11 +35,14 @@ from warpgrade.runner.frontends.cuda.pointers import (
 from warpgrade.runner.frontends.cuda.process import Process
 from warpgrade.runner.frontends.cuda.source import SourceText
 from warpgrade.runner.launch_shapes import advise_on_flat_launch
+from warpgrade.toolchains.cuda import CAPABILITY
 
 calls = Calls()
 calls.ignore("cudaFuncSetCacheConfig", "cudaFuncSetSharedMemConfig", "cudaInitDevice")
 
 _VERSION = 12090
+_PTX_VERSION = 5
+"""`CU_FUNC_ATTRIBUTE_PTX_VERSION`"""
 _ALLOCATORS: dict[str, Where] = {
     "cudaMalloc": "device",
     "cudaMallocAsync": "device",
@@ -194,6 +197,10 @@ def _is_beyond_limits(gpu: Forwarder, grid: Sequence[int], block: Sequence[int])
 @calls.implement("cudaFuncGetAttributes")
 def _attribute(runtime: Runtime, out: int, attribute: int, stub: int) -> None:
     runtime.shared("cuFuncGetAttribute", out, attribute, runtime.kernel(stub))
+    if attribute == _PTX_VERSION:
+        # CUB picks its kernels by this, and a newer card runs PTX for an older capability.
+        major, minor = min(runtime.gpu.info.compute_capability, CAPABILITY)
+        runtime.process.put_int(out, 10 * major + minor)
 
 
 @calls.implement("cudaFuncSetAttribute")
