@@ -122,6 +122,8 @@ class Builder:
         major, minor = self._capability
         backend = [str(self._toolchain.zig), "clang", "--target=nvptx64-nvidia-cuda", "-O1", "-w"]
         backend += [f"-march=sm_{major}{minor}", "-Xclang", "-target-feature", "-Xclang", "+ptx87"]
+        # Code that is sunk towards its use loses its line, which a trace or a NaN's origin needs.
+        backend += ["-mllvm", "-instcombine-code-sinking=false", "-mllvm", "-disable-machine-sink"]
         if self._run([*backend, "-S", str(ir), "-o", str(output)], output):
             return b""
         ptx = at_student_lines(output.read_bytes(), self._code)[0]
