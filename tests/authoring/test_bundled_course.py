@@ -19,6 +19,9 @@ def test_a_bundled_exercise_is_verified_with_no_warning(name, cuda_toolchain):
     assert {message.level for message in verification.messages} - {"note"} == {"ok"}, describe(
         verification
     )
+    speeds = (each.result.speed for each in verification.correct_solutions)
+    for share in (speed.share_of_peak for speed in speeds if speed):
+        assert max(share.bandwidth or 0, share.flops or 0) <= 1, "no solution beats the peak"
 
 
 @pytest.mark.slow

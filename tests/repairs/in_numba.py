@@ -258,7 +258,8 @@ WAITS = [
         "hang",
         "nearer its end",
         numba(
-            "j = n + 1\nwhile j != 1:\n    j = j // 2 if j % 2 == 0 else «j + 2→3 * j + 1»\na[t] = j"
+            "j = n + 1\nwhile j != 1:\n"
+            "    j = j // 2 if j % 2 == 0 else «j + 2→3 * j + 1»\na[t] = j"
         ),
     ),
     Repair(

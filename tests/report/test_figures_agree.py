@@ -73,9 +73,7 @@ def test_advice_gives_a_saving_that_is_within_its_lines_share(exercise, solution
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "exercise", ["tensor-cores", "matmul-registers", "vector-add", "transpose"]
-)
+@pytest.mark.parametrize("exercise", ["tensor-cores", "matmul-registers"])
 def test_the_fastest_references_stay_under_the_peak(exercise):
     result = graded(exercise, "reference.py")
     share, evidence = result.speed.share_of_peak, evidence_of(result)

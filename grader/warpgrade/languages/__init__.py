@@ -38,6 +38,12 @@ def launch_remedies(kernel: str, origin: Place | None) -> LaunchRemedies:
     return (NUMBA if NUMBA.symbols.generated.match(kernel) else CUPY).launch_remedies
 
 
+def is_from_library(kernel: str) -> bool:
+    """Whether a library wrote the whole kernel, going by its symbol."""
+    symbols = (each.symbols for each in LANGUAGES.values())
+    return any(each.routine.match(kernel) or each.housekeeping.match(kernel) for each in symbols)
+
+
 def is_trusted(kernel: str) -> bool:
     patterns = (each.symbols.trusted for each in LANGUAGES.values())
     return any(pattern and pattern.match(kernel) for pattern in patterns)

@@ -7,7 +7,7 @@ from warpgrade.device import ptx
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.ir.program import MAX_LOCAL_BYTES, Storage
 from warpgrade.device.virtual.machine.state import Space
-from warpgrade.languages import launch_remedies
+from warpgrade.languages import is_from_library, launch_remedies
 from warpgrade.model.cards import MAX_BLOCK, MAX_GRID, MAX_STATIC_SHARED_BYTES, MAX_THREADS, Card
 from warpgrade.protocol.commands import DeviceError, KernelInfo, Launch
 
@@ -24,6 +24,8 @@ class LaunchLimits(Detector):
         # The assembler fits a kernel to its launch bounds, and `check_limits` tests those.
         if kernel.max_threads or not _THREADS_THAT_ALWAYS_FIT < threads <= MAX_THREADS:
             return
+        if is_from_library(launch.kernel):
+            return  # Its block fits, and assembling it would take tens of milliseconds.
         try:
             info = resources()
         except DeviceError:
