@@ -175,6 +175,8 @@ class Block(ctypes.Structure):
         ("barrier_time", c_uint64),
         ("started_at", c_int64),  # the instruction count at its start
         *_fields(c_uint32, "warp_count running fenced python_calls turns"),
+        ("paused_at", c_uint32),  # a bit for each atomic that a drawn order has paused it after
+        ("is_held", c_uint32),  # whether it must let the other blocks run first
         *_fields(c_uint32, "votes voters counted_votes counted_voters"),
     ]
 
