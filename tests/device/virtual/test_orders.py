@@ -96,6 +96,29 @@ DEPENDENT = {
     "the last writer": ("atomicExch(out, x[i]);", lambda x, out: out[0] == x[-1, -1]),
 }
 
+# Right whenever each block runs its atomics with none of another block's in between.
+UNINTERRUPTED = {
+    "a ticket taken before the work is done": (
+        f"""{BLOCK_SUM} if (t == 0) {{
+            bool is_last = atomicAdd(state + 1, 1) == blocks - 1;
+            atomicAdd(state, shared[0]);
+            if (is_last) out[0] = atomicAdd(state, 0);
+        }}""",
+        total,
+    ),
+    "an update in two atomics": (
+        f"{BLOCK_SUM} if (t == 0) atomicExch(out, atomicOr(out, 0) + shared[0]);",
+        total,
+    ),
+    "the same between warps": (
+        """int sum = __reduce_add_sync(~0u, x[i]);
+        if (t % 32 == 0) atomicExch(&shared[0], atomicOr(&shared[0], 0) + sum);
+        __syncthreads();
+        if (t == 0) atomicAdd(out, shared[0]);""",
+        total,
+    ),
+}
+
 
 class Drawn:
     """A piece with a random shape, random data, and random work and barriers before it."""
@@ -130,6 +153,14 @@ def test_a_planted_dependence_fails_in_every_order_but_the_usual_one(name, seed)
     kernel = Drawn(DEPENDENT[name], seed)
     assert kernel.passes(None)
     assert not any(map(kernel.passes, ORDERS))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", UNINTERRUPTED)
+def test_every_seed_lets_others_in_between_two_atomics(name, seed):
+    kernel = Drawn(UNINTERRUPTED[name], seed)
+    assert kernel.passes(None)
+    assert not any(kernel.passes(order) for order in ORDERS if order != REVERSE)
 
 
 def tickets(order):

@@ -138,18 +138,28 @@ class _Scheduler:
                 detector.after_run(self._run)
 
     def _schedule(self) -> None:
-        """One slot serves the whole grid. More are made only when a block waits for another."""
+        """One slot serves the whole grid. More are made only when a block waits or is held."""
         run, machine = self._run, self._run.machine
         ready, at_barrier = deque([run.new_slot()]), []
+        held: list[BlockSlot] = []
         while ready:
             slot = ready.popleft()
             status = self._resume(slot)
-            if status == Status.STALLED:
+            if slot.block.is_held:
+                slot.block.is_held = 0
+                held.append(slot)
+            elif status == Status.STALLED:
                 ready.append(slot)
+                if held:  # It may be waiting for one of these, which need no new slot.
+                    ready.extendleft(held)
+                    held.clear()
+                    continue
             elif status == Status.AT_GRID_BARRIER:
                 at_barrier.append(slot)
             if machine.next_block < machine.block_count and run.slot_count < run.capacity:
                 ready.appendleft(run.new_slot())
+            if not ready and held:
+                ready.append(held.pop())
             if not ready and at_barrier:
                 run.order_everything()
                 ready, at_barrier = deque(at_barrier), []

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from warpgrade.device.virtual.compiler import dataflow
 from warpgrade.device.virtual.compiler.aliases import mark_dynamic_arrays
 from warpgrade.device.virtual.compiler.layout import assign_rows
 from warpgrade.device.virtual.compiler.lowering import Build, Lowered, lower
+from warpgrade.device.virtual.compiler.pauses import pauses
 from warpgrade.device.virtual.compiler.pointers import Pointers
 from warpgrade.device.virtual.compiler.ptxas import longest_chain, uniform_atomics
 from warpgrade.device.virtual.detectors.base import Detector
@@ -213,11 +214,12 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
         pointers.interleave_locals()
     dataflow.mark_polling(blocks, lowered.loops)
     rows, warp_bytes = assign_rows(blocks)
+    paused = pauses(blocks)
     steps: list[Step] = []
     spans: dict[BasicBlock, range] = {}
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         start = len(steps)
-        steps += _block_steps(block, following, detectors)
+        steps += _block_steps(block, following, detectors, paused)
         spans[block] = range(start, len(steps))
     if len(steps) > MAX_STEPS:
         raise Unsupported(f"a kernel of more than {MAX_STEPS:,} instructions")
@@ -242,7 +244,10 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
 
 
 def _block_steps(
-    block: BasicBlock, following: BasicBlock | None, detectors: Sequence[Detector]
+    block: BasicBlock,
+    following: BasicBlock | None,
+    detectors: Sequence[Detector],
+    paused: Mapping[Step, Step],
 ) -> Iterator[Step]:
     """A block's steps with the detectors' checks, between a step to enter and one to leave it."""
     yield Step(scheduling.enter_block, immediate=max(len(block.instructions), 1), place=block.place)
@@ -250,6 +255,8 @@ def _block_steps(
         for detector in detectors:
             yield from detector.steps_before(step)
         yield step
+        if step in paused:
+            yield paused[step]
     if block.condition:
         yield Step(
             scheduling.branch, [], [block.condition], rule=TaintRule.ADDRESS, place=block.place

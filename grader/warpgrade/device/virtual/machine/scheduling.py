@@ -30,6 +30,8 @@ from warpgrade.device.virtual.machine.frame import Frame, fixed_handler, lane_nu
 _MAX_IDLE_SPINS = 2
 # After this many turns of all its warps with no change in memory, a block counts as stalled.
 _MAX_IDLE_TURNS = 4
+PAUSE_SITES = 32
+"""The bits of `Block.paused_at`."""
 _SCATTER = 0x2545F4914F6CDD1D  # An odd multiplier whose product's high bits depend on all others.
 
 
@@ -138,6 +140,25 @@ def poll(frame: Frame) -> None:
         frame.tail_call(pick_lanes)
 
 
+@fixed_handler
+def pause(frame: Frame) -> None:
+    """Follows an atomic, whose number is the immediate. It acts only in a drawn order.
+
+    The first warp of each block to get here lets the block's other warps go ahead. The block that
+    started nth is also held after the nth atomic, until the other blocks end or wait for it.
+    """
+    warp, site = frame.warp, frame.instruction.immediate.to(U32)
+    block, bit = warp.block, constant(1, U32) << site
+    with when((frame.machine.order_key != 0) & (block.paused_at & bit == 0), rarely=True):
+        block.paused_at |= bit
+        # Holding the grid's last block would make it end last, as it does in the usual order.
+        may_hold = (site == 0) | (block.index != frame.machine.block_count - 1)
+        block.is_held |= (may_hold & (block.sequence == site.to(U64))).to(U32)
+        set_pc(warp, warp.mask, frame.instruction.index + 1)
+        warp.sleeping |= warp.mask
+        frame.tail_call(pick_lanes)
+
+
 @subroutine()
 def _wait_for_members(frame: Frame) -> None:
     warp, instruction = frame.warp, frame.instruction
@@ -199,7 +220,8 @@ def start_block(address: Value) -> None:
     index = _block_for_turn(machine, turn)
     block.index, block.since, block.barrier_time = index, now, now
     block.started_at = machine.granted - machine.fuel
-    block.running, block.fenced, block.python_calls, block.turns = 1, 0, 0, 0
+    block.running, block.sequence = 1, turn
+    block.fenced = block.python_calls = block.turns = block.paused_at = 0
     machine.l1_clock += machine.l1_sectors
     fill(block.shared, state.POISON, block.shared_bytes)
     taint = select(machine.trusted != 0, constant(0, U32), state.NEVER_WRITTEN)
@@ -305,7 +327,7 @@ def run_blocks(address: Value) -> None:
             turn.again()
         with when(runnable.value):
             idle.value = select(machine.changes == changes, idle.value + 1, 0)
-            with when(idle.value > _MAX_IDLE_TURNS):
+            with when((idle.value > _MAX_IDLE_TURNS) | (block.is_held != 0)):
                 return_(state.Status.STALLED)
             turn.again()
         with when(release_barrier(address)):
