@@ -17,7 +17,7 @@ from warpgrade.findings import Place
 from warpgrade.runner.student import StudentCode
 
 _STATEMENT_START = re.compile(r"(?:^|[;{})]|\belse|\bdo|^\s*#.*)$")
-_LAUNCH = re.compile(r"\w*\s*<<<([^;]*?)>>>[^;]*")
+_LAUNCH = re.compile(r"(?:\w\s{0,80})?<<<([^;]*?)>>>[^;]*")
 _CALL_LINES = 4
 """A call inside a macro's arguments counts as on the macro's line, so it may be further down."""
 
