@@ -8,7 +8,7 @@ budgets:
   - counter: pageable_bytes
     max: 0
     points: 15
-    advice: Make all the copies inside `with cuda.pinned(x, out):`. A pageable copy is slow, and overlaps with nothing.
+    advice: Make all the copies inside `with cuda.pinned(x, out):`, and give `copy_to_host` a slice of `out` to fill. A pageable copy is slow, and overlaps with nothing.
 speed:
   size: {virtual: {n: 262_144}}
   tiers:
