@@ -8,6 +8,7 @@ from warpgrade.findings import Finding, Place
 from warpgrade.judge.harness.answer import Allowance, compare
 from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE
 from warpgrade.protocol.ledger import Entry, Ledger, LineProfile, Profile, Request
+from warpgrade.protocol.tracing import Action, Trace, Visit
 from warpgrade.result import (
     BudgetResult,
     Device,
@@ -55,6 +56,7 @@ def with_everything(text):
     entries += [copy("copy", 100e-6, 110e-6, 9), copy("download", 100e-6, 130e-6, 5)]
     ledger = Ledger(tuple(entries), counters={"flops": 1e6, "dram_bytes": 4e6})
     finding = Finding(text, text, "error", text, 2, 1, None, text, text, text, 3)
+    visit = Visit(Place(text, 2), (Action("load", text),), follows_gap=True)
     return Result(
         exercise=text, status="failed", score=70, max_score=100, correct=True, seed=7,
         sandbox="local", device=Device("virtual", text, text), versions={}, hashes={},
@@ -69,7 +71,7 @@ def with_everything(text):
         _evidence=Evidence(
             title=text, main=text, hints=(text,), card="a100",
             sources={text: f"for x in y:  # {text}\n{text}\n", f"{text}.cu": text},
-            ledger=ledger,
+            ledger=ledger, trace=Trace(text, text, None, (visit, visit)),
             reference_ledger=Ledger((launch(0, 30e-6),), counters=ledger.counters),
             mismatch=mismatch_in((257, 130), np.s_[32:64, 64:], np.s_[200:], text),
         ),

@@ -23,6 +23,7 @@ SOLUTIONS = {
     "full marks": "vector-add/reference.py",
     "slow": "transpose/slow_naive.py",
     "wrong": "vector-add/wrong_rounds_down.py",
+    "wrong value": "convolution/wrong_filter_transposed.py",
     "race": "transpose/wrong_no_barrier.py",
 }
 KINDS = [*SOLUTIONS, "compile error", "grader error", "everything"]
@@ -141,6 +142,15 @@ def test_a_slow_kernel_is_shown_where_and_why(visit, result_of):
     for figure in ("#roofline", "#timeline"):
         assert "Modelled" in words(page, figure)
         assert "reference" in words(page, figure).lower()
+
+
+def test_a_wrong_value_comes_with_its_threads_last_steps(visit, result_of):
+    page = visit(result_of("wrong value"))
+    assert "thread (0, 0) of block 0" in words(page, "#steps")
+    actions = page.locator("#steps .action").all_inner_texts()
+    assert actions[-1].startswith("store out[0, 0] = ")
+    assert any(action.startswith("load tile[") for action in actions)
+    assert "wrong-value" in words(page, "#next")
 
 
 def test_nothing_of_the_reference_but_its_totals_is_in_the_page(result_of):

@@ -1,8 +1,10 @@
 """Puts a thread's history in the student's terms: the lines that it ran, and what it did there."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 
+from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine import addresses, scheduling
 from warpgrade.device.virtual.machine.state import AccessKind
@@ -40,15 +42,11 @@ def atomic_operation(step: Step) -> str:
 
 def _turns(history: History, end: int) -> Iterator[_Turn]:
     turn: _Turn | None = None
-    after_gap = False
+    after_gap, roles = False, _roles(history.run.program)
     for position in range(end):
-        step = history.step(position)
+        step, (shows_line, acts) = history.step(position), roles[history.indices[position]]
         after_gap |= position == history.after_gap
-        acts = _has_action(step)
-        # A move or a jump often has the line of some variable's declaration or other use.
-        is_move = step.is_copy or step.opcode.startswith(("cvta", "ld.param"))
-        is_work = not is_move and (step.results or step.handler is scheduling.branch)
-        if step.place and (acts or is_work or step.action):
+        if step.place and shows_line:
             is_full = acts and turn and len(turn[1]) >= MAX_ACTIONS_OF_A_VISIT
             if not turn or turn[0] != step.place or after_gap or is_full:
                 yield from [turn] if turn else ()
@@ -56,6 +54,24 @@ def _turns(history: History, end: int) -> Iterator[_Turn]:
         if turn and acts:
             turn[1].append(position)
     yield from [turn] if turn else ()
+
+
+@functools.lru_cache(maxsize=64)
+def _roles(program: Program) -> list[tuple[bool, bool]]:
+    """For each step, whether it shows that its line has run, and whether it has an action.
+
+    A move often has the line of some declaration, and the arithmetic of an address may run long
+    before its access.
+    """
+    accessing = {step.place for step in program.steps if step.access and step.access.counted}
+
+    def shows_line(step: Step) -> bool:
+        if step.is_copy or step.opcode.startswith(("cvta", "ld.param")):
+            return False
+        is_arithmetic = bool(step.results) and step.place not in accessing
+        return is_arithmetic or step.handler is scheduling.branch or step.action is not None
+
+    return [(_has_action(step) or shows_line(step), _has_action(step)) for step in program.steps]
 
 
 def _has_action(step: Step) -> bool:
