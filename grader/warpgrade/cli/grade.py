@@ -172,7 +172,8 @@ def run(
         reason = why_not_traced(followed, outcome.launches)
         if outcome.clean:
             raise UsageError(reason)
-        warn(reason)
+        if outcome.launches:  # With none, the error has said why.
+            warn(reason)
     raise typer.Exit(Exit.FULL_MARKS if outcome.clean else Exit.LESS)
 
 

@@ -1,11 +1,12 @@
 """One thread's steps, as rows for the terminal and for the HTML report."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.text import Text
 
-from warpgrade.protocol.tracing import Action, Trace
+from warpgrade.findings import Place
+from warpgrade.protocol.tracing import Action, Trace, Visit
 from warpgrade.text import display_line, printable, split_lines
 
 
@@ -22,17 +23,26 @@ class TraceRow:
 def trace_rows(trace: Trace, sources: Mapping[str, str]) -> Iterator[TraceRow]:
     """`sources` holds the text of each file by the name that findings give it."""
     lines = {name: split_lines(text) for name, text in sources.items()}
-    file = trace.launch.file if trace.launch else ""
-    after_gap, previous = False, None
+
+    def source_of(place: Place) -> str:
+        return display_line("".join(lines.get(place.file, [])[place.line - 1 : place.line]))
+
+    visits: list[Visit] = []
+    after_gap = False
     for visit in trace.visits:
-        place, after_gap = visit.place, after_gap or visit.follows_gap
-        source = "".join(lines.get(place.file, [])[place.line - 1 : place.line])
+        after_gap |= visit.follows_gap
         # Numba gives the def's line to the work of unpacking an argument, wherever that is done.
-        is_noise = place == previous or source.lstrip().startswith(("def ", "@"))
-        if visit.actions or not is_noise:
-            changed, file = place.file if place.file != file else "", place.file
-            yield TraceRow(changed, place.line, display_line(source), visit.actions, after_gap)
-            after_gap, previous = False, place
+        if not visit.actions and source_of(visit.place).lstrip().startswith(("def ", "@")):
+            continue
+        is_same = visits and visits[-1].place == visit.place and not after_gap
+        start = visits.pop() if is_same else Visit(visit.place, (), after_gap)
+        visits.append(replace(start, actions=start.actions + visit.actions))
+        after_gap = False
+    file = trace.launch.file if trace.launch else ""
+    for visit in visits:
+        place = visit.place
+        changed, file = place.file if place.file != file else "", place.file
+        yield TraceRow(changed, place.line, source_of(place), visit.actions, visit.follows_gap)
 
 
 def render_trace(trace: Trace, sources: Mapping[str, str]) -> Text:

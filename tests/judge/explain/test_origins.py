@@ -237,7 +237,7 @@ def test_the_start_of_a_maximum_is_not_blamed_but_the_nan_made_of_it(explain, la
     assert "A NaN first arose here, in thread 5 of block 0: -inf - (-inf) gives nan" in message
 
 
-@pytest.mark.parametrize("language", slow("numba", "cupy"))
+@pytest.mark.parametrize("language", slow("numba", "cuda"))
 @pytest.mark.parametrize(
     ("wrong", "says"), [("sqrt(total - 99)", r"sqrt\(-"), ("log(total - total)", "as log does")]
 )

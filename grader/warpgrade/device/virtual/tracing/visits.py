@@ -46,6 +46,8 @@ def _turns(history: History, end: int) -> Iterator[_Turn]:
     for position in range(end):
         step, (shows_line, acts) = history.step(position), roles[history.indices[position]]
         after_gap |= position == history.after_gap
+        if step.access and acts and _is_bookkeeping(history, position):
+            continue
         if step.place and shows_line:
             is_full = acts and turn and len(turn[1]) >= MAX_ACTIONS_OF_A_VISIT
             if not turn or turn[0] != step.place or after_gap or is_full:
@@ -102,7 +104,7 @@ def _actions(history: History, position: int) -> Iterator[Action]:
     elif step.opcode.startswith("mbarrier"):
         name = next(history.elements(position)).name
         yield Action("barrier", f"{step.opcode.split('.')[1].replace('_', ' ')} on {name}")
-    elif not _is_bookkeeping(history, position):
+    else:
         yield from _accesses(history, position)
 
 
@@ -111,8 +113,10 @@ def _is_bookkeeping(history: History, position: int) -> bool:
     address = history.address(position)
     if not is_private(address):
         return False
+    if addresses.slot_of(address) == addresses.STACK_SLOT:
+        return True
     array = array_at(history.run, history.indices[position], address)
-    return not array or not array.shape or addresses.slot_of(address) == addresses.STACK_SLOT
+    return not array or not array.shape
 
 
 def _accesses(history: History, position: int) -> Iterator[Action]:
