@@ -136,7 +136,9 @@ class Provenance:
     non_finite: NonFinite | None = None
     neighbour: KernelWrite | None = None
     """If no kernel wrote the element, the last write of any other in its array."""
+    guard: Place | None = None
+    """The branch that most likely keeps threads from the neighbour's store."""
     given_to: LaunchSite | None = None
-    """If there is none either, the last launch that had the array among its arguments."""
+    """If there is no neighbour, the last launch that had the array among its arguments."""
     trace: Trace | None = None
     """The last steps of the thread behind the value."""

@@ -290,10 +290,15 @@ def test_too_few_blocks_are_blamed_on_the_launch(explain):
     assert "The edge is left out: nothing is written past the first 32 rows" in message
 
 
-@pytest.mark.parametrize("language", slow("cupy", "cuda"))
+@pytest.mark.parametrize("language", slow("numba", "cupy", "cuda"))
 def test_a_guard_that_is_too_tight_is_blamed_on_the_store(explain, language):
-    message, line, _ = explain(language, changed(CPP, "r >= rows", "r >= rows - 1"))
+    source = changed(CPP, "r >= rows", "r >= rows - 1")
+    if language == "numba":
+        source = changed(NUMBA, "r < x.shape[0]", "r < x.shape[0] - 1")
+    message, line, result = explain(language, source)
+    (text,) = evidence_of(result).sources.values()
     assert "/ total" in line
+    assert " - 1" in text.split("\n")[result.findings[0].other_line - 1]
     assert "Nothing wrote out[39, 0]" in message
     assert "Only the edge of out is left out" in message
 

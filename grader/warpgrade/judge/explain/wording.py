@@ -99,15 +99,8 @@ class _WrongValue:
                 f"No kernel wrote {element} after {how}{_at(write.place, None)} had set it to "
                 f"{self._got}{self._should}."
             )
-        if neighbour := provenance.neighbour:
-            stored = f"writes other elements, such as {neighbour.element}"
-            why = self._pattern or (
-                "Look for a guard, a return or a loop's bound that keeps its thread from the store."
-            )
-            message = f"{message} {why}"
-            if launch := short_launch(each):
-                return _advice(launch.origin, message, launch.kernel, "", neighbour.place, stored)
-            return _advice(neighbour.place, message, neighbour.kernel, stored)
+        if provenance.neighbour:
+            return self._left_out(message, provenance.neighbour, provenance.guard)
         if write:
             return _advice(write.place, f"{message} {self._pattern}".strip())
         if given_to := provenance.given_to:
@@ -123,6 +116,17 @@ class _WrongValue:
             "result into it: a new array of the same name does not replace it."
         )
         return _advice(each.launches[0].origin, message, each.launches[0].kernel)
+
+    def _left_out(self, fact: str, neighbour: KernelWrite, guard: Place | None) -> Finding:
+        store, note = neighbour.place, f"writes other elements, such as {neighbour.element}"
+        if launch := short_launch(self._each):
+            message = f"{fact} {self._pattern}".strip()
+            return _advice(launch.origin, message, launch.kernel, "", store, note)
+        why = self._pattern or "Check the store's index, and what can lead a thread past it."
+        if guard and guard != store:
+            why += f" The condition{_at(guard, store)} decides which threads reach the store."
+        guard_note = "can keep a thread from the store"
+        return _advice(store, f"{fact} {why}", neighbour.kernel, note, guard, guard_note)
 
     def untraced(self) -> Finding | None:
         """None for a plain returned value with no pattern: the test's own message says it all."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.tracing import non_finite
+from warpgrade.device.virtual.tracing.guards import guard_of
 from warpgrade.device.virtual.tracing.inputs import Load
 from warpgrade.device.virtual.tracing.non_finite import Birth
 from warpgrade.device.virtual.tracing.replays import (
@@ -73,7 +74,8 @@ class _Inquiry:
         if array := self._memory.nearest(span.address):
             other = self._replays.last_write(Span(array.start, array.size), moment)
             if isinstance(other, Store):
-                yield replace(found, neighbour=describe_write(other, other.address))
+                guard = guard_of(other.run.program, other.index, other.split_branches)
+                yield replace(found, neighbour=describe_write(other, other.address), guard=guard)
             elif launch := self._replays.launch_given(array):
                 yield replace(found, given_to=LaunchSite(kernel_title(launch), launch.origin))
 

@@ -10,6 +10,7 @@ from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.runtime.memory import Allocation, MemoryRange
 from warpgrade.device.virtual.runtime.run import Gpu, Run
 from warpgrade.device.virtual.runtime.slots import BlockSlot
+from warpgrade.device.virtual.tracing.guards import split_branches
 from warpgrade.device.virtual.tracing.history import History, is_shared
 from warpgrade.device.virtual.tracing.probe import Probe
 from warpgrade.model.timeline import Clock
@@ -55,6 +56,7 @@ class Store:
     address: int
     count: int
     """How many writes kernels have made to the watched bytes, up to and with this one."""
+    split_branches: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,8 @@ class _LastWrite(_Question):
         if (notes := probe.notes).writes:
             count = notes.writes + (self.found.count if isinstance(self.found, Store) else 0)
             writer = notes.write_index, notes.write_block, notes.write_thread, notes.write_address
-            self.found = Store(Moment(self.command, notes.write_clock), run, *writer, count)
+            moment = Moment(self.command, notes.write_clock)
+            self.found = Store(moment, run, *writer, count, split_branches(run.program))
 
     def transferred(self, command: Transfer, ranges: Sequence[MemoryRange]) -> None:
         target, span = ranges[-1], self._span
