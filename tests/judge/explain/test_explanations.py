@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 import warpgrade
-from tests.judge.conftest import SMALL_SPEC
+from tests.judge.conftest import KERNEL, SMALL_SPEC, SMALL_TESTS
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.export.feedback import report_text
 from warpgrade.judge.explain import wording
@@ -138,3 +138,28 @@ def test_a_very_long_thread_is_explained_from_its_last_steps(grade, make_exercis
     (finding,) = result.findings
     assert "Thread 0 of block 0 wrote" in finding.message
     assert len(evidence_of(result).trace.visits) == 24
+
+
+@slow
+def test_an_array_that_is_changed_in_place(grade, make_exercise):
+    spec = SMALL_SPEC.partition("speed:")[0].replace("role: output", "role: in-out")
+    exercise = make_exercise(spec, SMALL_TESTS.replace("b=b)", "b=b, out=a)"))
+    (idle,) = grade(IDLE, exercise).findings
+    assert idle.line == 20
+    assert idle.message.startswith("Nothing wrote out[0]")
+
+
+@slow
+def test_a_returned_array_is_traced_on_the_device_or_on_the_host(grade, make_exercise):
+    spec = SMALL_SPEC.partition("  out:")[0] + "returns: true\ncorrectness: {points: 60}\n"
+    tests = SMALL_TESTS.replace("assert_close(out=a + b)", "assert_returns(a + b)")
+    returning = """
+first = solve
+def solve(a, b):
+    first(a, b, out := cuda.device_array_like(a))
+    return out"""
+    exercise = make_exercise(spec, tests, KERNEL + "solve = honest" + returning)
+    for ending in ("", ".copy_to_host()"):
+        (finding,) = grade(SUBTRACTS + returning + ending, exercise).findings
+        assert finding.line == 17
+        assert "which is element [0] of the returned value" in finding.message

@@ -62,6 +62,7 @@ PATTERNS = {
     r"factor of 0.1195, which equals 1/sqrt\(n\)": (MATRIX / 70**0.5, MATRIX),
     "wrong sign": (-VECTOR, VECTOR),
     "Each row is right but for a factor": (MATRIX * np.arange(2, 42)[:, None], MATRIX),
+    "Each row is right but": (MATRIX * np.arange(2, 42)[:, None] / 1e6, MATRIX),
     "too small by the same amount, 7": (VECTOR - 7, VECTOR),
     "Each column is off by an amount": (MATRIX + X[:70], MATRIX),
     "in other places": (RNG.permutation(VECTOR), VECTOR),

@@ -82,11 +82,13 @@ class Comparison:
         rounding = _ROUNDING_ULPS * float(np.finfo(dtype).eps) if dtype.kind in "fc" else 0
         return np.asarray(np.isclose(got, wanted, max(allowance.rtol, rounding), allowance.atol))
 
-    def first_non_finite(self) -> Index | None:
-        """Where the first wrong NaN or infinity is that something wrote."""
-        spoilt = self.wrong & ~self.untouched & ~np.isfinite(self.output.got)
-        index = np.unravel_index(spoilt.argmax(), spoilt.shape) if spoilt.any() else None
-        return None if index is None else tuple(map(int, index))
+    def first_spoilt(self) -> Index | None:
+        """The first wrong NaN or infinity, or else the first wrong zero, as 1 / inf gives."""
+        got, written = self.output.got, self.wrong & ~self.untouched
+        for spoilt in (~np.isfinite(got), got == 0) if got.dtype.kind == "f" else ():
+            if (chosen := written & spoilt).any():
+                return tuple(map(int, np.unravel_index(chosen.argmax(), got.shape)))
+        return None
 
     def element(self, index: Sequence[object]) -> str:
         if not index:

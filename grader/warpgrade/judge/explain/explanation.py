@@ -71,11 +71,11 @@ def _explain(failed: list[TestOutcome], spec: Spec, program: Program | None) -> 
 
 
 def _trace(each: Comparison, program: Program | None) -> tuple[Index, Provenance | None]:
-    """Trace the first wrong value. A later NaN or infinity is taken instead if it has a birth."""
+    """Trace the first wrong value. A later one is taken instead if a NaN or infinity made it."""
     index, provenance = each.output.mismatch.index, None
     with _never_failing():
         provenance = program.find_origin(each.output, index) if program else None
-        later = each.first_non_finite()
+        later = each.first_spoilt()
         if program and provenance and not provenance.non_finite and later and later != index:
             other = program.find_origin(each.output, later)
             if other and other.non_finite:

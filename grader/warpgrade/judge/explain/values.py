@@ -100,6 +100,11 @@ def _fits(got: Array, wanted: Array, fitted: Array) -> bool:
     return bool(is_near.all() and np.isfinite(error).all())
 
 
+def _fits_scaled(got: Array, wanted: Array, factors: Array | float) -> bool:
+    """It must also beat a fit of zeros, or any tiny values would pass for one tiny factor."""
+    return all(_fits(got, rival, factors * wanted) for rival in (wanted, np.zeros_like(got)))
+
+
 def _by_line(each: Comparison, ratios: Array) -> list[tuple[str, Array]]:
     """The typical ratio or difference of each row, and of each column."""
     axes = each.wanted.ndim
@@ -114,10 +119,10 @@ def _by_line(each: Comparison, ratios: Array) -> list[tuple[str, Array]]:
 def _scaled(each: Comparison) -> str:
     got, wanted = each.got[each.wrong], each.wanted[each.wrong]
     factor = float(np.median((got / wanted)[wanted != 0]).real)
-    if factor and _fits(got, wanted, factor * wanted):
+    if factor and _fits_scaled(got, wanted, factor):
         return f"Every wrong value {_times(factor, each.output.call.sizes)}"
     for line, factors in _by_line(each, each.got / each.wanted):
-        if factors.all() and _fits(each.got, each.wanted, factors * each.wanted):
+        if factors.all() and _fits_scaled(each.got, each.wanted, factors):
             return (
                 f"Each {line} is right but for a factor of its own. Check what the whole {line} is "
                 "multiplied or divided by."

@@ -70,7 +70,8 @@ class _Inquiry:
             yield Provenance((describe_write(write, span.address),))
             yield from self._behind(write, span)
             return
-        yield (found := Provenance((_host_write(write),) if write else ()))
+        # The judge's own upload of an input has no line.
+        yield (found := Provenance((_host_write(write),) if write and write.command.origin else ()))
         if array := self._memory.nearest(span.address):
             other = self._replays.last_write(Span(array.start, array.size), moment)
             if isinstance(other, Store):
