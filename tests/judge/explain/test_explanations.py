@@ -1,6 +1,7 @@
 """What an explanation may cost and reveal, and when a hint goes with it."""
 
 import dataclasses
+import re
 
 import pytest
 
@@ -163,3 +164,28 @@ def solve(a, b):
         (finding,) = grade(SUBTRACTS + returning + ending, exercise).findings
         assert finding.line == 17
         assert "which is element [0] of the returned value" in finding.message
+
+
+@slow
+@pytest.mark.parametrize(
+    ("exercise", "file", "wrong", "mended", "says"),
+    [
+        (
+            "mixed-precision", "wrong_widens_too_late.py", "float32(a[row, col] * b[row, col])",
+            "float32(a[row, col]) * float32(b[row, col])", "overflow of float16.*Use a wider type",
+        ),
+        (
+            "overlap-copies", "reference.py", "chunk.copy_to_host(stream=stream)",
+            "chunk.copy_to_host(out[start : start + size], stream=stream)", "into out itself",
+        ),
+    ],
+)  # fmt: skip
+def test_the_repair_works(tmp_path, exercise, file, wrong, mended, says):
+    def graded(source):
+        (tmp_path / "mine.py").write_text(source)
+        return warpgrade.grade(exercise, tmp_path / "mine.py", device="virtual", seed=1)
+
+    source = (find_exercise(exercise).solutions / file).read_text()
+    (finding,) = graded(source.replace(mended, wrong)).findings
+    assert re.search(says, finding.message)
+    assert graded(source.replace(wrong, mended)).correct
