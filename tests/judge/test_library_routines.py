@@ -33,6 +33,10 @@ ROUTINES = {
         "transpose",
         "from numba.cuda.kernels import transpose\ndef solve(a, out): transpose.transpose(a, out)",
     ),
+    "a routine whose kernels have plain names": (
+        "reduce-sum",
+        CUPY.format(SUM, "cupy.argpartition(cupy.zeros(5000, 'f'), 2); add[1, 1](x, x, out)"),
+    ),
     "bincount": (
         "histogram",
         CUPY.format("values, counts", "counts[...] = cupy.bincount(values, minlength=256)"),

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.judge.conftest import KERNEL, SMALL_SPEC
+from tests.judge.conftest import KERNEL, SMALL_SPEC, SMALL_TESTS
 from warpgrade.errors import ExerciseError
 
 slow = pytest.mark.slow
@@ -55,6 +55,14 @@ def test_an_answer_that_needs_the_usual_order_fails_at_its_atomic(grade, seed):
 
 def test_places_that_may_come_in_any_order_pass(grade):
     assert grade(APPENDING.format(source="place") + "solve = appending").correct
+
+
+@slow
+def test_minimal_feedback_names_no_atomic(grade, make_exercise):
+    exercise = make_exercise(more_spec="feedback: minimal\n")
+    (exercise / "sample_tests.py").write_text(SMALL_TESTS)
+    result = grade(DEPENDENT, exercise)
+    assert (result.correct, result.findings) == (False, ())
 
 
 @slow

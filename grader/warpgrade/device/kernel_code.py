@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.protocol.commands import Module, Parameter
 from warpgrade.protocol.ledger import LibraryWork
+from warpgrade.protocol.library_mark import LIBRARY_MARK
 
 _SOURCE_PATH = re.compile(rb'^([ \t]*\.file[ \t]+\d+[ \t]+)"[^"*\\\r\n]*"', re.MULTILINE)
 _DEBUG_BYTES = re.compile(rb"^\.b8 [\d,]+\n", re.MULTILINE)
@@ -37,11 +38,12 @@ def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
         for marker in (language.symbols.generated_marker, language.symbols.routine_marker)
         if marker and marker in ptx
     }
+    is_marked = LIBRARY_MARK in module.variables
     kernels = {}
     for name, parameters in module.kernels.items():
         has_struct = any(parameter.size > _WORD for parameter in parameters)
         language = _language(name, has_struct, markers)
-        library = _library_work(name, has_struct, markers)
+        library = _library_work(name, has_struct, markers) or ("routine" if is_marked else None)
         kernels[name] = KernelCode(digests[name], language, tensor_cores, library)
     return kernels
 

@@ -4,7 +4,7 @@ import dataclasses
 import decimal
 from collections.abc import Iterable, Mapping
 
-from warpgrade.findings import ERROR_KINDS, Finding
+from warpgrade.findings import ERROR_KINDS, WRONG_VALUE, Finding
 from warpgrade.judge.outcomes import Evaluation, TestOutcome
 from warpgrade.result import BudgetResult, SpeedResult, TestResult
 from warpgrade.submission.uncalled import blame_uncalled
@@ -137,7 +137,8 @@ def redact(evaluation: Evaluation, sources: Mapping[str, str]) -> Evaluation:
 
     def conceal(outcome: TestOutcome) -> TestOutcome:
         if outcome.case.sample:
-            return outcome
+            others = tuple(finding for finding in outcome.others if finding.kind != WRONG_VALUE)
+            return dataclasses.replace(outcome, others=others)
         finding = bare(outcome.finding)
         failed = not (outcome.passed or outcome.skipped or finding)
         complaint = f"The test failed. {_WITHHELD}" if failed else ""

@@ -72,9 +72,13 @@ def _diagnosed(failed: Attempt, order: Order, repeat: Repeat) -> Repeated:
     story = f"This showed only {when}. {_ANY_ORDER}"
     if failed.finding:
         return Repeated(_with_story(failed, failed.finding, story), blames_order=True)
-    advice = _cause(_deciding_launch(failed, order, repeat), f"The answer was wrong only {when}.")
+    launch, is_fatal = _deciding_launch(failed, order, repeat)
     explained = dataclasses.replace(
-        failed, complaint=f"{failed.complaint} {story}", others=(advice,), wrong_output=None
+        failed,
+        complaint=f"{failed.complaint} {story}",
+        fatal=is_fatal,
+        others=(_cause(launch, f"The answer was wrong only {when}."),),
+        wrong_output=None,
     )
     return Repeated(explained, blames_order=True)
 
@@ -84,16 +88,19 @@ def _with_story(attempt: Attempt, finding: Finding, story: str) -> Attempt:
     return dataclasses.replace(attempt, finding=told)
 
 
-def _deciding_launch(failed: Attempt, order: Order, repeat: Repeat) -> Entry | None:
-    """A launch of the kernel whose order alone makes the test fail, or else the best guess."""
+def _deciding_launch(failed: Attempt, order: Order, repeat: Repeat) -> tuple[Entry | None, bool]:
+    """A launch of the kernel whose order alone makes the test fail, or else the best guess.
+
+    Also returns whether that failure was fatal.
+    """
     launches = [launch for ledger in failed.ledgers for launch in ledger.launches]
     kernels = {launch.kernel: launch for launch in launches if launch.exchanges}
     suspects = list(kernels.values())
     for launch in suspects[:_MAX_KERNELS_TRIED] if len(suspects) > 1 else ():
         alone = repeat(dataclasses.replace(order, kernel=launch.kernel))
         if not alone.passed:
-            return launch
-    return next(iter(suspects or launches), None)
+            return launch, alone.fatal
+    return next(iter(suspects or launches), None), False
 
 
 def _cause(launch: Entry | None, story: str) -> Finding:

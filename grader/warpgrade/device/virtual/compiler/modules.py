@@ -37,7 +37,6 @@ from warpgrade.languages import is_trusted
 from warpgrade.model.cards import Card
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
-from warpgrade.protocol.library_mark import LIBRARY_MARK
 
 _SPACES = {"global": Space.GLOBAL, "const": Space.CONSTANT}
 _LIBRARY_CONSTANTS = ("_ZN4cuda3std", "_ZN4cuda9__")
@@ -94,7 +93,7 @@ class LoadedModule:
         kernel = build.module.kernels[name]
         lowered = lower(build, kernel)
         mark_dynamic_arrays(build, kernel, lowered.blocks)
-        if LIBRARY_MARK in build.module.variables or self._code[name].library:
+        if self._code[name].library:
             for step in (step for block in lowered.blocks for step in block.steps):
                 step.is_in_library = not step.place
         return lowered

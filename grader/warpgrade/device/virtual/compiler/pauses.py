@@ -1,8 +1,8 @@
 """Chooses the atomics after which a drawn order lets other warps and blocks go first."""
 
-from warpgrade.device.virtual.ir.steps import BasicBlock, Row, Step
+from warpgrade.device.virtual.ir.exchanges import strong_accesses
+from warpgrade.device.virtual.ir.steps import BasicBlock, Step
 from warpgrade.device.virtual.machine.scheduling import PAUSE_SITES, pause
-from warpgrade.device.virtual.machine.state import AccessKind
 
 
 def pauses(blocks: list[BasicBlock]) -> dict[Step, Step]:
@@ -10,17 +10,10 @@ def pauses(blocks: list[BasicBlock]) -> dict[Step, Step]:
 
     A gap between two atomics can matter only if some thread looks at what an atomic has done.
     """
-    steps = [step for block in blocks for step in block.steps]
-    plain = (AccessKind.READ, AccessKind.WRITE)
-    strong = [step for step in steps if step.access and step.access.kind not in plain]
-    if len(strong) < 2:
+    is_used = strong_accesses(blocks)
+    if len(is_used) < 2 or not any(is_used.values()):
         return {}
-    used: set[Row | None] = {block.condition for block in blocks}
-    used.update(row for step in steps for row in step.arguments)
-    strong.sort(key=lambda step: used.isdisjoint(step.results))
-    if used.isdisjoint(strong[0].results):
-        return {}
-    atomics = [step for step in strong if step.update]
+    atomics = sorted((step for step in is_used if step.update), key=lambda step: not is_used[step])
     # The copies of an atomic in an unrolled loop are one site.
     sites = list(dict.fromkeys((step.place, step.opcode) for step in atomics))[:PAUSE_SITES]
     return {

@@ -144,7 +144,7 @@ class Machine(ctypes.Structure):
         *_fields(c_uint64, "next_block block_count block_starts last_block_start"),
         ("order_key", c_uint64),  # draws the order of blocks and warps; 0 for the usual order
         ("block_order", c_uint64),  # the address of the blocks' indices, in the order of starting
-        ("is_reversed", c_uint32),
+        ("is_reversed", c_uint32),  # whether blocks and warps go backwards where nothing is drawn
         ("lane_flip", c_uint32),  # a warp's atomics apply in ascending order of `lane ^ lane_flip`
         *_fields(c_uint32, "checking counting tracing launch watch released"),
         *_fields(c_uint32, "entry local_bytes stack_bytes taint_bytes"),

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from warpgrade.device.virtual.ir.exchanges import exchanges_of
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import BLOCK_INDEX, Constant, Row, Step, is_wide
 from warpgrade.device.virtual.machine import addresses, state
@@ -17,7 +18,7 @@ from warpgrade.device.virtual.machine.counters import ATOMIC_COUNT_BITS, SECTOR_
 from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Memory, zeros
 from warpgrade.device.virtual.runtime.names import Array, coordinates, kernel_title, source_name
-from warpgrade.device.virtual.runtime.order import exchanges_of, set_order
+from warpgrade.device.virtual.runtime.order import set_order
 from warpgrade.device.virtual.runtime.slots import BlockLayout, BlockSlot
 from warpgrade.findings import Place
 from warpgrade.languages import is_trusted
