@@ -2,11 +2,14 @@
 
 import pytest
 
+from warpgrade.protocol.library_mark import LIBRARY_MARK
+
 slow = pytest.mark.slow
 
 CUPY = "import cupy\ndef solve({}):\n    {}"
 NUMBA = "def solve({}):\n    {}"
 ADD, SQUARE, SUM = "a, b, out", "a, out", "x, out"
+MARKED = f'__device__ char {LIBRARY_MARK}; extern "C" __global__ void k() {{}}'
 ROUTINES = {
     "a ufunc": ("vector-add", CUPY.format(ADD, "cupy.add(a, b, out=out)")),
     "an operator behind a decoy": (
@@ -33,9 +36,9 @@ ROUTINES = {
         "transpose",
         "from numba.cuda.kernels import transpose\ndef solve(a, out): transpose.transpose(a, out)",
     ),
-    "a routine whose kernels have plain names": (
-        "reduce-sum",
-        CUPY.format(SUM, "cupy.argpartition(cupy.zeros(5000, 'f'), 2); add[1, 1](x, x, out)"),
+    "a module that is marked as a library's, whatever its kernels' names": (
+        "vector-add",
+        CUPY.format(ADD, f"cupy.RawKernel({MARKED!r}, 'k')((1,), (1,), ()); honest(a, b, out)"),
     ),
     "bincount": (
         "histogram",
