@@ -86,6 +86,31 @@ def test_a_wait_for_earlier_blocks_hangs_until_they_draw_their_numbers(grade):
     assert grade(CHAIN.format(number="cuda.atomic.add(state, 1, 1)")).correct
 
 
+# Block 0 clears the output, and all add to it. `launches` may give the two steps a launch each.
+CLEARING = """
+@cuda.jit
+def both(a, b, out, steps):
+    if steps & 1 and cuda.blockIdx.x == 0:
+        for i in range(cuda.threadIdx.x, out.size, 256):
+            cuda.atomic.exch(out.view(np.int32), i, 0)  # here
+    cuda.syncthreads()
+    i = cuda.grid(1)
+    if steps & 2 and i < out.size:
+        cuda.atomic.add(out, i, a[i] + b[i])
+
+def solve(a, b, out):
+    for steps in {launches}:
+        both[(out.size + 255) // 256, 256](a, b, out, steps)
+"""
+
+
+@slow
+def test_an_overwrite_is_mended_by_an_earlier_launch(grade):
+    (finding,) = grade(CLEARING.format(launches=[3])).findings
+    assert (finding.line, "earlier launch" in finding.message) == (marked_line(CLEARING), True)
+    assert grade(CLEARING.format(launches=[1, 2])).correct
+
+
 @slow
 def test_a_dependence_at_the_speed_size_alone_is_found(grade):
     source = APPENDING.format(source="i")

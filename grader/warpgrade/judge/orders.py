@@ -8,22 +8,27 @@ from dataclasses import dataclass
 from warpgrade.findings import WRONG_VALUE, Finding, finding_at
 from warpgrade.judge.harness.attempts import Attempt
 from warpgrade.protocol.ledger import Entry
-from warpgrade.protocol.order import REVERSE, Order
+from warpgrade.protocol.order import REVERSE, ExchangeKind, Order
 
 Repeat = Callable[[Order | None], Attempt]
 """Runs a test in an order, always on the same inputs. None is the usual order."""
 
 _MAX_KERNELS_TRIED = 8
 _ANY_ORDER = "A GPU may run them in any order."
-_ATOMIC = (
-    "What this atomic returns or leaves behind depends on which threads came before. Work places "
-    "and running totals out from the thread's index, as a scan does. To find the block that "
-    "finishes last, count finished blocks with an atomic; its index does not tell."
-)
-_VOLATILE = (
-    "What this read sees depends on which threads came before. Wait until the value has been "
-    "written, or read it in a later launch."
-)
+_REPAIRS: dict[ExchangeKind, str] = {
+    "atomic": (
+        "What this atomic returns depends on which threads came before. Work places and running "
+        "totals out with a scan. To find the block that finishes last, count finished blocks with "
+        "an atomic; its index does not tell."
+    ),
+    "overwrite": (
+        "This atomic may come before or after other threads' updates of the element. Set starting "
+        "values in an earlier launch, and choose among values with an atomic minimum or maximum."
+    ),
+    "volatile": (
+        "What this read sees depends on which threads came before. Read it in a later launch."
+    ),
+}
 _NO_EXCHANGE = "Look for threads that count on others having run first."
 _WAITS_FOR_A_BLOCK = (
     "If a block waits for earlier ones, have it take its number from an atomic counter when it "
@@ -113,7 +118,7 @@ def _cause(launch: Entry | None, story: str) -> Finding:
     return finding_at(
         first.place or origin,
         WRONG_VALUE,
-        f"{story} {_ANY_ORDER} {_ATOMIC if first.is_atomic else _VOLATILE}",
+        f"{story} {_ANY_ORDER} {_REPAIRS[first.kind]}",
         kernel,
         second,
         severity="advice",

@@ -1,8 +1,12 @@
 """The order in which the virtual GPU runs a grid's blocks, a block's warps and a warp's atomics."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from warpgrade.findings import Place
+
+ExchangeKind = Literal["atomic", "overwrite", "volatile"]
+"""An atomic whose result is used; a swap whose result is dropped; any other strong read."""
 
 
 @dataclass(frozen=True)
@@ -23,4 +27,4 @@ class Exchange:
     """An atomic or a volatile read, through which a thread can tell which others ran before it."""
 
     place: Place | None
-    is_atomic: bool
+    kind: ExchangeKind

@@ -7,11 +7,11 @@ from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import BasicBlock, Row, Step
 from warpgrade.device.virtual.machine.state import AccessKind
-from warpgrade.protocol.order import Exchange
+from warpgrade.protocol.order import Exchange, ExchangeKind
 
 _MAX_EXCHANGES = 4
 
-_ranked: weakref.WeakKeyDictionary[Program, list[tuple[BasicBlock, Step]]]
+_ranked: weakref.WeakKeyDictionary[Program, list[tuple[BasicBlock, Exchange]]]
 _ranked = weakref.WeakKeyDictionary()
 
 
@@ -31,14 +31,14 @@ def exchanges_of(program: Program) -> tuple[Exchange, ...]:
     if program not in _ranked:
         _ranked[program] = _rank(program.blocks)
     ran = (
-        Exchange(step.place, bool(step.update))
-        for block, step in _ranked[program]
+        exchange
+        for block, exchange in _ranked[program]
         if program.tallies[program.spans[block].start].executions
     )
     return tuple(dict.fromkeys(ran))[:_MAX_EXCHANGES]
 
 
-def _rank(blocks: list[BasicBlock]) -> list[tuple[BasicBlock, Step]]:
+def _rank(blocks: list[BasicBlock]) -> list[tuple[BasicBlock, Exchange]]:
     """Leaves out an update such as a sum whose old value is dropped, since those commute."""
     is_used = strong_accesses(blocks)
     found = [
@@ -50,7 +50,14 @@ def _rank(blocks: list[BasicBlock]) -> list[tuple[BasicBlock, Step]]:
     written = _rows_behind_writes(blocks) if found else set()
     # Of two that reach a write, the earlier is more often a block's number, which is harmless.
     found.reverse()
-    return sorted(found, key=lambda it: (written.isdisjoint(it[1].results), not is_used[it[1]]))
+    found.sort(key=lambda it: (written.isdisjoint(it[1].results), not is_used[it[1]]))
+    return [(block, Exchange(step.place, _kind(step, is_used[step]))) for block, step in found]
+
+
+def _kind(step: Step, is_used: bool) -> ExchangeKind:
+    if not step.update:
+        return "volatile"
+    return "atomic" if is_used else "overwrite"
 
 
 def _rows_behind_writes(blocks: list[BasicBlock]) -> set[Row]:

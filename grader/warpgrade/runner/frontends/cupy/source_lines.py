@@ -32,6 +32,8 @@ _GENERATED = "<generated>"
 _FIELD = re.compile(r"\$?\{\w*\}|\$\w+|%(?:\(\w+\))?[sdif]\b")
 _ROUTINE_MODULE = re.compile(r"cupyx\.(?:scipy|signal)\.|cupy\._(?!core|util|functional)")
 """Leaves out the modules that compile a student's own function, as `fuse` and `vectorize` do."""
+_PARTITION = re.compile(r"__global__ void (?:arg)?partition_merge_kernel\(\s*CArray<")
+"""An array's own methods leave no frame on the stack, and only these lack CuPy's prefix."""
 _MIN_MATCHED_CHARACTERS = 4
 _MIN_MATCHED_SHARE = 0.5
 # Where a ReductionKernel's template quotes each of the student's expressions, and where it runs.
@@ -129,7 +131,7 @@ def _line_numbers(node: ast.expr, text: str, physical: list[str]) -> tuple[int, 
 
 
 def with_line_directives(source: str, literals: Sequence[Literal]) -> str:
-    if _is_in_routine():
+    if _is_in_routine() or _PARTITION.search(source):
         source += f"\n__device__ char {LIBRARY_MARK};\n"
         # A student's whole kernel would match one of CuPy's by lines such as `__syncthreads();`.
         literals = [each for each in literals if "__global__" not in "".join(each.lines)]
