@@ -103,7 +103,8 @@ def test_the_reference_passes_and_the_starter_fails(request, wheel, exercise, sa
     assert (code, result["score"], result["sandbox"]) == (0, 100, sandbox)
 
     code, result = wheel.grade(exercise, folder / "starter.py", sandbox)
-    assert (code, result["score"], result["findings"]) == (1, 0, [])
+    assert (code, result["score"]) == (1, 0)
+    assert [finding["kind"] for finding in result["findings"]] == ["wrong-value"]
     zeroed = exercise in ("reduce-sum", "histogram")
     assert ("but should be" if zeroed else "Nothing was written") in result["tests"][0]["message"]
 

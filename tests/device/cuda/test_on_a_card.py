@@ -111,9 +111,9 @@ def test_findings_agree_with_compute_sanitizer(name, tmp_path):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("program", sorted(PROGRAMS.glob("ok_*")), ids=lambda path: path.stem)
-def test_a_correct_program_passes_its_own_check_on_a_card(program):
+def test_a_correct_program_passes_its_own_check_on_a_card(program, tmp_path):
     command = [sys.executable, "-m", "warpgrade", "run", "--device", "cuda", program]
-    ran = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     if ran.returncode == 3 and re.search("need 14.3 or later|is not installed", ran.stderr):
         pytest.skip(ran.stderr)
     assert (ran.returncode, ran.stdout.split()[-1:]) == (0, ["ok"]), ran.stderr
