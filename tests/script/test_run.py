@@ -6,6 +6,7 @@ import textwrap
 
 import pytest
 
+from warpgrade.model.cards import card_names, load_card
 from warpgrade.sandbox.gpu import card_may_be_present
 
 RUN = [sys.executable, "-m", "warpgrade", "run"]
@@ -140,3 +141,37 @@ def test_only_the_programs_own_events_make_launches_timed(run):
         a += 1
     """)
     assert ["modelled_seconds" in launch for launch in report["launches"]] == [False, True]
+
+
+def test_the_card_sets_the_device_the_profile_and_the_events(run):
+    source = """
+        import numpy as np
+        from numba import cuda
+        @cuda.jit
+        def double(a):
+            a[cuda.grid(1)] *= 2
+        a, start, end = cuda.to_device(np.ones(2**20, np.float32)), cuda.event(), cuda.event()
+        start.record()
+        double[2**12, 2**8](a)
+        end.record()
+        end.synchronize()
+        gpu = cuda.get_current_device()
+        print(gpu.name, gpu.MAX_THREADS_PER_MULTIPROCESSOR, start.elapsed_time(end), sep=";")
+    """
+    for options, name in (((), "a100"), (("--card", "t4"), "t4")):
+        ran, report = run(source, "--profile", *options)
+        title, threads, milliseconds = ran.stdout.split(";")
+        card, seconds = load_card(name), report["launches"][0]["modelled_seconds"]
+        assert card.name in title
+        assert int(threads) == card.threads_per_sm
+        assert seconds == pytest.approx(2**23 / card.dram_bytes_per_second, rel=0.3)
+        assert float(milliseconds) / 1000 == pytest.approx(seconds, rel=0.05)
+
+
+def test_a_card_that_cannot_be_modelled_is_a_usage_error(run):
+    unknown, _ = run("print('ran')", "--card", "v100")
+    assert (unknown.returncode, unknown.stdout) == (2, "")
+    assert all(name in unknown.stderr for name in card_names())
+    real, _ = run("print('ran')", "--card", "h100", "--device", "cuda")
+    assert (real.returncode, real.stdout) == (2, "")
+    assert "--card" in real.stderr

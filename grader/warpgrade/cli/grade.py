@@ -116,6 +116,12 @@ def run(
         DeviceOption, typer.Option(help="Only the virtual GPU checks and profiles kernels.")
     ] = "virtual",
     gpus: Annotated[int, typer.Option(min=1, max=2, help="How many virtual GPUs there are.")] = 1,
+    card: Annotated[
+        str | None,
+        typer.Option(
+            metavar="a100|h100|t4", help="The card that the virtual GPU models. By default, a100."
+        ),
+    ] = None,
     seed: Annotated[
         int | None,
         typer.Option(
@@ -139,6 +145,7 @@ def run(
     ] = None,
 ) -> None:
     """Run a program on the virtual GPU, and name the line of each fault."""
+    from warpgrade.model.cards import card_names
     from warpgrade.script.execution import run_script
     from warpgrade.script.report import report_json, show_report
     from warpgrade.script.trace import parse_thread, why_not_traced
@@ -150,6 +157,10 @@ def run(
         raise UsageError("--profile counts on the virtual GPU, so it cannot take --device cuda.")
     if gpus > 1 and device == "cuda":
         raise UsageError("only the virtual GPU comes as two, so --gpus cannot take --device cuda.")
+    if card is not None and card not in card_names():
+        raise UsageError(f"--card {card}: choose from {', '.join(card_names())}.")
+    if card and device == "cuda":
+        raise UsageError("--card is for the virtual GPU, so it cannot take --device cuda.")
     if seed is not None and device == "cuda":
         raise UsageError("a card chooses its own order, so --seed cannot take --device cuda.")
     followed = None if trace is None else parse_thread(trace)
@@ -161,8 +172,8 @@ def run(
         if report.exists() and report.samefile(script):
             raise UsageError(f"--report would overwrite the script, {script}.")
         _write(report, "")
-    choice = "virtual" if profile or gpus > 1 or seed is not None or followed else device
-    outcome = run_script(script, args or (), choice, profile, gpus, options, seed, followed)
+    choice = "virtual" if profile or gpus > 1 or card or seed is not None or followed else device
+    outcome = run_script(script, args or (), choice, profile, gpus, options, seed, followed, card)
     if report:
         _write(report, json.dumps(report_json(outcome), indent=2) + "\n")
     show_report(outcome)

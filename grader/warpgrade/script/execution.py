@@ -25,7 +25,7 @@ from warpgrade.paths import cache_folder
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import Configure, DeviceChoice, DeviceKind, Follow, Open, ReadLedger
+from warpgrade.protocol.control import Configure, DeviceChoice, Follow, Open, ReadLedger
 from warpgrade.protocol.ledger import Entry
 from warpgrade.protocol.order import Order
 from warpgrade.protocol.tracing import Thread, Trace
@@ -135,29 +135,28 @@ class ScriptDevice:
 
 @contextlib.contextmanager
 def start_device(
-    choice: DeviceChoice, settings: Configure, gpus: int = 1
+    choice: DeviceChoice, settings: Configure, gpus: int = 1, card: str | None = None
 ) -> Iterator[ScriptDevice]:
+    virtual = Open("virtual", card or Open.card, devices=gpus)
     with contextlib.ExitStack() as cleanup:
         if choice == "cuda" or (choice == "auto" and card_may_be_present()):
-            device = _start(cleanup, "cuda", settings)
+            device = _start(cleanup, Open("cuda"), settings)
             try:
                 device.wait_until_open()
             except GraderError:
                 if choice == "cuda":
                     raise
-                device = _start(cleanup, "virtual", settings)
+                device = _start(cleanup, virtual, settings)
         else:
-            device = _start(cleanup, "virtual", settings, gpus)
+            device = _start(cleanup, virtual, settings)
         yield device
 
 
-def _start(
-    cleanup: contextlib.ExitStack, kind: DeviceKind, settings: Configure, gpus: int = 1
-) -> ScriptDevice:
+def _start(cleanup: contextlib.ExitStack, request: Open, settings: Configure) -> ScriptDevice:
     program, far_end = socket.socketpair()
     channel = Channel(cleanup.enter_context(program))
     with far_end:
-        device = DeviceProcess(choose("none"), Open(kind, devices=gpus), far_end, _NO_LIMITS)
+        device = DeviceProcess(choose("none"), request, far_end, _NO_LIMITS)
     cleanup.callback(device.close)
     return ScriptDevice(device, channel, settings)
 
@@ -197,6 +196,7 @@ def run_script(
     compiler_options: Sequence[str] = (),
     seed: int | None = None,
     followed: Thread | None = None,
+    card: str | None = None,
 ) -> Run:
     """Run the program. Call this only once in a process, since the libraries stay hooked."""
     if is_compiled := script.suffix.lower() in SOURCE_SUFFIXES:
@@ -217,7 +217,7 @@ def run_script(
         on_host[HostRoutine(name, code.running())] = None
 
     settings = Configure(checks=True, counters=profile, order=None if seed is None else Order(seed))
-    with start_device(choice, settings, gpus) as device:
+    with start_device(choice, settings, gpus, card) as device:
         device.followed = followed
         if is_compiled:
             gpu = Forwarder(device, code)
