@@ -1,9 +1,10 @@
 """Repairs of `.cu` files."""
 
+from tests.repairs import of_copies
 from tests.repairs.in_cupy import GRID_SYNC, PAIR
 from tests.repairs.table import MANY_REGISTERS, Repair, cuda
 
-HEADERS = "#include <cooperative_groups.h>\n#include <cstdlib>\n#include <vector>\n"
+HEADERS = f"{of_copies.includes()}#include <cstdlib>\n#include <vector>\n"
 """For `RUNNING`, whose rows are each a namespace of one file, since a build takes seconds."""
 BYTES = "n * sizeof(float)"
 COOPERATIVE = (
@@ -33,6 +34,7 @@ def diverging(says, body):
 
 
 RUNNING = [
+    *of_copies.IN_CUDA,
     misusing(
         "Use cudaMemcpyDeviceToHost",
         f"cudaMemcpy(h, a, {BYTES}, cudaMemcpy«HostToDevice→DeviceToHost»);",

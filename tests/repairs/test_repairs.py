@@ -9,7 +9,7 @@ import re
 import pytest
 
 import warpgrade
-from tests.repairs import in_cuda, in_cupy, in_numba, of_rules, of_speed
+from tests.repairs import in_cuda, in_cupy, in_numba, of_copies, of_rules, of_speed
 from tests.repairs.running import findings_of, load, load_and_call
 from tests.runner.conftest import started_runner
 from warpgrade.protocol import control
@@ -82,6 +82,7 @@ TABLE = [
     *rows("numba", "python", in_numba.QUICK, marks=()),
     *rows("numba", "python", in_numba.SLOW),
     *rows("cupy", "python", in_cupy.REPAIRS),
+    *rows("cupy", "python", of_copies.IN_CUPY),
     *rows("speed", "python", of_speed.REPAIRS),
     *rows("cuda", "running", in_cuda.RUNNING),
     *rows("cuda", "building", in_cuda.BUILDING),

@@ -142,5 +142,10 @@ def blocks_that_may_race(blocks: list[BasicBlock]) -> set[BasicBlock]:
     for block, successors in onward.items():
         for after in successors:
             backward[after].append(block)
-    writers = [block for block in blocks if any(_may_write(step, "shared") for step in block.steps)]
+    # To the race detector, an asynchronous copy writes again when it is waited for.
+    writers = [
+        block
+        for block in blocks
+        if any(_may_write(step, "shared") or step.waits_for_copies for step in block.steps)
+    ]
     return reachable(reachable(writers, backward), onward)

@@ -21,15 +21,23 @@ from warpgrade.device.virtual.compiler.pauses import pauses
 from warpgrade.device.virtual.compiler.pointers import Pointers
 from warpgrade.device.virtual.compiler.ptxas import longest_chain, uniform_atomics
 from warpgrade.device.virtual.detectors.base import Detector
+from warpgrade.device.virtual.detectors.races.copies import begin_block
 from warpgrade.device.virtual.detectors.races.records import MAX_SITES, record_bits
 from warpgrade.device.virtual.detectors.uninitialized import propagate
 from warpgrade.device.virtual.ir.builder import literal_bits, run_action
+from warpgrade.device.virtual.ir.costs import FREE
 from warpgrade.device.virtual.ir.declarations import declarations_in
 from warpgrade.device.virtual.ir.program import MAX_LOCAL_BYTES, Program
 from warpgrade.device.virtual.ir.steps import BasicBlock, Step, TaintRule, Unsupported
 from warpgrade.device.virtual.jit.units import library
 from warpgrade.device.virtual.machine import scheduling
-from warpgrade.device.virtual.machine.state import AccessKind, Instruction, Space, Tally
+from warpgrade.device.virtual.machine.state import (
+    AccessKind,
+    Instruction,
+    SharedCheck,
+    Space,
+    Tally,
+)
 from warpgrade.device.virtual.runtime.memory import Allocation, Memory
 from warpgrade.device.virtual.runtime.names import source_name
 from warpgrade.findings import Place
@@ -212,6 +220,9 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
         pointers.mark_unshared()
         pointers.interleave_locals()
     dataflow.mark_polling(blocks, lowered.loops)
+    has_copies = any(step.opcode.startswith("cp.") for block in blocks for step in block.steps)
+    if has_copies:
+        lowered.entry.steps.insert(0, Step(begin_block, cost=FREE))
     rows, warp_bytes = assign_rows(blocks)
     paused = pauses(blocks)
     steps: list[Step] = []
@@ -222,7 +233,7 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
         spans[block] = range(start, len(steps))
     if len(steps) > MAX_STEPS:
         raise Unsupported(f"a kernel of more than {MAX_STEPS:,} instructions")
-    accesses = [step.access for step in steps if step.access]
+    accesses = [step.access for step in steps if step.access and not step.access.is_rewrite]
     program = Program(
         blocks,
         lowered.loops,
@@ -236,6 +247,7 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
         entry=spans[lowered.entry].start,
         written_pointers=dataflow.written_pointers(blocks),
         narrow_shared=any(a.width < 4 and a.space in ("", "shared") for a in accesses),
+        has_copies=has_copies,
     )
     _encode_steps(program)
     _encode_accesses(program)
@@ -306,7 +318,9 @@ def _encode_accesses(program: Program) -> None:
     may_race = dataflow.blocks_that_may_race(program.blocks)
     read = {row for step in program.steps for row in step.arguments if isinstance(row, Register)}
     site_numbers: dict[tuple[Place | None, str, str, AccessKind], int] = {}
+    elsewhere = SharedCheck.COPIES if program.has_copies else SharedCheck.NOTHING
     for block, span in program.spans.items():
+        check = SharedCheck.ANYTHING if block in may_race else elsewhere
         for index in span:
             step = program.steps[index]
             if not (access := step.access):
@@ -317,7 +331,7 @@ def _encode_accesses(program: Program) -> None:
                 program.sites.append(step)
             site, instruction = site_numbers.get(key, MAX_SITES - 1), program.instructions[index]
             instruction.record_bits = record_bits(site, access)
-            instruction.may_race_in_shared = block in may_race
+            instruction.may_race_in_shared = SharedCheck.NOTHING if access.is_rewrite else check
             instruction.acquires = access.kind in (AccessKind.POLL, AccessKind.VOLATILE_READ) or (
                 access.kind == AccessKind.ATOMIC and not read.isdisjoint(step.results)
             )

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.detectors import races
+from warpgrade.device.virtual.detectors.races import copies
 from warpgrade.device.virtual.instructions import atomics, memory
 from warpgrade.device.virtual.instructions.table import Opcode, lowering
 from warpgrade.device.virtual.ir.builder import Builder
@@ -23,18 +24,18 @@ from warpgrade.device.virtual.jit.types import BOOL, Type
 from warpgrade.device.virtual.jit.units import Unit
 from warpgrade.device.virtual.jit.values import Value, select
 from warpgrade.device.virtual.machine.access import locate
+from warpgrade.device.virtual.machine.copy_queues import PARITY_BIT
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import AccessKind
 
 _COUNT_BITS = 20
 _COUNT = 2**_COUNT_BITS - 1
-_PARITY_BIT = 63
 _WORD = 4
 
 
 def _arrived(old: Value, count: Value) -> Value:
     expected = old >> _COUNT_BITS & _COUNT
-    next_phase = (old & ~_COUNT | expected) ^ 1 << _PARITY_BIT
+    next_phase = (old & ~_COUNT | expected) ^ 1 << PARITY_BIT
     return select(old & _COUNT == count, next_phase, old & ~_COUNT | old - count & _COUNT)
 
 
@@ -99,12 +100,15 @@ def _test(
     out: Builder, result: ptx.Operand, barrier: ptx.Operand, phase: ptx.Operand, is_parity: bool
 ) -> None:
     word = out.computed("ld.acquire.shared.u32", "u32", _high_word(barrier))
-    current = out.computed("shr.u32", "u32", word, _PARITY_BIT % 32)
+    current = out.computed("shr.u32", "u32", word, PARITY_BIT % 32)
     if is_parity:
         awaited = out.computed("and.b32", "b32", phase, 1)
     else:
-        awaited = out.computed("shr.u64", "u64", phase, _PARITY_BIT)
+        awaited = out.computed("shr.u64", "u64", phase, PARITY_BIT)
     out.assemble("setp.ne.u32", result, current, awaited)
+    row, offset = out.address(barrier)
+    unit = copies.phase_handler(memory.address_type(row))
+    out.emit_note(unit, [row, out.argument(result, "pred")], offset)
 
 
 @lowering("mbarrier", cost=MEMORY)
@@ -131,12 +135,14 @@ def barrier_object(out: Builder, op: Opcode, instruction: ptx.Instruction) -> No
 
 
 def arrive_after_copies(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
-    """`cp.async.mbarrier.arrive`. The copies are done already, so the arrival comes at once."""
+    """`cp.async.mbarrier.arrive`. The bytes are there already, so the arrival comes at once."""
     op.need("arrive")
     counts = op.take("noinc")
     op.ignore("shared")
     op.finish()
     (barrier,) = instruction.operands
+    row, offset = out.address(barrier)
+    out.emit_note(copies.track_handler(memory.address_type(row)), [row], offset)
     if counts:
         _arrive(out, barrier, ptx.Literal(1), drops=False)
     else:  # It adds the pending arrival that it then makes.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from warpgrade.device.ptx import syntax as ptx
-from warpgrade.device.virtual.ir.costs import INTEGER
+from warpgrade.device.virtual.ir.costs import FREE, INTEGER
 from warpgrade.device.virtual.ir.steps import (
     BasicBlock,
     Constant,
@@ -155,6 +155,11 @@ class Builder:
         pending, self._deferred = self._deferred, []
         for instruction in pending:
             self.scope.lower(instruction)
+
+    def emit_note(self, handler: Unit, arguments: list[Row], immediate: int = 0) -> None:
+        """Emit a step that only keeps a detector's notes, and so takes no modelled time."""
+        self.emit(handler, [], arguments, immediate=immediate, rule=TaintRule.OWN)
+        self.block.steps[-1].cost = FREE
 
     def discard_deferred(self) -> None:
         self._deferred = []

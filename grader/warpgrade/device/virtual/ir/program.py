@@ -82,5 +82,7 @@ class Program:
     """For each write to global memory, the arguments and constants that its address comes from."""
     narrow_shared: bool
     """Whether any access to shared memory may be narrower than a word."""
+    has_copies: bool
+    """Whether it has any form of `cp.async`."""
     sites: list[Step] = field(default_factory=list)
     """An access for each site number that the race detector records."""

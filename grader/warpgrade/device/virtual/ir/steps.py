@@ -85,6 +85,8 @@ class Access:
     """Whether the assembler combines the lanes' updates when they all use one address."""
     may_be_shared: bool = True
     """False if a generic address is known to lie in another space."""
+    is_rewrite: bool = False
+    """Whether its instruction has just written the same bytes, so that it adds no race."""
 
     @property
     def width(self) -> int:
@@ -150,6 +152,10 @@ class Step:
     def waits_for_phase(self) -> bool:
         """Whether it tests a barrier object, such as a `cuda::barrier`."""
         return self.opcode.startswith("mbarrier.test_wait")
+
+    @property
+    def waits_for_copies(self) -> bool:
+        return self.opcode.startswith("cp.async.wait")
 
 
 class SourceInstruction(NamedTuple):

@@ -44,6 +44,14 @@ class AccessKind(IntEnum):
     VOLATILE_WRITE = 5
 
 
+class SharedCheck(IntEnum):
+    """What an access to shared memory may race with, as `Instruction.may_race_in_shared` says."""
+
+    NOTHING = 0
+    ANYTHING = 1
+    COPIES = 2  # only an asynchronous copy that is in flight, which outlasts barriers
+
+
 class Event(IntEnum):
     """Why compiled code calls Python."""
 
@@ -173,6 +181,7 @@ class Block(ctypes.Structure):
         ("sequence", c_uint64),  # its place in the order of starting; `index` is that in the grid
         ("since", c_uint64),  # the time at which it last started or resumed
         ("barrier_time", c_uint64),
+        ("copies", c_uint64),  # the address of its `BlockCopies`, if the kernel has `cp.async`
         ("started_at", c_int64),  # the instruction count at its start
         *_fields(c_uint32, "warp_count running fenced python_calls turns"),
         ("paused_at", c_uint32),  # a bit for each atomic that a drawn order has paused it after

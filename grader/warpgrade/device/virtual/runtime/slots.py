@@ -10,6 +10,7 @@ from warpgrade.device.ptx.syntax import Register, aligned
 from warpgrade.device.virtual.ir.program import Program, VariableSlot
 from warpgrade.device.virtual.ir.steps import Argument, Constant, Row, Special, is_wide
 from warpgrade.device.virtual.machine import addresses
+from warpgrade.device.virtual.machine.copy_queues import queue_offset
 from warpgrade.device.virtual.machine.state import (
     ALL_LANES,
     CELL_BYTES,
@@ -58,6 +59,7 @@ class BlockLayout:
         shared, local = [dynamic, *storage.of(Space.SHARED)], [stack, *storage.of(Space.LOCAL)]
         self.variables = {variable.slot: variable for variable in (*shared, *local)}
         ctypes.memset(memory.regions, 0, addresses.NEAR_SLOTS * ctypes.sizeof(Region))
+        self.copy_bytes = queue_offset(self.warp_count) if program.has_copies else 0
         self.grain = 0 if program.narrow_shared else 2
         self.shared_bytes = self._map(shared, copies=1)
         self.local_bytes = self._map(local, copies=WARP)
@@ -167,6 +169,9 @@ class BlockSlot:
             shared=self._shared.ctypes.data,
             shared_bytes=layout.shared_bytes,
         )
+        if layout.copy_bytes:
+            self._copies = zeros(layout.copy_bytes)
+            self.block.copies = self._copies.ctypes.data
         self.warps = [Warp.from_address(self.block.warps + i * warp_bytes) for i in range(count)]
         for index, warp in enumerate(self.warps):
             warp.machine, warp.block = self.block.machine, ctypes.pointer(self.block)

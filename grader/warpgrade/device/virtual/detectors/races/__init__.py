@@ -3,6 +3,7 @@
 Compiled code keeps the `cells` and knows about barriers. It calls the `detector` for each conflict,
 which asks `fences` whether a flag orders the two accesses after all, and `repairs` what to say. If
 one of the two is a read, `review` then runs the launch again to see whether the race is harmless.
+`copies` keeps the write of a `cp.async` unordered until something has waited for it.
 """
 
 from warpgrade.device.virtual.detectors.races.cells import (

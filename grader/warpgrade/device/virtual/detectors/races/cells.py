@@ -18,6 +18,7 @@ from warpgrade.device.virtual.detectors.races.records import (
     KIND_BITS,
     THREAD_SHIFT,
     TIME_SHIFT,
+    is_in_flight,
     is_read,
     is_store,
     kinds_conflict,
@@ -25,7 +26,7 @@ from warpgrade.device.virtual.detectors.races.records import (
     thread_of,
 )
 from warpgrade.device.virtual.jit.flow import count, each_distinct, each_lane, once, return_, when
-from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, load
+from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, gather, load
 from warpgrade.device.virtual.jit.types import BOOL, U8, U32, U64
 from warpgrade.device.virtual.jit.units import native
 from warpgrade.device.virtual.jit.values import (
@@ -48,6 +49,7 @@ from warpgrade.device.virtual.machine.state import (
     AccessKind,
     Event,
     Region,
+    SharedCheck,
     Space,
     Warp,
 )
@@ -91,7 +93,8 @@ def _is_ordered(frame: Frame, region: Struct, old: Value, lane: Value) -> Value:
     time, thread = old >> TIME_SHIFT, thread_of(old)
     synced = maximum(warp.sync_time, Array(warp.lane_clocks, U64)[lane * WARP + thread % WARP])
     synced = select(is_read(old), maximum(synced, warp.exchange_time), synced)
-    in_warp = (thread - warp.first_thread < WARP) & ((thread % WARP == lane) | (time < synced))
+    is_own = (thread % WARP == lane) & ~is_in_flight(old)
+    in_warp = (thread - warp.first_thread < WARP) & (is_own | (time < synced))
     across_warps = maximum(block.barrier_time, warp.acquired[thread / WARP])
     ordered: Value = _is_in_block(frame, region, old) & ((time < across_warps) | in_warp)
     return ordered
@@ -174,7 +177,8 @@ def _check_and_record(
     overlap = [old & new & BYTE_BITS != 0 for old in olds]
 
     # Threads that write one value to one place do no harm, nor do they by reading it back.
-    with when(live[0] & overlap[0] & is_store(new)):  # noqa: SIM117
+    is_another_thread = thread_of(olds[0]) != thread_of(new)
+    with when(live[0] & overlap[0] & is_store(new) & is_another_thread):  # noqa: SIM117
         with when(frame.call(_writes_same_value, region_address, lane, olds[0])):
             other = thread_of(olds[0]) - warp.first_thread
             warp.agreed |= lane_bit(lane) | select(other < WARP, lane_bit(other % WARP), 0)
@@ -230,6 +234,14 @@ def _holds_only_same_kind(frame: Frame, cell: Array, new: Value, floor: Value) -
     return same_kind_only
 
 
+def _meets_a_copy(cells: Value, offsets: Array, grain: Value, width: Value) -> Value:
+    """Whether any lane's bytes are those of a copy in flight. A copy covers whole words."""
+    records = Variable(constant(0, U64.times(WARP)))
+    for word in count(maximum(width / 4, 1)):
+        records.value |= gather(cells, (offsets.lanes + word * 4 >> grain) * CELL_BYTES, U64)
+    return is_in_flight(reduce("or", records.value))
+
+
 @subroutine(2)
 def _check_races(frame: Frame, region_address: Value, mask: Value) -> None:
     region, warp, machine = Struct(Region, region_address), frame.warp, frame.machine
@@ -259,6 +271,10 @@ def _check_races(frame: Frame, region_address: Value, mask: Value) -> None:
                         contests.follow_contest, region_address, cell.address, record_of(lane)
                     )
         return_()
+    only_copies = frame.instruction.may_race_in_shared == SharedCheck.COPIES
+    with when(only_copies & (region.space == Space.SHARED)):  # noqa: SIM117
+        with when(~_meets_a_copy(cells, offsets, grain, width)):
+            return_()
     with when((mask == ALL_LANES) & (width == 4) & (grain == 2) & is_store(record)):
         for first in range(0, WARP, _RUN):
             left.value &= ~_record_fresh_run(offsets, cells, first, record, floor)

@@ -12,8 +12,9 @@ from warpgrade.device.virtual.detectors.races.contests import TABLE_BYTES
 from warpgrade.device.virtual.detectors.races.fences import Fences, SyncPoint
 from warpgrade.device.virtual.detectors.races.handovers import Handovers
 from warpgrade.device.virtual.detectors.races.records import AccessRecord, steps_at
-from warpgrade.device.virtual.detectors.races.repairs import Race, Side, repair_for
-from warpgrade.device.virtual.detectors.races.review import Review
+from warpgrade.device.virtual.detectors.races.repairs import repair_for
+from warpgrade.device.virtual.detectors.races.review import Excuse, Review
+from warpgrade.device.virtual.detectors.races.sides import Race, Side
 from warpgrade.device.virtual.ir.paths import Paths
 from warpgrade.device.virtual.ir.program import RESERVED_SHARED, Program
 from warpgrade.device.virtual.ir.roots import address_roots
@@ -36,6 +37,8 @@ class _Suspect:
     site: int
     finding: Finding
     description: str
+    meets_copy: bool
+    """A review does not see when a copy completes, so it can excuse only a dropped value."""
 
 
 class Races(Detector):
@@ -85,7 +88,8 @@ class Races(Detector):
         for site in sites[:_MAX_REVIEWED_SITES]:
             if review and (excuse := review.excuse(site, self._handovers.paths, rerun)):
                 for suspect in (each for each in self._suspects if each.site == site):
-                    run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
+                    if excuse == Excuse.DROPPED or not suspect.meets_copy:
+                        run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
 
     def _side(self, run: Run, record: AccessRecord) -> Side:
         if record.site not in self._sites:
@@ -104,8 +108,8 @@ class Races(Detector):
         if old.kind == AccessKind.ATOMIC and self._took_last_ticket(run, cell, now):
             return False
         sides = self._side(run, old), self._side(run, new)
-        race = Race(context, *sides, address, same_block, self._handovers)
-        if self._fences.orders(old.time, old.thread, block, now):
+        race = Race(context, *sides, address, cell, same_block, self._handovers)
+        if not old.is_in_flight and self._fences.orders(old.time, old.thread, block, now):
             self._advise_on_fence(race, block, now)
             self._fences.tell_warp(context)
             return False
@@ -141,6 +145,8 @@ class Races(Detector):
         context, run = race.context, race.context.run
         earlier, later = _notes(race, block)
         unordered = "no barrier in between" if race.same_block else "nothing to order them"
+        if race.earlier.record.is_in_flight:
+            unordered = "the copy still in flight"
         description = (
             f"{context.element_at(race.address)} is {earlier} and {later}, with {unordered}."
         )
@@ -154,7 +160,8 @@ class Races(Detector):
             return False
         if any(side.record.is_block_scoped for side in race.sides) and not race.same_block:
             return False
-        self._suspects.append(_Suspect(read.record.site, finding, description))
+        meets_copy = any(side.is_copy for side in race.sides)
+        self._suspects.append(_Suspect(read.record.site, finding, description, meets_copy))
         return True
 
     def _advise_on_fence(self, race: Race, block: int, now: SyncPoint) -> None:
@@ -198,17 +205,19 @@ def _is_within_library(race: Race) -> bool:
     return all(side.steps[0].is_in_library for side in race.sides)
 
 
-def _verb(kind: AccessKind) -> str:
-    if kind == AccessKind.ATOMIC:
+def _verb(side: Side) -> str:
+    if side.is_copy:
+        return "copied asynchronously"
+    if side.kind == AccessKind.ATOMIC:
         return "updated atomically"
-    return "read" if kind < AccessKind.ATOMIC else "written"
+    return "read" if side.kind < AccessKind.ATOMIC else "written"
 
 
 def _notes(race: Race, block: int) -> tuple[str, str]:
     context, old, new = race.context, race.earlier.record, race.later.record
     return (
-        f"{_verb(old.kind)} by {context.run.thread_name(old.thread, block)}",
-        f"{_verb(new.kind)} by {context.thread(new.thread % WARP)}",
+        f"{_verb(race.earlier)} by {context.run.thread_name(old.thread, block)}",
+        f"{_verb(race.later)} by {context.thread(new.thread % WARP)}",
     )
 
 

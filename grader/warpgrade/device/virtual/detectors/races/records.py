@@ -13,6 +13,8 @@ KIND_BITS, AGREED = 7, 8
 """`AGREED` marks a write that stored the same value as an unordered earlier write."""
 BYTES_SHIFT, SITE_SHIFT, THREAD_SHIFT, TIME_SHIFT = 4, 8, 20, 30
 BYTE_BITS = 15 << BYTES_SHIFT
+IN_FLIGHT = 1 << 63
+"""Marks the write of an asynchronous copy that is not complete. It makes the time the latest."""
 BLOCK_ATOMIC = 6
 """The kind that is recorded for an atomic whose scope is one block. Others keep their own."""
 
@@ -34,13 +36,14 @@ class AccessRecord:
     site: int
     kind: AccessKind
     is_block_scoped: bool
+    is_in_flight: bool
 
     @classmethod
     def unpack(cls, bits: int) -> "AccessRecord":
         is_block_scoped = bits & KIND_BITS == BLOCK_ATOMIC
         kind = AccessKind.ATOMIC if is_block_scoped else AccessKind(bits & KIND_BITS)
-        thread = bits >> THREAD_SHIFT & 1023
-        return cls(bits >> TIME_SHIFT, thread, site_number(bits), kind, is_block_scoped)
+        time, thread = bits % IN_FLIGHT >> TIME_SHIFT, bits >> THREAD_SHIFT & 1023
+        return cls(time, thread, site_number(bits), kind, is_block_scoped, bits >= IN_FLIGHT)
 
 
 def record_bits(site: int, access: Access) -> int:
@@ -76,6 +79,10 @@ def is_read(record: Value) -> Value:
 
 def is_store(record: Value) -> Value:
     return record & (KIND_BITS - 1) == AccessKind.WRITE
+
+
+def is_in_flight(record: Value) -> Value:
+    return record >= IN_FLIGHT
 
 
 def kinds_conflict(old: Value, new: Value, between_blocks: bool = False) -> Value:

@@ -1,70 +1,16 @@
 """What to tell a student about a race: the likely mistake, and a change that removes it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from warpgrade.device.virtual.detectors.races.handovers import Handovers, is_adequate_fence
-from warpgrade.device.virtual.detectors.races.records import AccessRecord
+from warpgrade.device.virtual.detectors.races.copy_repairs import repair_for_copy
+from warpgrade.device.virtual.detectors.races.handovers import is_adequate_fence
+from warpgrade.device.virtual.detectors.races.sides import Race, Side, line_of
 from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine import addresses
-from warpgrade.device.virtual.machine.state import WARP, AccessKind
+from warpgrade.device.virtual.machine.state import AccessKind
 from warpgrade.device.virtual.runtime.names import source_name
 from warpgrade.device.virtual.runtime.run import WarpContext
-from warpgrade.languages import words_for
-from warpgrade.languages.schema import CUDA_CPP_WORDS, Words
-
-
-@dataclass(frozen=True)
-class Side:
-    """One of the two accesses of a race."""
-
-    record: AccessRecord
-    steps: Sequence[Step]
-    """All that share its site."""
-
-    @property
-    def kind(self) -> AccessKind:
-        return self.record.kind
-
-    @property
-    def line(self) -> int:
-        """0 in code that is not the student's."""
-        return _line(self.steps[0])
-
-
-@dataclass(frozen=True)
-class Race:
-    context: WarpContext
-    """Stopped at the later access."""
-    earlier: Side
-    later: Side
-    address: int
-    same_block: bool
-    handovers: Handovers
-
-    @property
-    def sides(self) -> tuple[Side, Side]:
-        return self.earlier, self.later
-
-    @property
-    def is_shared(self) -> bool:
-        return self.address < 2**32
-
-    @property
-    def same_warp(self) -> bool:
-        warps = {side.record.thread // WARP for side in self.sides}
-        return self.same_block and len(warps) == 1
-
-    @property
-    def words(self) -> Words:
-        return words_for(self.context.run.launch.kernel)
-
-    @property
-    def barrier(self) -> str:
-        if self.same_warp and self.context.run.layout.threads <= WARP:
-            return f"{self.words.warp_barrier} or {self.words.barrier}"
-        return self.words.barrier
+from warpgrade.languages.schema import CUDA_CPP_WORDS
 
 
 class Repair(NamedTuple):
@@ -74,14 +20,17 @@ class Repair(NamedTuple):
 
 
 def repair_for(race: Race) -> Repair:
-    for diagnose in (_narrow_atomic, _aliased_arrays, _faulty_lock, _plain_spin, _faulty_flag):
+    for diagnose in (
+        _narrow_atomic,
+        _aliased_arrays,
+        _copy,
+        _faulty_lock,
+        _plain_spin,
+        _faulty_flag,
+    ):
         if repair := diagnose(race):
             return repair
     return Repair(_unordered(race))
-
-
-def _line(step: Step) -> int:
-    return step.place.line if step.place else 0
 
 
 def _narrow_atomic(race: Race) -> Repair | None:
@@ -117,6 +66,10 @@ def _dynamic_name(side: Side) -> str:
     return (written or "an array")[:80]
 
 
+def _copy(race: Race) -> Repair | None:
+    return Repair(text) if (text := repair_for_copy(race)) else None
+
+
 def _faulty_lock(race: Race) -> Repair | None:
     handovers, fence = race.handovers, race.words.fence
     for side, other in (race.sides, race.sides[::-1]):
@@ -130,8 +83,8 @@ def _faulty_lock(race: Race) -> Repair | None:
         if not held or race.is_shared:
             return None
         return Repair(
-            f"Line {free.line} runs without the lock that line {_line(held)} takes. Hold that lock "
-            f"there too, with {fence} after taking it and before releasing it."
+            f"Line {free.line} runs without the lock that line {line_of(held)} takes. Hold that "
+            f"lock there too, with {fence} after taking it and before releasing it."
         )
     ahead = handovers.paths.after(race.earlier.steps, handovers.releases_lock)
     release = next(filter(handovers.releases_lock, ahead), None)
@@ -151,11 +104,13 @@ def _faulty_lock(race: Race) -> Repair | None:
 def _unfenced_lock(race: Race, lock: Step, release: Step | None) -> Repair:
     before = "before releasing it, and release it with an atomic exchange"
     if release:
-        is_apart = _line(release) != race.earlier.line
-        before = f"before line {_line(release)} releases it" if is_apart else "before releasing it"
+        is_apart = line_of(release) != race.earlier.line
+        before = (
+            f"before line {line_of(release)} releases it" if is_apart else "before releasing it"
+        )
     text = (
         f"{_narrow_fence(race) or 'A lock orders memory only together with fences.'} Put "
-        f"{race.words.fence} after line {_line(lock)} takes the lock, and again {before}."
+        f"{race.words.fence} after line {line_of(lock)} takes the lock, and again {before}."
     )
     return Repair(text, cause=lock.place)
 
@@ -173,7 +128,7 @@ def _before_a_fence(race: Race) -> list[Step]:
 
 def _narrow_fence(race: Race) -> str:
     fence = next((step for step in _before_a_fence(race) if step.is_fence), None)
-    return f"The fence at line {_line(fence)} reaches only its own block." if fence else ""
+    return f"The fence at line {line_of(fence)} reaches only its own block." if fence else ""
 
 
 def _plain_spin(race: Race) -> Repair | None:
@@ -205,12 +160,12 @@ def _faulty_flag(race: Race) -> Repair | None:
     is_alone = race.same_block or race.context.run.layout.threads == 1 or flag not in unbarred
     gather = f"put {words.barrier} after line {race.earlier.line}, where every thread reaches it."
     if flag not in _before_a_fence(race):
-        text = f"Line {_line(flag)} can signal before the rest of its block is done: {gather}"
+        text = f"Line {line_of(flag)} can signal before the rest of its block is done: {gather}"
         return None if is_alone else Repair(text, cause=flag.place)
     text = (
         f"{_narrow_fence(race) or 'A flag orders memory only together with fences.'} Put "
-        f"{words.fence} before line {_line(flag)} signals, and after line {_line(test)} sees the "
-        "signal."
+        f"{words.fence} before line {line_of(flag)} signals, and after line {line_of(test)} sees "
+        "the signal."
     )
     if not is_alone:
         text += f" If one thread signals for others, also {gather}"
