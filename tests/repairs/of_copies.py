@@ -65,7 +65,18 @@ _ROWS = [
         "Every thread that copies must",
         f"{_COPY}\n__pipeline_commit();\n«if (t < 32) →»__pipeline_wait_prior(0);\n{_SYNC}\n{_USE}",
     ),
-    ("leaves the 1 newer group", _DOUBLE_BUFFER(spared="«2→1»", first=_SYNC, second=_SYNC)),
+    (
+        "a stage of its own",
+        f"{_COPY}\n__pipeline_memcpy_async(&s[«0→1»][t], a, 4);\n"
+        f"__pipeline_commit();\n__pipeline_wait_prior(0);\n{_SYNC}\n{_USE}",
+    ),
+    ("it can leave 1", _DOUBLE_BUFFER(spared="«2→1»", first=_SYNC, second=_SYNC)),
+    (
+        "commit an empty group",
+        f"{_COPY}\n__pipeline_commit();\nfor (int k = 0; k < n / 8; k++) {{\n"
+        "if (k < 3) __pipeline_memcpy_async(&s[(k + 1) % 2][t], a, 4);\n"
+        "«if (k < 3) →»__pipeline_commit();\n__pipeline_wait_prior(1);\nsum += s[k % 2][t];\n}",
+    ),
     ("after the wait at line", _DOUBLE_BUFFER(spared=1, first=_ADD_SYNC, second=_SYNC)),
     ("copies into the same place", _DOUBLE_BUFFER(spared=1, first=_SYNC, second=_ADD_SYNC)),
     (
@@ -74,14 +85,14 @@ _ROWS = [
         "«block.sync()→cooperative_groups::wait(block)»;\nsum = s[0][t % 32];",
     ),
     (
-        "It is in the newest group",
+        "it can leave 0",
         "cooperative_groups::memcpy_async(block, s[0], a, 128);\n"
         "cooperative_groups::memcpy_async(block, s[1], a, 128);\n"
         "cooperative_groups::wait_prior<1>(block);\nsum = s[0][t % 32];\n"
         "cooperative_groups::wait_prior<«1→0»>(block);\nsum += s[1][t % 32];",
     ),
     (
-        "and consumer_wait()",
+        "or consumer_wait()",
         "auto pipe = cuda::make_pipeline();\npipe.producer_acquire();\n"
         "cuda::memcpy_async(&s[0][t], a + t % 32, sizeof(float), pipe);\n"
         f"pipe.producer_commit();\n«→pipe.consumer_wait();»\n{_SYNC}\n{_USE}",

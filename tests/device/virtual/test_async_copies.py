@@ -151,7 +151,7 @@ FAULTY = {
     "a barrier is no wait": ("wait_prior(0)", between("COMMIT; SYNC;")),
     "neither wait nor barrier": ("wait_prior(0)", between("COMMIT;")),
     "no commit": ("only copies that are committed", between("WAIT(0); SYNC;")),
-    "the newest group": ("newest group", between("COMMIT; WAIT(1); SYNC;")),
+    "the newest group": ("it can leave 0", between("COMMIT; WAIT(1); SYNC;")),
     "one group too many": ("wait_prior(1)", between("COMMIT; COMMIT; WAIT(2); SYNC;")),
     "no barrier": ("after the wait at line", between("WAIT_ALL;")),
     "the barrier is too early": ("after the wait at line", between("COMMIT; SYNC; WAIT(0);")),

@@ -36,7 +36,9 @@ class CopyQueue(ctypes.Structure):
         ("oldest", c_uint32),  # the number of the first copy that is in flight
         ("started", c_uint32),  # the number of the next copy
         ("committed", c_uint32 * WARP),  # groups, empty ones too
-        ("awaited", c_uint32 * WARP),  # how many of those a wait has covered
+        # For messages: the groups that waits have covered, and the latest wait's instruction and
+        # `committed` at that time.
+        *((name, c_uint32 * WARP) for name in ("awaited", "last_wait", "committed_at_wait")),
         ("tracked", c_uint32 * WARP),  # `started` when it last asked a barrier object to track
         ("group_ends", c_uint32 * (MAX_GROUPS * WARP)),  # `started` at each commit, as a ring
         ("phase_ends", c_uint32 * (MAX_PHASES * WARP)),  # the same for each of `BlockCopies.phases`

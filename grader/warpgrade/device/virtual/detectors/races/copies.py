@@ -160,6 +160,8 @@ def _wait(frame: Frame) -> None:
     lanes = (queue.committed.lanes > spared).mask() & warp.mask
     awaited = queue.committed.lanes - spared
     _set_lanes(queue.awaited, lanes, maximum(queue.awaited.lanes, awaited))
+    _set_lanes(queue.last_wait, warp.mask, frame.instruction.index)
+    _set_lanes(queue.committed_at_wait, warp.mask, queue.committed.lanes)
     places = ((awaited - 1) % MAX_GROUPS * WARP + lane_numbers()) * 4
     ends = select(mask_to_bools(lanes), gather(queue.group_ends.address, places, U32), 0)
     _complete(warp.block, warp.first_thread / WARP, ends, by_own_wait=True)

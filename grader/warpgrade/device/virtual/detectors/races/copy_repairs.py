@@ -9,7 +9,6 @@ from warpgrade.device.virtual.machine.copy_queues import (
     queue_offset,
 )
 from warpgrade.device.virtual.machine.state import CELL_BYTES, WARP
-from warpgrade.text import counted
 
 
 def repair_for_copy(race: Race) -> str:
@@ -99,25 +98,43 @@ def _still_in_flight(race: Race) -> str:
             "A wait covers only its own thread's copies. Every thread that copies must commit and "
             f"wait, and only then reach the barrier before line {use.line}."
         )
-    newer = (ours.committed[our_lane] or theirs.committed[their_lane]) - group - 1
-    return _add_wait(race, use, newer if newer >= 0 else None)
+    if (newer := ours.committed_at_wait[our_lane] - group - 1) >= 0:
+        wait = race.context.run.program.steps[ours.last_wait[our_lane]]
+        repair = _tighten_wait(wait, newer, is_first_group=group == 0)
+    else:
+        newer = (ours.committed[our_lane] or theirs.committed[their_lane]) - group - 1
+        repair = _add_wait(race, use, newer if newer >= 0 else None)
+    if use.is_copy:
+        return f"Give each copy in flight a stage of its own, or finish the first. {repair}"
+    return repair
+
+
+def _wait_call(newer: int) -> str:
+    return f"__pipeline_wait_prior({newer}) or cp.async.wait_group {newer}"
+
+
+def _tighten_wait(wait: Step, newer: int, *, is_first_group: bool) -> str:
+    text = (
+        f"The wait at line {line_of(wait)} leaves too many groups in flight: it can leave "
+        f"{newer}, as in {_wait_call(newer)}."
+    )
+    if is_first_group:
+        return text
+    return f"{text} If a loop's last rounds copy nothing, commit an empty group in each instead."
 
 
 def _add_wait(race: Race, use: Side, newer: int | None) -> str:
     """`newer` is how many groups follow the copy's, or None if it is in no group."""
-    wait = f"__pipeline_wait_prior({newer or 0}) or cp.async.wait_group {newer or 0}"
-    text = f"Wait for it before line {use.line}, with {wait}."
     if newer is None:
         text = (
             f"A wait covers only copies that are committed. Before line {use.line}, commit it with "
-            f"__pipeline_commit() or cp.async.commit_group, and then wait with {wait}."
+            f"__pipeline_commit() or cp.async.commit_group, and then wait with {_wait_call(0)}."
         )
-    elif newer:
-        text += f" That leaves the {counted(newer, 'newer group')} in flight."
-    elif any(step.waits_for_copies for step in race.handovers.paths.before(use.steps)):
-        text += " It is in the newest group, which a wait with a higher number leaves in flight."
     else:
-        text += " The libraries' forms are cooperative_groups::wait(group) and consumer_wait()."
+        text = (
+            f"Wait for it before line {use.line}, with {_wait_call(newer)}, or with the library's "
+            "cooperative_groups::wait(group) or consumer_wait()."
+        )
     return f"{text} If other threads use the copy, {race.words.barrier} must come after the wait."
 
 
