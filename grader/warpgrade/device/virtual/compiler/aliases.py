@@ -13,7 +13,7 @@ from warpgrade.device.virtual.ir.steps import BasicBlock
 from warpgrade.device.virtual.machine.state import AccessKind
 from warpgrade.findings import Place
 
-_WRITES = {"ld": False, "st": True, "atom": True, "red": True}
+_WRITES = {"ld": False, "ldmatrix": False, "st": True, "atom": True, "red": True}
 
 
 def mark_dynamic_arrays(build: Build, kernel: ptx.Function, blocks: list[BasicBlock]) -> None:
