@@ -112,6 +112,8 @@ def _uncoalesced(waste: Waste) -> tuple[str, str]:
 
 
 def _bank_conflicts(waste: Waste) -> tuple[str, str]:
+    if waste.detail == "ldmatrix":
+        return _matrix_bank_conflicts(waste)
     stride = _stride(waste.request)
     cause = f"neighbouring threads are {stride:,} bytes apart, so they" if stride else "its threads"
     remedy = (
@@ -124,6 +126,18 @@ def _bank_conflicts(waste: Waste) -> tuple[str, str]:
         f"This shared {waste.detail} takes {_figure(waste.actual)} passes for each warp, where "
         f"{_figure(waste.ideal)} would do: {cause} want different words of the same bank.",
         remedy,
+    )
+
+
+def _matrix_bank_conflicts(waste: Waste) -> tuple[str, str]:
+    """Rows must stay aligned to 16 bytes, so the usual padding by one element would fault."""
+    stride = _stride(waste.request)
+    cause = f"are {stride:,} bytes apart, so they share" if stride else "share"
+    return (
+        f"This ldmatrix takes {_figure(waste.actual)} passes for each warp, where "
+        f"{_figure(waste.ideal)} would do: the 8 rows of a matrix {cause} banks.",
+        "Pad the shared array so that its rows are an odd multiple of 16 bytes apart, or swizzle "
+        "it: XOR the number of each 16-byte piece with its row's.",
     )
 
 

@@ -9,7 +9,6 @@ from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
 from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.languages.schema import Language
-from warpgrade.model.peaks import FLOPS_OF_A_PRODUCT
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Ledger
 
@@ -139,7 +138,7 @@ def _tensor_cores(tested: Launches, counted: Launches, answered_in: Language) ->
     if not any(launch.tensor_cores for launch in tested):
         return Finding("rule", f"{demand}, but no kernel has an instruction for them. {remedy}")
     flops = sum(_counter(launch, "flops") for launch in counted)
-    on_cores = FLOPS_OF_A_PRODUCT * sum(_counter(each, "tensor_instructions") for each in counted)
+    on_cores = sum(launch.profile.tensor_flops for launch in counted if launch.profile)
     if on_cores < _LEAST_SHARE_OF_TENSOR_CORES * flops:
         share = f"{on_cores / flops:.0%} of the arithmetic at the speed size"
         return Finding("rule", f"{demand}, but they did only {share}. {remedy}")

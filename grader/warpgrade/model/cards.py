@@ -50,7 +50,7 @@ class Card:
     passes_per_cycle: float
     """How many passes of 128 bytes go through L1 or shared memory in a cycle."""
     lanes_per_cycle: dict[Pipe, float]
-    """Each pipe's throughput. One warp's `tensor` instruction is a 16 x 16 x 16 float16 product."""
+    """Each pipe's throughput. A warp's unit of `tensor` work is a 16 x 16 x 16 float16 product."""
     sms: int = SMS
 
     @property

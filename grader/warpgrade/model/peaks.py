@@ -13,8 +13,8 @@ from warpgrade.protocol.ledger import Entry
 _HALF_WIDTH = ((6, 0), (7, 0), (7, 2), (7, 5), (8, 0))
 _TRANSFERS_PER_CLOCK = 2
 _FLOPS_PER_MULTIPLY_ADD = 2
-FLOPS_OF_A_PRODUCT = _FLOPS_PER_MULTIPLY_ADD * 16**3
-"""Of one warp's instruction on tensor cores."""
+_FLOPS_OF_A_PRODUCT = _FLOPS_PER_MULTIPLY_ADD * 16**3
+"""Of the unit of work on the tensor pipe, which is one `wmma` product in float16."""
 # Nor does it report the tensor cores' rate. These are an SM's dense float16 FLOPs in a cycle.
 _TENSOR_FLOPS = {(8, 0): 2048, (8, 7): 2048, (9, 0): 4096, (10, 0): 8192, (10, 3): 8192}
 _USUAL_TENSOR_FLOPS = 1024
@@ -39,7 +39,7 @@ class Peaks:
     @classmethod
     def modelled(cls, card: Card) -> Self:
         products = card.lanes_per_cycle["tensor"] / WARP * card.sms * card.hertz
-        return cls(card.dram_bytes_per_second, card.peak_flops, FLOPS_OF_A_PRODUCT * products)
+        return cls(card.dram_bytes_per_second, card.peak_flops, _FLOPS_OF_A_PRODUCT * products)
 
     @classmethod
     def reported(cls, card: DeviceInfo) -> Self:

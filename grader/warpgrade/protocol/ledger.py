@@ -69,6 +69,8 @@ class Profile:
     limiter: str
     """What the modelled time is mostly spent on, in words, such as "DRAM bandwidth"."""
     wastes: tuple[Waste, ...] = ()
+    tensor_flops: int = 0
+    """The part of the counter `flops` that tensor cores did."""
 
 
 @dataclass(frozen=True)

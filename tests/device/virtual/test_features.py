@@ -3,17 +3,10 @@
 import numpy as np
 import pytest
 
-from tests.device.virtual.bench import Bench, card_bench
+from tests.device.virtual.bench import Bench
 from warpgrade.protocol.commands import DeviceError
 
 LANE = np.arange(32)
-
-
-@pytest.fixture(params=["virtual", pytest.param("card", marks=pytest.mark.gpu)])
-def bench(request):
-    bench = Bench() if request.param == "virtual" else card_bench()
-    yield bench
-    assert bench.findings() == []
 
 
 def per_thread(bench, expression, before="", threads=32):

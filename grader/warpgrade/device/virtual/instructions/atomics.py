@@ -8,6 +8,7 @@ from warpgrade.device.ptx.syntax import Instruction
 from warpgrade.device.virtual.detectors import streams
 from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
 from warpgrade.device.virtual.instructions import memory
+from warpgrade.device.virtual.instructions.cache_hints import without_hints
 from warpgrade.device.virtual.instructions.floating import on_halves
 from warpgrade.device.virtual.instructions.table import FLOATS, HALVES, Opcode, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
@@ -82,12 +83,12 @@ def atomic(out: Builder, op: Opcode, instruction: Instruction) -> None:
     name, order = op.need(*_UPDATES), op.take("relaxed", "acquire", "release", "acq_rel")
     space, kind = op.take(*memory.SPACES).partition(":")[0], op.type
     scope = op.take(*memory.SCOPES)
+    operands = list(without_hints(op, instruction))
     op.take("noftz")
     op.finish()
     is_float = kind in (*FLOATS, *HALVES)
     if kind == "pred" or (is_float and name != "add"):
         raise Unsupported
-    operands = list(instruction.operands)
     target = operands.pop(0) if op.name == "atom" else None
     row, offset = out.address(operands[0])
     values = [out.argument(operand, kind) for operand in operands[1:]]

@@ -7,6 +7,7 @@ from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.detectors import races, streams
 from warpgrade.device.virtual.detectors.bounds import index_handler
 from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
+from warpgrade.device.virtual.instructions.cache_hints import without_hints
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import FREE, MEMORY, Cost
@@ -31,7 +32,6 @@ from warpgrade.device.virtual.machine.state import ALL_LANES, MAX_OPERANDS, WARP
 
 SPACES = ("global", "shared", "shared::cta", "local", "const", "param", "param::func")
 SCOPES = ("cta", "gpu", "sys")
-_CACHE_HINTS = ("ca", "cg", "cs", "cv", "lu", "wb", "wt", "nc", "L1::", "L2::1", "L2::2", "L2::6")
 _HALF = WARP // 2
 
 
@@ -40,14 +40,16 @@ def access_cost(op: Opcode) -> Cost:
     return FREE if op.take("param") else MEMORY
 
 
-def observe(frame: Frame, request: Request, how: int, strong: bool) -> None:
+def observe(
+    frame: Frame, request: Request, how: int, strong: bool, count: Unit = counters.count_request
+) -> None:
     """Emit the counting and the checks that see a request before it is served.
 
     `how` is `READ`, `WRITTEN` or `UPDATED` of `streams`. A `strong` access is volatile or atomic.
     """
     machine, region = frame.machine, request.region
     with when(machine.counting & frame.instruction.counted):
-        frame.call(counters.count_request, region.address, request.mask)
+        frame.call(count, region.address, request.mask)
     with when(machine.checking):
         is_global = region.space == Space.GLOBAL
         races.check_access(frame, machine, request, is_global, writes=how != streams.READ)
@@ -64,24 +66,29 @@ def _name(verb: str, element: Type, elements: int, address: Type, strong: bool) 
     return f"ptx.{verb}.{element.kind}{element.bits}x{elements}.{address}{'.strong' * strong}"
 
 
+def serve_load(frame: Frame, request: Request, element: Type, elements: int) -> None:
+    """Emit the reads of a request into the step's results, with their taint."""
+    places = [request.data + index * element.size for index in range(elements)]
+    shadows = [request.taint + index * element.size for index in range(elements)]
+    with once() as cases:
+        with when(request.region.dirty == 0):
+            for index, values in enumerate(load_elements(places, request.offsets, element)):
+                frame.write(index, values, request.mask)
+            cases.stop()
+        fetched = load_elements(places + shadows, request.offsets, element)
+        for index, values in enumerate(fetched[:elements]):
+            frame.write(index, values, request.mask)
+        taint = functools.reduce(lambda a, b: a | b, fetched[elements:])
+        with when((taint != 0).mask(), rarely=True):
+            frame.call(taint_results, request.region.address, request.mask)
+
+
 @functools.cache
 def load_handler(element: Type, elements: int, address: Type, strong: bool) -> Unit:
     def body(frame: Frame) -> None:
         for request in locate(frame, elements, address, element.size * elements, writes=False):
             observe(frame, request, streams.READ, strong)
-            places = [request.data + index * element.size for index in range(elements)]
-            shadows = [request.taint + index * element.size for index in range(elements)]
-            with once() as cases:
-                with when(request.region.dirty == 0):
-                    for index, values in enumerate(load_elements(places, request.offsets, element)):
-                        frame.write(index, values, request.mask)
-                    cases.stop()
-                fetched = load_elements(places + shadows, request.offsets, element)
-                for index, values in enumerate(fetched[:elements]):
-                    frame.write(index, values, request.mask)
-                taint = functools.reduce(lambda a, b: a | b, fetched[elements:])
-                with when((taint != 0).mask(), rarely=True):
-                    frame.call(taint_results, request.region.address, request.mask)
+            serve_load(frame, request, element, elements)
 
     general = handler(_name("load", element, elements, address, strong), body)
     if elements > 1 or strong or element.bits < 32:
@@ -188,7 +195,6 @@ def _access(
     scope = op.take(*SCOPES)
     space = op.take(*SPACES).partition(":")[0]
     elements = int(op.take("v2", "v4")[1:] or 1)
-    op.ignore(*_CACHE_HINTS)
     op.finish()
     kind = {"": plain, "weak": plain, "volatile": volatile}.get(order, atomic)
     held = lane_type(op.type)
@@ -208,8 +214,9 @@ def _access(
 
 @lowering("ld ldu", cost=access_cost)
 def lower_load(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
+    operands = without_hints(op, instruction)
     access, element = _access(op, AccessKind.READ, AccessKind.VOLATILE_READ, AccessKind.POLL)
-    *targets, source = flatten(instruction.operands)
+    *targets, source = flatten(operands)
     if len(targets) != access.elements:
         raise ValueError
     if (start := out.scope.argument_offset(source)) is not None:
@@ -228,8 +235,9 @@ def lower_load(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
 
 @lowering("st", cost=access_cost)
 def lower_store(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
+    operands = without_hints(op, instruction)
     access, element = _access(op, AccessKind.WRITE, AccessKind.VOLATILE_WRITE, AccessKind.ATOMIC)
-    target, *sources = flatten(instruction.operands)
+    target, *sources = flatten(operands)
     if len(sources) != access.elements:
         raise ValueError
     row, offset = out.address(target)
@@ -237,11 +245,6 @@ def lower_store(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     unit = store_handler(element, access.elements, address_type(row), strong)
     arguments = [row, *(out.argument(source, op.type) for source in sources)]
     out.emit(unit, [], arguments, immediate=offset, access=access, rule=TaintRule.ADDRESS)
-
-
-@lowering("prefetch prefetchu", cost=MEMORY)
-def prefetch(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
-    """Do nothing: a prefetch changes no value, and cannot fault."""
 
 
 @lowering(ptx.INDEX_OPCODE, cost=FREE)

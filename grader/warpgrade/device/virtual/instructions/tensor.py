@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Address, Group, Instruction, Operand
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lowering
+from warpgrade.device.virtual.instructions.whole_warp import sync_lanes
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import MEMORY, Cost
 from warpgrade.device.virtual.ir.steps import Row, Special, Unsupported
-from warpgrade.device.virtual.machine.state import ALL_LANES, WARP
+from warpgrade.device.virtual.machine.state import WARP
 from warpgrade.device.virtual.runtime.run import WarpContext
 
 _SHAPES = ("m16n16k16", "m8n32k16", "m32n8k16", "m16n16k8")
@@ -86,10 +87,6 @@ def _fragment(role: str, shape: str, layout: str, kind: str) -> Fragment:
     return Fragment(columns, rows, kind) if by_column else Fragment(rows, columns, kind)
 
 
-def _sync(out: Builder) -> None:
-    out.assemble("bar.warp.sync", ALL_LANES)
-
-
 def _element_address(out: Builder, base: Address, line: Row, pitch: Row, byte: Row) -> Address:
     offset = out.computed("mad.lo.u32", "u32", line, pitch, byte)
     return Address(out.computed("mad.wide.u32", "u64", offset, 1, base.base), base.offset)
@@ -111,7 +108,7 @@ def _transfer(out: Builder, op: Opcode, verb: str, operands: tuple[Operand, ...]
     def move(kind: str, value: Operand, at: Address) -> None:
         out.assemble(f"{verb}{space}{kind}", *((value, at) if verb == "ld" else (at, value)))
 
-    _sync(out)
+    sync_lanes(out)
     for first in range(0, fragment.registers, step):
         piece = out.computed("add.u32", "u32", Special("%laneid"), first // step * WARP)
         line = out.computed("and.b32", "u32", piece, fragment.lines - 1)
@@ -133,7 +130,7 @@ def _transfer(out: Builder, op: Opcode, verb: str, operands: tuple[Operand, ...]
                 out.assemble("mov.b32", register, parts)
     for spare, original in zip(registers[fragment.registers :], registers * 4, strict=False):
         out.assemble("mov.b32", spare, original)
-    _sync(out)
+    sync_lanes(out)
 
 
 def _multiply(out: Builder, op: Opcode, operands: tuple[Operand, ...]) -> None:
@@ -177,16 +174,20 @@ def _multiply(out: Builder, op: Opcode, operands: tuple[Operand, ...]) -> None:
         for row, words in zip(d_rows, result.ravel().view(np.uint32)[d.words], strict=True):
             context.row(row)[:] = words
 
-    _sync(out)
+    sync_lanes(out)
     out.run_in_python(action, d_rows, [*a_rows, *b_rows, *c_rows])
+
+
+def multiply_adds(op: Opcode) -> int:
+    """Those of the whole warp, by the opcode's shape."""
+    shape = re.search(r"m(\d{1,3})n(\d{1,3})k(\d{1,3})", op.text)
+    return math.prod(map(int, shape.groups())) if shape else 0
 
 
 def _cost(op: Opcode) -> Cost:
     if not op.take("mma"):
         return MEMORY
-    shape = re.search(r"m(\d{1,3})n(\d{1,3})k(\d{1,3})", op.text)
-    multiply_adds = math.prod(map(int, shape.groups())) if shape else 0
-    return Cost.of("tensor", cycles=32, tensor=1).with_flops(2 * multiply_adds // WARP)
+    return Cost.of("tensor", cycles=32, tensor=1).with_flops(2 * multiply_adds(op) // WARP)
 
 
 @lowering("wmma", cost=_cost)

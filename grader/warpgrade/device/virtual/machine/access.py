@@ -46,13 +46,16 @@ def _report_bad_address(frame: Frame, lanes: Value, address: Value) -> None:
     tally.faults += popcount(lanes)
 
 
-def locate(frame: Frame, operand: int, kind: Type, width: int, writes: bool) -> Iterator[Request]:
+def locate(
+    frame: Frame, operand: int, kind: Type, width: int, writes: bool, only: Value | None = None
+) -> Iterator[Request]:
     """Emit a loop over the regions that the active lanes address. There is nearly always just one.
 
-    Lanes that are out of bounds or misaligned are reported and left out.
+    Lanes that are out of bounds or misaligned are reported and left out. `only` is a mask that
+    replaces that of the active lanes, and must not be empty.
     """
     displacement = frame.instruction.immediate.to(kind)
-    left = Variable(frame.warp.mask)
+    left = Variable(frame.warp.mask if only is None else only)
     with repeat() as loop:
         lanes, row = left.value, frame.lanes(operand, kind)
         addresses = row.lanes + displacement

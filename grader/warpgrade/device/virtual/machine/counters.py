@@ -17,6 +17,8 @@ from warpgrade.device.virtual.machine.frame import Frame, lane_numbers, subrouti
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, Region, Space
 
 SECTOR_BYTES, LINE_BYTES, BANKS, BANK_BYTES = 32, 128, 32, 4
+MATRIX_ROWS = 8
+"""The rows of each matrix of `ldmatrix`. One lane gives the address of each."""
 SECTOR_SHADOW_BYTES = 8
 """Each sector has two words: when it was last in L1, and when in L2 with a low bit for dirty."""
 ATOMIC_COUNT_BITS = 16
@@ -143,14 +145,25 @@ def _count_shared(frame: Frame, mask: Value) -> None:
     for distance in (1, 2):
         partners = offsets.shuffled([lane ^ distance for lane in range(WARP)])
         paired |= (offsets != partners).mask() & mask == 0
-    phases = maximum(width / BANK_BYTES >> paired, 1)
-    passes = Variable(constant(0, U32))
+    _count_phases(frame, maximum(width / BANK_BYTES >> paired, 1), mask)
+
+
+def _count_phases(frame: Frame, phases: Value, mask: Value) -> None:
+    """Count the passes of a shared request that equal parts of the warp make in turn."""
+    tally, passes = frame.instruction.tally, Variable(constant(0, U32))
     for phase in count(phases):
         lanes = (lane_numbers() * phases / WARP == phase).mask() & mask
         passes.value += frame.call(_bank_passes, lanes).to(U32)
         tally.fewest_wavefronts += lanes != 0
     tally.wavefronts += passes.value
     _keep_if_worst(frame, passes.value, mask, Space.SHARED)
+
+
+@subroutine(2)
+def count_matrix_rows(frame: Frame, region_address: Value, mask: Value) -> None:
+    """Count a request of `ldmatrix`. Each matrix is a phase, even if its rows repeat another's."""
+    frame.instruction.tally.shared_requests += 1
+    _count_phases(frame, constant(WARP // MATRIX_ROWS, U32), mask.to(U32))
 
 
 @subroutine(2)

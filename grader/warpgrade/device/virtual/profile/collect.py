@@ -37,6 +37,7 @@ def collect(run: Run, resources: KernelInfo) -> Profile:
         work.card.launch_seconds + busy,
         limiter(work.card, work.grid, work.demand),
         tuple(find_waste(work, busy)),
+        sum(part.source.tensor_flops * work.heads[part.block].lanes for part in work.compute_parts),
     )
 
 

@@ -65,13 +65,14 @@ def _traffic_saving(
     worst = max(parts, key=lambda part: program.tallies[part.index].worst_cost)
     access, before = program.steps[worst.index].access, [part.traffic for part in parts]
     assert access and worst.place
+    is_matrix = program.steps[worst.index].opcode.startswith("ldmatrix")
     after, requests = list(map(fix, before)), sum(traffic.requests for traffic in before)
     waste = Waste(
         kind,
         worst.place,
         actual=sum(map(measure, before)) / requests,
         ideal=sum(map(measure, after)) / requests,
-        detail=worst.traffic.verb,
+        detail="ldmatrix" if is_matrix else worst.traffic.verb,
         request=worst_request(program.tallies[worst.index], access),
     )
     return Saving(waste, without(total(map(work.price, before)), total(map(work.price, after))))

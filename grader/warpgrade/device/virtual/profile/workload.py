@@ -39,6 +39,7 @@ class LineCost:
     place: Place | None
     kinds: Counter[str]
     flops: int
+    tensor_flops: int
     demand: Demand
     float64_extra: Demand
     """What they demand beyond the same instructions in float32."""
@@ -80,6 +81,7 @@ def _line_costs(block: BasicBlock) -> list[LineCost]:
             place,
             Counter(cost.kind for cost in costs),
             sum(cost.flops for cost in costs),
+            sum(cost.flops for cost in costs if cost.kind == "tensor"),
             total(cost.demand for cost in costs),
             total(without(c.demand, c.in_float32.demand) for c in costs if c.in_float32),
             any(cost.widens for cost in costs),

@@ -104,6 +104,11 @@ class History:
         whole = int(self._operands[position, len(step.results)]) + step.immediate
         return whole % (1 << (64 if is_wide(step.arguments[0]) else 32))
 
+    def gives_no_row(self, position: int) -> bool:
+        """Whether an access is an `ldmatrix` that needs no address from this lane."""
+        is_matrix = self.step(position).opcode.startswith("ldmatrix")
+        return is_matrix and self.arguments(position) == [0]
+
     def elements(self, position: int) -> Iterator[Element]:
         """What a load or an atomic read, or else what a store wrote."""
         step, start = self.step(position), self.address(position)
@@ -180,6 +185,9 @@ class History:
         while pending:
             if (source := pending.pop()) and source not in seen:
                 seen.add(source)
+                # The row that a thread loads for ldmatrix goes to other lanes, and not to itself.
+                if self.step(source.position).opcode.startswith("ldmatrix"):
+                    continue
                 pending += self.sources(source.position)
                 if store := self.own_store(source):
                     pending.append(self.sources(store[0])[store[1]])

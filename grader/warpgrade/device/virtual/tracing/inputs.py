@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.tracing.history import Element, History, Source, is_private, is_shared
-from warpgrade.device.virtual.tracing.numbers import is_shuffle
+from warpgrade.device.virtual.tracing.numbers import is_shuffle, mixes_fragments
 from warpgrade.protocol.tracing import Read, Reads
 
 FIRST_LISTED, LAST_LISTED = 4, 2
@@ -27,7 +27,9 @@ def is_input(history: History, source: Source) -> bool:
     """Whether it is a value from memory that the thread did not store there itself."""
     if not history.step(source.position).access or history.own_store(source):
         return False
-    return not is_private(history.address(source.position))
+    return not (
+        is_private(history.address(source.position)) or history.gives_no_row(source.position)
+    )
 
 
 def loads_of(history: History, source: Source) -> list[Load]:
@@ -41,7 +43,7 @@ def inputs_of(history: History, position: int, arguments: Iterable[int] = ()) ->
     """The inputs behind some or else all of a step's arguments."""
     behind = history.behind(position, arguments)
     steps = (history.step(source.position) for source in behind)
-    has_other_lanes = any(is_shuffle(it) or it.opcode.startswith("wmma.mma") for it in steps)
+    has_other_lanes = any(is_shuffle(it) or mixes_fragments(it) for it in steps)
     sources = [source for source in behind if is_input(history, source)]
     if is_indirect := not sources and not has_other_lanes:
         earlier = (Source(it, 0) for it in range(position) if history.step(it).results)

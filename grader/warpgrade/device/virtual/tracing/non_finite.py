@@ -19,6 +19,7 @@ from warpgrade.device.virtual.tracing.numbers import (
     floats_in,
     is_move,
     is_shuffle,
+    mixes_fragments,
     operand_types,
 )
 from warpgrade.device.virtual.tracing.replays import Moment, Replays, Store
@@ -168,7 +169,7 @@ def _step_back(history: History, source: Source, top: int) -> tuple[list[_Lead],
         return _leads(history, store[0], top, store[1]), False
     if step.access:
         return [], not is_private(history.address(position))
-    if step.action or is_shuffle(step):
+    if step.action or mixes_fragments(step) or is_shuffle(step):
         return [], is_shuffle(step)
     kind = "" if is_move(step) else "".join(operand_types(step)[:1])
     if kind not in FLOAT_TYPES:

@@ -40,6 +40,16 @@ def is_shuffle(step: Step) -> bool:
     return step.handler.name.startswith("ptx.shfl.")
 
 
+def is_matrix_step(step: Step) -> bool:
+    """Whether it is part of an instruction whose matrices are spread over the warp's lanes."""
+    return step.opcode.startswith(("wmma.", "mma.", "ldmatrix.", "movmatrix."))
+
+
+def mixes_fragments(step: Step) -> bool:
+    """Whether it is a product or an exchange, whose results come from other lanes' fragments."""
+    return is_matrix_step(step) and step.rule == TaintRule.OWN
+
+
 def _typed_rows(step: Step) -> Iterator[tuple[Row, str]]:
     yield from zip((*step.results, *step.arguments), operand_types(step), strict=False)
     # Compilers give a copied float's loads and stores an unsigned type of 32 or 64 bits.

@@ -10,7 +10,7 @@ from warpgrade.device.virtual.machine import addresses, scheduling
 from warpgrade.device.virtual.machine.state import AccessKind
 from warpgrade.device.virtual.runtime.run import Run
 from warpgrade.device.virtual.tracing.history import History, array_at, is_private
-from warpgrade.device.virtual.tracing.numbers import is_shuffle
+from warpgrade.device.virtual.tracing.numbers import is_matrix_step, is_shuffle
 from warpgrade.findings import Place
 from warpgrade.protocol.tracing import Action, Trace, Visit
 
@@ -46,7 +46,11 @@ def _turns(history: History, end: int) -> Iterator[_Turn]:
     for position in range(end):
         step, (shows_line, acts) = history.step(position), roles[history.indices[position]]
         after_gap |= position == history.after_gap
-        if step.access and acts and _is_bookkeeping(history, position):
+        if (
+            step.access
+            and acts
+            and (_is_bookkeeping(history, position) or history.gives_no_row(position))
+        ):
             continue
         if step.place and shows_line:
             is_full = acts and turn and len(turn[1]) >= MAX_ACTIONS_OF_A_VISIT
@@ -85,7 +89,7 @@ def _has_action(step: Step) -> bool:
 def _synchronisation(step: Step) -> Action | None:
     if step.handler is scheduling.wait_at_barrier:
         return Action("barrier", "across the grid" if step.immediate else "across the block")
-    if step.is_warp_barrier and not step.opcode.startswith("wmma"):
+    if step.is_warp_barrier and not is_matrix_step(step):
         return Action("barrier", "across the warp")
     if step.opcode.startswith(("membar", "fence")):
         return Action("fence", "for the block" if ".cta" in step.opcode else "for the grid")
