@@ -50,6 +50,24 @@ extern "C" __global__ void k(half* a, float* b) {
     mma_sync(sum, x, y, sum);
     store_matrix_sync(b + threadIdx.x / 32 * 256, sum, 16, mem_row_major);
 }"""
+MATRICES = """extern "C" __global__ void k(unsigned* a, float* b) {
+    __shared__ __align__(16) unsigned tile[256];
+    unsigned t = threadIdx.x, r[4];
+    float s[4] = {};
+    asm("{ .reg .b64 p; createpolicy.fractional.L2::evict_last.b64 p, 1.0;"
+        "ld.global.L2::cache_hint.b32 %0, [%1], p; }" : "=r"(tile[t]) : "l"(a + t));
+    __syncthreads();
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
+                 : "r"((unsigned)__cvta_generic_to_shared(tile + t % 16 * 4)));
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.trans.b16 {%0}, [%1];" : "=r"(r[0]) : "l"(tile));
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(r[1]));
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3},"
+                 "{%4, %5, %6, %7}, {%4, %5}, {%0, %1, %2, %3};"
+                 : "+f"(s[0]), "+f"(s[1]), "+f"(s[2]), "+f"(s[3])
+                 : "r"(r[0]), "r"(r[1]), "r"(r[2]), "r"(r[3]));
+    b[t] = s[0] + s[3];
+}"""
 MARKED = f"""{HEADER}.file 1 "/kernel.cu"
 .visible .entry k(.param .u64 a, .param .u64 b) .maxntid 64, 1, 1
 {{
@@ -82,4 +100,4 @@ THREADS, SHARED_BYTES, ARRAY_BYTES = 64, 64, 2048
 
 @functools.cache
 def corpus():
-    return (*(compiled(source).decode() for source in (GENERAL, CALLS, TENSOR)), MARKED)
+    return (*(compiled(source).decode() for source in (GENERAL, CALLS, TENSOR, MATRICES)), MARKED)

@@ -69,6 +69,19 @@ def test_tensor_cores_must_run_and_not_only_be_compiled(grade, make_exercise):
     assert "only 0% of the arithmetic" in idle.findings[0].message
 
 
+@pytest.mark.slow
+def test_each_shape_of_mma_counts_for_its_own_arithmetic(grade, make_exercise):
+    # A thread does 32 FLOPs in the product, and 1 more than `others` outside it.
+    product = """float s = 0, u = 0;
+    asm volatile("{ mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%%0, %%1, %%0, %%1},"
+                 "{%%2, %%2}, {%%2}, {%%0, %%1, %%0, %%1}; }" : "+f"(s), "+f"(u) : "r"(n));
+    for (int j = 0; j < %d; j++) asm volatile("add.f32 %%0, %%0, %%0;" : "+f"(u));
+    """
+    exercise = make_exercise(reference=RAW % (product % 0), more_spec="requires: [tensor-cores]")
+    assert grade(RAW % (product % 20), exercise).score > 0
+    assert "only 25% of the arithmetic" in grade(RAW % (product % 95), exercise).findings[0].message
+
+
 def spec_with(make_exercise, feature):
     folder = make_exercise(more_spec=f"requires: [{feature}]")
     spec = folder / "exercise.yaml"

@@ -16,7 +16,8 @@ _DEBUG_BYTES = re.compile(rb"^\.b8 [\d,]+\n", re.MULTILINE)
 _STRING_BYTES = re.compile(rb"(\$str[\w$]{0,20})\[\d+\] = \{[\d, ]+\}")
 _MANGLED_NAME = re.compile(rb"_Z[\w$]+")
 _PRIVATE = re.compile(rb"_INTERNAL_|_GLOBAL__N_")
-_MATRIX_PRODUCT = re.compile(rb"^[ \t]*(?:wmma\.)?mma\.", re.MULTILINE)
+_MATRIX_PRODUCT = re.compile(rb'^(?:[^/"\n]*[ \t;{])?(?:wmma\.)?mma\.', re.MULTILINE)
+"""Inline assembly may put it anywhere on a line. One in a comment or a path does not count."""
 _WORD = 8
 
 

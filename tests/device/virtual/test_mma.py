@@ -11,7 +11,8 @@ from tests.device.virtual.bench import Bench, compiled, marked_lines
 from tests.device.virtual.garbage import garbage_words, with_hole
 from warpgrade.device.assembler import assemble
 from warpgrade.device.virtual.instructions.registry import cost_of
-from warpgrade.protocol.commands import DeviceError
+from warpgrade.protocol.commands import DeviceError, Upload
+from warpgrade.protocol.control import FindOrigin, Replay
 
 DTYPES = {"f16": "f2", "bf16": "u2", "tf32": "f4", "f32": "f4", "f64": "f8"}
 DTYPES |= {"s8": "i1", "u8": "u1", "s32": "i4"}
@@ -205,6 +206,26 @@ def test_other_forms_are_refused_by_name(opcode, reason):
     }}"""
     with pytest.raises(DeviceError, match=rf"mma.sync.aligned.{opcode} \({reason}"):
         bench.launch(source, 1, 32)
+
+
+@pytest.mark.parametrize("element", [2.0, np.nan])
+def test_a_value_is_traced_to_its_product(element):
+    bench, source = Bench(), HALF.source()
+    matrices = np.full((16, 16), element), np.ones((16, 8)), np.zeros((16, 8))
+    a, b, c = (bench.put(each) for each in HALF.registers(matrices))
+    module = bench.load(source)
+
+    def replay():
+        bench.execute(Upload(c.address, bytes(4 * 128)))
+        bench.launch(module, 1, 32, a, b, c)
+
+    replay()
+    request = FindOrigin(Replay(()), c.address + 4 * 21, bench.get(c)[5, 1].tobytes(), "float32")
+    found = bench.backend.find_origin(request, replay)
+    (write,) = found.writes
+    assert (write.thread, {write.computed_at.line}) == ("thread 5 of block 0", marked_lines(source))
+    assert write.reads.has_other_lanes
+    assert found.non_finite is None
 
 
 @pytest.mark.parametrize("form", FORMS, ids=str)

@@ -31,7 +31,7 @@ _ROW_WORDS = 4
 _ROW = Access(AccessKind.READ, "shared", element_bytes=4, elements=_ROW_WORDS)
 
 _Source = Callable[[int, int, int], int]
-"""Where the word at (matrix, row, word) is, among the lanes of a step's arguments in a line."""
+"""Where the word at (matrix, row, word) is, in a step's arguments laid end to end."""
 
 
 def _in_loaded_rows(matrix: int, row: int, word: int) -> int:
@@ -42,11 +42,11 @@ def _in_fragment(matrix: int, row: int, word: int) -> int:
     return row * _ROW_WORDS + word
 
 
-def _in_a_line(vectors: list[Value]) -> Value:
-    """Join vectors end to end. Their number must be a power of two."""
+def _end_to_end(vectors: list[Value]) -> Value:
+    """Join vectors. Their number must be a power of two."""
     if len(vectors) == 1:
         return vectors[0]
-    low, high = _in_a_line(vectors[: len(vectors) // 2]), _in_a_line(vectors[len(vectors) // 2 :])
+    low, high = _end_to_end(vectors[: len(vectors) // 2]), _end_to_end(vectors[len(vectors) // 2 :])
     return low.shuffled(range(2 * low.type.lanes), then=high)
 
 
@@ -67,11 +67,11 @@ def _deal(frame: Frame, matrices: int, arguments: int, source: _Source, transpos
     with when(frame.warp.tainted, rarely=True):
         taints = [taint_of(frame, operand) for operand in operands]
         origin = functools.reduce(maximum, (select(it.lanes != 0, it.origin, 0) for it in taints))
-        spoilt = _in_a_line([mask_to_bools(taint.lanes) for taint in taints])
+        spoilt = _end_to_end([mask_to_bools(taint.lanes) for taint in taints])
         for matrix in range(matrices):
             first, second = words_for(matrix, spoilt)
             set_taint(taint_of(frame, matrix), (first | second).mask() & mask, origin, mask)
-    words = _in_a_line([frame.read(operand, U32) for operand in operands])
+    words = _end_to_end([frame.read(operand, U32) for operand in operands])
     shifts = vector([quad % 2 * 16 for quad, _ in quads], U32)
     for matrix in range(matrices):
         first, second = words_for(matrix, words)

@@ -1,8 +1,8 @@
 """Tensor cores, through `mma.sync`, whose fragments have the layouts that PTX fixes.
 
 All its shapes are built of one pattern. The four lanes of *quad* `q` hold row `q` of A, column `q`
-of B and row `q` of C and D, in equal parts. A and B lay their elements along k alike, so only their
-order of summing would show how. A product of 16 rows is two of 8, and one step does each.
+of B and row `q` of C and D, in equal parts. The same register of the same member of a quad holds
+the same positions along k in A and in B. A product of 16 rows is two of 8, and one step does each.
 """
 
 import functools
@@ -33,7 +33,7 @@ from warpgrade.device.virtual.jit.values import (
 from warpgrade.device.virtual.machine.frame import Frame, handler
 from warpgrade.device.virtual.machine.state import WARP
 
-QUAD = 4
+_QUAD = 4
 _BYTES = ("s8", "u8")
 _SHAPES = {
     "f16": {"m16n8k8": 1, "m16n8k16": 2},
@@ -94,26 +94,28 @@ def _elements(frame: Frame, operands: range, kind: str) -> list[Value]:
 
 def _of_row(values: Value, member: int) -> Value:
     """Give each lane what one member of its own quad holds of A."""
-    return values.shuffled([lane - lane % QUAD + member for lane in range(WARP)])
+    return values.shuffled([lane - lane % _QUAD + member for lane in range(WARP)])
 
 
 def _of_column(values: Value, member: int, element: int) -> Value:
     """Give each lane what one member of a quad holds of the column of its `element` of D."""
-    return values.shuffled([(2 * (lane % QUAD) + element) * QUAD + member for lane in range(WARP)])
+    return values.shuffled(
+        [(2 * (lane % _QUAD) + element) * _QUAD + member for lane in range(WARP)]
+    )
 
 
 def _sums(frame: Frame, product: Product) -> list[Value]:
     """Each lane's two elements of D, before they are rounded or saturated."""
     kinds = product.a, product.b, product.sums
     a, b, c = (_elements(frame, *pair) for pair in zip(product.operands, kinds, strict=True))
-    # A dot product of bytes cannot overflow, so C comes last. Doubles are fused in the order of k.
+    # A dot product of bytes fits in 32 bits, so only the addition of C needs more.
     totals = [value * 0 for value in c] if product.sums == "s32" else list(c)
+    is_fused = product.sums == "f64"  # Products of the narrower types are exact in a double.
     for left, right in zip(a, b, strict=True):
-        for member in range(QUAD):
+        for member in range(_QUAD):
             row = _of_row(left, member)
             for element, total in enumerate(totals):
                 column = _of_column(right, member, element)
-                is_fused = product.sums == "f64"
                 totals[element] = (
                     intrinsic("fma", row, column, total) if is_fused else row * column + total
                 )
@@ -141,7 +143,7 @@ def _pass_taint(frame: Frame, product: Product) -> None:
     )
     spoilt = [taint.lanes for taint in taints[2]]
     for element in range(2):
-        for member in range(QUAD):
+        for member in range(_QUAD):
             reached = _of_row(a, member) | _of_column(b, member, element)
             spoilt[element % product.width] |= reached.mask()
     for result, lanes in enumerate(spoilt):
@@ -212,5 +214,6 @@ def multiply_accumulate(out: Builder, op: Opcode, instruction: Instruction) -> N
         arguments += [out.argument(item, total) for item in c[rows]]
         results = [out.result(item, total) for item in targets[rows]]
         out.emit(product_handler(product), results, arguments, rule=TaintRule.OWN)
-    for register, temporary in zip(d, targets if overlaps else (), strict=False):
-        out.assemble("mov.b32", register, temporary)
+    if overlaps:
+        for register, temporary in zip(d, targets, strict=True):
+            out.assemble("mov.b32", register, temporary)

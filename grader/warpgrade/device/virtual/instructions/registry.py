@@ -56,3 +56,7 @@ def common_units() -> Iterator[Unit]:
         yield from (atomics.atomic_handler("add", kind, address) for kind in ("u32", "f32"))
     yield from map(index_handler, (1, 2, 3))
     yield from map(sync.shuffle_handler, ("down", "bfly", "idx", "up"))
+    # A small matrix product runs in far less time than these take to compile.
+    yield mma.product_handler(mma.Product("f16", "f16", "f32", depth=2))
+    yield matrix_moves.rows_handler(4, U32)
+    yield from (matrix_moves.deal_handler(4, transposes) for transposes in (False, True))
