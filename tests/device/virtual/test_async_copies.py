@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from tests.device.virtual.bench import Bench, card_bench, marked_lines
+from tests.device.virtual.bench import Bench, marked_lines
 from warpgrade.protocol.order import Order
 
 THREADS = 64
@@ -129,11 +129,10 @@ SOUND = {
 }
 
 
-@pytest.mark.parametrize("bench", [Bench, pytest.param(card_bench, marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("name", SOUND)
 def test_a_copy_that_is_waited_for_arrives(bench, name):
     body, expected = SOUND[name]
-    assert (run(bench(), kernel(body)) == expected).all()
+    assert (run(bench, kernel(body)) == expected).all()
 
 
 @pytest.mark.parametrize("name", SOUND)
@@ -169,6 +168,14 @@ FAULTY = {
         "wait_prior(0)",
         f"s[0][t] = 0; SYNC; if (t == 3)\n{START} // here\nCOMMIT; SYNC;\n"
         "int4 v = *(int4*)s; out[t] = v.x + v.y + v.z + v.w; // here",
+    ),
+    "ldmatrix": (
+        "wait_prior(0)",
+        between(
+            "COMMIT; SYNC;",
+            'asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" '
+            ': "=r"(out[t]) : SHARED(&s[0][t % 8 * 4]));',
+        ),
     ),
     "a second copy": ("wait_prior(0)", between("COMMIT;", "COPY(&s[0][t], a + 64 + t);")),
     "zero fill": (

@@ -9,6 +9,7 @@ from dataclasses import replace
 from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.detectors.races import copies
 from warpgrade.device.virtual.instructions.barrier_objects import arrive_after_copies
+from warpgrade.device.virtual.instructions.cache_hints import without_hints
 from warpgrade.device.virtual.instructions.memory import address_type
 from warpgrade.device.virtual.instructions.table import Opcode, lowering
 from warpgrade.device.virtual.ir.builder import Builder
@@ -69,10 +70,9 @@ def copy_asynchronously(out: Builder, op: Opcode, instruction: ptx.Instruction) 
         arrive_after_copies(out, op, instruction)
         return
     op.need("ca", "cg")
-    has_policy = op.take("L2::cache_hint")
-    op.ignore("shared", "global", "L2::1", "L2::2", "L2::6")
+    target, source, size, *rest = without_hints(op, instruction)
+    op.ignore("shared", "global")
     op.finish()
-    target, source, size, *rest = instruction.operands[: -1 if has_policy else None]
     if not (
         isinstance(target, ptx.Address)
         and isinstance(source, ptx.Address)
