@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 import warpgrade
+from warpgrade.device.kernel_code import identify
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import parse_spec
 from warpgrade.judge.harness.arguments import bind
 from warpgrade.judge.speed.profile import share_of_peak
 from warpgrade.model.cards import card_names, load_card
 from warpgrade.model.peaks import Peaks
-from warpgrade.protocol.commands import DeviceInfo
+from warpgrade.protocol.commands import DeviceInfo, Module
+from warpgrade.protocol.ledger import Entry
 from warpgrade.report.console import show
 from warpgrade.report.terminal import render_result
 from warpgrade.result import PeakShare, evidence_of
@@ -39,10 +41,10 @@ def card(capability, attributes):
     return DeviceInfo("cuda", "card", capability, 0, 0, attributes)
 
 
-def share(more_spec="", peaks=None):
+def share(more_spec="", peaks=None, launches=()):
     spec = parse_spec(SPEC + more_spec, "exercise.yaml")
     arguments = bind(spec, {"factor": 0.5, "x": np.zeros(100, "f2"), "y": np.zeros(100, "f4")})
-    return share_of_peak(spec, arguments, 2.0, peaks or Peaks(1000, 400))
+    return share_of_peak(spec, arguments, 2.0, peaks or Peaks(1000, 400), launches)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,23 @@ def test_an_input_moves_once_and_an_in_out_array_twice():
 
 def test_the_spec_can_say_what_work_is_needed():
     assert share("  bytes: 3 * n\n  flops: 2 * n\n") == PeakShare(0.15, 0.25)
+
+
+@pytest.mark.parametrize(
+    "instruction, peak",
+    [
+        ("mad.lo.s32", 400),
+        ("// mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32", 400),
+        ("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", 1600),
+        ("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32", 3200),
+        ("wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32", 3200),
+    ],
+)
+def test_the_peak_is_that_of_the_arithmetic_used(instruction, peak):
+    ptx = f"\t{instruction} %r1;\n\tadd.s32 %r2;\n".encode()
+    launch = Entry("launch", **vars(identify(ptx, Module(1, {"product": ()}, {}))["product"]))
+    found = share("  flops: 2 * n\n", Peaks(1000, 400, 1600), [launch])
+    assert found.flops == pytest.approx(100 / peak, rel=0.01)
 
 
 def test_a_card_that_does_not_report_its_clocks_gives_no_share():

@@ -16,7 +16,7 @@ _DEBUG_BYTES = re.compile(rb"^\.b8 [\d,]+\n", re.MULTILINE)
 _STRING_BYTES = re.compile(rb"(\$str[\w$]{0,20})\[\d+\] = \{[\d, ]+\}")
 _MANGLED_NAME = re.compile(rb"_Z[\w$]+")
 _PRIVATE = re.compile(rb"_INTERNAL_|_GLOBAL__N_")
-_MATRIX_PRODUCT = re.compile(rb'^(?:[^/"\n]*[ \t;{])?(?:wmma\.)?mma\.', re.MULTILINE)
+_MATRIX_PRODUCT = re.compile(rb'^(?:[^/"\n]*[ \t;{])?(?:wmma\.)?mma(\.[\w.]*)', re.MULTILINE)
 """Inline assembly may put it anywhere on a line. One in a comment or a path does not count."""
 _WORD = 8
 
@@ -26,12 +26,14 @@ class KernelCode:
     digest: str
     language: str
     tensor_cores: bool
+    integer_products: bool
     library: LibraryWork | None
 
 
 def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
     digests = _digests(ptx, module.kernels)
-    tensor_cores = b"mma." in ptx and bool(_MATRIX_PRODUCT.search(ptx))
+    products = _MATRIX_PRODUCT.findall(ptx) if b"mma." in ptx else []
+    integer_products = any(b".s32" in modifiers for modifiers in products)
     # Search the PTX once, however many kernels the module has.
     markers = {
         marker
@@ -45,7 +47,9 @@ def identify(ptx: bytes, module: Module) -> dict[str, KernelCode]:
         has_struct = any(parameter.size > _WORD for parameter in parameters)
         language = _language(name, has_struct, markers)
         library = _library_work(name, has_struct, markers) or ("routine" if is_marked else None)
-        kernels[name] = KernelCode(digests[name], language, tensor_cores, library)
+        kernels[name] = KernelCode(
+            digests[name], language, bool(products), integer_products, library
+        )
     return kernels
 
 

@@ -1,6 +1,6 @@
 """A card's peak bandwidth and arithmetic rate, and an answer's gain over a CPU's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +18,7 @@ _FLOPS_OF_A_PRODUCT = _FLOPS_PER_MULTIPLY_ADD * 16**3
 # Nor does it report the tensor cores' rate. These are an SM's dense float16 FLOPs in a cycle.
 _TENSOR_FLOPS = {(8, 0): 2048, (8, 7): 2048, (9, 0): 4096, (10, 0): 8192, (10, 3): 8192}
 _USUAL_TENSOR_FLOPS = 1024
+_INT8_OVER_FLOAT16 = 2
 
 CORES = 16
 # The CPU is a small server: 3 GHz, two 256-bit multiply-adds a cycle, four memory channels.
@@ -57,8 +58,13 @@ class Peaks:
             _TENSOR_FLOPS.get(card.compute_capability, _USUAL_TENSOR_FLOPS) * cycles,
         )
 
-    def arithmetic(self, on_tensor_cores: bool) -> float:
-        return self.tensor_flops_per_second if on_tensor_cores else self.flops_per_second
+    def arithmetic(self, launches: Sequence[Entry]) -> float:
+        """The peak of the fastest kind of arithmetic that these launches use."""
+        if uses_tensor_cores(launch for launch in launches if launch.integer_products):
+            return _INT8_OVER_FLOAT16 * self.tensor_flops_per_second
+        if uses_tensor_cores(launches):
+            return self.tensor_flops_per_second
+        return self.flops_per_second
 
 
 def uses_tensor_cores(launches: Iterable[Entry]) -> bool:

@@ -104,6 +104,8 @@ class Entry:
     """Whether a launch printed, which takes data to the host as a download does."""
     tensor_cores: bool = False
     """Whether a launch's module has tensor-core instructions."""
+    integer_products: bool = False
+    """Whether any of those multiplies integers."""
     exchanges: tuple[Exchange, ...] = ()
     """Where the order of a launch's threads may matter, on the virtual GPU: the likeliest first."""
 

@@ -226,15 +226,15 @@ def useful_work(spec: Spec, arguments: Arguments) -> tuple[int, int]:
 
 
 def share_of_peak(
-    spec: Spec, arguments: Arguments, seconds: float, peaks: Peaks, launches: Iterable[Entry] = ()
+    spec: Spec, arguments: Arguments, seconds: float, peaks: Peaks, launches: Sequence[Entry] = ()
 ) -> PeakShare:
     """How near a time comes to the GPU's limits. Only work that the task needs is credited."""
     moved, flops = useful_work(spec, arguments)
-    card_seconds, on_tensor_cores = seconds * spec.devices, uses_tensor_cores(launches)
+    card_seconds = seconds * spec.devices
     return PeakShare(
         _share(moved, card_seconds * peaks.bytes_per_second),
-        _share(flops, card_seconds * peaks.arithmetic(on_tensor_cores)),
-        on_tensor_cores,
+        _share(flops, card_seconds * peaks.arithmetic(launches)),
+        uses_tensor_cores(launches),
     )
 
 

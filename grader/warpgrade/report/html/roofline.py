@@ -66,8 +66,9 @@ class Roofline:
 def roofline(ledger: Ledger, reference: Ledger | None, card_name: str) -> Roofline | None:
     card = load_card(card_name)
     peaks = Peaks.modelled(card)
-    tensor = uses_tensor_cores((*ledger.launches, *(reference.launches if reference else ())))
-    roof = Peaks(peaks.bytes_per_second, peaks.arithmetic(tensor))
+    launches = (*ledger.launches, *(reference.launches if reference else ()))
+    tensor = uses_tensor_cores(launches)
+    roof = Peaks(peaks.bytes_per_second, peaks.arithmetic(launches))
     yours = _point("Yours", ledger, roof)
     if yours is None:
         return None
