@@ -52,14 +52,16 @@ class Finding:
 class Fault(Exception):
     """The submission caused an error finding. If it is `fatal`, no more tests are run.
 
-    `others` are the call's other findings: unrelated errors, and advice that may name the cause.
+    `among` is all of the call's findings, and `others` the rest of them: unrelated errors, and
+    advice that may name the cause.
     """
 
     def __init__(
-        self, finding: Finding, *, fatal: bool = False, others: tuple[Finding, ...] = ()
+        self, finding: Finding, *, fatal: bool = False, among: tuple[Finding, ...] = ()
     ) -> None:
         super().__init__(finding.message)
-        self.finding, self.others = finding, others
+        self.finding = finding
+        self.others = tuple(each for each in among if each is not finding)
         self.fatal = fatal or finding.kind in _FATAL_KINDS
 
 

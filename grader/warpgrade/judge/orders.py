@@ -1,12 +1,11 @@
 """Repeats a test with blocks, warps and atomics in other orders, as a card may run them."""
 
 import dataclasses
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from warpgrade.findings import WRONG_VALUE, Finding, finding_at
-from warpgrade.judge.harness.attempts import Attempt
+from warpgrade.judge.harness.attempts import Attempt, seed_for
 from warpgrade.protocol.ledger import Entry
 from warpgrade.protocol.order import REVERSE, ExchangeKind, Order
 
@@ -54,8 +53,7 @@ def may_depend_on_order(attempt: Attempt) -> bool:
 
 def in_other_orders(passed: Attempt, seed: int, repeat: Repeat) -> Repeated:
     """Repeat a test that has passed in the usual order."""
-    digest = hashlib.sha256(f"{seed}\0{passed.case.name}\0order".encode()).digest()
-    drawn = Order(int.from_bytes(digest[:7]))
+    drawn = Order(int.from_bytes(seed_for(seed, passed.case.name, "order")[:7]))
     for order in (REVERSE, drawn) if may_depend_on_order(passed) else (drawn,):
         tried = repeat(order)
         if not tried.passed:

@@ -50,10 +50,13 @@ class Draw(np.random.Generator):
         return draw
 
 
-def _stream(seed: int, test: str, purpose: str) -> np.random.PCG64:
+def seed_for(seed: int, test: str, purpose: str) -> bytes:
     # Hashed, so that working out one stream's state from its values tells nothing of another's.
-    digest = hashlib.sha256(f"{seed}\0{test}\0{purpose}".encode()).digest()
-    return np.random.PCG64(int.from_bytes(digest))
+    return hashlib.sha256(f"{seed}\0{test}\0{purpose}".encode()).digest()
+
+
+def _stream(seed: int, test: str, purpose: str) -> np.random.PCG64:
+    return np.random.PCG64(int.from_bytes(seed_for(seed, test, purpose)))
 
 
 @dataclass(frozen=True)

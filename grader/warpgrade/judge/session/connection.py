@@ -182,13 +182,13 @@ class Connection:
             raise_if_machines_fault(ending)
         self._fail_device(device_ended(ending, self._session.device_limits))
 
-    def _fail_device(self, finding: Finding, seen: Sequence[Finding] = ()) -> NoReturn:
+    def _fail_device(self, finding: Finding, seen: tuple[Finding, ...] = ()) -> NoReturn:
         self._session.close()
         if self._session.setup.request.kind == "cuda":
             # The fault is the submission's only if the card still works afterwards.
             with Session(self._session.sandbox, self._session.setup) as fresh:
                 fresh.open_device()
-        raise Fault(finding, fatal=True, others=tuple(each for each in seen if each is not finding))
+        raise Fault(finding, fatal=True, among=seen)
 
 
 def first_error(ledger: Ledger, outcome: Outcome | None = None) -> Finding | None:

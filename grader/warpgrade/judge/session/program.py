@@ -204,7 +204,7 @@ class Program:
     def _answer(self, arguments: Arguments, outcome: Outcome) -> Answer:
         if first_error(Ledger(), outcome):
             ledger = self._read_ledger()
-            raise _fault(first_error(ledger, outcome) or GARBLED, ledger)
+            raise Fault(first_error(ledger, outcome) or GARBLED, among=ledger.findings)
         self._device(cmd.Synchronize())
         contents = self._host_contents(arguments, outcome)
         for name, address in self._addresses.items():
@@ -213,7 +213,7 @@ class Program:
         # Read last, since it is the download that reveals an output from unwritten memory.
         ledger = self._read_ledger()
         if finding := first_error(ledger) or rules.library_routine(self.spec, ledger):
-            raise _fault(finding, ledger)
+            raise Fault(finding, among=ledger.findings)
         outputs = {name: arguments.layouts[name].view(contents[name]) for name in self.spec.outputs}
         for name, given in arguments.contents.items():
             if name not in outputs and contents[name] != given:
@@ -254,10 +254,6 @@ class Program:
             return layout.view(self._download(value.address, layout))
         except (ValueError, TypeError, OverflowError, RecursionError) as error:
             raise Fault(GARBLED) from error
-
-
-def _fault(finding: Finding, ledger: Ledger) -> Fault:
-    return Fault(finding, others=tuple(each for each in ledger.findings if each is not finding))
 
 
 def _changed_input(name: str, layout: Layout, given: bytes, found: bytes) -> Finding:
