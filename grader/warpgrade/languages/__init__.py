@@ -5,8 +5,9 @@ from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.numba import NUMBA
 from warpgrade.languages.schema import CUDA_CPP_WORDS, LaunchRemedies, Remedies, Words
+from warpgrade.languages.triton import TRITON
 
-LANGUAGES = {language.name: language for language in (NUMBA, CUPY, CUDA)}
+LANGUAGES = {language.name: language for language in (NUMBA, CUPY, CUDA, TRITON)}
 LIBRARIES = {name: language for name, language in LANGUAGES.items() if language.modules}
 """The languages that a Python program uses by importing them."""
 DEFAULT = NUMBA
@@ -35,7 +36,8 @@ def launch_remedies(kernel: str, origin: Place | None) -> LaunchRemedies:
     """Those that suit a launch, going by its kernel's symbol and the file that launches it."""
     if is_in_cpp(origin):
         return CUDA.launch_remedies
-    return (NUMBA if NUMBA.symbols.generated.match(kernel) else CUPY).launch_remedies
+    compilers = (each for each in (NUMBA, TRITON) if each.symbols.generated.match(kernel))
+    return next(compilers, CUPY).launch_remedies
 
 
 def is_from_library(kernel: str) -> bool:

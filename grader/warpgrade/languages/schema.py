@@ -122,7 +122,7 @@ class Packages:
 @dataclass(frozen=True, kw_only=True)
 class Language:
     name: str
-    """Also the name of its folder in `runner/frontends`, and its value of `ARRAYS`."""
+    """Also the name of its folder in `runner/frontends`."""
     title: str
     suffix: str
     """Of the file that defines the entry point."""
@@ -133,6 +133,8 @@ class Language:
     """A Python program that imports one of these uses the language. A compiled one has none."""
     hooked_module: str = ""
     """The frontend's hooks are installed when this module is imported."""
+    array_library: str = ""
+    """The module whose arrays its programs get, if it has none. That has a frontend folder too."""
     packages: Packages = Packages()
     symbols: Symbols
     words: Words
@@ -146,3 +148,8 @@ class Language:
     """By a spec's `requires` feature: the decorator, and the prefix of the kernels it makes."""
     sample_solution: str
     """A bundled solution of vector-add, with which `doctor` proves the language."""
+
+    @property
+    def arrays(self) -> str:
+        """Its value of `ARRAYS`."""
+        return self.array_library or self.name

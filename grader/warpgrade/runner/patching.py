@@ -31,16 +31,19 @@ def wraps(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
 ImportContext = Callable[[], AbstractContextManager[None]]
 
 
-def around_import(name: str, context: ImportContext) -> None:
-    """Run the body of module `name` inside `context()` when it is imported."""
+def around_import(
+    name: str, context: ImportContext, before: Callable[[], None] = lambda: None
+) -> None:
+    """Run the body of module `name` inside `context()`. `before` runs before the search for it."""
     if name in sys.modules:
         raise RuntimeError(f"{name} was imported before it could be hooked")
-    sys.meta_path.insert(0, _Finder(name, context))
+    sys.meta_path.insert(0, _Finder(name, context, before))
 
 
 class _Finder(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, context: ImportContext) -> None:
+    def __init__(self, name: str, context: ImportContext, before: Callable[[], None]) -> None:
         self._name = name
+        self._before = before
         self._context = context
         self._searching = False
 
@@ -51,6 +54,7 @@ class _Finder(importlib.abc.MetaPathFinder):
             return None
         self._searching = True
         try:
+            self._before()
             spec = importlib.util.find_spec(name)
         finally:
             self._searching = False

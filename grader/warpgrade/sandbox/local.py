@@ -27,6 +27,7 @@ from warpgrade.sandbox.gpu import HostCard, device_groups, device_nodes, start_d
 from warpgrade.sandbox.interface import Job, Process, SandboxError
 from warpgrade.sandbox.supervised import REPORT_SECONDS, SupervisedProcess, send_config
 from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.toolchains.triton import Environment
 
 _Supervisor = subprocess.Popen[bytes] | ForkedSupervisor
 
@@ -215,7 +216,7 @@ def _installed_software() -> Iterator[str]:
         if prefix.is_absolute():
             yield from (str(prefix / part) for part in _PREFIX_PARTS)
     yield from (str(Path(os.__file__).parent), *library_folders())
-    yield from (str(paths.PACKAGE), str(Toolchain.expected().root))
+    yield from map(str, (paths.PACKAGE, Toolchain.expected().root, Environment.expected().root))
 
 
 def toolkit_variables(card: HostCard | None) -> dict[str, str]:
