@@ -9,6 +9,7 @@ from typing import Any, cast
 from warpgrade.device.backend import Backend
 from warpgrade.device.kernel_code import KernelCode, identify, reorders_axes
 from warpgrade.device.replay.recording import HostMoves, Recording, number_inputs
+from warpgrade.device.trials import Trial
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Allocate, Command, DeviceError, DeviceInfo, Reply
 from warpgrade.protocol.control import TraceHost, Untraced
@@ -90,26 +91,33 @@ class Context:
         """For each event, the number of ledger entries when it was recorded."""
         self._timings: list[Timing] = []
         self._recording: Recording | None = None
+        self._trial: Trial | None = None
+        self._tried: dict[str, None] = {}
 
     def execute(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the program: it goes in the ledger and any running recording."""
-        recording = self._recording if self._recording and self._recording.running else None
+        if isinstance(command, cmd.StartTrial | cmd.EndTrial):
+            updated = self._end_trial()
+            if isinstance(command, cmd.StartTrial):
+                self._trial = Trial(self.backend, self._live_memory())
+            return cast(Reply, None if self._trial else updated)
+        recording = self._running_recording()
         self._check_limits(command, recording)
+        if self._trial and self._trial.covers(command):
+            return self._try(self._trial, command)
         if recording and self._can_defer(command):
             recording.deferred.append(cast(Command[None], command))
             reply = cast(Reply, None)
         else:
             reply = self.backend.execute(command)
-        self._add_to_ledger(command, reply)
-        self._track(command, reply, by_program=True)
-        if recording:
-            self._record(recording, command, reply)
+        self._account_for(command, reply)
         if isinstance(command, cmd.Describe) and isinstance(reply, cmd.DeviceInfo):
             return cast(Reply, self._allocations.within_cap(reply, command.device))
         return reply
 
     def execute_for_judge(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the judge, such as writing an input. It stays off the ledger."""
+        self._end_trial()
         reply = self.backend.execute(command)
         self._track(command, reply, by_program=False)
         return reply
@@ -132,20 +140,21 @@ class Context:
         peak, self._peak_bytes = self._peak_bytes, self._allocations.live_bytes
         timings, self._timings, self._events = tuple(self._timings), [], {}
         counters = totals(entries, peak, self._allocations.held_bytes)
-        return Ledger(entries, tuple(self.backend.take_findings()), peak, counters, timings)
+        tried, self._tried = tuple(self._tried), {}
+        return Ledger(entries, tuple(self.backend.take_findings()), peak, counters, timings, tried)
 
     def start_recording(self, keep_downloads: bool = False) -> None:
+        self._end_trial()
         for command in self._recording.deferred if self._recording else ():
             self.backend.execute(command)
-        spans = {address: request.size for address, request in self._allocations.live.items()}
-        for module in self._modules.values():
-            spans.update((span.address, span.size) for span in module.variables.values())
+        spans = self._live_memory()
         self._recording = Recording(
             {address: self.backend.save(address, size) for address, size in spans.items()},
             {} if keep_downloads else None,
         )
 
     def stop_recording(self) -> None:
+        self._end_trial()
         self._recorded().running = False
 
     def trace_host(self, call: TraceHost) -> Untraced:
@@ -174,6 +183,40 @@ class Context:
     def time_replay(self, inputs: Sequence[cmd.Upload]) -> float:
         commands = self._rewind(inputs).commands
         return self.backend.time([each for each in commands if not isinstance(each, cmd.Elapsed)])
+
+    def _live_memory(self) -> dict[int, int]:
+        """The size of each allocation and each module's variable, by its address."""
+        sizes = {address: request.size for address, request in self._allocations.live.items()}
+        for module in self._modules.values():
+            sizes.update((span.address, span.size) for span in module.variables.values())
+        return sizes
+
+    def _try(self, trial: Trial, command: Command[Reply]) -> Reply:
+        reply, peak = trial.execute(command), self._peak_bytes
+        self._track(command, reply, by_program=True)
+        self._peak_bytes = peak
+        if isinstance(command, cmd.Launch):
+            self._tried[self._code[command.module][command.kernel].digest] = None
+        return reply
+
+    def _end_trial(self) -> tuple[str, ...]:
+        trial, self._trial = self._trial, None
+        if trial is None:
+            return ()
+        updated = trial.end(self._live_memory())
+        for address, request in trial.allocated.items():  # What it has kept does count.
+            self._allocations.remove(address)
+            self._account_for(request, address)
+        return updated
+
+    def _account_for(self, command: Command[Any], reply: Any) -> None:
+        self._add_to_ledger(command, reply)
+        self._track(command, reply, by_program=True)
+        if recording := self._running_recording():
+            self._record(recording, command, reply)
+
+    def _running_recording(self) -> Recording | None:
+        return self._recording if self._recording and self._recording.running else None
 
     def _recorded(self) -> Recording:
         if self._recording is None:

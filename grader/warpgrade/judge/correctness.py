@@ -131,7 +131,7 @@ def outcome_of(attempt: Attempt, printed: str = "") -> TestOutcome:
         attempt.finding,
         attempt.fatal,
         advice=tuple(finding for finding in findings if finding.severity == "advice"),
-        kernels=frozenset(entry.digest for ledger in attempt.ledgers for entry in ledger.launches),
+        kernels=frozenset(digest for ledger in attempt.ledgers for digest in ledger.digests),
         printed=printed,
         launches=tuple(entry for ledger in attempt.ledgers for entry in ledger.launches),
         wrong_output=attempt.wrong_output,

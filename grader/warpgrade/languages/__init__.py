@@ -10,6 +10,8 @@ from warpgrade.languages.triton import TRITON
 LANGUAGES = {language.name: language for language in (NUMBA, CUPY, CUDA, TRITON)}
 LIBRARIES = {name: language for name, language in LANGUAGES.items() if language.modules}
 """The languages that a Python program uses by importing them."""
+BY_ARRAYS = {language.arrays: language for language in LIBRARIES.values()}
+"""The same, by their value of `ARRAYS`."""
 DEFAULT = NUMBA
 """The language of starters and references, and of a submission that imports no other."""
 CUDA_CPP = "cuda-c++"

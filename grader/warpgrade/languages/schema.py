@@ -13,6 +13,17 @@ class Words:
     barrier: str
     warp_barrier: str
     fence: str
+    program: str = ""
+    """Its word for a block, if its programmer never sees threads. Messages then name only that.
+
+    Its compiler keeps each warp in step, and lets spare threads repeat a load.
+    """
+    guard: str = "Guard the access so that it runs only when the index is less than {limit}."
+    guard_below: str = "Check that the index cannot go below 0 at the edge of the data."
+    fill_first: str = (
+        "A new device array holds garbage: fill it first, or build the value in a local variable "
+        "and store it once."
+    )
 
 
 CUDA_CPP_WORDS = Words("atomicAdd", "__syncthreads()", "__syncwarp()", "__threadfence()")

@@ -14,6 +14,7 @@ from warpgrade.languages.schema import (
 
 KERNEL_PREFIX = "triton$"
 """The runner puts this before each kernel's name, since Triton does not mangle it."""
+_BARRIER = "tl.debug_barrier()"
 
 TRITON = Language(
     name="triton",
@@ -28,7 +29,22 @@ TRITON = Language(
         routine=re.compile(r"warpgrade_torch_routine"),
         housekeeping=re.compile(r"warpgrade_torch_(copy|fill)"),
     ),
-    words=Words("tl.atomic_add", "tl.debug_barrier()", "tl.debug_barrier()", "tl.debug_barrier()"),
+    words=Words(
+        atomic_add="tl.atomic_add",
+        barrier=_BARRIER,
+        warp_barrier=_BARRIER,
+        fence=_BARRIER,
+        program="program",
+        guard=(
+            "A block reaches past the data unless it is masked: give this access a mask that "
+            "compares each index with its extent, as in mask=offsets < n."
+        ),
+        guard_below="Add offsets >= 0 to the mask, at the edge of the data.",
+        fill_first=(
+            "A tensor from torch.empty holds garbage: make it with torch.zeros, or build the value "
+            "in a variable and store it once."
+        ),
+    ),
     remedies=dataclasses.replace(
         PYTHON_REMEDIES,
         copy_in_once="Copy the tensor once, with .cuda(), and use that copy each time.",

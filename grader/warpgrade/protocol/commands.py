@@ -171,6 +171,10 @@ class LoadModule(Command[Module]):
     and the line (0 if unknown) and percent-encoded file of their declaration:
 
         // @variable _ZZ1kE4tile tile plain 4 [16][17] 12 matmul.cu
+
+    A mark after a load says that its results are undefined where a predicate is false:
+
+        // @masked %p1 %r2 %r3
     """
 
     ptx: bytes = field(repr=False)
@@ -205,7 +209,7 @@ class DescribeKernel(Command[KernelInfo]):
 
 @dataclass(frozen=True)
 class ArrayName:
-    """The student's name for an array argument of a launch. It is used only in messages."""
+    """The student's name for an array argument of a launch, and its layout in bytes."""
 
     name: str
     address: int
@@ -213,6 +217,8 @@ class ArrayName:
     """0 for a pointer that points to no device memory."""
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    parameter: int | None = None
+    """The offset of its pointer in `Launch.parameters`, if that may reach only these elements."""
 
 
 @dataclass(frozen=True)
@@ -241,6 +247,20 @@ class TakeFault(Command[str]):
 
     The virtual GPU runs on past a bad access, so the launch itself does not fail.
     """
+
+
+@dataclass(frozen=True)
+class StartTrial(Command[None]):
+    """An autotuner is about to time one configuration.
+
+    The trial's work is done and checked, but left out of the ledger and of any recording. So that
+    nothing can be gained by it, downloads fail and memory is restored when it ends.
+    """
+
+
+@dataclass(frozen=True)
+class EndTrial(Command[tuple[str, ...]]):
+    """The reply names the arrays that the trial updated in place, as far as the device knows."""
 
 
 # Streams and events. The runner numbers them from 1; an event exists once it is recorded.
@@ -297,6 +317,8 @@ ProgramCommand = (
     | DescribeKernel
     | Launch
     | TakeFault
+    | StartTrial
+    | EndTrial
     | Ordering
     | Elapsed
 )

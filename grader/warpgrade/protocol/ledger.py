@@ -130,10 +130,17 @@ class Ledger:
     counters: dict[str, float] = field(default_factory=dict)
     """Totals over all entries. Kernels' counters are present only if counting was on."""
     timings: tuple[Timing, ...] = ()
+    tried: tuple[str, ...] = ()
+    """The digests of kernels that ran in an autotuner's trials, which have no entries."""
 
     @property
     def launches(self) -> tuple[Entry, ...]:
         return tuple(entry for entry in self.entries if entry.kind == "launch")
+
+    @property
+    def digests(self) -> set[str]:
+        """Of every kernel that ran."""
+        return {*self.tried, *(launch.digest for launch in self.launches)}
 
     @property
     def modelled_seconds(self) -> float:

@@ -26,7 +26,10 @@ _NAMES_SOLVE = re.compile(
     r"^[ \t]*(def\s+solve\b|from[ \t]+[\w.]+[ \t]+import\b.*\bsolve\b)", re.MULTILINE
 )
 _BINDS_SOLVE = re.compile(r"(?<![\w.])solve[ \t]*+[:=]|\bas[ \t]++solve\b")
-_GPU_MODULES = "|".join(module for language in LIBRARIES.values() for module in language.modules)
+# A script that only tests a `.cu` file may well use PyTorch.
+_GPU_MODULES = "|".join(
+    module for it in LIBRARIES.values() for module in it.modules if module != it.array_library
+)
 _USES_GPU = re.compile(rf"\b(?:{_GPU_MODULES}|(?:import|from) cuda)\b")
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+([\w.]+)", re.MULTILINE)
 

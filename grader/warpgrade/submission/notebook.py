@@ -11,6 +11,7 @@ from warpgrade.cpp_text import defines_host_solve
 from warpgrade.files import decode_text
 from warpgrade.languages import LANGUAGES
 from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.triton import TRITON
 from warpgrade.submission.sources import is_source, parse_python, reads_as_cpp, refuse
 
 MAX_CODE_CHARACTERS = 2**20
@@ -22,8 +23,9 @@ _REPARSED_CHARACTERS = 2**20
 
 _Import = ast.Import | ast.ImportFrom
 _AVAILABLE = {"numpy", "cuda", *sys.stdlib_module_names}.union(
-    *(language.modules for language in LANGUAGES.values())
+    *(language.modules for language in LANGUAGES.values() if language is not TRITON)
 )
+_IMPORTS_TRITON = re.compile(r"^[ \t]*(?:from|import)[ \t]+triton\b", re.MULTILINE)
 _PROVIDED_BY_JUPYTER = {"display", "get_ipython"}
 _MAGICS_AROUND_PYTHON = ("time", "capture", "prun", "warpgrade")
 _CUDA_MAGICS = ("cuda", "cu", "cuda_group_save")
@@ -62,6 +64,9 @@ def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, s
     answers = [path for path, text in programs.items() if defines_host_solve(text)]
     files |= {path: programs[path] for path in answers[-1:] or programs}
     own = {part.partition(".")[0] for file in (*files, *neighbours) for part in file.split("/")}
+    # Other notebooks import PyTorch only to ask about the GPU, or to check an answer.
+    if any(map(_IMPORTS_TRITON.search, (*script, *files.values()))):
+        own.update(TRITON.modules)
     return files | {name: _without_plotting("".join(script), _AVAILABLE | own)}
 
 

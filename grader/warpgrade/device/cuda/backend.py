@@ -113,8 +113,12 @@ class CudaBackend:
                 self._events.check(None, event)
             case cmd.Elapsed():
                 return self._events.elapsed(command)
+            case cmd.StartTrial():
+                pass
             case cmd.FindPendingUse():
                 return None  # A card does not say what a kernel touches.
+            case cmd.EndTrial():
+                return ()
             case cmd.TakeFault():
                 return ""  # On a card, the launch itself has failed.
             case _:

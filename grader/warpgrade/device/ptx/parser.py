@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from warpgrade.device.ptx.syntax import (
     INDEX_OPCODE,
+    MASKED_OPCODE,
     TYPE_BYTES,
     Address,
     Function,
@@ -25,7 +26,7 @@ from warpgrade.device.ptx.syntax import (
     Symbol,
     Variable,
 )
-from warpgrade.device.ptx.tokens import INDEX_MARK, Tokens
+from warpgrade.device.ptx.tokens import INDEX_MARK, MASKED_MARK, Tokens
 
 MAX_PTX_BYTES = 16 * 2**20
 MAX_PATH_CHARACTERS = 4096
@@ -232,6 +233,9 @@ class _BodyParser:
             self._declare_registers()
         elif token.startswith(INDEX_MARK):
             self._mark(tokens.take())
+        elif token.startswith(MASKED_MARK):
+            operands = map(self._named, tokens.take().removeprefix(MASKED_MARK).split())
+            self._function.body.append(Instruction(MASKED_OPCODE, (*operands,), self._location))
         elif token.startswith(".file"):
             raise tokens.unexpected("a .file directive to stand outside the function")
         elif token.startswith("."):

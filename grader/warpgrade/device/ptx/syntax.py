@@ -13,6 +13,8 @@ TYPE_BYTES = {
 
 INDEX_OPCODE = "@index"
 """The opcode of an index mark. Its operands are the array's name, then each index and extent."""
+MASKED_OPCODE = "@masked"
+"""That of a mark after a masked load. Its operands are the predicate, then the load's results."""
 
 
 class PtxError(Exception):

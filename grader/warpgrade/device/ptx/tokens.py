@@ -8,12 +8,12 @@ from warpgrade.device.ptx.syntax import Literal, PtxError
 
 Item = TypeVar("Item")
 
-INDEX_MARK = "// @index"
+INDEX_MARK, MASKED_MARK = "// @index", "// @masked"
 
 # Comments match without a group, so they come out as empty tokens. A `.loc` or `.file` directive
-# and an index mark end at the end of their line, and are one token each.
+# and a mark end at the end of their line, and are one token each.
 _TOKEN = re.compile(
-    r"""( //\ @index[^\n]* | \.(?:loc|file)[ \t][^\n]*
+    r"""( //\ @(?:index|masked)[^\n]* | \.(?:loc|file)[ \t][^\n]*
         | [0-9]+\.[0-9]*[eE][-+][0-9]+
         | [\w$%.]+(?:::[\w.]+)* | "[^"\n]*" | [^\s/] )
         | //[^\n]* | /\*.*?(?:\*/|\Z) | \s+ | (?=/)""",

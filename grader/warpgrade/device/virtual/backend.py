@@ -14,6 +14,7 @@ from warpgrade.device.virtual.compiler.modules import LoadedModule
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
 from warpgrade.device.virtual.detectors.streams import StreamRaces
+from warpgrade.device.virtual.ir.updates import updated_arrays
 from warpgrade.device.virtual.launch import Launcher
 from warpgrade.device.virtual.machine.state import Machine
 from warpgrade.device.virtual.profile.collect import collect
@@ -57,6 +58,9 @@ class VirtualBackend:
         self._modules: dict[int, LoadedModule] = {}
         self._notices: dict[tuple[int, str], Finding] = {}
         """Apart from the log, where any finding counts as a fault that explains later ones."""
+        self._updated: dict[str, None] | None = None
+        """During a trial, the arrays that its launches have updated in place."""
+        self._was_timed = False
         self._handles = itertools.count(1)
         self._commands: dict[type, Callable[[Any], Any]] = {
             cmd.Describe: self._describe,
@@ -72,6 +76,8 @@ class VirtualBackend:
             cmd.DescribeKernel: lambda c: self._module(c.module).resources(c.kernel),
             cmd.Launch: self._launch,
             cmd.TakeFault: lambda _: self._log.take_fault(),
+            cmd.StartTrial: self._start_trial,
+            cmd.EndTrial: self._end_trial,
             cmd.CreateStream: self._create_stream,
             cmd.RecordEvent: self._record,
             cmd.WaitEvent: lambda command: self._timeline.wait(command.event, command.stream),
@@ -278,7 +284,18 @@ class VirtualBackend:
         profile = collect(run, module.resources(command.kernel)) if run.settings.counters else None
         self._enqueue(command, "compute", profile.modelled_seconds if profile else 0.0)
         self._cost = dataclasses.replace(self._cost, profile=profile, exchanges=run.exchanges())
+        if self._updated is not None:
+            self._updated |= dict.fromkeys(updated_arrays(run.program, command))
         return "".join(run.printed)
+
+    def _start_trial(self, command: cmd.StartTrial) -> None:
+        self._updated, self._was_timed = {}, self._launcher.is_timed
+        self._launcher.flush_caches()
+
+    def _end_trial(self, command: cmd.EndTrial) -> tuple[str, ...]:
+        updated, self._updated = self._updated, None
+        self._launcher.is_timed = self._was_timed
+        return tuple(updated or ())
 
     def _create_stream(self, command: cmd.CreateStream) -> None:
         self._timeline.create(command.stream, command.blocking, command.device)

@@ -53,7 +53,8 @@ class _WrongValue:
                 f"{_at(maker.place, write.place)}."
             )
             other, other_note = maker.place, f"{maker.element} by {maker.thread}"
-        reader = "It" if maker is write and write.count == 1 and not write.atomic else "That thread"
+        is_plain = maker is write and write.count == 1 and not write.atomic
+        reader = "It" if is_plain else f"That {maker.thread.partition(' ')[0]}"
         sentences.append(_what_was_read(maker.reads, reader, write.place))
         note = f"{write.element} = {self._got} by {write.thread}"
         message = " ".join(filter(None, (*sentences, self._pattern)))

@@ -15,7 +15,7 @@ from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Calls, invalid_value
 from warpgrade.runner.driver.forwarder import Forwarder
-from warpgrade.runner.driver.handles import Kernel, LoadedModule
+from warpgrade.runner.driver.handles import Kernel, LaunchLabel, LoadedModule
 from warpgrade.runner.driver.streams import issue
 from warpgrade.runner.driver.unified import shared_with_kernel
 
@@ -23,7 +23,7 @@ calls = Calls()
 calls.ignore("cuFuncSetCacheConfig", "cuKernelSetCacheConfig", "cuFuncLoad")
 
 # By `CUfunction_attribute`.
-_MAX_DYNAMIC_SHARED = 8
+MAX_DYNAMIC_SHARED = 8
 _KERNEL_INFO_FIELDS = ("max_threads", "shared_bytes", "constant_bytes", "local_bytes", "registers")
 _VERSION_ATTRIBUTES = (5, 6)
 _CARVEOUT = 9
@@ -144,7 +144,7 @@ def _parameter(gpu: Forwarder, handle: int, index: int, offset: int, size: int) 
     gpu.host.put_word(size, parameters[index].size)
 
 
-def _kernel_info(gpu: Forwarder, kernel: Kernel) -> cmd.KernelInfo:
+def kernel_info(gpu: Forwarder, kernel: Kernel) -> cmd.KernelInfo:
     if kernel.info is None:
         kernel.info = gpu.send(cmd.DescribeKernel(kernel.owner.module.handle, kernel.name))
     return kernel.info
@@ -158,12 +158,12 @@ def _kernel_attribute(
     if attribute in kernel.attributes:
         value = kernel.attributes[attribute]
     elif attribute in range(len(_KERNEL_INFO_FIELDS)):
-        value = getattr(_kernel_info(gpu, kernel), _KERNEL_INFO_FIELDS[attribute])
+        value = getattr(kernel_info(gpu, kernel), _KERNEL_INFO_FIELDS[attribute])
     elif attribute in _VERSION_ATTRIBUTES:
         value = 10 * gpu.info.compute_capability[0] + gpu.info.compute_capability[1]
-    elif attribute == _MAX_DYNAMIC_SHARED:
+    elif attribute == MAX_DYNAMIC_SHARED:
         value = gpu.info.attributes["MAX_SHARED_MEMORY_PER_BLOCK"]
-        value -= _kernel_info(gpu, kernel).shared_bytes
+        value -= kernel_info(gpu, kernel).shared_bytes
     else:
         value = -1 if attribute == _CARVEOUT else 0
     gpu.host.put_int(out, value)
@@ -171,9 +171,9 @@ def _kernel_attribute(
 
 @calls.implement("cuFuncSetAttribute")
 def _set_attribute(gpu: Forwarder, handle: int, attribute: int, value: int) -> None:
-    if attribute < _MAX_DYNAMIC_SHARED:
+    if attribute < MAX_DYNAMIC_SHARED:
         raise invalid_value("this attribute of a kernel cannot be set")
-    if attribute == _MAX_DYNAMIC_SHARED:
+    if attribute == MAX_DYNAMIC_SHARED:
         most = gpu.info.attributes["MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"]
         if value > most:
             raise invalid_value(f"a block can have at most {most:,} bytes of shared memory")
@@ -220,17 +220,30 @@ def _launch_configured(gpu: Forwarder, pointer: int, handle: int, values: int, e
 def _launch(
     gpu: Forwarder, handle: int, shape: Sequence[int], values: int, extra: int, *, cooperative: bool
 ) -> None:
+    kernel = gpu.handles.get(handle, Kernel)
+    given = _read_arguments(gpu, kernel.owner.module.kernels[kernel.name], values, extra)
+    launch(gpu, handle, shape, given, cooperative=cooperative, label=gpu.thread.label)
+
+
+def launch(
+    gpu: Forwarder,
+    handle: int,
+    shape: Sequence[int],
+    given: Sequence[bytes],
+    *,
+    cooperative: bool,
+    label: LaunchLabel,
+) -> None:
     """Send a launch. `shape` is the grid, the block, dynamic shared bytes and the stream."""
     kernel = gpu.handles.get(handle, Kernel)
-    layout = kernel.owner.module.kernels[kernel.name]
-    given, stream = _read_arguments(gpu, layout, values, extra), issue(gpu, shape[7])
+    layout, stream = kernel.owner.module.kernels[kernel.name], issue(gpu, shape[7])
     with shared_with_kernel(gpu, given, stream) as arguments:
         packed = bytearray(max((slot.offset + slot.size for slot in layout), default=0))
         for slot, argument in zip(layout, arguments, strict=True):
             packed[slot.offset : slot.offset + slot.size] = argument
-        labeller = kernel.owner.build.labeller
-        label = labeller(kernel.name, arguments) if labeller else gpu.thread.label
-        launch = cmd.Launch(
+        if labeller := kernel.owner.build.labeller:
+            label = labeller(kernel.name, arguments)
+        command = cmd.Launch(
             kernel.owner.module.handle,
             kernel.name,
             grid=(shape[0], shape[1], shape[2]),
@@ -239,12 +252,12 @@ def _launch(
             shared_bytes=shape[6],
             stream=stream,
             cooperative=cooperative,
-            shared_limit=kernel.attributes.get(_MAX_DYNAMIC_SHARED, 0),
+            shared_limit=kernel.attributes.get(MAX_DYNAMIC_SHARED, 0),
             title=label.title,
             arrays=tuple(label.arrays),
             device=gpu.current_device,
         )
-        if printed := gpu.send(launch):
+        if printed := gpu.send(command):
             gpu.show_printed(printed)
 
 
@@ -269,7 +282,7 @@ def _read_arguments(
 
 
 def _resident_blocks(gpu: Forwarder, kernel: Kernel, threads: int, dynamic_bytes: int) -> int:
-    limits, info = gpu.info.attributes, _kernel_info(gpu, kernel)
+    limits, info = gpu.info.attributes, kernel_info(gpu, kernel)
     if not 0 < threads <= info.max_threads:
         return 0
     warps = -(-threads // _WARP)
@@ -310,7 +323,7 @@ def _best_block(
         needed = gpu.host.call(bytes_for_block, threads) if bytes_for_block else dynamic_bytes
         return _resident_blocks(gpu, kernel, threads, needed)
 
-    most = min(limit or sys.maxsize, _kernel_info(gpu, kernel).max_threads)
+    most = min(limit or sys.maxsize, kernel_info(gpu, kernel).max_threads)
     sizes = [most, *range(most // _WARP * _WARP, 0, -_WARP)]
     best = max(sizes, key=lambda threads: threads * blocks(threads))
     gpu.host.put_int(grid, blocks(best) * gpu.info.attributes["MULTIPROCESSOR_COUNT"])

@@ -16,11 +16,14 @@ from pathlib import Path
 
 from warpgrade.errors import GraderError
 from warpgrade.findings import Fault
-from warpgrade.languages import DEFAULT, LANGUAGES, LIBRARIES
+from warpgrade.languages import BY_ARRAYS, DEFAULT, LANGUAGES
 from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.schema import Language
+from warpgrade.languages.triton import TRITON
 from warpgrade.sandbox.environment import child_environment
 from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.toolchains.triton import Environment
 
 BROKEN_STATUS = 3
 """The exit status of a trial compilation in a language that does not work."""
@@ -43,35 +46,42 @@ def language_of(files: Mapping[str, str], main: str) -> Language:
     """The language of a submission, as far as its text shows."""
     if is_cuda_program(main):
         return CUDA
-    others = [
-        it for it in LIBRARIES.values() if it is not DEFAULT and _mentions(files.values(), it)
-    ]
-    if not others or sum(map(len, files.values())) > _MAX_PARSED_CHARACTERS:
+    is_plain = not any(_mentions(files.values(), it) for it in (CUPY, TRITON))
+    if is_plain or sum(map(len, files.values())) > _MAX_PARSED_CHARACTERS:
         return DEFAULT
     tree = _parse(files[main])
     for value in map(_chosen_arrays, ast.walk(tree)):
-        if isinstance(value, ast.Constant) and value.value in LIBRARIES:
-            return LIBRARIES[str(value.value)]
+        if isinstance(value, ast.Constant) and value.value in BY_ARRAYS:
+            return BY_ARRAYS[str(value.value)]
     sources = (
         files.values() if imported_modules(tree).isdisjoint(DEFAULT.modules) else [files[main]]
     )
-    return next((it for it in others if any(_uses(source, it) for source in sources)), DEFAULT)
+    if any(_uses(source, CUPY) for source in sources):
+        return CUPY
+    # The main file decides if it can, as a submission may bring answers in other languages along.
+    for group in ([files[main]], files.values()):
+        for language in (DEFAULT, TRITON):
+            if any(_uses(source, language) for source in group):
+                return language
+    return DEFAULT
 
 
 def languages_to_prepare(files: Mapping[str, str], main: str) -> tuple[str, ...]:
     """The frontends that a runner should load before it gets these files.
 
-    Loading a language other than the default can change which arrays `solve` gets, so one is named
-    only if the main file imports it anyway. Raises `GraderError` if a compiler is not installed.
+    Loading CuPy can change which arrays `solve` gets, so it is named only if the main file imports
+    it anyway. Raises `GraderError` if a compiler is not installed.
     """
     if is_cuda_program(main):
         Toolchain.installed()
         return (CUDA.name,)
-    source = files.get(main, "")
-    others = [it for it in LANGUAGES.values() if it is not DEFAULT and _mentions([source], it)]
-    parsed = others and len(source) <= _MAX_PARSED_CHARACTERS
-    imported = imported_modules(_parse(source)) if parsed else set()
-    chosen = [language.name for language in others if imported.intersection(language.modules)]
+    source, chosen = files.get(main, ""), []
+    is_parsed = _mentions([source], CUPY) and len(source) <= _MAX_PARSED_CHARACTERS
+    if is_parsed and imported_modules(_parse(source)).intersection(CUPY.modules):
+        chosen.append(CUPY.name)
+    if main in files and language_of(files, main) is TRITON:
+        Environment.installed()
+        chosen.append(TRITON.name)
     if not chosen or _mentions(files.values(), DEFAULT):
         chosen.append(DEFAULT.name)
     return tuple(chosen)
@@ -113,6 +123,8 @@ def require_working_language(name: str | None) -> None:
 
 @functools.cache
 def _try_language(name: str) -> None:
+    if name == TRITON.name:
+        Environment.installed()
     if reason := unusable_release(LANGUAGES[name]):
         raise GraderError(f"{reason} {_ADVICE}")
     command = [sys.executable, "-P", "-m", "warpgrade.runner.preload", name]

@@ -10,12 +10,17 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from warpgrade.findings import Finding
-from warpgrade.languages import DEFAULT, LIBRARIES
+from warpgrade.languages import BY_ARRAYS, DEFAULT
+from warpgrade.languages.cupy import CUPY
+from warpgrade.languages.triton import TRITON
 from warpgrade.protocol.runner import Load
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
-from warpgrade.runner.frontends.availability import imported_modules
+from warpgrade.runner.frontends.availability import imported_modules, language_of
 from warpgrade.runner.frontends.python_calls import PythonProgram
+
+_KERNEL_MARKS = (("py_func", "forall"), ("arg_names", "run"))
+"""Attributes of Numba's kernels, and of Triton's."""
 
 
 def load(request: Load, gpu: Forwarder) -> PythonProgram:
@@ -29,7 +34,7 @@ def load(request: Load, gpu: Forwarder) -> PythonProgram:
     sys.path.extend(dict.fromkeys(map(str, (path.parent, Path.cwd()))))
     exec(compile(tree, str(path), "exec"), vars(module))
     solve = _find_solve(module, tree, request)
-    return PythonProgram(solve, request.parameters, _language(module, tree, request.main), gpu)
+    return PythonProgram(solve, request.parameters, _language(module, tree, request), gpu)
 
 
 def _module_name(stem: str) -> str:
@@ -59,15 +64,15 @@ def _find_solve(module: ModuleType, tree: ast.Module, request: Load) -> Callable
     name = DEFAULT.entry_point
     wanted = f"{name}({', '.join(request.parameters)})"
     solve, line = vars(module).get(name), _line_of(name, tree)
-    if not callable(solve):
-        hint = _missing_solve_hint(module, line)
-        _reject(request.main, line, f"The file must define {wanted}.{hint}")
-    if hasattr(solve, "py_func") and hasattr(solve, "forall"):
+    if any(all(hasattr(solve, name) for name in marks) for marks in _KERNEL_MARKS):
         message = (
             f"{wanted} must be an ordinary Python function that launches your kernel, not the "
             "kernel itself. Give the kernel another name."
         )
         _reject(request.main, line, message)
+    if not callable(solve):
+        hint = _missing_solve_hint(module, line)
+        _reject(request.main, line, f"The file must define {wanted}.{hint}")
     signature = inspect.signature(solve)
     try:
         signature.bind(*request.parameters)
@@ -88,15 +93,15 @@ def _missing_solve_hint(module: ModuleType, line: int | None) -> str:
     return next((f" Did you mean {name} to be it?" for name in alike), "")
 
 
-def _language(module: ModuleType, tree: ast.Module, file: str) -> str:
+def _language(module: ModuleType, tree: ast.Module, request: Load) -> str:
     """The language whose arrays `solve` gets: as `ARRAYS` says, or else by the imports."""
     imported = imported_modules(tree)
     if imported.isdisjoint(DEFAULT.modules):
         imported |= sys.modules.keys()  # A helper module's imports count too.
-    others = (it for it in LIBRARIES.values() if it is not DEFAULT)
-    used = next((it for it in others if imported.intersection(it.modules)), DEFAULT)
-    chosen = vars(module).get("ARRAYS", used.name)
-    if not isinstance(chosen, str) or chosen not in LIBRARIES:
-        choices = " or ".join(f'"{name}"' for name in LIBRARIES)
-        _reject(file, _line_of("ARRAYS", tree), f"ARRAYS must be {choices}.")
-    return LIBRARIES[chosen].name  # Not `chosen`, which may be the program's own subclass of str.
+    texts = {name: text.decode(errors="replace") for name, text in request.files.items()}
+    used = TRITON if language_of(texts, request.main) is TRITON else DEFAULT
+    chosen = vars(module).get("ARRAYS", (CUPY if imported & {*CUPY.modules} else used).arrays)
+    if not isinstance(chosen, str) or chosen not in BY_ARRAYS:
+        choices = " or ".join(f'"{name}"' for name in BY_ARRAYS)
+        _reject(request.main, _line_of("ARRAYS", tree), f"ARRAYS must be {choices}.")
+    return BY_ARRAYS[chosen].name  # Not `chosen`, which may be the program's own subclass of str.

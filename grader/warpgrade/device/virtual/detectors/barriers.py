@@ -12,7 +12,6 @@ from warpgrade.device.virtual.jit.units import library
 from warpgrade.device.virtual.machine.state import Event, Warp, lanes_of
 from warpgrade.device.virtual.runtime.run import WarpContext
 from warpgrade.findings import Place
-from warpgrade.languages import words_for
 
 _KIND = "barrier-divergence"
 _ORDER_LANES = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64)
@@ -49,7 +48,7 @@ def _split_barrier(context: WarpContext, *_: int) -> None:
         _KIND,
         place,
         f"{first.capitalize()} waits at this barrier while {second} waits at another. Every live "
-        f"thread of a block must reach the same one: move {words_for(run.launch.kernel).barrier} "
+        f"thread of a block must reach the same one: move {run.words.barrier} "
         "out of any branch or loop that depends on the thread.",
         other=other,
         note=f"{first} waits here",

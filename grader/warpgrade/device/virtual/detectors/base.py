@@ -102,6 +102,14 @@ class LaneCheck(Detector, ABC):
     def report(self, context: WarpContext, lane: int) -> None:
         """Report the fault. It is called once for each step in a run, for the first failure."""
 
+    def is_own(self, step: Step) -> bool:
+        """Whether `step` is one of this detector's tests."""
+        return step.handler.name.startswith(self._prefix)
+
+    @property
+    def _prefix(self) -> str:
+        return f"check.{type(self).__module__}.{type(self).__name__}."
+
     def steps_before(self, step: Step) -> Iterable[Step]:
         if step.action or not self.applies_to(step):
             return ()
@@ -120,7 +128,7 @@ class LaneCheck(Detector, ABC):
             context.step = step
             self.report(context, lane)
 
-        name = ".".join(["check", type(self).__module__, type(self).__name__, *map(str, types)])
+        name = self._prefix + ".".join(map(str, types))
         check = Step(handler(name, body), [], step.arguments, step.immediate, TaintRule.OWN)
         check.action, check.place = action, step.place
         return [check]

@@ -111,7 +111,7 @@ class Bounds(Detector):
             _OUT_OF_BOUNDS,
             context.place,
             f"{thread.capitalize()} uses {element}, but {name} {extent}{where}. "
-            + (_DYNAMIC_SIZE if _is_dynamic(context) else _advice(index[axis], limit)),
+            + (_DYNAMIC_SIZE if _is_dynamic(context) else _advice(context, index[axis], limit)),
             note=f"{element} by {thread}",
         )
 
@@ -149,7 +149,7 @@ class Bounds(Detector):
                 address = max(_start_of_vector(context, address), region.start + region.size)
             holder = "that" if " " in array.name else array.name
             elements = (region.start + region.size - array.start) // array.itemsize
-            advice = _advice((address - array.start) // array.itemsize, f"{elements:,}")
+            advice = _advice(context, (address - array.start) // array.itemsize, f"{elements:,}")
             if array.declaration and len(array.shape) > 1:
                 advice = "Check each index against its own extent."
             if (allocation := run.memory.nearest(address)) and is_in_cpp(allocation.origin):
@@ -187,10 +187,9 @@ def _start_of_vector(context: WarpContext, address: int) -> int:
     return address - step.immediate + first
 
 
-def _advice(index: int, limit: str) -> str:
-    if index < 0:
-        return "Check that the index cannot go below 0 at the edge of the data."
-    return f"Guard the access so that it runs only when the index is less than {limit}."
+def _advice(context: WarpContext, index: int, limit: str) -> str:
+    words = context.run.words
+    return words.guard_below if index < 0 else words.guard.format(limit=limit)
 
 
 def _was_given_a_count(allocation: Allocation, array: Array, launch: Launch) -> bool:

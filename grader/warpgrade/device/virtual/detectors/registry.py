@@ -14,6 +14,7 @@ DETECTORS = (
     "hangs:Hangs",
     "barriers:BarrierDivergence",
     "grid_barriers:GridBarriers",
+    "views:Views",
 )
 """Each is `module:Class`. Hooks are called in this order, so add a new detector at the end."""
 

@@ -7,6 +7,9 @@ loaded something tainted: from then on `propagate` runs before each of its instr
 
 C++ may copy a struct that is only partly filled in. So an origin has two numbers: an odd one, and
 the even one below it for a struct's garbage that has only been copied, which may reach the output.
+
+The lanes that a masked load of Triton leaves out are followed too. They are zeros on today's cards,
+so their use is only advice, and their origins give way to any other.
 """
 
 import ctypes
@@ -33,7 +36,7 @@ from warpgrade.device.virtual.jit.values import (
     select,
 )
 from warpgrade.device.virtual.machine import addresses, state
-from warpgrade.device.virtual.machine.frame import Frame, subroutine
+from warpgrade.device.virtual.machine.frame import Frame, handler, subroutine
 from warpgrade.device.virtual.runtime.log import ArrayKeys, Clues
 from warpgrade.device.virtual.runtime.memory import MemoryRange
 from warpgrade.device.virtual.runtime.names import Array as NamedArray
@@ -46,8 +49,9 @@ from warpgrade.protocol.commands import Copy, Download, Fill, Launch, Transfer, 
 
 FOLLOWED = state.NEVER_WRITTEN + 2
 """The origin of a racing read's value, which the race detector follows in a run of its own."""
-_NUMBERS = range(FOLLOWED + 2, 256, 2)
-_AS_INDEX = "is used as an index"
+_MASKED_NUMBERS = range(FOLLOWED + 2, 64, 2)
+_NUMBERS = range(_MASKED_NUMBERS[-1] + 2, 256, 2)
+_AS_INDEX, _AS_OUTPUT = "is used as an index", "ends up in the output"
 _COMPUTED = 1
 """The bit that makes an origin's number odd."""
 
@@ -77,6 +81,7 @@ class Uninitialized(Detector):
         return {
             state.Event.READ_UNWRITTEN: self._read_unwritten,
             state.Event.READ_IDLE_LANE: self._read_idle_lane,
+            state.Event.MASKED_OFF: self._masked_off,
             state.Event.USED_UNWRITTEN: self._used,
         }
 
@@ -100,7 +105,8 @@ class Uninitialized(Detector):
             taint = ranges[0].taint
             if taint.max(initial=0) > state.NEVER_WRITTEN and not self.gpu.log.explains_everything:
                 computed = self._origins.keys() & np.flatnonzero(np.bincount(taint)).tolist()
-                self._report(max(computed, default=0), "ends up in the output", None)
+                for numbers in (_NUMBERS, _MASKED_NUMBERS):
+                    self._report(max(computed & {*numbers}, default=0), _AS_OUTPUT, None)
 
     def _read_unwritten(
         self, context: WarpContext, lane: int, start: int, offset: int, *_: int
@@ -120,8 +126,7 @@ class Uninitialized(Detector):
             "Shared and local arrays start with garbage: write each element that will be read, "
             "at the edges too."
             if start < 2**32
-            else "A new device array holds garbage: fill it first, or build the value in a local "
-            "variable and store it once."
+            else context.run.words.fill_first
         )
         number = self._add_origin(context, "uninitialized", what, advice, arrays=arrays)
         return number - _COMPUTED if array and _is_in_struct(context, array, address) else number
@@ -165,6 +170,15 @@ class Uninitialized(Detector):
         )
         return self._add_origin(context, "barrier-divergence", what, advice)
 
+    def _masked_off(self, context: WarpContext, lane: int, *_: int) -> int:
+        what = "Where its mask is false, this load gives an undefined value"
+        advice = (
+            "It is usually 0. Pass a value that leaves the result as it is: other=0.0 for a sum or "
+            'a product of matrices, other=-float("inf") for a maximum.'
+        )
+        origin = _Origin("uninitialized", context.place, context.run.title, what, advice)
+        return self._number(origin, "other", _MASKED_NUMBERS)
+
     def _used(self, context: WarpContext, lane: int, number: int, *_: int) -> None:
         is_index = context.step.access or context.step.indexing
         self._report(number, _AS_INDEX if is_index else "decides a branch", context.place)
@@ -182,9 +196,9 @@ class Uninitialized(Detector):
         origin = _Origin(kind, context.place, context.run.title, what, advice, cause, note, arrays)
         return self._number(origin)
 
-    def _number(self, origin: _Origin, variable: str = "") -> int:
+    def _number(self, origin: _Origin, variable: str = "", numbers: range = _NUMBERS) -> int:
         key = origin.place, origin.kernel, variable, origin.arrays
-        number = self._numbers.setdefault(key, _NUMBERS[len(self._numbers) % len(_NUMBERS)])
+        number = self._numbers.setdefault(key, numbers[len(self._numbers) % len(numbers)])
         self._origins[number] = origin
         return number
 
@@ -200,6 +214,7 @@ class Uninitialized(Detector):
                 origin.kernel,
                 other,
                 other_note=note if other else "",
+                severity="advice" if number in _MASKED_NUMBERS else "error",
             )
             self.gpu.log.add(finding, Clues(origin.arrays, misdirects=use == _AS_INDEX))
 
@@ -277,7 +292,8 @@ def propagate(frame: Frame) -> None:
         is_kept = (rule != TaintRule.PACK) | (taint.origin & _COMPUTED != 0)
         with when((taint.lanes & mask != 0) & is_kept):
             lanes.value |= taint.lanes & mask
-            origin.value = taint.origin
+            gives_way = (taint.origin < _NUMBERS[0] - _COMPUTED) & (origin.value != 0)
+            origin.value = select(gives_way, origin.value, taint.origin)
     with when(lanes.value):
         with when(rule == TaintRule.MIX):
             origin.value |= _COMPUTED
@@ -350,6 +366,21 @@ def taint_memory(
         region.dirty = 1
         shadow = _bytes_of(frame, region, lane, element)
         fill(shadow.address, taint.origin, frame.instruction.element_bytes)
+
+
+def _taint_masked(frame: Frame) -> None:
+    """Its operands are a load's predicate and one of its results."""
+    machine, tally, taint = frame.machine, frame.instruction.tally, taint_of(frame, 1)
+    left_out = frame.warp.mask & ~frame.read(0, BOOL)
+    is_wanted = (machine.checking != 0) & (machine.followed_site == 0) & (left_out != 0)
+    with when(is_wanted & (taint.lanes & frame.warp.mask == 0), rarely=True):
+        with when(tally.origin == 0):
+            tally.origin = frame.call_host(state.Event.MASKED_OFF, first_lane(left_out))
+        frame.warp.tainted = 1
+        set_taint(taint, left_out, tally.origin, left_out)
+
+
+taint_masked = handler("ptx.masked", _taint_masked)
 
 
 @subroutine(2)

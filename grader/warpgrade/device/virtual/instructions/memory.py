@@ -1,4 +1,4 @@
-"""Loads and stores in every state space, and index marks."""
+"""Loads and stores in every state space, and the marks of a checked build."""
 
 import functools
 from dataclasses import dataclass
@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.detectors import races, streams
 from warpgrade.device.virtual.detectors.bounds import index_handler
-from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
+from warpgrade.device.virtual.detectors.uninitialized import (
+    taint_masked,
+    taint_memory,
+    taint_results,
+)
 from warpgrade.device.virtual.instructions.cache_hints import without_hints
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
@@ -257,3 +261,13 @@ def index_mark(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
     for start in range(0, len(rows), MAX_OPERANDS):
         some = rows[start : start + MAX_OPERANDS]
         out.emit(index_handler(len(some) // 2), [], some, rule=TaintRule.INDICES, indexing=mark)
+
+
+@lowering(ptx.MASKED_OPCODE, cost=FREE)
+def masked_mark(out: Builder, op: Opcode, instruction: ptx.Instruction) -> None:
+    """Taint the lanes that a masked load left out. Only a checked build has this mark."""
+    predicate, *results = instruction.operands
+    for result in results:
+        if not isinstance(result, ptx.Register):
+            raise ValueError
+        out.emit_note(taint_masked, [out.argument(predicate, "pred"), result])

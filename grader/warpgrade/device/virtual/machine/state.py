@@ -68,6 +68,7 @@ class Event(IntEnum):
     STRONG_ACCESS = 10  # a volatile or atomic access
     FENCE = 11
     CHECK_FAILED = 12  # the test of a `LaneCheck` detector
+    MASKED_OFF = 13
 
 
 class Status(IntEnum):
@@ -107,6 +108,7 @@ class Tally(ctypes.Structure):
     _fields_ = [
         *_fields(c_uint64, "executions lanes divergences faults reported origin used_unwritten"),
         ("bad_address", c_uint64),  # of its first fault
+        ("view", c_uint64),  # for a check of the `views` detector, where its limits are
         *_fields(c_uint64, "global_requests sectors fewest_sectors cache_lines"),
         *_fields(c_uint64, "l2_sectors dram_reads dram_writes"),
         *_fields(c_uint64, "shared_requests wavefronts fewest_wavefronts"),
@@ -160,6 +162,7 @@ class Machine(ctypes.Structure):
         ("contest_count", c_uint32),  # of the entries in that table
         ("followed_site", c_uint32),  # in a second run, 1 more than the site of the racing reads
         ("trusted", c_uint32),  # whether the kernel is one of `Symbols.trusted`
+        ("in_step", c_uint32),  # whether a warp's load is done before any of its lanes goes on
         ("grid", c_uint32 * 3),
         ("block_index_rows", c_uint32 * 3),
         ("offsets", c_uint32 * WARP),  # each lane's offset in the region that is being accessed

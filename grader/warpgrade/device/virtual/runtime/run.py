@@ -21,7 +21,7 @@ from warpgrade.device.virtual.runtime.names import Array, coordinates, kernel_ti
 from warpgrade.device.virtual.runtime.order import set_order
 from warpgrade.device.virtual.runtime.slots import BlockLayout, BlockSlot
 from warpgrade.findings import Place
-from warpgrade.languages import is_trusted
+from warpgrade.languages import is_trusted, words_for
 from warpgrade.model.cards import Card
 from warpgrade.model.timeline import Timeline
 from warpgrade.protocol.commands import DeviceError, Launch
@@ -53,7 +53,7 @@ class Run:
         self.card, self.memory = gpu.card, gpu.memory
         self.machine, self.log = gpu.machine, gpu.log
         self.program, self.launch, self.settings = program, launch, settings
-        self.title = kernel_title(launch)
+        self.title, self.words = kernel_title(launch), words_for(launch.kernel)
         self.grid_workspace = workspace
         self.shared_bytes = program.storage.bytes_of(state.Space.SHARED) + launch.shared_bytes
         self.capacity = self.card.sms * self.card.resident_blocks(
@@ -81,6 +81,7 @@ class Run:
         machine.local_bytes, machine.taint_bytes = layout.local_bytes, layout.taint_bytes
         machine.stack_bytes = program.storage.stack_bytes * state.WARP
         machine.trusted = is_trusted(self.launch.kernel)
+        machine.in_step = bool(self.words.program)
         self._shuffled = set_order(machine, self._order(), blocks)
         machine.checking, machine.counting = self.settings.checks, self.settings.counters
         machine.launch, machine.released = machine.launch + 1, 0
@@ -146,6 +147,8 @@ class Run:
 
     def thread_name(self, thread: int, block: int) -> str:
         threads, blocks = self.launch.block, self.launch.grid
+        if self.words.program:
+            return f"{self.words.program} {coordinates(block, blocks)}"
         return f"thread {coordinates(thread, threads)} of block {coordinates(block, blocks)}"
 
     def place_of(self, step: Step) -> Place | None:

@@ -1,6 +1,7 @@
 """The Triton frontend. Nothing outside this folder reaches into Triton's internals."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 from warpgrade.runner.frontends import Hooks
@@ -11,13 +12,41 @@ from warpgrade.runner.frontends.torch import finish_call as finish_call
 
 @contextlib.contextmanager
 def hooked(hooks: Hooks) -> Iterator[None]:
-    yield
+    """Install the hooks. Any failure becomes an `ImportError`."""
+    # Programs written on a laptop switch the interpreter on, which checks next to nothing.
+    interprets = os.environ.pop("TRITON_INTERPRET", None)
+    try:
+        yield
+        _install(hooks)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ImportError(f"{type(error).__name__}: {error}", name="triton") from error
+    finally:
+        if interprets is not None:
+            os.environ["TRITON_INTERPRET"] = interprets
+
+
+def _install(hooks: Hooks) -> None:
+    from warpgrade.runner.frontends.triton import builds, driver, timing
+
+    builds.stop_at_ptx(hooks.gpu.code)
+    driver.activate(hooks.gpu)
+    timing.time_once(hooks.gpu)
+    timing.tune_in_trials(hooks.gpu)
 
 
 def prepare() -> None:
-    import torch  # noqa: F401
-    import triton  # noqa: F401
+    # The submission's own import will fail too, and that failure is reported.
+    with contextlib.suppress(ImportError):
+        import torch  # noqa: F401
+        import triton  # noqa: F401
 
 
 def compile_sample() -> bytes:
-    raise NotImplementedError
+    import torch  # noqa: F401 (every program needs it too)
+    import triton  # noqa: F401 (first, since its import installs the hooks)
+
+    from warpgrade.runner.frontends.triton.builds import compile_sine
+
+    return compile_sine()

@@ -94,6 +94,7 @@ def _is_ordered(frame: Frame, region: Struct, old: Value, lane: Value) -> Value:
     synced = maximum(warp.sync_time, Array(warp.lane_clocks, U64)[lane * WARP + thread % WARP])
     synced = select(is_read(old), maximum(synced, warp.exchange_time), synced)
     is_own = (thread % WARP == lane) & ~is_in_flight(old)
+    is_own |= is_read(old) & (frame.machine.in_step != 0) & (region.space == Space.GLOBAL)
     in_warp = (thread - warp.first_thread < WARP) & (is_own | (time < synced))
     across_warps = maximum(block.barrier_time, warp.acquired[thread / WARP])
     ordered: Value = _is_in_block(frame, region, old) & ((time < across_warps) | in_warp)

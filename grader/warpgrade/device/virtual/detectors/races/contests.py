@@ -77,8 +77,11 @@ def _add_contest(address: Value, key: Value, value: Value) -> None:
     machine.contest_count = MAX_CONTESTS
 
 
-def _pair(old: Value, new: Value) -> Value:
-    return _key(_Note.PAIR, site_of(old) * site_of(new), site_of(old) + site_of(new))
+def _pair(frame: Frame, old: Value, new: Value) -> Value:
+    """Where spare threads repeat a load, their race must not stand for one between blocks."""
+    is_repeat = (frame.machine.in_step != 0) & (old >> TIME_SHIFT >= frame.warp.block.since)
+    sites = site_of(old) * site_of(new), site_of(old) + site_of(new)
+    return _key(_Note.PAIR, *sites, is_repeat.to(U64))
 
 
 def _epochs(frame: Frame) -> tuple[Value, Value, Value]:
@@ -89,17 +92,19 @@ def _epochs(frame: Frame) -> tuple[Value, Value, Value]:
 
 
 def _identity(frame: Frame, record: Value) -> Value:
-    identity: Value = frame.warp.block.index * 1024 + thread_of(record) + 1
+    """A number for the thread, or for its warp if that runs in step."""
+    thread = select(frame.machine.in_step != 0, thread_of(record) / WARP, thread_of(record))
+    identity: Value = frame.warp.block.index * 1024 + thread + 1
     return identity
 
 
 def is_contested(frame: Frame, old: Value, new: Value) -> Value:
     """Whether the sites of these records are known to race. There must be a table."""
-    return _look_up_contest(frame.machine.address, _pair(old, new)) != 0
+    return _look_up_contest(frame.machine.address, _pair(frame, old, new)) != 0
 
 
 def note_pair(frame: Frame, old: Value, new: Value) -> None:
-    _add_contest(frame.machine.address, _pair(old, new), 1)
+    _add_contest(frame.machine.address, _pair(frame, old, new), 1)
 
 
 def has_room(machine: Struct) -> Value:

@@ -25,7 +25,6 @@ from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, zeros
 from warpgrade.device.virtual.runtime.run import Gpu, Run, WarpContext
 from warpgrade.device.virtual.runtime.slots import argument_bits
 from warpgrade.findings import Finding, finding_at
-from warpgrade.languages import words_for
 
 _MAX_REVIEWED_SITES = 16
 
@@ -39,6 +38,8 @@ class _Suspect:
     description: str
     meets_copy: bool
     """A review does not see when a copy completes, so it can excuse only a dropped value."""
+    may_be_repeat: bool
+    """Whether the reader may be a spare thread, which the compiler lets repeat a program's load."""
 
 
 class Races(Detector):
@@ -86,10 +87,15 @@ class Races(Detector):
         review, self._review = self._review, None
         sites = list(dict.fromkeys(suspect.site for suspect in self._suspects))
         for site in sites[:_MAX_REVIEWED_SITES]:
-            if review and (excuse := review.excuse(site, self._handovers.paths, rerun)):
-                for suspect in (each for each in self._suspects if each.site == site):
-                    if excuse == Excuse.DROPPED or not suspect.meets_copy:
-                        run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
+            excuse = review.excuse(site, self._handovers.paths, rerun) if review else None
+            suspects = [each for each in self._suspects if each.site == site]
+            # The review cannot tell which race did the harm, and one between programs is likelier.
+            has_other = not all(each.may_be_repeat for each in suspects)
+            for suspect in suspects:
+                if suspect.may_be_repeat and (excuse == Excuse.DROPPED or has_other):
+                    run.log.withdraw(suspect.finding)
+                elif excuse and (excuse == Excuse.DROPPED or not suspect.meets_copy):
+                    run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
 
     def _side(self, run: Run, record: AccessRecord) -> Side:
         if record.site not in self._sites:
@@ -161,7 +167,9 @@ class Races(Detector):
         if any(side.record.is_block_scoped for side in race.sides) and not race.same_block:
             return False
         meets_copy = any(side.is_copy for side in race.sides)
-        self._suspects.append(_Suspect(read.record.site, finding, description, meets_copy))
+        may_be_repeat = bool(run.words.program) and race.same_block
+        suspect = _Suspect(read.record.site, finding, description, meets_copy, may_be_repeat)
+        self._suspects.append(suspect)
         return True
 
     def _advise_on_fence(self, race: Race, block: int, now: SyncPoint) -> None:
@@ -186,7 +194,7 @@ class Races(Detector):
             f"Line {taker.place.line} {what}, and line {side.line} then uses "
             f"{race.context.element_at(race.address)} with no fence{reach} in between. A GPU may "
             "serve that access early or from an old copy, and so miss the other thread's work. "
-            f"Put {words_for(run.launch.kernel).fence} after line {taker.place.line}."
+            f"Put {run.words.fence} after line {taker.place.line}."
         )
         notes = {"note": "no fence since then", "other_note": what}
         place = side.steps[0].place
@@ -215,10 +223,10 @@ def _verb(side: Side) -> str:
 
 def _notes(race: Race, block: int) -> tuple[str, str]:
     context, old, new = race.context, race.earlier.record, race.later.record
-    return (
-        f"{_verb(race.earlier)} by {context.run.thread_name(old.thread, block)}",
-        f"{_verb(race.later)} by {context.thread(new.thread % WARP)}",
-    )
+    first, second = context.run.thread_name(old.thread, block), context.thread(new.thread % WARP)
+    if race.words.program and race.same_block:
+        first, second = f"one thread of {first}", "another of its threads"
+    return f"{_verb(race.earlier)} by {first}", f"{_verb(race.later)} by {second}"
 
 
 def _finding(race: Race, block: int, message: str) -> Finding:

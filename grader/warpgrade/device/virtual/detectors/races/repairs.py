@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from warpgrade.device.virtual.detectors.races.copy_repairs import repair_for_copy
 from warpgrade.device.virtual.detectors.races.handovers import is_adequate_fence
+from warpgrade.device.virtual.detectors.races.program_repairs import repair_in_program
 from warpgrade.device.virtual.detectors.races.sides import Race, Side, line_of
 from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine import addresses
@@ -20,6 +21,8 @@ class Repair(NamedTuple):
 
 
 def repair_for(race: Race) -> Repair:
+    if race.words.program and not race.is_shared:
+        return Repair(repair_in_program(race))
     for diagnose in (
         _narrow_atomic,
         _aliased_arrays,

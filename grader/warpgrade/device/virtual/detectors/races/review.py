@@ -26,6 +26,8 @@ from warpgrade.protocol.commands import DeviceError
 
 _SAVED_BYTES, _SAVED_BYTES_A_THREAD = 2**22, 2**8
 """The larger of these limits what is saved before a launch, so that saving is never slow."""
+_SAVED_BYTES_WITH_REPEATS = 2**28
+"""Where the compiler lets threads repeat a load, a right kernel needs the review too."""
 _ORDERINGS = {"lt", "le", "gt", "ge", "lo", "ls", "hi", "hs", "ltu", "leu", "gtu", "geu"}
 
 Contents = dict[Allocation, tuple[Bytes, Bytes | int]]
@@ -83,7 +85,8 @@ class Review:
         """Call before the run starts, with the allocations that it may read and may write."""
         self._run, self._read, self._start = run, read, run.machine.time
         threads = math.prod(run.launch.grid) * math.prod(run.launch.block)
-        limit = max(_SAVED_BYTES, _SAVED_BYTES_A_THREAD * threads)
+        least = _SAVED_BYTES_WITH_REPEATS if run.words.program else _SAVED_BYTES
+        limit = max(least, _SAVED_BYTES_A_THREAD * threads)
         updated = sorted((it for it in watched if it in read), key=lambda it: (it.size, it.start))
         totals = itertools.accumulate(each.size for each in updated)
         self._before = _contents(updated[: sum(total <= limit for total in totals)])

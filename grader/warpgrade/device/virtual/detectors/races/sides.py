@@ -8,7 +8,6 @@ from warpgrade.device.virtual.detectors.races.records import AccessRecord
 from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine.state import WARP, AccessKind
 from warpgrade.device.virtual.runtime.run import WarpContext
-from warpgrade.languages import words_for
 from warpgrade.languages.schema import Words
 
 
@@ -66,7 +65,7 @@ class Race:
 
     @property
     def words(self) -> Words:
-        return words_for(self.context.run.launch.kernel)
+        return self.context.run.words
 
     @property
     def barrier(self) -> str:
