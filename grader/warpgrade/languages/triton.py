@@ -27,6 +27,8 @@ TRITON = Language(
         generated=re.compile(re.escape(KERNEL_PREFIX)),
         routine=re.compile(r"warpgrade_torch_routine"),
         housekeeping=re.compile(r"warpgrade_torch_(copy|fill)"),
+        array_header_words=1,
+        arrays_are_structs=True,
     ),
     words=Words("tl.atomic_add", "tl.debug_barrier()", "tl.debug_barrier()", "tl.debug_barrier()"),
     remedies=dataclasses.replace(

@@ -1,4 +1,9 @@
-"""PyTorch's tensors on a Warpgrade device. Nothing outside this folder uses PyTorch's internals."""
+"""PyTorch's tensors on a Warpgrade device. Nothing outside this folder uses PyTorch's internals.
+
+`backend` gives PyTorch's slot for an outside device the name "cuda". So a tensor on the GPU is a
+plain `torch.Tensor` that holds a device address, and PyTorch's own CUDA code never runs. The
+dispatcher sends views, fills and copies to `operators`, and everything else to `arithmetic`.
+"""
 
 import contextlib
 import os
@@ -8,21 +13,42 @@ from typing import Any
 
 from warpgrade.protocol.runner import DeviceArray
 from warpgrade.runner.frontends import Hooks
+from warpgrade.runner.patching import around_import
 
 
 @contextlib.contextmanager
 def hooked(hooks: Hooks) -> Iterator[None]:
+    """Configure PyTorch's import and install the hooks. Any failure becomes an `ImportError`."""
+    around_import("torch._utils_internal", _without_preloading)
     # PyPI's build names CUDA's libraries, which are left out. It never calls them.
     flags = sys.getdlopenflags()
     sys.setdlopenflags(os.RTLD_LAZY)
     try:
         yield
+        from warpgrade.runner.frontends.torch import backend
+
+        backend.install(hooks)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ImportError(f"{type(error).__name__}: {error}", name="torch") from error
     finally:
         sys.setdlopenflags(flags)
 
 
+@contextlib.contextmanager
+def _without_preloading() -> Iterator[None]:
+    """Otherwise PyTorch loads every library of NVIDIA's that it finds on `sys.path`."""
+    yield
+    vars(sys.modules["torch._utils_internal"])["USE_GLOBAL_DEPS"] = False
+
+
 def device_array(array: DeviceArray) -> Any:
-    raise NotImplementedError
+    import torch  # First, since its import installs the hooks.
+
+    from warpgrade.runner.frontends.torch.memory import borrow
+
+    return borrow(array.address, getattr(torch, array.dtype), array.shape)
 
 
 def finish_call() -> None:

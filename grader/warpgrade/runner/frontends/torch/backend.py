@@ -1,0 +1,59 @@
+"""Registers the device with PyTorch, in the place of its own CUDA."""
+
+import ctypes
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.backend_registration import _DummyDeviceGuard, _DummyPrivateUse1Hook
+
+from warpgrade.runner.frontends import Hooks
+from warpgrade.runner.frontends.torch import (
+    arithmetic,
+    devices,
+    generators,
+    operators,
+    refusals,
+    runtime,
+    streams,
+    tensors,
+)
+from warpgrade.runner.patching import wraps
+
+_GUARDS = "_ZN3c104impl26device_guard_impl_registryE"
+"""`c10::impl::device_guard_impl_registry`: for each type of device, a pointer to its driver."""
+_CUDA = 1
+
+
+def install(hooks: Hooks) -> None:
+    runtime.hooks, runtime.gpu = hooks, hooks.gpu
+    _take_the_name_cuda()
+    _unlink_real_cuda()
+    _run_backward_on_the_calling_thread()
+    # Refusals come first, since they cover all of CUDA that the later ones do not replace.
+    for part in (refusals, devices, streams, generators, operators, arithmetic, tensors):
+        part.install()
+
+
+def _take_the_name_cuda() -> None:
+    # PyTorch refuses "cuda", but keeps a name in lower case, and looks it up before its own.
+    torch._C._rename_privateuse1_backend("Cuda")
+    if torch._C._dispatch_key_for_device("cuda") != "PrivateUse1":
+        raise RuntimeError('this release of PyTorch does not let another device be "cuda"')
+    torch._C._acc.register_python_privateuseone_hook(_DummyPrivateUse1Hook())
+    torch._C._acc.register_python_privateuseone_device_guard(_DummyDeviceGuard())
+
+
+def _unlink_real_cuda() -> None:
+    """Autograd counts the devices of every type, which would make a CUDA build load `libcuda`."""
+    c10 = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libc10.so"))
+    (ctypes.c_void_p * (_CUDA + 1)).in_dll(c10, _GUARDS)[_CUDA] = None
+
+
+def _run_backward_on_the_calling_thread() -> None:
+    """The current stream and device belong to a thread, as does the student's running line."""
+
+    @wraps(torch.autograd, "_engine_run_backward")
+    def run_backward(original: Any, *arguments: Any, **options: Any) -> Any:
+        with torch.autograd.set_multithreading_enabled(False):
+            return original(*arguments, **options)
