@@ -28,6 +28,8 @@ TRITON = Language(
         generated=re.compile(re.escape(KERNEL_PREFIX)),
         routine=re.compile(r"warpgrade_torch_routine"),
         housekeeping=re.compile(r"warpgrade_torch_(copy|fill)"),
+        array_header_words=1,
+        arrays_are_structs=True,
     ),
     words=Words(
         atomic_add="tl.atomic_add",
