@@ -1,13 +1,21 @@
 """Advice on kernels: picks the avoidable costs that are worth fixing, and puts them into words."""
 
 import dataclasses
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from warpgrade.advice.schema import NOTABLE_SHARE, Advice, advice_at, capped_percent
-from warpgrade.languages import remedies_at
-from warpgrade.protocol.ledger import Entry, Profile, Request, Waste, WasteKind
+from warpgrade.advice import programs
+from warpgrade.advice.schema import (
+    NOTABLE_SHARE,
+    Advice,
+    Explainer,
+    advice_at,
+    capped_percent,
+    figure,
+    stride_of,
+)
+from warpgrade.languages import has_programs, remedies_at
+from warpgrade.protocol.ledger import Entry, Profile, Waste, WasteKind
 from warpgrade.text import counted
 
 _MAX_LINES_PER_KIND = 3
@@ -26,9 +34,11 @@ def kernel_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
         if entry.profile:
             kernels[entry.kernel].append(entry.profile)
     times = {name: sum(p.modelled_seconds for p in each) for name, each in kernels.items()}
+    in_programs = {entry.kernel for entry in entries if has_programs(entry.language)}
     for name, profiles in kernels.items():
         own, whole = times[name], sum(times.values())
-        for wastes in _by_kind(profiles):
+        explainers = programs.EXPLAINERS if name in in_programs else _EXPLAINERS
+        for wastes in (each for each in _by_kind(profiles) if each[0].kind in explainers):
             saved = sum(waste.seconds for waste in wastes)
             notable = saved >= max(NOTABLE_SHARE * own, _MIN_SHARE_OF_ALL_KERNELS * whole)
             costly_at_scale = sum(waste.share_at_scale for waste in wastes) >= _MIN_SHARE_AT_SCALE
@@ -36,7 +46,7 @@ def kernel_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
             is_float64 = wastes[0].kind == "float64"
             if notable or is_float64 or (costly_at_scale and own >= NOTABLE_SHARE * whole):
                 for waste in _costliest(wastes):
-                    evidence, remedy = _EXPLAINERS[waste.kind](waste)
+                    evidence, remedy = explainers[waste.kind](waste)
                     saving = _describe_saving(waste, own, whole)
                     message = f"{evidence} {saving} {remedy}"
                     yield advice_at(waste.kind, waste.place, message, waste.seconds, name)
@@ -76,22 +86,11 @@ def _describe_saving(waste: Waste, kernel_seconds: float, all_seconds: float) ->
     return f"A fix would save {capped_percent(share)} of {whose} modelled time{where}."
 
 
-# Wording. Each kind's function returns the evidence and what to try.
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}".removesuffix(".0")
-
-
-def _stride(request: Request | None) -> int | None:
-    """The distance in bytes between neighbouring threads' addresses, if most pairs share one."""
-    active = [offset for offset in request.offsets if offset is not None] if request else []
-    gaps = Counter(abs(after - before) for before, after in itertools.pairwise(active))
-    return next((gap for gap, count in gaps.items() if gap and 2 * count > gaps.total()), None)
+# Wording, for languages that show their threads.
 
 
 def _uncoalesced(waste: Waste) -> tuple[str, str]:
-    stride, verb = _stride(waste.request), "read" if waste.detail == "load" else "write"
+    stride, verb = stride_of(waste.request), "read" if waste.detail == "load" else "write"
     apart = stride and waste.request and stride > waste.request.width
     cause = (
         f"neighbouring threads {verb} {stride:,} bytes apart"
@@ -105,8 +104,8 @@ def _uncoalesced(waste: Waste) -> tuple[str, str]:
         "both do so, pass the data through a tile in shared memory."
     )
     return (
-        f"This {waste.detail} touches {_figure(waste.actual)} sectors for each warp, where "
-        f"{_figure(waste.ideal)} would do: {cause}.",
+        f"This {waste.detail} touches {figure(waste.actual)} sectors for each warp, where "
+        f"{figure(waste.ideal)} would do: {cause}.",
         remedy,
     )
 
@@ -114,7 +113,7 @@ def _uncoalesced(waste: Waste) -> tuple[str, str]:
 def _bank_conflicts(waste: Waste) -> tuple[str, str]:
     if waste.detail == "ldmatrix":
         return _matrix_bank_conflicts(waste)
-    stride = _stride(waste.request)
+    stride = stride_of(waste.request)
     cause = f"neighbouring threads are {stride:,} bytes apart, so they" if stride else "its threads"
     remedy = (
         "Make each row of the shared array one element longer, so that a column spreads over all "
@@ -123,19 +122,19 @@ def _bank_conflicts(waste: Waste) -> tuple[str, str]:
         else "Let neighbouring threads use neighbouring elements, or pad each row by one."
     )
     return (
-        f"This shared {waste.detail} takes {_figure(waste.actual)} passes for each warp, where "
-        f"{_figure(waste.ideal)} would do: {cause} want different words of the same bank.",
+        f"This shared {waste.detail} takes {figure(waste.actual)} passes for each warp, where "
+        f"{figure(waste.ideal)} would do: {cause} want different words of the same bank.",
         remedy,
     )
 
 
 def _matrix_bank_conflicts(waste: Waste) -> tuple[str, str]:
     """Rows must stay aligned to 16 bytes, so the usual padding by one element would fault."""
-    stride = _stride(waste.request)
+    stride = stride_of(waste.request)
     cause = f"are {stride:,} bytes apart, so they share" if stride else "share"
     return (
-        f"This ldmatrix takes {_figure(waste.actual)} passes for each warp, where "
-        f"{_figure(waste.ideal)} would do: the 8 rows of a matrix {cause} banks.",
+        f"This ldmatrix takes {figure(waste.actual)} passes for each warp, where "
+        f"{figure(waste.ideal)} would do: the 8 rows of a matrix {cause} banks.",
         "Pad the shared array so that its rows are an odd multiple of 16 bytes apart, or swizzle "
         "it: XOR the number of each 16-byte piece with its row's.",
     )
@@ -144,7 +143,7 @@ def _matrix_bank_conflicts(waste: Waste) -> tuple[str, str]:
 def _divergence(waste: Waste) -> tuple[str, str]:
     return (
         f"The threads of a warp go different ways here, and until they meet again only "
-        f"{_figure(waste.actual)} of its {_figure(waste.ideal)} lanes work, on average.",
+        f"{figure(waste.actual)} of its {figure(waste.ideal)} lanes work, on average.",
         "Give threads that are next to each other the same path and a like amount of work, so "
         "that whole warps are busy or idle.",
     )
@@ -153,12 +152,12 @@ def _divergence(waste: Waste) -> tuple[str, str]:
 def _contended_atomics(waste: Waste) -> tuple[str, str]:
     if waste.detail == "shared":
         return (
-            f"{_figure(waste.actual)} threads of a warp update the same shared address here, on "
+            f"{figure(waste.actual)} threads of a warp update the same shared address here, on "
             "average, and must take turns.",
             "Add up within each thread first, then across the warp with shuffles or in a tree.",
         )
     return (
-        f"{_figure(waste.actual)} of these atomic updates fall on one address or its near "
+        f"{figure(waste.actual)} of these atomic updates fall on one address or its near "
         "neighbours, and must take turns.",
         "Add up within each thread and then within each block, in shared memory, and give each "
         "block enough of the input that few updates reach global memory.",
@@ -167,7 +166,7 @@ def _contended_atomics(waste: Waste) -> tuple[str, str]:
 
 def _float64(waste: Waste) -> tuple[str, str]:
     return (
-        f"This line widens float32 to float64, and each thread runs {_figure(waste.actual)} "
+        f"This line widens float32 to float64, and each thread runs {figure(waste.actual)} "
         "float64 instructions, which most cards do 32 or 64 times more slowly.",
         remedies_at(waste.place).stay_in_float32,
     )
@@ -210,7 +209,7 @@ def _too_few_threads(waste: Waste) -> tuple[str, str]:
     )
 
 
-_EXPLAINERS: dict[WasteKind, Callable[[Waste], tuple[str, str]]] = {
+_EXPLAINERS: dict[WasteKind, Explainer] = {
     "uncoalesced": _uncoalesced,
     "bank-conflicts": _bank_conflicts,
     "divergence": _divergence,

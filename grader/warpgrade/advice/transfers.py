@@ -26,7 +26,7 @@ def copy_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
     for (place, case), copies in lines.items():
         seconds, size = sum(map(_seconds, copies)), sum(copy.size for copy in copies)
         if size >= _MIN_COPY_BYTES and seconds > 0 and seconds >= NOTABLE_SHARE * whole:
-            what, remedy = _needless_copies(remedies_at(place))[case]
+            what, remedy = _needless_copies(_remedies(place, entries))[case]
             message = (
                 f"This line copies {size:,} bytes {what}. "
                 f"Leaving that out would save {capped_percent(seconds / whole)} of the modelled "
@@ -49,6 +49,10 @@ def _needless_copies(remedies: Remedies) -> dict[tuple[str, str], tuple[str, str
             "Copy the result back once, and keep it.",
         ),
     }
+
+
+def _remedies(place: Place | None, entries: Sequence[Entry]) -> Remedies:
+    return remedies_at(place, (entry.language for entry in entries))
 
 
 def _seconds(entry: Entry) -> float:
@@ -88,7 +92,7 @@ def pageable_advice(entries: Sequence[Entry]) -> Iterator[Advice]:
     for (place, kind), slow in lines.items():
         seconds, size = _busy_seconds(slow), sum(copy.size for copy in slow)
         if size >= _MIN_OVERLAP_BYTES and seconds > NOTABLE_SHARE * whole:
-            remedies, is_upload = remedies_at(place), kind == "upload"
+            remedies, is_upload = _remedies(place, entries), kind == "upload"
             message = (
                 f"This line copies {size:,} bytes {'from' if is_upload else 'to'} pageable memory, "
                 "which is slower than pinned memory and makes the host wait, even on a stream. The "

@@ -1,5 +1,7 @@
 """The languages that kernels may be written in: one data file each, registered here."""
 
+from collections.abc import Iterable
+
 from warpgrade.findings import Place
 from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.cupy import CUPY
@@ -29,9 +31,16 @@ def is_in_cpp(place: Place | None) -> bool:
     return place is not None and place.file.lower().endswith(CUDA.included_suffixes)
 
 
-def remedies_at(place: Place | None) -> Remedies:
-    """Those that suit the file which a message points into."""
-    return (CUDA if is_in_cpp(place) else DEFAULT).remedies
+def has_programs(language: str | None) -> bool:
+    """Whether a kernel in the named language is written for whole blocks, and never for threads."""
+    return language in LANGUAGES and bool(LANGUAGES[language].words.program)
+
+
+def remedies_at(place: Place | None, launched: Iterable[str | None] = ()) -> Remedies:
+    """Those that suit the file which a message points into, and the languages that it launches."""
+    if is_in_cpp(place):
+        return CUDA.remedies
+    return (TRITON if TRITON.name in launched else DEFAULT).remedies
 
 
 def launch_remedies(kernel: str, origin: Place | None) -> LaunchRemedies:

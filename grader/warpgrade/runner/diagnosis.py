@@ -77,8 +77,8 @@ def _describe(error: BaseException, gpu: Forwarder) -> str:
         return f"The program exited with {how} {error.code}"
     if isinstance(error, ModuleNotFoundError) and error.name:
         return (
-            f"The module {error.name} is not available. NumPy, Numba, CuPy, the standard library "
-            "and your own files are."
+            f"The module {error.name} is not available. NumPy, Numba, CuPy, Triton, PyTorch, the "
+            "standard library and your own files are."
         )
     # Unlike `str`, this survives an exception whose own `__str__` fails.
     text = "".join(traceback.format_exception_only(error)).strip()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from warpgrade.judge.explain.comparison import Comparison, Mask
+from warpgrade.languages import has_programs
 from warpgrade.protocol.commands import Dim3
 from warpgrade.protocol.ledger import Entry
 from warpgrade.text import counted
@@ -29,12 +30,29 @@ def short_launch(each: Comparison) -> Entry | None:
         return None
     corner, written = _right_corner(each.wrong), _right_corner(each.wrong.ravel())
     for launch in each.launches:
+        if has_programs(launch.language):
+            if _fills_its_blocks(launch, corner, written, each.wrong.shape):
+                return launch
+            continue
         threads = [blocks * side for blocks, side in zip(launch.grid, launch.block, strict=True)]
         covers = [*(side for side in threads if side > 1), math.prod(threads)]
         cut = [] if corner is None else _cut_sides(corner, each.wrong.shape)
         if (cut and all(side in covers for side in cut)) or written == (math.prod(threads),):
             return launch
     return None
+
+
+def _fills_its_blocks(
+    launch: Entry, corner: Sequence[int] | None, written: Sequence[int] | None, shape: Sequence[int]
+) -> bool:
+    """Whether what was written is a block for each program. A block's sides are powers of 2."""
+
+    def is_covered(side: int) -> bool:
+        counts = (*(count for count in launch.grid if count > 1), math.prod(launch.grid))
+        return any(side % count == 0 and (side // count).bit_count() == 1 for count in counts)
+
+    cut = [] if corner is None else _cut_sides(corner, shape)
+    return bool(cut and all(map(is_covered, cut))) or bool(written and is_covered(written[0]))
 
 
 def _cut_sides(corner: Sequence[int], shape: Sequence[int]) -> list[int]:
@@ -77,6 +95,10 @@ def _state(each: Comparison) -> str:
     return "left out" if each.is_left_out else "wrong"
 
 
+def _guard(each: Comparison) -> str:
+    return "mask" if any(has_programs(launch.language) for launch in each.launches) else "guard"
+
+
 def _sides(sides: Dim3) -> str:
     used = max((axis for axis, side in enumerate(sides) if side > 1), default=0) + 1
     return " x ".join(map(str, sides[:used]))
@@ -87,6 +109,12 @@ def _beyond_the_grid(each: Comparison) -> str:
     if not launch or not corner:
         return ""
     region, threads = _region(each, corner), _sides(launch.block)
+    if has_programs(launch.language):
+        return (
+            f"Nothing is written past {region}, and the grid has {_sides(launch.grid)} "
+            f"program{'s' * (math.prod(launch.grid) > 1)}. Launch enough, with triton.cdiv on each "
+            "axis, and let the offsets depend on tl.program_id."
+        )
     if math.prod(launch.grid) == 1:
         reach = f"Only the first block's part is written, {region}: the launch has one block"
     else:
@@ -103,10 +131,11 @@ def _first_block(each: Comparison) -> str:
         for wrong in (each.wrong, each.wrong.ravel()):
             corner = _right_corner(wrong)
             if corner and math.prod(launch.grid) > 1 and _is_a_share(corner, wrong.shape, launch):
+                unit = "program" if has_programs(launch.language) else "block"
                 return (
-                    f"Only the first block's part is right: {_region(each, corner)}. Check what "
-                    "should differ from block to block, such as an index that lacks the block's "
-                    "offset, or a total that must carry over."
+                    f"Only the first {unit}'s part is right: {_region(each, corner)}. Check what "
+                    f"should differ from {unit} to {unit}, such as an index that lacks the "
+                    f"{unit}'s offset, or a total that must carry over."
                 )
     return ""
 
@@ -128,8 +157,8 @@ def _edge(each: Comparison) -> str:
         return ""
     return (
         f"Only the edge of {each.name} is {_state(each)}, to a depth of "
-        f"{counted(depth, 'element')}. Check the guard, and what stands in for values beyond the "
-        "edge."
+        f"{counted(depth, 'element')}. Check the {_guard(each)}, and what stands in for values "
+        "beyond the edge."
     )
 
 
@@ -138,8 +167,8 @@ def _corner(each: Comparison) -> str:
         return ""
     if each.wrong.mean() < 0.5:
         return (
-            f"The far edge is {_state(each)}: all past {_region(each, corner)}. Check the guard, "
-            "the number of blocks and the last, partial tile."
+            f"The far edge is {_state(each)}: all past {_region(each, corner)}. Check the "
+            f"{_guard(each)}, the number of blocks and the last, partial tile."
         )
     return f"All but {_region(each, corner)} is {_state(each)}."
 
