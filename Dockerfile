@@ -16,11 +16,14 @@ ENV PATH=/opt/warpgrade/bin:$PATH \
 
 # "[server]" for the service.
 ARG EXTRAS=""
+# What `warpgrade install` fetches. Without "triton" the image is up to 1.9 GB smaller.
+ARG LANGUAGES="cuda triton"
+ARG WARPGRADE_TORCH_INDEX=""
 RUN python3 -m venv /opt/warpgrade \
  && pip install --no-cache-dir "/tmp/source${EXTRAS}" \
  && rm -r /tmp/source \
  && python -m warpgrade.device.virtual.warm \
- && PIP_NO_CACHE_DIR=1 warpgrade install cuda \
+ && for it in ${LANGUAGES}; do PIP_NO_CACHE_DIR=1 warpgrade install "$it" || exit; done \
  && _WARPGRADE_COMPLETE=source_bash warpgrade >> /etc/bash.bashrc
 
 WORKDIR /work

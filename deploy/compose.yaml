@@ -41,6 +41,7 @@ services:
       context: ..
       args:
         EXTRAS: "[server]"
+        LANGUAGES: ${LANGUAGES-cuda triton}
     command: warpgrade serve --host 0.0.0.0 --data /data --workers 0
     environment:
       <<: *environment

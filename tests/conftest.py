@@ -12,6 +12,7 @@ from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.forkserver import warm_starts
 from warpgrade.sandbox.gpu import card_may_be_present
 from warpgrade.toolchains.cuda.install import install
+from warpgrade.toolchains.triton import install as triton_installer
 
 TEST_IMAGE = "warpgrade-test"
 
@@ -40,6 +41,20 @@ def _warm_starts():
 def cuda_toolchain():
     """Tests of `.cu` files use this. The first run installs it, which takes a minute."""
     return install(lambda step: None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _only_the_usual_index():
+    """No test, and no command that one starts, contacts PyTorch's own index."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(triton_installer.INDEX_VARIABLE, triton_installer.NO_INDEX)
+        yield
+
+
+@pytest.fixture(scope="session")
+def triton_environment(_only_the_usual_index):
+    """Tests of Triton or PyTorch use this. The first run installs them, which fetches 850 MB."""
+    return triton_installer.install(lambda step: None)
 
 
 @pytest.fixture

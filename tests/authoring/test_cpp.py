@@ -90,7 +90,7 @@ def test_without_the_toolchain_verify_says_what_it_left_out(scale, in_cpp, comma
     status, output = command("verify", scale, "--strict", "--mutants", 0)
     assert status == 0, output
     assert "SKIPPED  wrong_no_guard.cu: CUDA C++ is not installed. Run `warpgrade" in output
-    assert "With .cu files that were not tried: scale." in output
+    assert "With files that were not tried: scale." in output
 
 
 @pytest.mark.slow

@@ -118,18 +118,33 @@ def test_set_up_installs_cuda_cpp_where_a_cu_file_may_be_graded(
     export(platform, *options, exercise=exercise.folder)
     files = contents(tmp_path / "out")
     (script,) = (files[name] for name in files if name.endswith("installer/install.sh"))
-    assert (toolchain.__name__.encode() in script) == installs
+    assert (b'"cuda' in script) == installs
 
 
-def test_set_up_for_one_grading_installs_it_only_for_cpp(tmp_path):
+@pytest.mark.parametrize("why", ["", "asked", "starter"])
+def test_set_up_installs_triton_only_where_it_is_expected(export, tmp_path, monkeypatch, why):
+    monkeypatch.setattr(exporting, "check_reference", lambda *_: None)
+    folder = shutil.copytree(ADD.folder, tmp_path / "add")
+    (folder / "solutions").mkdir()
+    shutil.copy(ADD.reference, folder / "solutions")
+    if why == "starter":
+        (folder / "starter.py").write_text("import triton\ndef solve(a, b, out): pass\n")
+    export("autolab", *["--triton"] * (why == "asked"), exercise=folder)
+    script = (tmp_path / "out/image/installer/install.sh").read_text()
+    assert ('"cuda,triton"' if why else '"cuda"') in script
+
+
+def test_set_up_for_one_grading_installs_only_what_it_needs(tmp_path):
     def set_up(*submission):
-        command = [sys.executable, "-m", toolchain.__name__, *submission]
+        command = [sys.executable, "-m", toolchain.__name__, "cuda", *submission]
         nowhere = os.environ | {"WARPGRADE_TOOLCHAINS": f"{os.devnull}/toolchains"}
         return subprocess.run(command, capture_output=True, text=True, env=nowhere).stderr
 
     assert set_up(ADD.reference) == set_up(tmp_path) == ""
     for said in (set_up(ADD.solutions / "good_cuda.cu"), set_up()):
         assert said.startswith("CUDA C++ could not be installed")
+    (mine := tmp_path / "mine.py").write_text("import torch\ndef solve(a, b, out): pass\n")
+    assert set_up(mine).startswith("Triton could not be installed")
 
 
 @pytest.mark.slow
@@ -149,7 +164,7 @@ def test_the_course_in_an_installed_wheel_is_left_out(tmp_path, monkeypatch):
     shutil.copytree(ADD.folder, package / "bundled/exercises/vector-add")
     (package / "__init__.py").touch()
     monkeypatch.setattr(exporting, "PACKAGE", package)
-    exporting.write_installer(tmp_path / "installer", forwards=False, cuda=True)
+    exporting.write_installer(tmp_path / "installer", forwards=False, languages=[])
     assert list(contents(tmp_path / "installer/warpgrade.zip")) == ["warpgrade/__init__.py"]
 
 

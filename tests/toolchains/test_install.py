@@ -17,14 +17,14 @@ import warpgrade
 from tests.judge.cuda_cpp import HONEST, grade_source, source_of, write_exercise
 from tests.machine import lacking
 from tests.sandbox.gvisor import under_gvisor
-from warpgrade.doctor.software import check_cuda_cpp, installed_versions
+from warpgrade.doctor.software import check_installable, installed_versions
 from warpgrade.errors import GraderError
 from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.sandbox.docker import containers, image
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION
 from warpgrade.toolchains.cuda import Toolchain
 from warpgrade.toolchains.cuda import install as installing
-from warpgrade.toolchains.cuda.integrity import record_contents
+from warpgrade.toolchains.optional import INSTALLABLE
 
 pytestmark = pytest.mark.slow
 
@@ -119,7 +119,7 @@ def test_an_interrupted_install_resumes_and_a_running_grader_finds_it(
         patch.setattr(installing, "_build_libraries", interrupt)
         install()
     assert_no_score(grade(), "Run `warpgrade install cuda`")
-    assert check_cuda_cpp(installed_versions()).state == "note"
+    assert check_installable(INSTALLABLE["cuda"], installed_versions()).state == "note"
     # This starts the fork server, before there is a toolchain for it to know of.
     assert grade_reference(tmp_path / "add", "local").score == 100
 
@@ -156,7 +156,7 @@ def test_damage_is_no_score_and_install_repairs_it(toolchain, install, tmp_path,
     assert_no_score(
         grade_source(write_exercise(tmp_path / "add"), source), "warpgrade install cuda"
     )
-    check = check_cuda_cpp(installed_versions())
+    check = check_installable(INSTALLABLE["cuda"], installed_versions())
     assert (check.state, check.remedy) == ("problem", "warpgrade install cuda")
     assert install() == stages.split()
     assert install() == []
@@ -164,9 +164,9 @@ def test_damage_is_no_score_and_install_repairs_it(toolchain, install, tmp_path,
 
 def test_a_toolchain_that_never_worked_is_no_score(toolchain, grade):
     replace_file(toolchain.libraries / "crt1.o", flip_start)
-    record_contents(toolchain)
+    INSTALLABLE["cuda"].contents().record()
     assert_no_score(grade(), "does not work in the sandbox")
-    check = check_cuda_cpp(installed_versions())
+    check = check_installable(INSTALLABLE["cuda"], installed_versions())
     assert (check.state, check.remedy.startswith(f"rm -r {toolchain.root} ")) == ("problem", True)
 
 

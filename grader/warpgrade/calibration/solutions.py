@@ -22,12 +22,12 @@ from warpgrade.judge import rules
 from warpgrade.judge.grading import run_grading
 from warpgrade.judge.harness.answer import Answer, allowance_for, compare
 from warpgrade.judge.harness.arguments import Arguments
+from warpgrade.judge.needs import require_toolchains
 from warpgrade.judge.outcomes import Evaluation, Observer
 from warpgrade.judge.request import Grading
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.result import Result
-from warpgrade.runner.frontends.availability import is_cuda_program, require_usable_languages
-from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.runner.frontends.availability import require_usable_languages
 
 SEED = 0
 TIMINGS = 3
@@ -41,7 +41,7 @@ STANDARD_SET = {
     "reduce-sum": ("reference", "slow_atomics"),
     "histogram": ("reference", "slow_global_atomics"),
     "warp-reduce": ("reference",),
-    "vector-add": ("good_cuda",),  # A .cu file, whose PTX comes from another compiler.
+    "vector-add": ("good_cuda", "good_triton"),  # Their PTX comes from other compilers.
 }
 
 
@@ -108,8 +108,7 @@ def _reason_to_skip(exercise: Exercise, solution: Solution) -> str:
     try:
         files = (solution.path, exercise.reference)
         require_usable_languages([file.read_text(errors="replace") for file in files])
-        if any(is_cuda_program(file.name) for file in files):
-            Toolchain.installed()
+        require_toolchains(files)
     except GraderError as error:
         return str(error)
     return ""

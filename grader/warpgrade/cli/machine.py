@@ -14,13 +14,17 @@ _EXITS = {"passed": Exit.FULL_MARKS, "failed": Exit.LESS, "no-card": Exit.GRADER
 
 
 def install(
-    language: Annotated[Literal["cuda"], typer.Argument(help="cuda, for .cu files.")],
+    language: Annotated[
+        Literal["cuda", "triton"],
+        typer.Argument(help="cuda, for .cu files; or triton, for Triton and PyTorch."),
+    ],
 ) -> None:
     """Fetch a language's compiler. It needs no root, and is safe to repeat."""
-    from warpgrade.toolchains.cuda.install import install
+    from warpgrade.toolchains.optional import INSTALLABLE
 
-    toolchain = install(_show_step)
-    print(f"CUDA C++ is installed, in {toolchain.root}.")
+    toolchain = INSTALLABLE[language]
+    toolchain.install(_show_step)
+    print(f"{toolchain.language.title} is installed, in {toolchain.root}.")
 
 
 def _show_step(step: str) -> None:

@@ -67,12 +67,11 @@ def start(
 ) -> None:
     """Write an exercise's lesson and starter into a folder here. Your work is never overwritten."""
     from warpgrade.exercise.catalogue import find_exercise
+    from warpgrade.judge.needs import require_toolchains
     from warpgrade.practice.display import command
     from warpgrade.practice.progress import ProgressFile
     from warpgrade.practice.workspace import Workspace
     from warpgrade.report.console import say
-    from warpgrade.submission.sources import is_cuda
-    from warpgrade.toolchains.cuda import Toolchain
 
     found = find_exercise(exercise)
     workspace = Workspace.of(found)
@@ -85,8 +84,7 @@ def start(
     say(f"  Run    {command('watch', exercise)}   (grades it each time you save)")
     if found.spec.hints:
         say(f"  Stuck? {command('hint', exercise)}")
-    if is_cuda(work.name):
-        Toolchain.installed()  # Last, since the files are of use to one who only submits them.
+    require_toolchains([work])  # Last, since the files are of use to one who only submits them.
 
 
 def watch(

@@ -16,6 +16,10 @@ Folder = Annotated[
 Server = Annotated[
     str | None, typer.Option(help="Forward submissions to the Warpgrade service at this address.")
 ]
+Triton = Annotated[
+    bool,
+    typer.Option("--triton", help="Install Triton, even if the exercise is not offered in it."),
+]
 Assignment = Annotated[
     str | None, typer.Option(help="The service's assignment. By default, the exercise's id.")
 ]
@@ -112,9 +116,10 @@ def gradescope(
     ] = None,
     server: Server = None,
     assignment: Assignment = None,
+    triton: Triton = False,
 ) -> None:
     """Make an autograder zip for Gradescope."""
-    _export("gradescope", exercise, out, server, assignment)
+    _export("gradescope", exercise, out, server, assignment, triton=triton)
 
 
 @export.command()
@@ -126,9 +131,10 @@ def prairielearn(
     ] = "warpgrade-prairielearn",
     server: Server = None,
     assignment: Assignment = None,
+    triton: Triton = False,
 ) -> None:
     """Make a question for PrairieLearn, and its grader's image folder."""
-    _export("prairielearn", exercise, out, server, assignment, image)
+    _export("prairielearn", exercise, out, server, assignment, image, triton)
 
 
 def _add_platform(name: str, summary: str) -> None:
@@ -140,8 +146,9 @@ def _add_platform(name: str, summary: str) -> None:
         out: Folder = None,
         server: Server = None,
         assignment: Assignment = None,
+        triton: Triton = False,
     ) -> None:
-        _export(name, exercise, out, server, assignment)
+        _export(name, exercise, out, server, assignment, triton=triton)
 
 
 _add_platform(
@@ -159,6 +166,7 @@ def _export(
     server: str | None,
     assignment: str | None,
     image: str = "",
+    triton: bool = False,
 ) -> None:
     from warpgrade.exercise.catalogue import find_exercise
     from warpgrade.export.bundle.exporting import export_bundle
@@ -168,7 +176,9 @@ def _export(
 
     if assignment is not None and server is None:
         raise UsageError("--assignment names one of a service, so it needs --server.")
+    if triton and server is not None:
+        raise UsageError("With --server the service grades, so install Triton on its workers.")
     platform, exercise = platform_named(platform_name), find_exercise(name)
     out = out or Path(f"{exercise.id}-{platform.name}{'.zip' if platform.is_zipped else ''}")
     forwarding = None if server is None else Forwarding(server, assignment or exercise.id)
-    say(export_bundle(platform, exercise, out, forwarding, image))
+    say(export_bundle(platform, exercise, out, forwarding, image, triton=triton))

@@ -12,11 +12,11 @@ from warpgrade.doctor.checks import Check
 from warpgrade.doctor.probes import run_probe
 from warpgrade.doctor.probes.driver import Driver, read_driver, read_links
 from warpgrade.doctor.probes.toolkit import Compiled, compile_kernel, load_toolkit
-from warpgrade.languages import LIBRARIES
-from warpgrade.languages.cuda import CUDA
+from warpgrade.languages import LANGUAGES
 from warpgrade.protocol.control import DeviceChoice
 from warpgrade.report.console import say, show
 from warpgrade.text import counted, printable
+from warpgrade.toolchains.optional import INSTALLABLE
 
 FORMAT = 1
 
@@ -27,9 +27,14 @@ _STATE_WIDTH, _NAME_WIDTH, _GAP = 7, 21, 2
 def run_checks(benchmark: bool) -> Iterator[Check]:
     versions = software.installed_versions()
     series = software.cuda_series(versions)
-    compiled = {name: run_probe(compile_kernel, name, timeout_factor=3) for name in LIBRARIES}
+    included = software.INCLUDED
+    compiled = {name: run_probe(compile_kernel, name, timeout_factor=3) for name in included}
     yield from software.check_packages(versions, compiled)
-    yield (cuda_cpp := software.check_cuda_cpp(versions))
+    compiles = {name: isinstance(result, Compiled) for name, result in compiled.items()}
+    for name, toolchain in INSTALLABLE.items():
+        yield (check := software.check_installable(toolchain, versions))
+        if check.state != "note":
+            compiles[name] = check.state == "ok"
     toolkit = run_probe(load_toolkit)
     yield software.check_toolkit(toolkit, versions)
     driver = run_probe(read_driver)
@@ -42,10 +47,8 @@ def run_checks(benchmark: bool) -> Iterator[Check]:
     yield from grading.check_sandboxes(has_card=gpu is not None)
     yield from grading.check_folders()
     device: DeviceChoice = "cuda" if gpu else "virtual"
-    for name, language in LIBRARIES.items():
-        yield grading.check_grading(language, device, compiles=isinstance(compiled[name], Compiled))
-    if cuda_cpp.state != "note":
-        yield grading.check_grading(CUDA, device, compiles=cuda_cpp.state == "ok")
+    for name in compiles:
+        yield grading.check_grading(LANGUAGES[name], device, compiles=compiles[name])
     if benchmark:
         yield from run_benchmark(gpu, series)
 

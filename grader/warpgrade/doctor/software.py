@@ -16,14 +16,15 @@ from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes import ProbeFailure, run_probe
 from warpgrade.doctor.probes.toolkit import Compiled, Toolkit, compile_kernel
 from warpgrade.languages import DEFAULT, LIBRARIES, PACKAGE_FOLDERS
-from warpgrade.languages.cuda import CUDA
-from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
-from warpgrade.toolchains.cuda.integrity import damaged_folders
+from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 Versions = Mapping[str, str]
 """The version of each installed distribution, by its canonical name."""
 Compilations = Mapping[str, Compiled | ProbeFailure]
 """The result of compiling a sample kernel, by the language's name."""
+
+INCLUDED = {name: language for name, language in LIBRARIES.items() if name not in INSTALLABLE}
+"""The languages that come with Warpgrade."""
 
 _BINDINGS = ("cuda-bindings", "cuda-core")
 _NO_BUILD_FOR_13 = (
@@ -46,7 +47,7 @@ def cuda_series(versions: Versions) -> int:
 def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check]:
     system = f"{platform.system()} {platform.release()}, {platform.machine()}"
     yield Check("Warpgrade", "ok", f"{__version__} on Python {platform.python_version()}, {system}")
-    for language in LIBRARIES.values():
+    for language in INCLUDED.values():
         distributions = language.packages.distributions
         if "{cuda}" in distributions[0]:
             check = _check_build(language.title, distributions[0], versions)
@@ -57,20 +58,20 @@ def check_packages(versions: Versions, compiled: Compilations) -> Iterator[Check
             yield _check_family("CUDA bindings", _BINDINGS, versions)
 
 
-def check_cuda_cpp(versions: Versions) -> Check:
-    """`ok` only if the toolchain has compiled and linked a program. It is optional."""
-    toolchain = Toolchain.expected()
+def check_installable(toolchain: Installable, versions: Versions) -> Check:
+    """`ok` only if the toolchain has compiled a kernel. It is optional."""
+    title, command = toolchain.language.title, toolchain.command
     if not toolchain.is_installed:
-        return Check(CUDA.title, "note", "Not installed. Only .cu files need it.", INSTALL_COMMAND)
-    if damaged := damaged_folders(toolchain):
-        detail = f"Files are missing or damaged in {damaged[0]}."
-        return Check(CUDA.title, "problem", detail, INSTALL_COMMAND)
-    if (packages := _check_family(CUDA.title, ("pyelftools",), versions)).state != "ok":
+        return Check(title, "note", f"Not installed. Only {toolchain.needed_by} need it.", command)
+    if damaged := toolchain.contents().damaged():
+        return Check(title, "problem", f"Files are missing or damaged in {damaged[0]}.", command)
+    if (packages := _check_family(title, ("pyelftools",), versions)).state != "ok":
         return packages
-    if isinstance(failure := run_probe(compile_kernel, CUDA.name, timeout_factor=3), ProbeFailure):
-        remedy = f"rm -r {shlex.quote(str(toolchain.root))} && {INSTALL_COMMAND}"
-        return Check(CUDA.title, "problem", f"Cannot compile a kernel: {failure}.", remedy)
-    return Check(CUDA.title, "ok", f"Compiles a kernel, with the toolchain in {toolchain.root}")
+    compiled = run_probe(compile_kernel, toolchain.language.name, timeout_factor=3)
+    if isinstance(compiled, ProbeFailure):
+        remedy = f"rm -r {shlex.quote(str(toolchain.root))} && {command}"
+        return Check(title, "problem", f"Cannot compile a kernel: {compiled}.", remedy)
+    return Check(title, "ok", f"Compiles a kernel, with the toolchain in {toolchain.root}")
 
 
 def numba_cuda(series: int) -> str:

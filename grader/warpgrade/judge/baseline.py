@@ -14,14 +14,13 @@ from warpgrade.cache import read_entry, write_entry
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise, digest_of
 from warpgrade.findings import Fault
+from warpgrade.judge.needs import toolchains_for
 from warpgrade.languages import LANGUAGES
 from warpgrade.paths import PACKAGE, cache_folder
 from warpgrade.protocol.codec import ProtocolError, decode, encode
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, compiler_packages
 from warpgrade.submission import Submission, read_submission
-from warpgrade.submission.sources import is_cuda
-from warpgrade.toolchains.cuda import Toolchain
 
 SEED = 0
 """The reference runs on fixed inputs, so that a score does not depend on who filled the cache."""
@@ -83,10 +82,10 @@ def _grader_digest() -> str:
 
 def reference_toolchain(exercise: Exercise) -> str:
     """The toolchain that the reference needs, if any. Raises `GraderError` if it is missing."""
-    if not is_cuda(exercise.reference.name):
-        return ""
-    toolchain = Toolchain.installed()
-    return f"{toolchain.root.name} {toolchain.own.name}"
+    needed = toolchains_for(exercise.reference)
+    for toolchain in needed:
+        toolchain.require_installed()
+    return " ".join(toolchain.release for toolchain in needed)
 
 
 def describe_compilers() -> list[str]:

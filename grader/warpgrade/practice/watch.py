@@ -17,6 +17,7 @@ from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise, find_exercise, open_exercise
 from warpgrade.exercise.course import Course, open_course
 from warpgrade.exercise.location import bundled_course_folder, course_folder
+from warpgrade.judge.needs import require_toolchains
 from warpgrade.judge.offered import offered_languages
 from warpgrade.languages.cuda import CUDA
 from warpgrade.practice.display import command, plain, render_hints
@@ -28,7 +29,6 @@ from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
 from warpgrade.submission.sources import is_cuda
-from warpgrade.toolchains.cuda import Toolchain
 
 _STDIN = 0
 _END_OF_INPUT = "\x04"
@@ -163,10 +163,9 @@ class WatchLoop:
             _clear_screen()
             say(f"{error} Waiting for it to come back.")
             return None
-        if result.status == "error" and (
-            result.language == CUDA.name or is_cuda(exercise.reference.name)
-        ):
-            Toolchain.installed()  # No save could mend that, so it ends the command.
+        if result.status == "error":
+            # No save could mend that, so it ends the command.
+            require_toolchains([file, exercise.reference])
         _clear_screen()
         if result.status == "error":
             say(f"warpgrade: {result.error}\n{_NOT_YOUR_FAULT}")

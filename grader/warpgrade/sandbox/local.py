@@ -26,8 +26,7 @@ from warpgrade.sandbox.forkserver import ForkedSupervisor, fork_supervisor
 from warpgrade.sandbox.gpu import HostCard, device_groups, device_nodes, start_driver
 from warpgrade.sandbox.interface import Job, Process, SandboxError
 from warpgrade.sandbox.supervised import REPORT_SECONDS, SupervisedProcess, send_config
-from warpgrade.toolchains.cuda import Toolchain
-from warpgrade.toolchains.triton import Environment
+from warpgrade.toolchains.optional import INSTALLABLE
 
 _Supervisor = subprocess.Popen[bytes] | ForkedSupervisor
 
@@ -216,7 +215,7 @@ def _installed_software() -> Iterator[str]:
         if prefix.is_absolute():
             yield from (str(prefix / part) for part in _PREFIX_PARTS)
     yield from (str(Path(os.__file__).parent), *library_folders())
-    yield from map(str, (paths.PACKAGE, Toolchain.expected().root, Environment.expected().root))
+    yield from map(str, (paths.PACKAGE, *(it.root for it in INSTALLABLE.values())))
 
 
 def toolkit_variables(card: HostCard | None) -> dict[str, str]:

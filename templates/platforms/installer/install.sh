@@ -46,11 +46,9 @@ chmod 755 run
 if [ "${2:-}" != once ]; then
     PYTHONPATH=$home/code WARPGRADE_CACHE=$home/cache "$python" -m warpgrade.device.virtual.warm
 fi
-{% endif %}
-{% if cuda %}
 
 if [ -z "${WARPGRADE_PYTHON:-}" ]; then
     PYTHONPATH=$home/code PIP_NO_CACHE_DIR=1 "$python" -m warpgrade.export.bundle.toolchain \
-        ${3:+"$3"}
+        "{{ languages }}" ${3:+"$3"}
 fi
 {% endif %}

@@ -21,11 +21,11 @@ from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import open_exercise, solutions_of
 from warpgrade.judge.evaluation import UnsoundReference
 from warpgrade.judge.harness.suite import Suite, collect_tests
+from warpgrade.judge.needs import toolchains_for
 from warpgrade.pool import Lost, Pool
 from warpgrade.sandbox import SandboxError, choose
 from warpgrade.sandbox.forkserver import warm_starts
-from warpgrade.submission.sources import is_cuda
-from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
+from warpgrade.toolchains.optional import Installable
 
 
 def verify_all(
@@ -87,13 +87,15 @@ def _check(suite: Suite, options: Options, verification: Verification) -> None:
     for solution in solutions:
         if solution.path not in untried:
             check_solution(run.grader, solution, options, verification)
-    if untried:
-        names = ", ".join(path.name for path in untried)
-        verification.add("skipped", f"{names}: CUDA C++ is not installed. Run `{INSTALL_COMMAND}`.")
+    for toolchain in dict.fromkeys(untried.values()):
+        names = ", ".join(path.name for path in untried if untried[path] is toolchain)
+        reason = f"{toolchain.language.title} is not installed. Run `{toolchain.command}`."
+        verification.add("skipped", f"{names}: {reason}")
     check_tolerances(run, harmless, verification)
     check_mutants(run.grader, harmless, options.mutants, verification)
     check_tiers(exercise.spec.tiers, verification)
 
 
-def _needing_a_toolchain(paths: Sequence[Path]) -> list[Path]:
-    return [] if Toolchain.expected().is_installed else [it for it in paths if is_cuda(it.name)]
+def _needing_a_toolchain(paths: Sequence[Path]) -> dict[Path, Installable]:
+    """The files that need a toolchain which is not installed."""
+    return {path: it for path in paths for it in toolchains_for(path) if not it.is_installed}

@@ -105,7 +105,7 @@ def summarise(verified: Sequence[Verification], unsound: Sequence[str]) -> str:
     if warned := [each.exercise for each in verified if each.has("warning")]:
         lines.append(f"With warnings: {', '.join(warned)}.")
     if skipped := [each.exercise for each in verified if each.has("skipped")]:
-        lines.append(f"With .cu files that were not tried: {', '.join(skipped)}.")
+        lines.append(f"With files that were not tried: {', '.join(skipped)}.")
     if unsound:
         lines.append(f"Not verified: {', '.join(unsound)}.")
     mutants = sum((each.mutants for each in verified), MutantCounts())

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from warpgrade.authoring.drafts import draft_for, zip_bytes
@@ -16,10 +17,15 @@ from warpgrade.export.bundle.job import check_reference
 from warpgrade.export.bundle.limits import Cost, measure, next_steps
 from warpgrade.export.bundle.task import TOKEN_VARIABLE, Forwarding, Task
 from warpgrade.export.interface import BundleParts, Platform, write_template
+from warpgrade.judge.needs import toolchains_for
+from warpgrade.judge.offered import offered_languages
 from warpgrade.languages import PACKAGE_FOLDERS
+from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.triton import TRITON
 from warpgrade.paths import PACKAGE
 from warpgrade.sandbox import choose
 from warpgrade.sandbox.docker.contents import PYTHON_VERSION, dependencies
+from warpgrade.toolchains.optional import INSTALLABLE
 
 COMPILERS = (*PACKAGE_FOLDERS, "cuda", "nvidia")
 """Name prefixes of the packages that a forwarding bundle omits. They are most of the size."""
@@ -36,8 +42,13 @@ def export_bundle(
     out: Path,
     forwarding: Forwarding | None = None,
     image: str = "",
+    *,
+    triton: bool = False,
 ) -> str:
-    """Write the bundle to `out`, and return the instructor's next steps."""
+    """Write the bundle to `out`, and return the instructor's next steps.
+
+    `triton` has its set-up install Triton, even though the exercise is not offered in it.
+    """
     if out.resolve().is_relative_to(exercise.folder):
         raise UsageError(f"{out} is inside the exercise, so it would be part of it. Give --out.")
     with (
@@ -51,13 +62,34 @@ def export_bundle(
             _add_token(platform, task, forwarding, draft)
         else:
             cost = _add_exercise(platform, task, exercise)
-        takes_cuda = platform.shares_image or cpp_parameters(exercise.spec) is not None
+        languages = [] if forwarding else _languages_to_install(platform, exercise, triton)
         installer = Path(scratch, "installer")
-        write_installer(installer, forwards=bool(forwarding), cuda=takes_cuda and not forwarding)
+        write_installer(installer, forwards=bool(forwarding), languages=languages)
         seconds = _seconds(platform, exercise, cost, forwarding)
         parts = BundleParts(exercise, installer, task.folder, seconds, bool(forwarding), image)
         platform.lay_out(parts, draft)
-        return next_steps(platform, parts, out, cost)
+        steps = next_steps(platform, parts, out, cost)
+        return steps if forwarding else f"{steps}\n{_triton_advice(platform, languages)}"
+
+
+def _languages_to_install(platform: Platform, exercise: Exercise, triton: bool) -> list[str]:
+    """CUDA C++ wherever it could be handed in. Triton is large, so only where it is expected."""
+    files = (exercise.reference, *exercise.starters)
+    names = {it.language.name for file in files for it in toolchains_for(file)}
+    names.update(offered_languages(exercise))
+    if platform.shares_image or cpp_parameters(exercise.spec) is not None:
+        names.add(CUDA.name)
+    if triton:
+        names.add(TRITON.name)
+    return [name for name in INSTALLABLE if name in names]
+
+
+def _triton_advice(platform: Platform, languages: Sequence[str]) -> str:
+    if platform.is_public:
+        return "A job installs Triton and PyTorch only if its submission imports them."
+    if TRITON.name in languages:
+        return "Set-up installs Triton and PyTorch, which take up to 1.9 GB."
+    return "A submission that imports Triton or PyTorch gets no score. --triton installs them."
 
 
 def _add_token(platform: Platform, task: Task, forwarding: Forwarding, draft: Path) -> None:
@@ -124,7 +156,7 @@ def _seconds(
     return min(seconds, platform.longest_seconds or seconds)
 
 
-def write_installer(folder: Path, *, forwards: bool, cuda: bool) -> None:
+def write_installer(folder: Path, *, forwards: bool, languages: Sequence[str]) -> None:
     """Write this installation's code, its packages' versions, and scripts to install them."""
     folder.mkdir()
     code = (
@@ -145,6 +177,6 @@ def write_installer(folder: Path, *, forwards: bool, cuda: bool) -> None:
         folder / "install.sh",
         python=PYTHON_VERSION,
         forwards=forwards,
-        cuda=cuda,
+        languages=",".join(languages),
     )
     write_template("installer/run", folder / "run")

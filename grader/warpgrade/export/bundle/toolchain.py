@@ -1,28 +1,25 @@
-"""Installs CUDA C++ as a bundle is set up: `python -m warpgrade.export.bundle.toolchain [PATH]`.
+"""Installs toolchains as a bundle is set up.
 
-A set-up for one grading names the submission, so that one in Python does not wait for a compiler.
+`python -m warpgrade.export.bundle.toolchain LANGUAGES [PATH]`, with commas between the languages.
+A set-up for one grading names the submission, and then installs only what that needs.
 """
 
 import sys
 from pathlib import Path
 
-from warpgrade.errors import GraderError, UsageError
-from warpgrade.findings import Fault
-from warpgrade.runner.frontends.availability import is_cuda_program
-from warpgrade.submission import read_submission
-from warpgrade.toolchains.cuda.install import install
+from warpgrade.errors import GraderError
+from warpgrade.judge.needs import toolchains_for
+from warpgrade.toolchains.optional import INSTALLABLE
 
 
-def is_in_cpp(submission: Path) -> bool:
-    try:
-        return is_cuda_program(read_submission(submission).main)
-    except (Fault, UsageError):  # The grading reports it.
-        return False
+def set_up(languages: str, submission: str = "") -> None:
+    named = [INSTALLABLE[name] for name in languages.split(",") if name]
+    for toolchain in toolchains_for(Path(submission)) if submission else named:
+        toolchain.install(print)
 
 
 if __name__ == "__main__":
     try:
-        if all(is_in_cpp(Path(submission)) for submission in sys.argv[1:]):
-            install(print)
+        set_up(*sys.argv[1:])
     except GraderError as error:
         sys.exit(str(error))

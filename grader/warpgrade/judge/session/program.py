@@ -26,8 +26,7 @@ from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcom
 from warpgrade.protocol.tracing import HostElement, Provenance
 from warpgrade.runner.frontends.availability import language_of, require_working_language
 from warpgrade.submission import Submission
-from warpgrade.toolchains.cuda import Toolchain
-from warpgrade.toolchains.cuda.integrity import require_undamaged
+from warpgrade.toolchains.optional import INSTALLABLE
 
 SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
@@ -75,7 +74,7 @@ class Program:
         if first_error(Ledger(), outcome):
             if self._is_compiled:
                 # A header that has lost its contents shows as an error at the student's line.
-                require_undamaged(Toolchain.installed(), by_size=True)
+                INSTALLABLE[CUDA.name].require_undamaged(by_size=True)
             raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
@@ -159,7 +158,7 @@ class Program:
         outcome = self._connection.runner(request)
         self._device(control.AnswerRunner(runner=False))
         if outcome.failed_import == CUDA.name and self._is_compiled:
-            require_undamaged(Toolchain.installed())
+            INSTALLABLE[CUDA.name].require_undamaged()
             self._connection.require_working_compiler()
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)

@@ -21,6 +21,7 @@ from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.schema import Language
 from warpgrade.sandbox.environment import child_environment
 from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 BROKEN_STATUS = 3
 """The exit status of a trial compilation in a language that does not work."""
@@ -75,6 +76,18 @@ def languages_to_prepare(files: Mapping[str, str], main: str) -> tuple[str, ...]
     if not chosen or _mentions(files.values(), DEFAULT):
         chosen.append(DEFAULT.name)
     return tuple(chosen)
+
+
+def toolchains_of(files: Mapping[str, str], main: str) -> list[Installable]:
+    """Those that a submission needs, as far as its text shows."""
+    if is_cuda_program(main):
+        return [INSTALLABLE[CUDA.name]]
+    sources = [text for text in files.values() if len(text) <= _MAX_PARSED_CHARACTERS]
+    return [
+        it
+        for it in INSTALLABLE.values()
+        if any(_mentions([text], it.language) and _uses(text, it.language) for text in sources)
+    ]
 
 
 def imported_modules(tree: ast.Module) -> set[str]:

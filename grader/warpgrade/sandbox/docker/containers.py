@@ -32,7 +32,7 @@ from warpgrade.sandbox.messages import (
     SupervisorFailure,
 )
 from warpgrade.sandbox.supervised import SupervisedProcess, send_config
-from warpgrade.toolchains.cuda import Toolchain
+from warpgrade.toolchains.optional import INSTALLABLE
 
 OWNER_LABEL = "org.warpgrade.judge"
 """Holds the pid of the judge that started the container."""
@@ -236,8 +236,10 @@ def _mounts(job: Job, control: Path) -> list[Mount]:
             sources[f"{image.CODE}/warpgrade/{entry.name}"] = entry
     if job.kernel_cache and (cache := paths.cache_folder("virtual")).is_dir():
         sources[f"{image.CACHE}/virtual"] = cache
-    if (toolchain := Toolchain.expected()).is_installed:
-        sources[f"{TOOLCHAINS}/{toolchain.root.name}"] = toolchain.root
+    # Triton's compiled modules suit the image, since `find_image` demands this version of Python.
+    for toolchain in INSTALLABLE.values():
+        if toolchain.is_installed:
+            sources[f"{TOOLCHAINS}/{toolchain.root.name}"] = toolchain.root
     return [
         Mount(target, str(source.resolve()), type="bind", read_only=True)
         for target, source in sources.items()

@@ -18,12 +18,12 @@ from warpgrade.sandbox.gpu import card_may_be_present
 from warpgrade.service.config import DATABASE_VARIABLE, SECRET_VARIABLE, read_config
 from warpgrade.service.processes import lifecycle
 from warpgrade.service.processes.lifecycle import require_sandbox, until_stopped
-from warpgrade.toolchains.cuda import INSTALL_COMMAND, Toolchain
+from warpgrade.toolchains.optional import INSTALLABLE
 
 RECHECK_SECONDS = 2
-_NO_CUDA = (
-    "CUDA C++ is not installed, so a .cu submission is retried and then held, with no score. "
-    f"Run `{INSTALL_COMMAND}`; this worker needs no restart."
+_NOT_INSTALLED = (
+    "{0.language.title} is not installed, so {0.needed_by} are retried and then held, with no "
+    "score. Run `{0.command}`; this worker needs no restart."
 )
 
 
@@ -84,8 +84,9 @@ def _run(basis: str, sandbox: str) -> None:
         JobQueue(heartbeat.name, basis, run_on_main_thread)
         greeting = f"{this_worker.name} is grading {basis} assignments, in the {sandbox} sandbox."
         print(greeting, flush=True)
-        if not Toolchain.expected().is_installed:
-            print(_NO_CUDA, flush=True)
+        for toolchain in INSTALLABLE.values():
+            if not toolchain.is_installed:
+                print(_NOT_INSTALLED.format(toolchain), flush=True)
         while True:
             key, run, done = inbox.get()
             try:

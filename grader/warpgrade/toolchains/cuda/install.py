@@ -1,6 +1,5 @@
 """`warpgrade install cuda`. Each stage appears by one rename, so an interrupted install resumes."""
 
-import contextlib
 import json
 import os
 import platform
@@ -10,12 +9,12 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from warpgrade.errors import GraderError
-from warpgrade.files import lock
+from warpgrade.languages.cuda import CUDA
 from warpgrade.toolchains.cuda import (
     GLIBC_MINOR,
     LIBRARIES,
@@ -27,10 +26,16 @@ from warpgrade.toolchains.cuda import (
     VIEW,
     Side,
     Toolchain,
-    integrity,
 )
-
-Progress = Callable[[str], None]
+from warpgrade.toolchains.cuda.contents import FETCHED, contents_of
+from warpgrade.toolchains.staging import (
+    Progress,
+    discard,
+    download,
+    installing,
+    remove_other_releases,
+    staged,
+)
 
 # The parts of the wheels that are kept, and the folder that each goes to.
 _KEPT = {
@@ -50,77 +55,36 @@ def install(progress: Progress) -> Toolchain:
             "CUDA C++ needs Linux on x86-64 or 64-bit Arm: use WSL 2, or a container."
         )
     toolchain = Toolchain.expected()
-    try:
-        is_finished = toolchain.is_installed and integrity.is_recorded(toolchain)
-        if is_finished and not integrity.damaged_folders(toolchain):
-            return toolchain
-        with _readable_by_all():
-            toolchain.root.parent.mkdir(parents=True, exist_ok=True)
-            with lock(toolchain.root.parent / "cuda.lock"):
-                _install_missing(toolchain, progress)
-    except OSError as error:
-        raise GraderError(
-            f"CUDA C++ could not be installed in {toolchain.root.parent}: {error}. It needs 1 GB "
-            "there. Set WARPGRADE_TOOLCHAINS to use another folder."
-        ) from error
+    contents = contents_of(toolchain)
+    if not toolchain.is_installed or not contents.is_recorded or contents.damaged():
+        with installing(CUDA, toolchain.root.parent, room="1 GB"):
+            _install_missing(toolchain, progress)
     return toolchain
 
 
 def _install_missing(toolchain: Toolchain, progress: Progress) -> None:
-    for folder in integrity.damaged_folders(toolchain):
+    for folder in contents_of(toolchain).damaged():
         progress(f"Replacing {folder.name}, which has files missing or damaged")
-        with contextlib.suppress(FileNotFoundError):
-            shutil.rmtree(toolchain.root if folder.name in integrity.FETCHED else folder)
+        discard(toolchain.root if folder.name in FETCHED else folder)
     if not toolchain.root.is_dir():
-        with _staged(toolchain.root) as folder:
+        with staged(toolchain.root) as folder:
             _fetch(folder, progress)
     if not toolchain.libraries.is_dir():
         progress("Building the C++ library, which takes a minute or two")
-        with _staged(toolchain.libraries) as folder:
+        with staged(toolchain.libraries) as folder:
             _build_libraries(toolchain, folder)
     if not toolchain.is_installed:
         progress("Precompiling CUDA's headers")
         _build_own(toolchain)
-    integrity.record_contents(toolchain)
+    contents_of(toolchain).record()
     for current in (toolchain.root, toolchain.own):
-        _remove_other_releases(current)
-
-
-def _remove_other_releases(current: Path) -> None:
-    """Only names with a digest are ours. The same folder may hold NVIDIA's own `cuda-12.9`."""
-    kind, _, digest = current.name.partition("-")
-    for folder in current.parent.glob(f"{kind}-{'[0-9a-f]' * len(digest)}"):
-        if folder != current:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextlib.contextmanager
-def _readable_by_all() -> Iterator[None]:
-    """A sandbox compiles as another user."""
-    before = os.umask(0o022)
-    try:
-        yield
-    finally:
-        os.umask(before)
-
-
-@contextlib.contextmanager
-def _staged(target: Path) -> Iterator[Path]:
-    folder = target.with_name(f"{target.name}.partial")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    yield folder
-    folder.rename(target)
+        remove_other_releases(current)
 
 
 def _fetch(root: Path, progress: Progress) -> None:
     progress("Fetching Clang and CUDA's headers: 260 MB")
     with tempfile.TemporaryDirectory(dir=root) as wheels:
-        pip = [sys.executable, "-m", "pip", "download", "--disable-pip-version-check"]
-        pip += ["--no-deps", "--only-binary=:all:", "--dest", wheels, *PACKAGES]
-        # pip draws its own progress bars, and says why a download failed.
-        if subprocess.run(pip, stdout=sys.__stderr__, check=False).returncode:
-            raise GraderError("pip could not fetch the toolchain. Its own message is above.")
+        download(PACKAGES, Path(wheels))
         progress("Unpacking")
         for wheel in sorted(Path(wheels).iterdir()):
             _unpack(wheel, root)

@@ -13,6 +13,7 @@ from typing import Self
 
 from warpgrade.errors import GraderError
 from warpgrade.paths import toolchains_folder
+from warpgrade.toolchains.integrity import Contents
 
 # The runner hooks into both, and Triton's release decides the PTX, so each is held to one.
 TRITON_VERSION = "3.9.0"
@@ -44,6 +45,10 @@ class Environment:
     @property
     def packages(self) -> Path:
         return self.root / "site-packages"
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(self.root, (self.packages,))
 
     def activate(self) -> None:
         """Put its packages before any copies that the host has."""
