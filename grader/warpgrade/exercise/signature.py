@@ -6,8 +6,8 @@ from warpgrade.exercise import extents
 from warpgrade.exercise.spec import Argument, Spec
 
 CPP_TYPES = {
-    "float16": "half", "float32": "float", "float64": "double", "bool": "bool",
-    "complex64": "cuFloatComplex", "complex128": "cuDoubleComplex",
+    "bfloat16": "__nv_bfloat16", "float16": "half", "float32": "float", "float64": "double",
+    "bool": "bool", "complex64": "cuFloatComplex", "complex128": "cuDoubleComplex",
     "int8": "int8_t", "int16": "int16_t", "int32": "int", "int64": "int64_t",
     "uint8": "uint8_t", "uint16": "uint16_t", "uint32": "unsigned int", "uint64": "uint64_t",
 }  # fmt: skip

@@ -15,7 +15,7 @@ FORMAT = 1
 Basis = Literal["measured", "modelled"]
 Feature = Literal["ufunc", "gufunc", "cuda-c++", "tensor-cores", "two-devices"]
 Dtype = Literal[
-    "float16", "float32", "float64", "complex64", "complex128", "bool",
+    "bfloat16", "float16", "float32", "float64", "complex64", "complex128", "bool",
     "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
 ]  # fmt: skip
 
@@ -238,6 +238,7 @@ class Precision:
 _SINGLE = Precision(2.0**-24, rtol=1e-5, atol=1e-6)
 _DOUBLE = Precision(2.0**-53, rtol=1e-9, atol=1e-12)
 PRECISIONS = {
+    "bfloat16": Precision(2.0**-8, rtol=1.6e-2, atol=1e-3),
     "float16": Precision(2.0**-11, rtol=2e-3, atol=1e-4),
     "float32": _SINGLE,
     "complex64": _SINGLE,

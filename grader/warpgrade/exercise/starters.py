@@ -9,7 +9,12 @@ from warpgrade.languages import CUDA_CPP
 from warpgrade.languages.numba import NUMBA
 
 _COLUMNS = 100
-_HEADERS = {"half": "cuda_fp16.h", "Complex": "cuComplex.h", "_t": "cstdint"}
+_HEADERS = {
+    "half": "cuda_fp16.h",
+    "bfloat16": "cuda_bf16.h",
+    "Complex": "cuComplex.h",
+    "_t": "cstdint",
+}
 """By a part of a type's name."""
 _ROLES = {
     "input": "input",

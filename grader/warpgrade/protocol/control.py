@@ -136,6 +136,8 @@ class FindOrigin(Command[Provenance | None]):
     """Its address, if it is on the device."""
     value: bytes
     dtype: str
+    two_byte_dtype: str = ""
+    """The type of every argument with items of two bytes, if they agree. PTX seldom shows it."""
 
 
 ControlCommand = (

@@ -37,6 +37,10 @@ WORDINGS = {
         "This is a NumPy array, which is on the host already. Use it as it is, or make this call "
         "on the device array."
     ),
+    "cannot include dtype 'E' in a buffer": (
+        "Numba cannot copy a bfloat16 array between the host and the device. Copy "
+        "array.view(np.uint16) in its place, and view the copy as bfloat16 again."
+    ),
 }
 
 

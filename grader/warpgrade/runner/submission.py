@@ -11,8 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-import numpy as np
-
+from warpgrade.dtypes import numpy_dtype
 from warpgrade.findings import Finding, finding_at
 from warpgrade.languages import LIBRARIES
 from warpgrade.protocol.runner import Call, DeviceArray, Load, Outcome
@@ -57,7 +56,7 @@ class Submission:
         arrays = [each for each in request.arguments if isinstance(each, DeviceArray)]
         with self._running_student_code() as findings:
             for array in arrays:
-                size = np.dtype(array.dtype).itemsize * math.prod(array.shape)
+                size = numpy_dtype(array.dtype).itemsize * math.prod(array.shape)
                 gpu.device_memory.add(array.address, size)
             gpu.select_first_device()
             outcome = self._program.call(request)

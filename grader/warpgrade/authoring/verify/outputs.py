@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from warpgrade.authoring.verify.grader import Call, Calls
+from warpgrade.dtypes import as_builtin, kind_of
 from warpgrade.exercise import extents
 from warpgrade.exercise.spec import PRECISIONS, Spec
 from warpgrade.findings import Fault
@@ -18,14 +19,14 @@ from warpgrade.judge.harness.arguments import Arguments, Array
 from warpgrade.judge.session.program import Program
 
 RETURNED = "returned"
-_ROUNDING = {2: 2e-2, 4: 1e-3, 8: 1e-3}
-"""The most that rounding may change an output, as a share of its largest value, by item size."""
+_ROUNDING = {"bfloat16": 5e-2, "float16": 2e-2, "float32": 1e-3, "float64": 1e-3}
+"""The most that rounding may change an output, as a share of its largest value."""
 
 
 def outputs_of(spec: Spec, answer: Answer) -> dict[str, Array]:
     """The answer's outputs by name, including the returned value if it is an array or a number."""
     outputs = {name: answer[name] for name in spec.outputs}
-    if spec.returns and isinstance(answer.returned, np.ndarray | np.number | int | float):
+    if spec.returns and isinstance(answer.returned, np.ndarray | np.generic | int | float):
         outputs.setdefault(RETURNED, np.asarray(answer.returned))
     return outputs
 
@@ -38,7 +39,7 @@ def with_output(spec: Spec, answer: Answer, name: str, values: Array) -> Answer:
     if name in spec.outputs:
         outputs = {each: answer[each] for each in spec.outputs} | {name: values}
         return dataclasses.replace(answer, _outputs=outputs)
-    is_plain = not isinstance(answer.returned, np.ndarray | np.number)
+    is_plain = not isinstance(answer.returned, np.ndarray | np.generic)
     return dataclasses.replace(answer, _returned=values.item() if is_plain else values[()])
 
 
@@ -109,7 +110,8 @@ def _shuffled(program: Program, call: Call, axis: str) -> dict[str, Array] | Non
 
 
 def _alike(first: Array, second: Array) -> bool:
-    if first.shape != second.shape or first.dtype.kind != "f":
+    if first.shape != second.shape or kind_of(first) != "f":
         return np.array_equal(first, second)
+    share, first, second = _ROUNDING[first.dtype.name], as_builtin(first), as_builtin(second)
     largest = float(np.abs(second[np.isfinite(second)]).max(initial=0))
-    return np.allclose(first, second, 0, _ROUNDING[first.itemsize] * largest, equal_nan=True)
+    return np.allclose(first, second, 0, share * largest, equal_nan=True)

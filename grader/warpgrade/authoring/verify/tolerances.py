@@ -11,6 +11,7 @@ from warpgrade.authoring.verify.harmless import HARMLESS_FILE, Harmless, Toleran
 from warpgrade.authoring.verify.outputs import Shuffle, inputs_of, outputs_of, with_output
 from warpgrade.authoring.verify.reference import ReferenceRun
 from warpgrade.authoring.verify.verification import Verification
+from warpgrade.dtypes import BFLOAT16, kind_of
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.spec import PRECISIONS, Spec, effective_tolerance
@@ -24,6 +25,7 @@ MakeFake = Callable[[Call, Array], Array]
 """Makes a fake output from a call and the reference's output."""
 
 _NAMES = {"zeros": "zeros", "copy": "a copy of an input", "float16": "float16"}
+_HALVES = ("float16", BFLOAT16)
 _DRIFT = 0.75
 """Three standard deviations of a running sum's error, in units of roundoff * sqrt(length)."""
 
@@ -65,8 +67,8 @@ def _lazy_fakes(spec: Spec, output: Array) -> Iterator[FakeOutput]:
     for name, argument in spec.arguments.items():
         if argument.is_given and argument.shape:
             yield FakeOutput("copy", f"a copy of {name}", _copy_of(name))
-    halves = any(argument.dtype == "float16" for argument in spec.arguments.values())
-    if output.dtype.kind == "f" and spec.takes_arrays and not halves:
+    halves = any(argument.dtype in _HALVES for argument in spec.arguments.values())
+    if kind_of(output) == "f" and spec.takes_arrays and not halves:
         yield FakeOutput("float16", "rounded to float16", _through_float16)
 
 
@@ -102,7 +104,7 @@ def _from_shuffle(shuffle: Shuffle, name: str) -> MakeFake:
 def _drifted(length: str) -> MakeFake:
     def drift(call: Call, values: Array) -> Array:
         terms = extents.evaluate(length, call.arguments.sizes)
-        # Sums of multiples of 1/16 are exact, and float16 values are summed in float32.
+        # Sums of multiples of 1/16 are exact, and 16-bit floats are summed in float32.
         if values.dtype.name not in ("float32", "float64") or terms < 3 or _is_exact(values):
             return values
         share = _DRIFT * PRECISIONS[values.dtype.name].roundoff * math.sqrt(terms)
@@ -117,7 +119,7 @@ def _is_exact(values: Array) -> bool:
 
 
 def _same(first: Array, second: Array) -> bool:
-    return np.array_equal(first, second, equal_nan=first.dtype.kind in "fc")
+    return np.array_equal(first, second, equal_nan=kind_of(first) in "fc")
 
 
 def _first_failure(run: ReferenceRun, name: str, make: MakeFake) -> str:

@@ -140,7 +140,8 @@ class VirtualBackend:
             finally:
                 self._detectors.remove(question)
 
-        return find_origin(Replays(self._gpu, replay_with), request)
+        half = {"float16": "f16", "bfloat16": "bf16"}.get(request.two_byte_dtype, "")
+        return find_origin(Replays(self._gpu, replay_with, half), request)
 
     def _describe(self, command: cmd.Describe) -> cmd.DeviceInfo:
         free = MEMORY_BYTES - self._memory.used

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from warpgrade.exercise.spec import Spec
+from warpgrade.dtypes import BFLOAT16, as_builtin, kind_of
+from warpgrade.exercise.spec import PRECISIONS, Spec
 from warpgrade.judge.harness.answer import WrongOutput
 from warpgrade.judge.harness.arguments import Array
 from warpgrade.protocol.ledger import Entry
@@ -17,6 +18,8 @@ Mask = NDArray[np.bool_]
 Index = tuple[int, ...]
 
 _ROUNDING_ULPS = 16
+_MOST_ROUNDING = 2**-6
+"""Those ulps would be an eighth of a bfloat16 value, and let any pattern fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,11 @@ class Comparison:
             return self.output.got.tobytes() == given
         return self.is_left_out and not self.output.got[~self.wrong].any()
 
+    @property
+    def coarseness(self) -> float:
+        """The share of a value that rounding it to bfloat16 can hide. For other types, 0."""
+        return 2 * PRECISIONS[BFLOAT16].roundoff if self.output.got.dtype.name == BFLOAT16 else 0
+
     def inputs(self) -> Iterator[tuple[str, Array]]:
         """The input arrays that have the output's shape."""
         call = self.output.call
@@ -78,14 +86,14 @@ class Comparison:
 
     def close(self, got: Array, wanted: Array) -> Mask:
         """Like the test's comparison, but always with room for rounding."""
-        dtype, allowance = self.output.got.dtype, self.output.allowance
-        rounding = _ROUNDING_ULPS * float(np.finfo(dtype).eps) if dtype.kind in "fc" else 0
+        precision, allowance = PRECISIONS.get(self.output.got.dtype.name), self.output.allowance
+        rounding = min(_ROUNDING_ULPS * 2 * precision.roundoff, _MOST_ROUNDING) if precision else 0
         return np.asarray(np.isclose(got, wanted, max(allowance.rtol, rounding), allowance.atol))
 
     def first_spoilt(self) -> Index | None:
         """The first wrong NaN or infinity, or else the first wrong zero, as 1 / inf gives."""
         got, written = self.output.got, self.wrong & ~self.untouched
-        for spoilt in (~np.isfinite(got), got == 0) if got.dtype.kind == "f" else ():
+        for spoilt in (~np.isfinite(got), got == 0) if kind_of(got) == "f" else ():
             if (chosen := written & spoilt).any():
                 return tuple(map(int, np.unravel_index(chosen.argmax(), got.shape)))
         return None
@@ -98,4 +106,4 @@ class Comparison:
 
 
 def _widened(values: Array) -> Array:
-    return values.astype(np.result_type(values, np.float64))
+    return values.astype(np.result_type(as_builtin(values), np.float64))

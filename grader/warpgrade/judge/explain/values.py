@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from warpgrade.dtypes import as_builtin, kind_of
 from warpgrade.judge.explain.comparison import Comparison
 from warpgrade.judge.harness.arguments import Array
 from warpgrade.text import counted
@@ -93,16 +94,20 @@ def _one_value(each: Comparison) -> str:
     return f"Every element of {each.name} is {first!s}." if (each.got == first).all() else ""
 
 
-def _fits(got: Array, wanted: Array, fitted: Array) -> bool:
+def _fits(got: Array, wanted: Array, fitted: Array, rounding: float) -> bool:
     """Whether a fit explains the errors, and is not just as near as the right values are."""
     error = np.abs(got - wanted)
-    is_near = np.abs(got - fitted) <= _FIT * np.maximum(error, np.median(error))
+    is_near = np.abs(got - fitted) <= _FIT * np.maximum(
+        error, np.median(error)
+    ) + rounding * np.abs(got)
     return bool(is_near.all() and np.isfinite(error).all())
 
 
-def _fits_scaled(got: Array, wanted: Array, factors: Array | float) -> bool:
+def _fits_scaled(got: Array, wanted: Array, factors: Array | float, rounding: float) -> bool:
     """It must also beat a fit of zeros, or any tiny values would pass for one tiny factor."""
-    return all(_fits(got, rival, factors * wanted) for rival in (wanted, np.zeros_like(got)))
+    return all(
+        _fits(got, rival, factors * wanted, rounding) for rival in (wanted, np.zeros_like(got))
+    )
 
 
 def _by_line(each: Comparison, ratios: Array) -> list[tuple[str, Array]]:
@@ -119,10 +124,11 @@ def _by_line(each: Comparison, ratios: Array) -> list[tuple[str, Array]]:
 def _scaled(each: Comparison) -> str:
     got, wanted = each.got[each.wrong], each.wanted[each.wrong]
     factor = float(np.median((got / wanted)[wanted != 0]).real)
-    if factor and _fits_scaled(got, wanted, factor):
+    if factor and _fits_scaled(got, wanted, factor, each.coarseness):
+        factor = float(f"{factor:.3g}") if each.coarseness else factor
         return f"Every wrong value {_times(factor, each.output.call.sizes)}"
     for line, factors in _by_line(each, each.got / each.wanted):
-        if factors.all() and _fits_scaled(each.got, each.wanted, factors):
+        if factors.all() and _fits_scaled(each.got, each.wanted, factors, each.coarseness):
             return (
                 f"Each {line} is right but for a factor of its own. Check what the whole {line} is "
                 "multiplied or divided by."
@@ -151,13 +157,13 @@ def _times(factor: float, sizes: Mapping[str, int]) -> str:
 def _offset(each: Comparison) -> str:
     got, wanted = each.got[each.wrong], each.wanted[each.wrong]
     offset = float(np.median(got - wanted).real)
-    if _fits(got, wanted, wanted + offset):
+    if _fits(got, wanted, wanted + offset, each.coarseness):
         return (
             f"Every wrong value is too {'large' if offset > 0 else 'small'} by the same amount, "
             f"{abs(offset):.5g}. Look for a missing or extra term, or a wrong start of a sum."
         )
     for line, offsets in _by_line(each, each.got - each.wanted):
-        if _fits(each.got, each.wanted, offsets + each.wanted):
+        if _fits(each.got, each.wanted, offsets + each.wanted, each.coarseness):
             return (
                 f"Each {line} is off by an amount of its own. Check the term that the whole {line} "
                 "shares."
@@ -167,14 +173,14 @@ def _offset(each: Comparison) -> str:
 
 def _reordered(each: Comparison) -> str:
     # Only exact values count, since any two long sorted lists of like values are close.
-    wanted = each.output.wanted.astype(each.output.got.dtype)
-    if np.array_equal(np.sort(each.output.got, None), np.sort(wanted, None)):
+    got, wanted = each.output.got, each.output.wanted.astype(each.output.got.dtype)
+    if np.array_equal(np.sort(as_builtin(got), None), np.sort(as_builtin(wanted), None)):
         return "All the right values are there, but in other places. Check the indices."
     return ""
 
 
 def _whole_numbers(each: Comparison) -> str:
-    is_whole = each.output.got.dtype.kind == "f" and (each.got == np.round(each.got)).all()
+    is_whole = kind_of(each.output.got) == "f" and (each.got == np.round(each.got)).all()
     if is_whole and (np.abs(each.got - each.wanted) < 1).all():
         return "Every value has lost its fraction. Look for an integer variable or division."
     return ""
@@ -195,7 +201,7 @@ def small_errors(compared: Sequence[Comparison]) -> str:
     """Errors that are widespread, and small in every test."""
     shares = [np.abs(it.got - it.wanted).max() / np.abs(it.wanted).max() for it in compared]
     is_widespread = any(it.wrong.sum() > max(it.wrong.size / 4, LEAST_VALUES) for it in compared)
-    is_float = all(each.output.got.dtype.kind == "f" for each in compared)
+    is_float = all(kind_of(each.output.got) == "f" for each in compared)
     if is_float and is_widespread and np.max(shares) < _ROUNDING_ERROR:
         return (
             f"The errors are small, at most {max(shares):.1e} of the largest value. That suggests "

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warpgrade.dtypes import as_builtin, kind_of
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.spec import Spec, Tolerance, effective_tolerance
@@ -120,11 +121,12 @@ class Answer:
                 return None
         elif isinstance(actual, int | float | np.generic | np.ndarray):
             got, wanted = np.asarray(actual), np.asarray(expected)
-            if got.shape == wanted.shape and got.dtype.kind in "biufc":
-                if wanted.dtype.kind == "f" and got.dtype.kind in "iu":
+            if got.shape == wanted.shape and kind_of(got) in "biufc":
+                if kind_of(wanted) == "f" and got.dtype.kind in "iu":
                     got = got.astype(wanted.dtype)
                 # Judged at the expected precision, or returning float16 would loosen the check.
-                got = got.astype(np.result_type(got, wanted)) if got.dtype.kind == "f" else got
+                if kind_of(got) == "f" and got.dtype != wanted.dtype:
+                    got = got.astype(np.result_type(as_builtin(got), as_builtin(wanted)))
                 return self._assert_array(name, got, wanted, self._allowance(wanted))
         difference = f"{name} is {_brief(actual)}, but should be {_brief(expected)}."
         raise WrongAnswer(self._in_context(difference))
@@ -205,9 +207,9 @@ def compare(name: str, actual: Array, expected: Array, allowance: Allowance) -> 
 
 def _differs(got: Array, wanted: Array, allowance: Allowance) -> NDArray[np.bool_]:
     differs: NDArray[np.bool_] = got != as_output(wanted, got)
-    if got.dtype.kind not in "fc" or not differs.any():
+    if kind_of(got) not in "fc" or not differs.any():
         return differs
-    wide = np.result_type(got, wanted, np.float64)
+    wide = np.result_type(as_builtin(got), as_builtin(wanted), np.float64)
     with np.errstate(all="ignore"):
         close = np.isclose(
             got.astype(wide), wanted.astype(wide), allowance.rtol, allowance.atol, equal_nan=True
@@ -217,10 +219,10 @@ def _differs(got: Array, wanted: Array, allowance: Allowance) -> NDArray[np.bool
 
 def as_output(wanted: Array, got: Array) -> Array:
     """Round `wanted` to the output's float type, which is the best that a kernel could do."""
-    if got.dtype.kind not in "fc" or not np.can_cast(wanted.dtype, got.dtype, "same_kind"):
+    if kind_of(got) not in "fc" or kind_of(wanted) not in ("biuf" + kind_of(got)):
         return wanted
     with np.errstate(over="ignore"):
-        return wanted.astype(got.dtype, copy=False)
+        return as_builtin(wanted).astype(got.dtype, copy=False)
 
 
 def _is_unwritten(values: Array) -> NDArray[np.bool_]:

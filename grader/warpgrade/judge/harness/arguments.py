@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warpgrade.dtypes import numpy_dtype
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise import extents
 from warpgrade.exercise.spec import Argument, Spec
@@ -28,10 +29,10 @@ class Layout:
 
     @property
     def nbytes(self) -> int:
-        return math.prod(self.shape) * np.dtype(self.dtype).itemsize
+        return math.prod(self.shape) * numpy_dtype(self.dtype).itemsize
 
     def view(self, data: bytes) -> Array:
-        return np.frombuffer(data, self.dtype).reshape(self.shape)
+        return np.frombuffer(data, numpy_dtype(self.dtype)).reshape(self.shape)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 from _pytest.config import _prepareconfig
 
+from warpgrade.dtypes import numpy_dtype
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 
@@ -165,6 +166,9 @@ class Suite:
 @contextlib.contextmanager
 def collect_tests(exercise: Exercise) -> Iterator[Suite]:
     """Collect an exercise's tests, ignoring any pytest configuration of the user's."""
+    for argument in exercise.spec.arguments.values():
+        if argument.dtype:
+            numpy_dtype(argument.dtype)  # So that a test can write astype("bfloat16").
     suite = Suite(exercise)
     # What a sample test prints is shown, so samples run before any hidden input is seen.
     files = [path for path in (exercise.sample_tests, exercise.hidden_tests) if path.is_file()]

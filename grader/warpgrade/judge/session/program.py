@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from warpgrade.dtypes import kind_of, numpy_dtype
 from warpgrade.exercise.signature import cpp_parameters, size_names
 from warpgrade.exercise.spec import Dtype, Spec
 from warpgrade.findings import Fault, Finding
@@ -125,7 +126,7 @@ class Program:
         if self._has_runner:
             answer = self.record(wrong.call, keep_runner=True)
             values = np.asarray(answer[name] if name in self.spec.outputs else answer.returned)
-        if values.shape != wrong.got.shape or values.dtype.kind not in "biufc":
+        if values.shape != wrong.got.shape or kind_of(values) not in "biufc":
             return None
         if not np.array_equal(values[index], wrong.got[index], equal_nan=True):
             return None
@@ -135,10 +136,13 @@ class Program:
         start = self._addresses.get(name) if name in self.spec.outputs else self._returned_address
         element = start + at * size if start else HostElement(before.tobytes(), after.tobytes())
         value = flat[at : at + 1].tobytes()
+        dtypes = {layout.dtype for layout in wrong.call.layouts.values()}
+        two_byte = [dtype for dtype in dtypes if numpy_dtype(dtype).itemsize == 2]
+        types = values.dtype.name, two_byte[0] if len(two_byte) == 1 else ""
 
         def ask(*, plain: bool) -> Provenance | None:
             replay = self._replay_of(wrong.call, plain, None)
-            return self._device(control.FindOrigin(replay, element, value, values.dtype.name))
+            return self._device(control.FindOrigin(replay, element, value, *types))
 
         # A checked build knows more names, but may round otherwise than the one that ran.
         ran_plain = self._settings.counters or not self._settings.checks
@@ -244,7 +248,7 @@ class Program:
                 raise Fault(Finding("exception", f"solve cannot return a {value.dtype:.40} value."))
             if isinstance(value, Scalar):
                 plain = json.loads(value.json)
-                return plain if value.dtype is None else np.dtype(value.dtype).type(plain)
+                return plain if value.dtype is None else numpy_dtype(value.dtype).type(plain)
             layout = Layout(value.dtype, value.shape)
             if not 0 <= layout.nbytes <= MAX_RUNNER_REPLY_BYTES:
                 raise Fault(Finding("exception", "solve returned an array that is too large."))

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from warpgrade.dtypes import BFLOAT16, kind_of, numpy_dtype
+from warpgrade.languages.cupy import CUPY
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Outcome, Scalar
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.memory import unpin
@@ -46,9 +48,12 @@ class PythonProgram:
 def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
     if isinstance(argument, Scalar):
         value = json.loads(argument.json)
-        return np.dtype(argument.dtype).type(value) if argument.dtype else value
+        if argument.dtype == BFLOAT16 and language != CUPY.name:
+            return np.float32(value)  # The same number. Only CuPy can launch with a bfloat16.
+        return numpy_dtype(argument.dtype).type(value) if argument.dtype else value
     if isinstance(argument, HostArray):
-        array = np.frombuffer(argument.data, argument.dtype).reshape(argument.shape).copy()
+        dtype = numpy_dtype(argument.dtype)
+        array = np.frombuffer(argument.data, dtype).reshape(argument.shape).copy()
         if argument.pinned:
             gpu.pinned_memory.add(array.ctypes.data, array.nbytes)
         return array
@@ -61,16 +66,23 @@ def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
     if hasattr(value, "__cuda_array_interface__"):
         interface = value.__cuda_array_interface__
         if interface.get("strides") is None:
-            dtype, shape = np.dtype(interface["typestr"]).name, tuple(map(int, interface["shape"]))
-            return DeviceArray(int(interface["data"][0] or 0), dtype, shape)
+            name = BFLOAT16 if _is_bfloat16(value) else np.dtype(interface["typestr"]).name
+            shape = tuple(map(int, interface["shape"]))
+            return DeviceArray(int(interface["data"][0] or 0), name, shape)
         value = value.get() if hasattr(value, "get") else value.copy_to_host()
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return _to_host_array(value)
-    dtype_name = value.dtype.name if isinstance(value, np.number | np.bool_) else None
+    is_typed = isinstance(value, np.generic) and kind_of(value) in "biufc"
+    dtype_name = value.dtype.name if is_typed else None
     try:
         return Scalar(json.dumps(value, default=_json_fallback), dtype_name)
     except (TypeError, ValueError, RecursionError):
         return Scalar(json.dumps(_json_fallback(object())))
+
+
+def _is_bfloat16(array: Any) -> bool:
+    """CUDA's array interface has no name for it, and says only that an item has two bytes."""
+    return str(getattr(array, "dtype", "")).endswith(BFLOAT16)
 
 
 def _to_host_array(array: Any, pinned: bool = False) -> HostArray:

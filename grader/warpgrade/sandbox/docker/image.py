@@ -23,7 +23,7 @@ PYTHON = f"{TOP}/bin/python"
 CODE = f"{TOP}/code"
 CACHE = f"{TOP}/cache"
 
-_PINNED = ("numpy", *PACKAGE_FOLDERS, "cuda_", "nvidia_")
+_PINNED = ("numpy", "ml_dtypes", *PACKAGE_FOLDERS, "cuda_", "nvidia_")
 _ANSWER_SECONDS = 10.0
 
 

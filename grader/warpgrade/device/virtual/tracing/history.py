@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from warpgrade.device.virtual.instructions.table import HALVES
 from warpgrade.device.virtual.ir.steps import Row, Step, is_wide
 from warpgrade.device.virtual.machine import addresses
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, Block, Warp
@@ -63,8 +64,9 @@ def is_shared(address: int) -> bool:
 
 
 class History:
-    def __init__(self, run: Run, probe: Probe, block: int, thread: int) -> None:
-        self.run, self.block, self.thread = run, block, thread
+    def __init__(self, run: Run, probe: Probe, block: int, thread: int, half: str = "") -> None:
+        """`half` is the PTX type to assume of 16 bits that no instruction treats as a float."""
+        self.run, self.block, self.thread, self._half = run, block, thread, half
         self.thread_name = run.thread_name(thread, block)
         records, self.after_gap = probe.records()
         self.indices: list[int] = records["index"].tolist()
@@ -97,7 +99,10 @@ class History:
         return [raw % (1 << 8 * size) if size else raw >> lane & 1 for size, raw in pairs]
 
     def text(self, row: Row, bits: int, size: int) -> str:
-        return number_text(bits, size, row_types(self.run.program).get(row, ""))
+        kind = row_types(self.run.program).get(row, "")
+        if size == 2 and self._half and kind not in HALVES:
+            kind = self._half
+        return number_text(bits, size, kind)
 
     def address(self, position: int) -> int:
         step = self.step(position)

@@ -22,6 +22,7 @@ from warpgrade.device.virtual.tracing.replays import (
 )
 from warpgrade.device.virtual.tracing.stores import FollowedStore, describe_birth, describe_write
 from warpgrade.device.virtual.tracing.visits import trace_of
+from warpgrade.dtypes import kind_of, numpy_dtype
 from warpgrade.protocol.commands import Copy, Fill, Span
 from warpgrade.protocol.control import FindOrigin
 from warpgrade.protocol.tracing import (
@@ -50,8 +51,8 @@ class _Inquiry:
     def __init__(self, replays: Replays, request: FindOrigin) -> None:
         self._replays, self._request = replays, request
         self._memory = replays.gpu.memory
-        value = np.frombuffer(request.value, request.dtype)[0]
-        self._number = float(value) if value.dtype.kind == "f" else None
+        value = np.frombuffer(request.value, numpy_dtype(request.dtype))[0]
+        self._number = float(value) if kind_of(value) == "f" else None
         """The value, if it is a float."""
 
     def answers(self) -> Iterator[Provenance]:

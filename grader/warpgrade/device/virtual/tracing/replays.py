@@ -166,7 +166,7 @@ class _Steps(_Question):
 
     def finish(self, run: Run, probe: Probe) -> None:
         if self.command == self.until.command:
-            self.found = History(run, probe, *self._numbers)
+            self.found = History(run, probe, *self._numbers, self._replays.half)
 
 
 class _Downloaded(_Question):
@@ -186,9 +186,9 @@ class _Downloaded(_Question):
 class Replays:
     """Each method may raise `OutOfWork`."""
 
-    def __init__(self, gpu: Gpu, replay: Callable[[Detector], None]) -> None:
+    def __init__(self, gpu: Gpu, replay: Callable[[Detector], None], half: str = "") -> None:
         """`replay` runs the recording from its start, with one more detector."""
-        self.gpu, self._replay = gpu, replay
+        self.gpu, self._replay, self.half = gpu, replay, half
         self.work = 0
         self.launches: dict[int, Launch] = {}
         """Those that have been replayed so far, by their commands' numbers."""

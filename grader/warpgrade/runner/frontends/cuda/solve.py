@@ -10,6 +10,7 @@ from typing import NoReturn
 import numpy as np
 
 from warpgrade.cpp_text import includes, only_code
+from warpgrade.dtypes import numpy_dtype
 from warpgrade.exercise.signature import cpp_signature
 from warpgrade.findings import Fault, Finding
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
@@ -24,6 +25,7 @@ from warpgrade.toolchains.cuda import SOURCE_SUFFIXES
 Parameters = Sequence[tuple[str, str]]
 
 _TRAILER = """
+struct __nv_bfloat16;
 namespace __warpgrade {{ using Solve = void (*)({types}); }}
 static_assert(__warpgrade_same_signature(solve, __warpgrade::Solve()));
 extern "C" void __warpgrade_solve(void** __values) {{ solve({arguments}); }}
@@ -163,9 +165,9 @@ class CompiledSolve:
                 _reject(
                     _PYTHON_ONLY.format(f"its argument {name} is not always an int"), self._main
                 )
-            return np.array(value, argument.dtype or "int32").tobytes()
+            return np.array(value, numpy_dtype(argument.dtype or "int32")).tobytes()
         process, pointers = self._program.process, self._program.runtime.pointers
-        size = int(np.prod(argument.shape)) * np.dtype(argument.dtype).itemsize
+        size = int(np.prod(argument.shape)) * numpy_dtype(argument.dtype).itemsize
         if isinstance(argument, DeviceArray):
             address = argument.address
             pointers.add(Allocation("device", address, max(size, 1), name, is_argument=True))

@@ -96,10 +96,10 @@ def prepare() -> None:
 
 
 def device_array(array: DeviceArray) -> Any:
-    import numpy as np
     from numba import cuda
 
-    interface = {"shape": array.shape, "typestr": np.dtype(array.dtype).str}
+    # Numba takes a type's name too, and bfloat16 has no other.
+    interface = {"shape": array.shape, "typestr": array.dtype}
     return cuda.from_cuda_array_interface(
         {"version": 2, "data": (array.address, False), **interface}
     )
