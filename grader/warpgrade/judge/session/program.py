@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from warpgrade.dtypes import kind_of, numpy_dtype
 from warpgrade.exercise.signature import cpp_parameters, size_names
 from warpgrade.exercise.spec import Dtype, Spec
 from warpgrade.findings import Fault, Finding
@@ -26,8 +27,7 @@ from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcom
 from warpgrade.protocol.tracing import HostElement, Provenance
 from warpgrade.runner.frontends.availability import language_of, require_working_language
 from warpgrade.submission import Submission
-from warpgrade.toolchains.cuda import Toolchain
-from warpgrade.toolchains.cuda.integrity import require_undamaged
+from warpgrade.toolchains.optional import INSTALLABLE
 
 SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
@@ -75,7 +75,7 @@ class Program:
         if first_error(Ledger(), outcome):
             if self._is_compiled:
                 # A header that has lost its contents shows as an error at the student's line.
-                require_undamaged(Toolchain.installed(), by_size=True)
+                INSTALLABLE[CUDA.name].require_undamaged(by_size=True)
             raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
@@ -126,7 +126,7 @@ class Program:
         if self._has_runner:
             answer = self.record(wrong.call, keep_runner=True)
             values = np.asarray(answer[name] if name in self.spec.outputs else answer.returned)
-        if values.shape != wrong.got.shape or values.dtype.kind not in "biufc":
+        if values.shape != wrong.got.shape or kind_of(values) not in "biufc":
             return None
         if not np.array_equal(values[index], wrong.got[index], equal_nan=True):
             return None
@@ -136,10 +136,13 @@ class Program:
         start = self._addresses.get(name) if name in self.spec.outputs else self._returned_address
         element = start + at * size if start else HostElement(before.tobytes(), after.tobytes())
         value = flat[at : at + 1].tobytes()
+        dtypes = {layout.dtype for layout in wrong.call.layouts.values()}
+        two_byte = [dtype for dtype in dtypes if numpy_dtype(dtype).itemsize == 2]
+        types = values.dtype.name, two_byte[0] if len(two_byte) == 1 else ""
 
         def ask(*, plain: bool) -> Provenance | None:
             replay = self._replay_of(wrong.call, plain, None)
-            return self._device(control.FindOrigin(replay, element, value, values.dtype.name))
+            return self._device(control.FindOrigin(replay, element, value, *types))
 
         # A checked build knows more names, but may round otherwise than the one that ran.
         ran_plain = self._settings.counters or not self._settings.checks
@@ -159,7 +162,7 @@ class Program:
         outcome = self._connection.runner(request)
         self._device(control.AnswerRunner(runner=False))
         if outcome.failed_import == CUDA.name and self._is_compiled:
-            require_undamaged(Toolchain.installed())
+            INSTALLABLE[CUDA.name].require_undamaged()
             self._connection.require_working_compiler()
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)
@@ -245,7 +248,7 @@ class Program:
                 raise Fault(Finding("exception", f"solve cannot return a {value.dtype:.40} value."))
             if isinstance(value, Scalar):
                 plain = json.loads(value.json)
-                return plain if value.dtype is None else np.dtype(value.dtype).type(plain)
+                return plain if value.dtype is None else numpy_dtype(value.dtype).type(plain)
             layout = Layout(value.dtype, value.shape)
             if not 0 <= layout.nbytes <= MAX_RUNNER_REPLY_BYTES:
                 raise Fault(Finding("exception", "solve returned an array that is too large."))
