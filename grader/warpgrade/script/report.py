@@ -79,7 +79,7 @@ def _parts(run: Run, sources: Mapping[str, str]) -> Iterator[RenderableType]:
     yield ""
     if run.on_host:
         names = ", ".join(dict.fromkeys(routine.name for routine in run.on_host))
-        yield Text(f"Done on the host by NumPy, and not profiled: {names}.", "dim")
+        yield Text(f"Done on the host, and not profiled: {names}.", "dim")
     yield _summary(run)
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from warpgrade.languages import LIBRARIES
+from warpgrade.protocol.commands import Span
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Outcome, Scalar
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.memory import unpin
-from warpgrade.runner.frontends import library
+from warpgrade.runner.frontends import library, torch
 
 
 class PythonProgram:
@@ -31,11 +33,11 @@ class PythonProgram:
         pairs = zip(request.arguments, values, strict=True)
         on_host = [(array, given.pinned) for given, array in pairs if isinstance(given, HostArray)]
         self._to_unpin = [array for array, _ in on_host]
+        if LIBRARIES[self._language].arrays == "torch":
+            values = [torch.host_array(it) if isinstance(it, np.ndarray) else it for it in values]
         self._returned = self._solve(*values)
         named = zip((*self._names, "its result"), (*values, self._returned), strict=False)
-        spans = (
-            (name, it.ctypes.data, it.nbytes) for name, it in named if isinstance(it, np.ndarray)
-        )
+        spans = ((name, at.address, at.size) for name, it in named if (at := _host_span(it)))
         if finding := gpu.order.left_in_flight(spans):
             gpu.report(finding)
         gpu.synchronize()
@@ -55,9 +57,17 @@ def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu:
     return library(language).device_array(argument)
 
 
+def _host_span(value: Any) -> Span | None:
+    if isinstance(value, np.ndarray):
+        return Span(value.ctypes.data, value.nbytes)
+    return torch.host_span(value) if torch.is_tensor(value) else None
+
+
 def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
     if value is None:
         return None
+    if torch.is_tensor(value):
+        return torch.to_message(value)
     if hasattr(value, "__cuda_array_interface__"):
         interface = value.__cuda_array_interface__
         if interface.get("strides") is None:
@@ -78,6 +88,6 @@ def _to_host_array(array: Any, pinned: bool = False) -> HostArray:
 
 
 def _json_fallback(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic) or torch.is_tensor(value):
         return value.tolist()
     return f"<{type(value).__name__}>"

@@ -6,12 +6,14 @@ dispatcher sends views, fills and copies to `operators`, and everything else to 
 """
 
 import contextlib
+import ctypes
 import os
 import sys
 from collections.abc import Iterator
 from typing import Any
 
-from warpgrade.protocol.runner import DeviceArray
+from warpgrade.protocol.commands import Span
+from warpgrade.protocol.runner import DeviceArray, HostArray
 from warpgrade.runner.frontends import Hooks
 from warpgrade.runner.patching import around_import
 
@@ -49,6 +51,37 @@ def device_array(array: DeviceArray) -> Any:
     from warpgrade.runner.frontends.torch.memory import borrow
 
     return borrow(array.address, getattr(torch, array.dtype), array.shape)
+
+
+def host_array(array: Any) -> Any:
+    """A CPU tensor on the memory of a NumPy array."""
+    import torch
+
+    if array.dtype.name == "bfloat16":
+        return torch.from_numpy(array.view("int16")).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def host_span(tensor: Any) -> Span | None:
+    """The memory that a tensor covers, if it is on the host."""
+    from warpgrade.runner.frontends.torch.memory import bytes_spanned
+
+    return Span(tensor.data_ptr(), bytes_spanned(tensor)) if tensor.is_cpu else None
+
+
+def to_message(tensor: Any) -> DeviceArray | HostArray:
+    """What the judge gets for a tensor that `solve` has returned."""
+    from warpgrade.runner.frontends.torch.kernels import dtype_name
+
+    dtype, shape = dtype_name(tensor.dtype), tuple(tensor.shape)
+    if tensor.is_cuda and tensor.is_contiguous():
+        return DeviceArray(tensor.data_ptr(), dtype, shape)
+    values = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
+    return HostArray(ctypes.string_at(values.data_ptr(), values.nbytes), dtype, shape)
 
 
 def finish_call() -> None:

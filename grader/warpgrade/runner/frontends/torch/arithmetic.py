@@ -2,12 +2,19 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from warpgrade.runner.frontends.torch import generators, memory, rule, runtime, staging
+from warpgrade.runner.frontends.torch.arguments import (
+    changed,
+    operator_named,
+    require_one_device,
+    tensors_in,
+    with_numbers_wrapped,
+)
 from warpgrade.runner.frontends.torch.layouts import is_one_run, on_host, packed_like
 
 _LIBRARIES = torch.library.Library("_", "IMPL"), torch.library.Library("aten", "IMPL")
@@ -29,8 +36,7 @@ def install() -> None:
     everything, aten = _LIBRARIES
     everything.fallback(compute, "PrivateUse1")
     for name in _WHOLE:
-        operator = getattr(torch.ops.aten, name).default
-        aten.impl(name, functools.partial(compute, operator), "PrivateUse1")
+        aten.impl(name, functools.partial(compute, operator_named(name)), "PrivateUse1")
 
 
 def compute(operator: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -52,15 +58,6 @@ def compute(operator: Any, /, *arguments: Any, **options: Any) -> Any:
     return call.run()
 
 
-def require_one_device(tensors: Sequence[Any]) -> None:
-    devices = [*dict.fromkeys(it.device for it in tensors if it.dim() or not it.is_cpu)]
-    if len(devices) > 1:
-        raise RuntimeError(
-            "Expected all tensors to be on the same device, but found at least two devices, "
-            f"{devices[0]} and {devices[1]}!"
-        )
-
-
 class _Call:
     """One call of an operator, with a CPU twin for each of its tensors on the device."""
 
@@ -73,13 +70,13 @@ class _Call:
         parameters = operator._schema.arguments
         given = dict(zip((it.name for it in parameters), arguments, strict=False)) | options
         self._generator = given.get("generator")
-        self.tensors = list(_tensors_in([*given.values()]))
+        self.tensors = list(tensors_in([*given.values()]))
         self.first = next(iter(self.tensors), None)
         self._device = next((it.device for it in self.tensors if it.is_cuda), given.get("device"))
         self._read: dict[int, Any] = {}
         self._written: dict[int, Any] = {}
         for parameter in parameters:
-            ours = {id(it): it for it in _tensors_in(given.get(parameter.name)) if it.is_cuda}
+            ours = {id(it): it for it in tensors_in(given.get(parameter.name)) if it.is_cuda}
             is_written = parameter.is_write or parameter.name in _UNDECLARED_WRITES.get(name, ())
             is_replaced = parameter.is_out or (
                 parameter.name == "self" and is_written and (self._is_random or name == "copy_")
@@ -97,7 +94,7 @@ class _Call:
         doubtful = {key: mask for key, mask in doubtful.items() if mask.any()}
         result = self._run_on_twins()
         selects = self.stem in _SELECT
-        fresh = (it for it in _tensors_in(result) if not self._is_twin_of_input(it))
+        fresh = (it for it in tensors_in(result) if not self._is_twin_of_input(it))
         if doubtful and (not selects or any(staging.may_be_unwritten(it).any() for it in fresh)):
             for key in doubtful:
                 staging.report_unwritten(self._read[key], self.title)
@@ -108,18 +105,18 @@ class _Call:
             elif selects and key in doubtful:
                 kept = doubtful[key] & staging.may_be_unwritten(twin)
             staging.store(tensor, twin, self.title, kept)
-        return _map(self._to_device, result)
+        return changed(self._to_device, result)
 
     def _run_on_twins(self) -> Any:
-        arguments = _map(self._to_host, self._arguments)
-        options = {name: _map(self._to_host, value) for name, value in self._options.items()}
+        arguments = changed(self._to_host, self._arguments)
+        options = {name: changed(self._to_host, value) for name, value in self._options.items()}
         drawing = contextlib.nullcontext()
         if self._is_random:
             drawing = generators.drawing(self._generator, runtime.index_of(self._device))
         with drawing:
             if not self._operator.has_kernel_for_dispatch_key("CPU") and self._is_only_for_cuda():
                 runtime.refuse(f"{self.title}, which PyTorch can run only on a real card")
-            return self._operator(*_with_numbers_wrapped(self._operator, arguments), **options)
+            return self._operator(*with_numbers_wrapped(self._operator, arguments), **options)
 
     def _is_only_for_cuda(self) -> bool:
         return not torch._C._dispatch_has_computed_kernel_for_dispatch_key(
@@ -147,30 +144,3 @@ class _Call:
         tensor = memory.allocate(like, runtime.index_of(self._device))
         staging.store(tensor, value, self.title)
         return tensor
-
-
-def _with_numbers_wrapped(operator: Any, arguments: Sequence[Any]) -> Iterator[Any]:
-    """The dispatcher hands Python the 2 of `x % 2` as a number, which few operators take back."""
-    takes_numbers = torch._C._should_allow_numbers_as_tensors(operator.overloadpacket.__name__)
-    for parameter, value in zip(operator._schema.arguments, arguments, strict=False):
-        is_number = isinstance(value, int | float | complex)
-        if is_number and not takes_numbers and isinstance(parameter.type, torch.TensorType):
-            others = _tensors_in(arguments)
-            dtype = torch.result_type(next(others), value)
-            value = torch.tensor(value, dtype=dtype, device="cpu")
-        yield value
-
-
-def _tensors_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, list | tuple):
-        for each in value:
-            yield from _tensors_in(each)
-
-
-def _map(change: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        changed = [_map(change, each) for each in value]
-        return changed if isinstance(value, list) else tuple(changed)
-    return change(value)

@@ -10,7 +10,9 @@ from torch.utils.backend_registration import _DummyDeviceGuard, _DummyPrivateUse
 from warpgrade.runner.frontends import Hooks
 from warpgrade.runner.frontends.torch import (
     arithmetic,
+    autocast,
     devices,
+    factories,
     generators,
     operators,
     refusals,
@@ -26,12 +28,13 @@ _CUDA = 1
 
 
 def install(hooks: Hooks) -> None:
-    runtime.hooks, runtime.gpu = hooks, hooks.gpu
+    runtime.connect(hooks)
     _take_the_name_cuda()
     _unlink_real_cuda()
     _run_backward_on_the_calling_thread()
-    # Refusals come first, since they cover all of CUDA that the later ones do not replace.
-    for part in (refusals, devices, streams, generators, operators, arithmetic, tensors):
+    _take_custom_kernels()
+    refusals.install()  # First, since it covers all of CUDA that the others do not replace.
+    for part in (devices, streams, generators, operators, arithmetic, tensors, factories, autocast):
         part.install()
 
 
@@ -48,6 +51,19 @@ def _unlink_real_cuda() -> None:
     """Autograd counts the devices of every type, which would make a CUDA build load `libcuda`."""
     c10 = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libc10.so"))
     (ctypes.c_void_p * (_CUDA + 1)).in_dll(c10, _GUARDS)[_CUDA] = None
+
+
+def _take_custom_kernels() -> None:
+    """A program may register its operator's kernel under the key of PyTorch's own CUDA."""
+
+    @wraps(torch.library.Library, "impl")
+    def impl(
+        original: Any, library: Any, op_name: Any, fn: Any, dispatch_key: str = "", **options: Any
+    ) -> None:
+        key = dispatch_key or library.dispatch_key
+        if library.ns != "aten" and key in ("CUDA", "AutogradCUDA", "AutocastCUDA"):
+            key = key.replace("CUDA", "PrivateUse1")
+        original(library, op_name, fn, key, **options)
 
 
 def _run_backward_on_the_calling_thread() -> None:

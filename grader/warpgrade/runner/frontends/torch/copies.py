@@ -117,8 +117,8 @@ def _copy_on_device(target: Any, source: Any) -> None:
 
 def _may_overlap(*tensors: Any) -> bool:
     starts = [tensor.data_ptr() for tensor in tensors]
-    sizes = [memory.extent(it.shape, it.stride()) * it.element_size() for it in tensors]
-    return bool(max(starts) < min(map(sum, zip(starts, sizes, strict=True))))
+    ends = [tensor.data_ptr() + memory.bytes_spanned(tensor) for tensor in tensors]
+    return bool(max(starts) < min(ends))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""DLPack's capsules. Other libraries must see CUDA in them, where PyTorch sees an outside device."""
+"""DLPack's capsules. Other libraries see CUDA in them, where PyTorch sees an outside device."""
 
 import ctypes
 import functools

@@ -35,7 +35,7 @@ def is_one_run(*tensors: Any) -> bool:
 def packed_like(tensor: Any, dtype: Any = None) -> Any:
     """A meta tensor of the same shape and order of axes, with no gaps between its elements."""
     strides, step = [0] * tensor.dim(), 1
-    for axis in sorted(reversed(range(tensor.dim())), key=tensor.stride):
+    for axis in sorted(range(tensor.dim()), key=lambda axis: (tensor.stride(axis), -axis)):
         strides[axis], step = step, step * max(tensor.shape[axis], 1)
     return torch.empty_strided(tensor.shape, strides, dtype=dtype or tensor.dtype, device="meta")
 

@@ -45,8 +45,7 @@ def _storage(address: int, size: int, device: int, owner: object) -> Any:
 
 def allocate(like: Any, device: int) -> Any:
     """An unwritten tensor with the shape, strides and type of `like`, which may be anywhere."""
-    size = extent(like.shape, like.stride()) * like.element_size()
-    return _tensor(new_storage(size, device), like.dtype, like.shape, like.stride())
+    return _tensor(new_storage(bytes_spanned(like), device), like.dtype, like.shape, like.stride())
 
 
 def borrow(
@@ -58,12 +57,16 @@ def borrow(
 ) -> Any:
     """A tensor on memory that is not PyTorch's. It keeps `owner` alive."""
     strides = strides or torch.empty(shape, device="meta").stride()
-    size = extent(shape, strides) * dtype.itemsize
+    size = _extent(shape, strides) * dtype.itemsize
     storage = _storage(address, size, runtime.gpu.owner_of(address), owner)
     return _tensor(storage, dtype, shape, strides)
 
 
-def extent(shape: Sequence[int], strides: Sequence[int]) -> int:
+def bytes_spanned(tensor: Any) -> int:
+    return int(_extent(tensor.shape, tensor.stride()) * tensor.element_size())
+
+
+def _extent(shape: Sequence[int], strides: Sequence[int]) -> int:
     """How many elements lie from the first to the last, inclusive."""
     steps = ((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
     return 1 + sum(steps) if all(shape) else 0

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from warpgrade.runner.frontends.torch import arithmetic, copies, kernels, memory, pinned, runtime
+from warpgrade.runner.frontends.torch.arguments import operator_named, require_one_device
 from warpgrade.runner.frontends.torch.layouts import on_host, packed_like
 
 aten = torch.ops.aten
@@ -23,9 +24,9 @@ _KERNELS: dict[str, Kernel] = {}
 
 def install() -> None:
     for name in _VIEWS:
-        packet, _, overload = name.partition(".")
-        operator = getattr(getattr(aten, packet), overload or "default")
-        _LIBRARY.impl(name, functools.partial(memory.as_on_cpu, operator), "PrivateUse1")
+        _LIBRARY.impl(
+            name, functools.partial(memory.as_on_cpu, operator_named(name)), "PrivateUse1"
+        )
     for name, kernel in _KERNELS.items():
         _LIBRARY.impl(name, kernel, "PrivateUse1")
     _LIBRARY.impl("is_pinned", pinned.is_pinned, "CPU")
@@ -169,7 +170,7 @@ def _item(tensor: Any) -> Any:
 
 @_implements("cat.out")
 def _concatenate(tensors: Sequence[Any], dim: int = 0, *, out: Any) -> Any:
-    arithmetic.require_one_device([out, *tensors])
+    require_one_device([out, *tensors])
     shapes = [torch.empty(tensor.shape, device="meta") for tensor in tensors]
     _resize(out, torch.cat(shapes, dim).shape)
     start = 0

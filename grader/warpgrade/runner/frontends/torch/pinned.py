@@ -12,7 +12,7 @@ from warpgrade.runner.frontends.torch import memory, runtime
 
 def empty_like(like: Any) -> Any:
     """An empty pinned tensor with the shape, strides and type of `like`."""
-    size = max(memory.extent(like.shape, like.stride()), 1) * like.element_size()
+    size = max(memory.bytes_spanned(like), like.element_size())
     address = runtime.ask("cudaHostAlloc", size)
     buffer = (ctypes.c_char * size).from_address(address)
     weakref.finalize(buffer, runtime.gpu.perform, CALLS["cudaFreeHost"], [address]).atexit = False

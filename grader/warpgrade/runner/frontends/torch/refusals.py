@@ -1,2 +1,107 @@
+"""Keeps programs from the parts of PyTorch that need NVIDIA's driver, libraries or compiler.
+
+A CUDA build would load the real driver for some, and die in an empty stand-in library for others.
+"""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import torch
+
+from warpgrade.runner.frontends.torch import runtime
+from warpgrade.runner.patching import around_import, wraps
+
+_LAUNCH_DIRECTLY = "Launch the kernels directly."
+_USE_RAW_KERNEL = "Launch CUDA C++ with cupy.RawKernel, on cupy.asarray(tensor)."
+_USE_PROFILE = "Use `warpgrade run --profile`, or time with torch.cuda.Event."
+_USE_EACH_DEVICE = "Use each device from one process, with torch.cuda.device."
+
+REFUSED = {
+    "torch.compile": "Call the function itself, or write its kernel in Triton.",
+    "torch.cuda.CUDAGraph": _LAUNCH_DIRECTLY,
+    "torch.cuda.graph": _LAUNCH_DIRECTLY,
+    "torch.cuda.graph_pool_handle": _LAUNCH_DIRECTLY,
+    "torch.cuda.make_graphed_callables": _LAUNCH_DIRECTLY,
+    "torch.accelerator.Graph": _LAUNCH_DIRECTLY,
+    "torch.cuda.MemPool": "Allocate in the ordinary way.",
+    "torch.cuda.CUDAPluggableAllocator": "Allocate in the ordinary way.",
+    "torch.cuda.memory_summary": "Use torch.cuda.memory_stats.",
+    "torch.cuda.cudart": "",
+    "torch.cuda._compile_kernel": _USE_RAW_KERNEL,
+    "torch.cuda.utilization": "",
+    "torch.cuda.memory_usage": "",
+    "torch.cuda.device_memory_used": "Use torch.cuda.mem_get_info.",
+    "torch.cuda.temperature": "",
+    "torch.cuda.power_draw": "",
+    "torch.cuda.clock_rate": "",
+    "torch.cuda.list_gpu_processes": "",
+    "torch.cuda.nccl.version": "",
+    "torch.profiler.profile": _USE_PROFILE,
+    "torch.autograd.profiler.profile": _USE_PROFILE,
+    "torch.autograd.profiler.emit_nvtx": _USE_PROFILE,
+    "torch.distributed.init_process_group": _USE_EACH_DEVICE,
+    "torch.nn.DataParallel": _USE_EACH_DEVICE,
+}
+"""What to do instead, by the name of the function or class."""
+
+_NATIVE_PREFIXES = ("_cuda_", "_nccl_", "_gds_", "_cudnn_")
+_HARMLESS = {"_cuda_getCompiledVersion", "_cuda_isInBadFork"}
+
+
 def install() -> None:
-    pass
+    for name, value in vars(torch._C).items():
+        is_function = callable(value) and not isinstance(value, type)
+        if name.startswith(_NATIVE_PREFIXES) and is_function and name not in _HARMLESS:
+            setattr(torch._C, name, _refusing(f"this part of torch.cuda (torch._C.{name})"))
+    for name, remedy in REFUSED.items():
+        _refuse(name, remedy)
+    around_import("torch.utils.cpp_extension", _refusing_extensions)
+    _hide_libraries()
+    _ignore_profiler_marks()
+
+
+def _refusing(feature: str, remedy: str = "") -> Callable[..., NoReturn]:
+    return lambda *_, **__: runtime.refuse(feature, remedy)
+
+
+def _refuse(name: str, remedy: str) -> None:
+    module, _, attribute = name.rpartition(".")
+    owner, refusal = sys.modules[module], _refusing(name, remedy)
+    if isinstance(original := getattr(owner, attribute), type):
+        # It stays the same class, since PyTorch subclasses it and names it in annotations.
+        original.__new__ = refusal
+    else:
+        wraps(owner, attribute)(refusal)
+
+
+@contextlib.contextmanager
+def _refusing_extensions() -> Iterator[None]:
+    yield
+    for name in ("load", "load_inline"):
+        _refuse(f"torch.utils.cpp_extension.{name}", _USE_RAW_KERNEL)
+
+
+def _hide_libraries() -> None:
+    """Answer as a build without them does, since programs ask before they choose a method."""
+    vars(torch._C).update(_has_cudnn=False, _has_cusparselt=False, _has_magma=False)
+    cudnn: Any = torch.backends.cudnn.m
+    wraps(cudnn, "_init")(lambda original: False)
+    wraps(cudnn, "is_acceptable")(lambda original, tensor: False)
+    wraps(torch.backends.cusparselt, "version")(lambda original: None)
+    for kind in ("flash", "efficient", "cudnn"):
+        wraps(torch.backends.cuda, f"can_use_{kind}_attention")(lambda *_, **__: False)
+    wraps(torch.cuda.nccl, "is_available")(lambda original, tensors: False)
+    # Both list the real driver's devices and libraries.
+    wraps(torch._C, "_show_config")(lambda original: f"PyTorch {torch.__version__} on Warpgrade\n")
+    wraps(torch.profiler, "supported_activities")(lambda original: set())
+
+
+def _ignore_profiler_marks() -> None:
+    """With no profiler attached, they do nothing on a card either."""
+    names = ("rangePushA", "rangePop", "rangeStartA", "rangeEnd", "markA")
+    torch.cuda.nvtx._nvtx = SimpleNamespace(**dict.fromkeys(names, lambda *_: 0))
+    for name in ("start", "stop"):
+        wraps(torch.cuda.profiler, name)(lambda original: None)

@@ -13,7 +13,12 @@ from warpgrade.runner.frontends import Hooks
 
 hooks: Hooks
 gpu: Forwarder
-"""Both are set as PyTorch is imported, which may be before there is a device."""
+
+
+def connect(given: Hooks) -> None:
+    """Called as PyTorch is imported, which may be before there is a device."""
+    global hooks, gpu
+    hooks, gpu = given, given.gpu
 
 
 @contextlib.contextmanager
@@ -57,6 +62,12 @@ def index_of(device: Any) -> int:
             raise ValueError(f"Expected a cuda device, but got: {device}")
         device = device.index
     return gpu.current_device if device is None or device < 0 else int(device)
+
+
+def with_index(value: Any) -> Any:
+    """Spell out which device a plain "cuda" means. PyTorch's C++ would always take the first."""
+    is_plain = isinstance(value, str | torch.device) and str(value) == "cuda"
+    return torch.device("cuda", gpu.current_device) if is_plain else value
 
 
 @contextlib.contextmanager
