@@ -21,6 +21,7 @@ from warpgrade.runner.patching import around_import
 @contextlib.contextmanager
 def hooked(hooks: Hooks) -> Iterator[None]:
     """Configure PyTorch's import and install the hooks. Any failure becomes an `ImportError`."""
+    _load_own_toolkit()
     around_import("torch._utils_internal", _without_preloading)
     # PyPI's build names CUDA's libraries, which are left out. It never calls them.
     flags = sys.getdlopenflags()
@@ -36,6 +37,14 @@ def hooked(hooks: Hooks) -> Iterator[None]:
         raise ImportError(f"{type(error).__name__}: {error}", name="torch") from error
     finally:
         sys.setdlopenflags(flags)
+
+
+def _load_own_toolkit() -> None:
+    """Numba and CuPy take the first library of a name to be loaded, and PyTorch has its own."""
+    from cuda.pathfinder import load_nvidia_dynamic_lib
+
+    for name in ("nvrtc", "cudart"):
+        load_nvidia_dynamic_lib(name)
 
 
 @contextlib.contextmanager

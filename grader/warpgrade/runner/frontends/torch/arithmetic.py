@@ -1,6 +1,5 @@
 """Every operator that `operators` lacks runs on the host, with PyTorch's kernel for the CPU."""
 
-import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -40,21 +39,18 @@ def install() -> None:
 
 
 def compute(operator: Any, /, *arguments: Any, **options: Any) -> Any:
-    name = operator.overloadpacket.__name__
     if operator.namespace != "aten":
         raise NotImplementedError(
             f"Could not run '{operator.name()}' with arguments from the 'CUDA' backend."
         )
     call = _Call(operator, arguments, options)
-    if name != "copy_":
-        loose = call.stem in _TAKE_HOST_INDICES
-        require_one_device(
-            [it for it in call.tensors if it.is_cuda or not loose or it is call.first]
-        )
+    call.check_devices()
+    if not runtime.hooks.on_host and not runtime.gpu.importing:
+        rule.forbid(call.title)
+    if not torch._C._dispatch_has_computed_kernel_for_dispatch_key(operator.name(), "CPU"):
+        runtime.refuse(f"{call.title}, which PyTorch can run only on a real card")
     if runtime.hooks.on_host:
         runtime.hooks.on_host(call.title)
-    elif not runtime.gpu.importing:
-        rule.forbid(call.title)
     return call.run()
 
 
@@ -64,15 +60,14 @@ class _Call:
     def __init__(self, operator: Any, arguments: Sequence[Any], options: dict[str, Any]) -> None:
         self._operator, self._arguments, self._options = operator, arguments, options
         name = operator.overloadpacket.__name__
-        self.stem = name.removesuffix("_")
-        self.title = f"torch.{self.stem.lstrip('_').removeprefix('native_').removesuffix('_impl')}"
+        self._stem = name.removesuffix("_")
+        self.title = f"torch.{self._stem.lstrip('_').removeprefix('native_').removesuffix('_impl')}"
         self._is_random = torch.Tag.nondeterministic_seeded in operator.tags
         parameters = operator._schema.arguments
         given = dict(zip((it.name for it in parameters), arguments, strict=False)) | options
         self._generator = given.get("generator")
-        self.tensors = list(tensors_in([*given.values()]))
-        self.first = next(iter(self.tensors), None)
-        self._device = next((it.device for it in self.tensors if it.is_cuda), given.get("device"))
+        self._tensors = list(tensors_in([*given.values()]))
+        self._device = next((it.device for it in self._tensors if it.is_cuda), given.get("device"))
         self._read: dict[int, Any] = {}
         self._written: dict[int, Any] = {}
         for parameter in parameters:
@@ -85,46 +80,46 @@ class _Call:
             self._read |= {} if is_replaced else ours
         self._twins: dict[int, Any] = {}
 
+    def check_devices(self) -> None:
+        if self._stem in _TAKE_HOST_INDICES:
+            first, *others = self._tensors
+            require_one_device([first, *(tensor for tensor in others if tensor.is_cuda)])
+        elif self._stem != "copy":
+            require_one_device(self._tensors)
+
     def run(self) -> Any:
+        selects = self._stem in _SELECT
         for key, tensor in self._written.items():
             self._twins[key] = on_host(packed_like(tensor))
         for key, tensor in self._read.items():
-            self._twins[key] = staging.fetch(tensor, self.title)
-        doubtful = {key: staging.may_be_unwritten(self._twins[key]) for key in self._read}
-        doubtful = {key: mask for key, mask in doubtful.items() if mask.any()}
+            self._twins[key] = staging.fetch(tensor, self.title, uses_all=not selects)
+        masks = ((key, staging.may_be_unwritten(self._twins[key])) for key in self._read)
+        doubtful = {key: mask for key, mask in masks if mask.any()} if selects else {}
         result = self._run_on_twins()
-        selects = self.stem in _SELECT
-        fresh = (it for it in tensors_in(result) if not self._is_twin_of_input(it))
-        if doubtful and (not selects or any(staging.may_be_unwritten(it).any() for it in fresh)):
+        if doubtful and any(staging.may_be_unwritten(it).any() for it in self._made(result)):
             for key in doubtful:
                 staging.report_unwritten(self._read[key], self.title)
         for key, tensor in self._written.items():
             twin, kept = self._twins[key], None
             if twin.shape != tensor.shape:
                 tensor.resize_(twin.shape)
-            elif selects and key in doubtful:
+            elif key in doubtful:
                 kept = doubtful[key] & staging.may_be_unwritten(twin)
             staging.store(tensor, twin, self.title, kept)
         return changed(self._to_device, result)
 
     def _run_on_twins(self) -> Any:
-        arguments = changed(self._to_host, self._arguments)
+        arguments = with_numbers_wrapped(self._operator, changed(self._to_host, self._arguments))
         options = {name: changed(self._to_host, value) for name, value in self._options.items()}
-        drawing = contextlib.nullcontext()
-        if self._is_random:
-            drawing = generators.drawing(self._generator, runtime.index_of(self._device))
-        with drawing:
-            if not self._operator.has_kernel_for_dispatch_key("CPU") and self._is_only_for_cuda():
-                runtime.refuse(f"{self.title}, which PyTorch can run only on a real card")
-            return self._operator(*with_numbers_wrapped(self._operator, arguments), **options)
+        if not self._is_random:
+            return self._operator(*arguments, **options)
+        with generators.drawing(self._generator, runtime.index_of(self._device)):
+            return self._operator(*arguments, **options)
 
-    def _is_only_for_cuda(self) -> bool:
-        return not torch._C._dispatch_has_computed_kernel_for_dispatch_key(
-            self._operator.name(), "CPU"
-        )
-
-    def _is_twin_of_input(self, tensor: Any) -> bool:
-        return any(tensor is self._twins[key] for key in self._read)
+    def _made(self, result: Any) -> list[Any]:
+        """The tensors of a result, other than inputs that were changed in place."""
+        inputs = {id(self._twins[key]) for key in self._read}
+        return [tensor for tensor in tensors_in(result) if id(tensor) not in inputs]
 
     def _to_host(self, value: Any) -> Any:
         if isinstance(value, torch.device):
@@ -132,7 +127,7 @@ class _Call:
         return self._twins.get(id(value), value)
 
     def _to_device(self, value: Any) -> Any:
-        if not isinstance(value, torch.Tensor) or any(value is it for it in self.tensors):
+        if not isinstance(value, torch.Tensor) or any(value is it for it in self._tensors):
             return value
         for key, tensor in self._written.items():
             if value is self._twins[key]:

@@ -15,6 +15,7 @@ from warpgrade.runner.frontends.torch import (
     factories,
     generators,
     operators,
+    recurrent,
     refusals,
     runtime,
     streams,
@@ -34,8 +35,10 @@ def install(hooks: Hooks) -> None:
     _run_backward_on_the_calling_thread()
     _take_custom_kernels()
     refusals.install()  # First, since it covers all of CUDA that the others do not replace.
-    for part in (devices, streams, generators, operators, arithmetic, tensors, factories, autocast):
+    for part in (devices, streams, generators, tensors, factories):
         part.install()
+    for kernels in (operators, arithmetic, recurrent, autocast):
+        kernels.install()
 
 
 def _take_the_name_cuda() -> None:

@@ -3,16 +3,15 @@
 A CUDA build would load the real driver for some, and die in an empty stand-in library for others.
 """
 
-import contextlib
 import sys
-from collections.abc import Callable, Iterator
-from types import SimpleNamespace
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 import torch
 
 from warpgrade.runner.frontends.torch import runtime
-from warpgrade.runner.patching import around_import, wraps
+from warpgrade.runner.patching import wraps
 
 _LAUNCH_DIRECTLY = "Launch the kernels directly."
 _USE_RAW_KERNEL = "Launch CUDA C++ with cupy.RawKernel, on cupy.asarray(tensor)."
@@ -58,7 +57,7 @@ def install() -> None:
             setattr(torch._C, name, _refusing(f"this part of torch.cuda (torch._C.{name})"))
     for name, remedy in REFUSED.items():
         _refuse(name, remedy)
-    around_import("torch.utils.cpp_extension", _refusing_extensions)
+    _refuse_extensions()
     _hide_libraries()
     _ignore_profiler_marks()
 
@@ -77,11 +76,17 @@ def _refuse(name: str, remedy: str) -> None:
         wraps(owner, attribute)(refusal)
 
 
-@contextlib.contextmanager
-def _refusing_extensions() -> Iterator[None]:
-    yield
-    for name in ("load", "load_inline"):
-        _refuse(f"torch.utils.cpp_extension.{name}", _USE_RAW_KERNEL)
+def _refuse_extensions() -> None:
+    """The real module needs setuptools even to be imported."""
+    module = ModuleType("torch.utils.cpp_extension")
+
+    def attribute(name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return None if name.isupper() else _refusing(f"{module.__name__}.{name}", _USE_RAW_KERNEL)
+
+    vars(module)["__getattr__"] = attribute
+    torch.utils.cpp_extension = sys.modules[module.__name__] = module
 
 
 def _hide_libraries() -> None:

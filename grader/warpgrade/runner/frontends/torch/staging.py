@@ -27,15 +27,25 @@ _MAX_RUNS = 16
 """A view of more ranges of memory than this is gathered or scattered by a kernel."""
 
 
-def fetch(tensor: Any, title: str) -> Any:
-    """A CPU tensor of the same values. `title` names the operator in messages."""
+def fetch(tensor: Any, title: str, *, uses_all: bool) -> Any:
+    """A CPU tensor of the same values. `title` names the operator in messages.
+
+    If the operator `uses_all` of them, any that was never written is reported.
+    """
     distinct = without_repeats(tensor)
     copy = on_host(packed_like(distinct))
     if runs := _runs(distinct, copy):
         for device, host, size in runs:
             _download(tensor, device, host, size)
-    elif copy.numel():
+        if uses_all and may_be_unwritten(copy).any():
+            report_unwritten(tensor, title)
+    elif copy.numel() and uses_all:
         _gather(distinct, copy, title)
+    elif copy.numel():
+        # A kernel would count as using each element, so the gaps come too.
+        spaced = on_host(distinct)
+        _download(tensor, tensor.data_ptr(), spaced.data_ptr(), memory.bytes_spanned(spaced))
+        copy.copy_(spaced)
     torch._C._set_conj(copy, tensor.is_conj())
     torch._C._set_neg(copy, tensor.is_neg())
     return copy if distinct is tensor else copy.expand(tensor.shape)
