@@ -9,7 +9,7 @@ import re
 import pytest
 
 import warpgrade
-from tests.repairs import in_cuda, in_cupy, in_numba, of_copies, of_rules, of_speed
+from tests.repairs import in_cuda, in_cupy, in_numba, in_triton, of_copies, of_rules, of_speed
 from tests.repairs.running import findings_of, load, load_and_call
 from tests.runner.conftest import started_runner
 from warpgrade.protocol import control
@@ -22,7 +22,16 @@ INSTRUCTION_BUDGET = 20_000_000
 
 @pytest.fixture(scope="module")
 def python():
-    with started_runner(devices=2) as runner:
+    yield from running_python("numba")
+
+
+@pytest.fixture(scope="module")
+def triton(triton_environment):
+    yield from running_python("triton")
+
+
+def running_python(language):
+    with started_runner(language, devices=2) as runner:
 
         def run(repair, repaired):
             settings = control.Configure(True, repair.counted, INSTRUCTION_BUDGET)
@@ -84,6 +93,9 @@ TABLE = [
     *rows("cupy", "python", in_cupy.REPAIRS),
     *rows("cupy", "python", of_copies.IN_CUPY),
     *rows("speed", "python", of_speed.REPAIRS),
+    *rows("triton", "triton", in_triton.FAULTS, marks=()),
+    *rows("triton", "triton", in_triton.COMPILE_ERRORS, marks=()),
+    *rows("triton", "triton", in_triton.SPEED),
     *rows("cuda", "running", in_cuda.RUNNING),
     *rows("cuda", "building", in_cuda.BUILDING),
     *rows("rule", "grading", of_rules.REPAIRS),
@@ -110,3 +122,10 @@ def test_every_wording_of_an_error_in_python_has_a_row():
     for words in (*wordings, *rewording.WORDINGS.values()):
         pieces = re.split(r"\{\d\}", words)
         assert any(says in piece for says in said for piece in pieces), words
+
+
+def test_every_hint_for_an_error_of_tritons_compiler_has_a_row():
+    from warpgrade.runner.frontends.triton.hints import HINTS
+
+    for hint in HINTS.values():
+        assert any(repair.says in hint for repair in in_triton.COMPILE_ERRORS), hint

@@ -9,7 +9,7 @@ from warpgrade.protocol.ledger import Waste, WasteKind
 from warpgrade.text import counted
 
 _WARP = 32
-_WIDEST_ACCESS_BYTES = 16
+_CACHE_LINE_BYTES = 128
 
 
 def _uncoalesced(waste: Waste) -> tuple[str, str]:
@@ -20,7 +20,7 @@ def _uncoalesced(waste: Waste) -> tuple[str, str]:
         "Let the block's offsets run along the tensor's last axis. If the load and the store "
         "cannot both do so, give each program a tile with two axes."
     )
-    if is_apart and stride and stride <= _WIDEST_ACCESS_BYTES:
+    if is_apart and stride and stride < _CACHE_LINE_BYTES:
         remedy = (
             "Load consecutive elements, or keep each field in a tensor of its own. If they are "
             "consecutive, Triton could not join them, which needs sizes that are multiples of 16."

@@ -84,6 +84,15 @@ def _loads_behind(rows: Iterable[Row], blocks: Sequence[BasicBlock]) -> set[Step
     return {step for step in _steps(blocks) if step.access and not behind.isdisjoint(step.results)}
 
 
+def _loads_deciding(conditions: Iterable[Row], blocks: Sequence[BasicBlock]) -> set[Step]:
+    """The loads behind these, also where one thread tells its block through shared memory."""
+    loads = _loads_behind(conditions, blocks)
+    if any(step.access and step.access.space == "shared" for step in loads):
+        stores = (step for step in _steps(blocks) if _may_write(step, "shared"))
+        loads |= _loads_behind((row for step in stores for row in step.arguments[1:]), blocks)
+    return loads
+
+
 def _mark_as_poll(step: Step) -> None:
     if step.access and step.access.kind < AccessKind.POLL:
         step.access = dataclasses.replace(step.access, kind=AccessKind.POLL)
@@ -107,7 +116,7 @@ def mark_polling(blocks: list[BasicBlock], loops: list[Loop]) -> None:
         exits = [b.condition for b in loop.blocks if b.condition and set(b.successors) - inside]
         # A lock may be taken in a branch of the loop, which then sets the flag that ends it.
         conditions = [block.condition for block in loop.blocks if block.condition]
-        if _loads_behind(conditions, loop.blocks) & strong:
+        if _loads_deciding(conditions, loop.blocks) & strong:
             loop.blocks[0].steps.insert(0, Step(poll, place=loop.blocks[0].place))
         polled_at |= {(s.opcode, s.place) for s in _loads_behind(exits, loop.blocks) & strong}
     for step in strong:

@@ -294,7 +294,8 @@ def _encode_steps(program: Program) -> None:
             rows = [program.rows[row] for row in (*step.results, *step.arguments)]
             instruction.operands[: len(rows)] = rows
             instruction.results, instruction.arguments = len(step.results), len(step.arguments)
-            instruction.taint_rule, instruction.mixes_lanes = _taint_rule(step), step.mixes_lanes
+            instruction.taint_rule = _taint_rule(step)
+            instruction.mixes_lanes = step.mixes_lanes and step.rule != TaintRule.GROUP
     for block, span in program.spans.items():
         head, last = program.instructions[span.start], program.instructions[span[-1]]
         head.cycles, head.load_stages = longest_chain(block)

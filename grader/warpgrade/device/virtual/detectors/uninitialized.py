@@ -295,8 +295,10 @@ def propagate(frame: Frame) -> None:
             gives_way = (taint.origin < _NUMBERS[0] - _COMPUTED) & (origin.value != 0)
             origin.value = select(gives_way, origin.value, taint.origin)
     with when(lanes.value):
-        with when(rule == TaintRule.MIX):
+        with when((rule == TaintRule.MIX) | (rule == TaintRule.GROUP)):
             origin.value |= _COMPUTED
+        with when(rule == TaintRule.GROUP):
+            lanes.value = (frame.read(2, U32) & lanes.value != 0).mask() & mask
         a, b = taint_of(frame, first).lanes, taint_of(frame, first + 1).lanes
         with when(rule == TaintRule.SELECT):
             chosen = frame.read(3, BOOL)

@@ -234,7 +234,7 @@ def reduction(out: Builder, op: Opcode, instruction: Instruction) -> None:
     result, value, members = instruction.operands
     arguments = [out.argument(value, "b32"), out.argument(members, "b32")]
     unit = reduction_handler(sign + name if name in ("min", "max") else name)
-    out.emit(unit, [out.result(result, "b32")], arguments)
+    out.emit(unit, [out.result(result, "b32")], arguments, rule=TaintRule.GROUP)
 
 
 @lowering("activemask", cost=_WARP_OPERATION)

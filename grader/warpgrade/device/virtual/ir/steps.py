@@ -64,6 +64,7 @@ class TaintRule(IntEnum):
     OR = 6
     COPY = 7  # like MIX, but computes nothing, so taint that is only copied stays so
     PACK = 8  # moves bits within a word: drops taint that is only copied, which may be padding
+    GROUP = 9  # like MIX, but to every lane whose second argument, a mask, names a tainted one
 
 
 @dataclass(frozen=True)

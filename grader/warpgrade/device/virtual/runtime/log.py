@@ -106,10 +106,6 @@ class FindingLog:
                 entry.finding = replace(finding, severity="advice", message=message)
                 entry.clues = Clues()
 
-    def withdraw(self, finding: Finding) -> None:
-        """Forget a race of this launch."""
-        self._entries = [entry for entry in self._entries if entry.finding is not finding]
-
     def set_count(self, kind: str, place: Place | None, count: int) -> None:
         for entry in self._entries:
             finding = entry.finding

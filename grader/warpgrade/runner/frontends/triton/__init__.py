@@ -28,10 +28,11 @@ def hooked(hooks: Hooks) -> Iterator[None]:
 
 
 def _install(hooks: Hooks) -> None:
-    from warpgrade.runner.frontends.triton import builds, driver, timing
+    from warpgrade.runner.frontends.triton import builds, driver, launch_errors, timing
 
     builds.stop_at_ptx(hooks.gpu.code)
     driver.activate(hooks.gpu)
+    launch_errors.explain_launch_errors(hooks.gpu.code)
     timing.time_once(hooks.gpu)
     timing.tune_in_trials(hooks.gpu)
 

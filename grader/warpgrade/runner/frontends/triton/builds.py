@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import tempfile
 from typing import Any
 
@@ -10,15 +11,17 @@ import triton.language as tl
 from triton import knobs
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import compiler as nvidia
+from triton.language.semantic import TritonSemantic
 
 from warpgrade.runner.frontends import SAMPLE_CAPABILITY
 from warpgrade.runner.frontends.triton.compile_errors import explain_compile_error
-from warpgrade.runner.frontends.triton.ptx import for_device
+from warpgrade.runner.frontends.triton.ptx import Position, for_device
 from warpgrade.runner.patching import wraps
 from warpgrade.runner.student import StudentCode
 
 _PTX_VERSION = 88
 """That of CUDA 12.9, whose assembler the device uses."""
+_POSITION = re.compile(r'":(\d+):(\d+)\)')
 
 
 def target(capability: tuple[int, int]) -> Any:
@@ -37,9 +40,20 @@ def stop_at_ptx(code: StudentCode) -> None:
     # It hashes all of Triton, which takes most of a second.
     wraps(triton.runtime.cache, "triton_key")(lambda _: triton.__version__)
 
+    without_other: set[Position] = set()
+
+    @wraps(TritonSemantic, "load")
+    def load(
+        original: Any, semantic: Any, pointer: Any, mask: Any, other: Any, *more: Any, **named: Any
+    ) -> Any:
+        position = _POSITION.search(str(semantic.builder.get_loc()))
+        if position and mask is not None and other is None:
+            without_other.add((int(position[1]), int(position[2])))
+        return original(semantic, pointer, mask, other, *more, **named)
+
     @wraps(nvidia.CUDABackend, "make_cubin")
     def make_cubin(_: Any, backend: Any, ptx: str, metadata: dict[str, Any], *more: Any) -> bytes:
-        return for_device(ptx, metadata["name"])
+        return for_device(ptx, metadata["name"], without_other)
 
     @wraps(triton.compiler, "compile")
     def compile_kernel(original: Any, source: Any, *arguments: Any, **options: Any) -> Any:
@@ -53,6 +67,7 @@ def stop_at_ptx(code: StudentCode) -> None:
                 raise
             finally:
                 code.is_compiling = False
+                without_other.clear()
 
     triton.compile = triton.compiler.compile
     # The autotuner's own cache would need a folder that lasts.

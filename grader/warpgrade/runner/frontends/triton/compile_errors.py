@@ -8,39 +8,9 @@ import triton
 
 from warpgrade.findings import Place, finding_at
 from warpgrade.runner.diagnosis import attach_finding
+from warpgrade.runner.frontends.triton.hints import HINTS
 from warpgrade.runner.student import StudentCode
 
-_CONSTANT = "Declare the size as a parameter of type tl.constexpr, such as BLOCK: tl.constexpr."
-_HINTS = {
-    "must be a power of 2": (
-        "Round the block up with triton.next_power_of_2, and mask the elements beyond the data."
-    ),
-    r"must be of type tl\.constexpr|must have type `constexpr": _CONSTANT,
-    "Cannot access global variable": "Pass it to the kernel as a tl.constexpr parameter.",
-    "Block pointers have been removed": (
-        "Work the offsets out with tl.arange and mask them, or use tl.make_tensor_descriptor."
-    ),
-    r"Loop-carried variable": "Give it its final shape and type before the loop, as with tl.zeros.",
-    r"incompatible dimensions|Cannot broadcast|Cannot make_shape_compatible": (
-        "Add axes with [:, None] and [None, :], so that pointers, mask and values have one shape."
-    ),
-    r"Boolean value of Tensor with more than one value": (
-        "An `if` needs one value for the whole program. To choose for each element, use tl.where."
-    ),
-    r"Value argument cannot be block type": (
-        "One pointer takes one value. Reduce the block first, as with tl.sum, or add offsets."
-    ),
-    r"Input shapes should have": "Use larger blocks, and mask the elements beyond the data.",
-    r"Unsupported ptr type": "Add the offsets to a tensor argument, as in x_ptr + offsets.",
-    r"unsupported tensor index": (
-        "A block cannot be indexed or sliced. Load the elements that you need, or pick them with "
-        "tl.where."
-    ),
-    r"Unsupported function referenced|Did you forget to add @triton\.jit": (
-        "A kernel can call only triton.language and other functions that have @triton.jit."
-    ),
-    r"not supported in this architecture": "Kernels are compiled for an A100, which lacks it.",
-}
 _GLOBAL = re.compile(r"(Cannot access global variable \w+ from within @jit'ed function)\..*", re.S)
 _WRAPPED = re.compile(r"""\w+(?:Error|Exception)\((["'])(.*)\1\)""", re.DOTALL)
 
@@ -57,7 +27,7 @@ def explain_compile_error(code: StudentCode, error: Exception, source: Any) -> N
     reason = " ".join(_GLOBAL.sub(r"\1", reason).split()).rstrip(".")
     if isinstance(chain[-1], triton.compiler.errors.CompileTimeAssertionFailure):
         reason = f"tl.static_assert fails: {chain[-1].error_message or ''}".rstrip(": ")
-    hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, reason)), "")
+    hint = next((hint for pattern, hint in HINTS.items() if re.search(pattern, reason)), "")
     message = f"Triton: {reason}. {hint}".strip()
     attach_finding(error, finding_at(place, "compile-error", message, kernel and kernel.__name__))
 

@@ -13,7 +13,7 @@ from warpgrade.runner.driver import CALLS, Forwarder, kernels
 from warpgrade.runner.driver.handles import Build, Kernel
 from warpgrade.runner.frontends.triton import builds
 from warpgrade.runner.frontends.triton.launches import Launcher
-from warpgrade.runner.frontends.triton.ptx import checked_build
+from warpgrade.runner.frontends.triton.ptx import plain_and_checked
 
 _PROPERTIES = {
     "max_shared_mem": "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN",
@@ -55,9 +55,9 @@ class _Modules:
 
     def load_binary(self, name: str, ptx: bytes, shared: int, device: int) -> tuple[Any, ...]:
         """Return the module, the kernel, its registers and spills, and the most threads."""
-        gpu = self._gpu
-        with gpu.building(Build(checked_build(ptx) if gpu.runs_checked_builds else b"")):
-            module = kernels.load_module(gpu, ptx)
+        gpu, (plain, checked) = self._gpu, plain_and_checked(ptx)
+        with gpu.building(Build(checked if gpu.runs_checked_builds else b"")):
+            module = kernels.load_module(gpu, plain)
         kernel = kernels.kernel_handle(gpu, module, KERNEL_PREFIX + name)
         gpu.perform(CALLS["cuFuncSetAttribute"], (kernel, kernels.MAX_DYNAMIC_SHARED, shared))
         return module, kernel, None, None, gpu.info.attributes["MAX_THREADS_PER_BLOCK"]

@@ -137,10 +137,11 @@ class Launcher:
         for name, tensor in tensors.items():
             if tensor.is_contiguous() or _are_laid_out_alike(tensor, list(tensors.values())):
                 continue
-            axes = [it for it in zip(tensor.shape, tensor.stride(), strict=True) if it[0] > 1]
-            # In a transpose each stride is also an extent, so that passing it shows nothing.
-            is_told = all(stride in {0, 1, *numbers} for _, stride in axes)
-            if not is_told or (axes[-1][1] > 1 and not {0, 1} & numbers):
+            strides = [step for n, step in zip(tensor.shape, tensor.stride(), strict=True) if n > 1]
+            # A kernel may take the last stride to be 1. In a transpose the others are extents too.
+            if not numbers.issuperset(
+                step for step in strides[: -1 if strides[-1] == 1 else None] if step
+            ):
                 self._report(
                     f"The tensor for {name}, of shape {tuple(tensor.shape)}, is not contiguous: "
                     f"its strides are {tuple(tensor.stride())}. A kernel gets only the address of "
@@ -178,10 +179,9 @@ def _is_integer(argument: _Argument) -> bool:
 def _are_laid_out_alike(tensor: Any, tensors: Sequence[Any]) -> bool:
     """Whether flat offsets pair the right elements, as for a transpose and its `empty_like`."""
     span = 1 + sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
-    is_dense = span == tensor.numel()
-    return is_dense and all(
-        (it.shape, it.stride()) == (tensor.shape, tensor.stride()) for it in tensors
-    )
+    strides = [each.stride() for each in tensors if each.numel() == tensor.numel()]
+    is_paired = len(strides) > 1 or len(tensors) == 1
+    return span == tensor.numel() and is_paired and len(set(strides)) == 1
 
 
 def _array_name(argument: _Argument, slot: Parameter) -> ArrayName:

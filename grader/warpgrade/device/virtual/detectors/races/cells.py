@@ -128,12 +128,12 @@ def _handle_conflict(
     region, machine = Struct(Region, region_address), frame.machine
     is_known = Variable(constant(0, BOOL))
     with when(machine.contests):
-        is_known.value = contests.is_contested(frame, old, new)
+        is_known.value = contests.is_contested(frame, region, old, new)
     with when(~is_known.value & (frame.instruction.tally.reported == 0)):
         address = region.start + machine.offsets[thread_of(new) % WARP]
         is_known.value = frame.call_host(Event.CONFLICT, address, cell, old, new) != 0
         with when(is_known.value):
-            contests.note_pair(frame, old, new)
+            contests.note_pair(frame, region, old, new)
     with when(is_known.value & contests.has_room(machine)):
         contests.note_contest(frame, region, cell, old, new)
     with when(is_known.value & ~contests.has_room(machine)):
@@ -179,6 +179,8 @@ def _check_and_record(
 
     # Threads that write one value to one place do no harm, nor do they by reading it back.
     is_another_thread = thread_of(olds[0]) != thread_of(new)
+    # Where warps run in step, the same thread of every block makes the store of a scalar.
+    is_another_thread |= (frame.machine.in_step != 0) & (warp.mask == 1)
     with when(live[0] & overlap[0] & is_store(new) & is_another_thread):  # noqa: SIM117
         with when(frame.call(_writes_same_value, region_address, lane, olds[0])):
             other = thread_of(olds[0]) - warp.first_thread

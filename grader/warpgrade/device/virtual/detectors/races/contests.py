@@ -5,6 +5,10 @@ The first run therefore notes the word, the read's site and the *epoch*: the str
 barriers of the smallest group that holds both threads. In the second run, any read of that word
 from that site and in that epoch counts as racing, unless the reader is the only writer.
 
+Where spare warps repeat a block's loads, as in Triton, any word may race within its block. Each
+block does alike, so those notes name only the array and the warps. In the second run a warp's reads
+count as racing, unless it has been seen to write and never to lose a race.
+
 The notes are kept in a hash table of 64-bit keys and values.
 """
 
@@ -41,6 +45,9 @@ class _Note(IntEnum):
     WRITE = 2  # a word whose writes race with the site's reads
     READ = 3  # one thread's read, which came after the write
     READS = 4  # a word's reads, but for those of the writer that the value names
+    REPEATED = 5  # an array that the site reads and its own block writes
+    WRITER = 6  # a warp that writes there
+    READER = 7  # a warp whose read there has met another warp's write
 
 
 def _key(note: _Note, *parts: Operand) -> Value:
@@ -77,11 +84,16 @@ def _add_contest(address: Value, key: Value, value: Value) -> None:
     machine.contest_count = MAX_CONTESTS
 
 
-def _pair(frame: Frame, old: Value, new: Value) -> Value:
+def _pair(frame: Frame, region: Struct, old: Value, new: Value) -> Value:
     """Where spare threads repeat a load, their race must not stand for one between blocks."""
-    is_repeat = (frame.machine.in_step != 0) & (old >> TIME_SHIFT >= frame.warp.block.since)
     sites = site_of(old) * site_of(new), site_of(old) + site_of(new)
-    return _key(_Note.PAIR, *sites, is_repeat.to(U64))
+    return _key(_Note.PAIR, *sites, _may_be_repeat(frame, region, old).to(U64))
+
+
+def _may_be_repeat(frame: Frame, region: Struct, old: Value) -> Value:
+    in_block = old >> TIME_SHIFT >= frame.warp.block.since
+    repeats: Value = (frame.machine.in_step != 0) & (region.space == Space.GLOBAL) & in_block
+    return repeats
 
 
 def _epochs(frame: Frame) -> tuple[Value, Value, Value]:
@@ -92,19 +104,17 @@ def _epochs(frame: Frame) -> tuple[Value, Value, Value]:
 
 
 def _identity(frame: Frame, record: Value) -> Value:
-    """A number for the thread, or for its warp if that runs in step."""
-    thread = select(frame.machine.in_step != 0, thread_of(record) / WARP, thread_of(record))
-    identity: Value = frame.warp.block.index * 1024 + thread + 1
+    identity: Value = frame.warp.block.index * 1024 + thread_of(record) + 1
     return identity
 
 
-def is_contested(frame: Frame, old: Value, new: Value) -> Value:
+def is_contested(frame: Frame, region: Struct, old: Value, new: Value) -> Value:
     """Whether the sites of these records are known to race. There must be a table."""
-    return _look_up_contest(frame.machine.address, _pair(frame, old, new)) != 0
+    return _look_up_contest(frame.machine.address, _pair(frame, region, old, new)) != 0
 
 
-def note_pair(frame: Frame, old: Value, new: Value) -> None:
-    _add_contest(frame.machine.address, _pair(frame, old, new), 1)
+def note_pair(frame: Frame, region: Struct, old: Value, new: Value) -> None:
+    _add_contest(frame.machine.address, _pair(frame, region, old, new), 1)
 
 
 def has_room(machine: Struct) -> Value:
@@ -114,8 +124,28 @@ def has_room(machine: Struct) -> Value:
 
 def note_contest(frame: Frame, region: Struct, cell: Value, old: Value, new: Value) -> None:
     """Emit the notes for a read and a write that race."""
-    warp, machine = frame.warp, frame.machine.address
-    read, write = select(is_read(new), new, old), select(is_read(new), old, new)
+    is_repeat = _may_be_repeat(frame, region, old)
+    with when(is_repeat):
+        _note_warps(frame, region, *_read_and_write(old, new))
+    with when(~is_repeat):
+        _note_word(frame, region, cell, old, new)
+
+
+def _read_and_write(old: Value, new: Value) -> tuple[Value, Value]:
+    return select(is_read(new), new, old), select(is_read(new), old, new)
+
+
+def _note_warps(frame: Frame, region: Struct, read: Value, write: Value) -> None:
+    machine, array = frame.machine.address, (region.start, site_of(read))
+    reader, writer = thread_of(read) / WARP, thread_of(write) / WARP
+    _add_contest(machine, _key(_Note.REPEATED, *array), 1)
+    _add_contest(machine, _key(_Note.WRITER, *array, writer), 1)
+    with when(reader != writer):
+        _add_contest(machine, _key(_Note.READER, *array, reader), 1)
+
+
+def _note_word(frame: Frame, region: Struct, cell: Value, old: Value, new: Value) -> None:
+    warp, machine, (read, write) = frame.warp, frame.machine.address, _read_and_write(old, new)
     word, site = cell - warp.bases[region.space], site_of(read)
     of_warp, of_block, of_grid = _epochs(frame)
     in_block = (old >> TIME_SHIFT >= warp.block.since) | (region.space == Space.SHARED)
@@ -147,12 +177,17 @@ def follow_contest(frame: Frame, region_address: Value, cell: Value, record: Val
     def noted(note: _Note, *parts: Value) -> Value:
         return _look_up_contest(machine.address, _key(note, word, site, *parts))
 
+    def of_array(note: _Note, *parts: Value) -> Value:
+        return _look_up_contest(machine.address, _key(note, region.start, site, *parts)) != 0
+
     with when(~is_read(record)):
         of_warp, of_block, of_grid = (noted(_Note.WRITE, record & BYTE_BITS, e) for e in epochs)
         with when((of_warp | of_block | of_grid != 0) & (frame.instruction.tally.reported == 0)):
             frame.call_host(Event.CONFLICT, lane, region.space)
         return_()
     races = noted(_Note.READ, own, epochs[0]) != 0
+    with_repeats, warp = of_array(_Note.REPEATED), thread_of(record) / WARP
+    races |= with_repeats & (of_array(_Note.READER, warp) | ~of_array(_Note.WRITER, warp))
     for writer in (noted(_Note.READS, record & BYTE_BITS, epoch) for epoch in epochs):
         races |= (writer != 0) & (writer != own)
     with when(races):

@@ -38,8 +38,6 @@ class _Suspect:
     description: str
     meets_copy: bool
     """A review does not see when a copy completes, so it can excuse only a dropped value."""
-    may_be_repeat: bool
-    """Whether the reader may be a spare thread, which the compiler lets repeat a program's load."""
 
 
 class Races(Detector):
@@ -61,6 +59,8 @@ class Races(Detector):
         self._fences = Fences(run)
         self._sites: dict[int, list[Step]] = {}
         self._suspects: list[_Suspect] = []
+        self._repeats: dict[int, tuple[Finding, Clues]] = {}
+        """By site, races of what may be only a spare thread's read. A review decides on them."""
         self._ordered_pairs: set[tuple[int, int, bool]] = set()
         self._is_advised = False
         self._contests: Bytes | None = None
@@ -86,16 +86,19 @@ class Races(Detector):
     def review(self, run: Run, rerun: Rerun) -> None:
         review, self._review = self._review, None
         sites = list(dict.fromkeys(suspect.site for suspect in self._suspects))
+
+        def excuse_for(site: int) -> Excuse | None:
+            return review.excuse(site, self._handovers.paths, rerun) if review else None
+
         for site in sites[:_MAX_REVIEWED_SITES]:
-            excuse = review.excuse(site, self._handovers.paths, rerun) if review else None
-            suspects = [each for each in self._suspects if each.site == site]
-            # The review cannot tell which race did the harm, and one between programs is likelier.
-            has_other = not all(each.may_be_repeat for each in suspects)
-            for suspect in suspects:
-                if suspect.may_be_repeat and (excuse == Excuse.DROPPED or has_other):
-                    run.log.withdraw(suspect.finding)
-                elif excuse and (excuse == Excuse.DROPPED or not suspect.meets_copy):
-                    run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
+            if excuse := excuse_for(site):
+                for suspect in (each for each in self._suspects if each.site == site):
+                    if excuse == Excuse.DROPPED or not suspect.meets_copy:
+                        run.log.excuse(suspect.finding, f"{suspect.description} {excuse.value}")
+        # A site that also races between blocks has its finding, which is the likelier cause.
+        for site, (finding, clues) in self._repeats.items():
+            if site not in sites and excuse_for(site) != Excuse.DROPPED:
+                run.log.add(finding, clues)
 
     def _side(self, run: Run, record: AccessRecord) -> Side:
         if record.site not in self._sites:
@@ -147,7 +150,7 @@ class Races(Detector):
         return True
 
     def _report(self, race: Race, block: int) -> bool:
-        """Report an error, and return whether it may yet be excused."""
+        """Report an error, and return whether a review is to look into it."""
         context, run = race.context, race.context.run
         earlier, later = _notes(race, block)
         unordered = "no barrier in between" if race.same_block else "nothing to order them"
@@ -160,16 +163,19 @@ class Races(Detector):
         finding = _finding(race, block, f"{description} {repair.text}")
         steps = [*race.earlier.steps, *race.later.steps]
         is_astray = follows_bad_load(run, self._handovers.paths, steps)
-        run.log.add(finding, Clues(array_keys(race.address, *steps), repair.cause, is_astray))
+        clues = Clues(array_keys(race.address, *steps), repair.cause, is_astray)
         read = min(race.sides, key=lambda side: side.kind)
-        if read.kind > AccessKind.VOLATILE_READ or any(map(self._handovers.spins, read.steps)):
+        is_read = read.kind <= AccessKind.VOLATILE_READ
+        if is_read and run.words.program and race.same_block and not race.is_shared:
+            self._repeats.setdefault(read.record.site, (finding, clues))
+            return True
+        run.log.add(finding, clues)
+        if not is_read or any(map(self._handovers.spins, read.steps)):
             return False
         if any(side.record.is_block_scoped for side in race.sides) and not race.same_block:
             return False
         meets_copy = any(side.is_copy for side in race.sides)
-        may_be_repeat = bool(run.words.program) and race.same_block
-        suspect = _Suspect(read.record.site, finding, description, meets_copy, may_be_repeat)
-        self._suspects.append(suspect)
+        self._suspects.append(_Suspect(read.record.site, finding, description, meets_copy))
         return True
 
     def _advise_on_fence(self, race: Race, block: int, now: SyncPoint) -> None:

@@ -30,13 +30,14 @@ class Handovers:
         )
 
     def _takes_lock(self, step: Step) -> bool:
-        """Whether it swaps in a constant, in a loop that tests what it got back."""
+        """Whether it swaps in a constant, in a loop that tests or shares what it got back."""
         if step.update not in ("cas", "exch") or not isinstance(step.arguments[1], Constant):
             return False
         if step.arguments[-1] == (step.arguments[1] if step.update == "cas" else Constant(0)):
             return False  # It only reads a flag, or clears one.
-        loop = set(self.paths.loop_around(step))
-        return any(use in loop and self.paths.is_branch(use) for use in self.paths.uses(step))
+        loop, values = set(self.paths.loop_around(step)), self.paths.values_from(step)
+        uses = loop.intersection(self.paths.uses(step))
+        return any(self.paths.is_branch(use) or _shares(use, values) for use in uses)
 
     def sets_flag(self, step: Step) -> bool:
         kind = step.access.kind if step.access else None

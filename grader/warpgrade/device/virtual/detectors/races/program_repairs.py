@@ -1,6 +1,7 @@
 """Repairs for a language such as Triton, whose programmer sees programs and never threads."""
 
-from warpgrade.device.virtual.detectors.races.sides import Race, line_of
+from warpgrade.device.virtual.detectors.races.sides import Race, Side, line_of
+from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine.state import AccessKind
 
 
@@ -24,8 +25,7 @@ def _within_a_program(race: Race) -> str:
 
 
 def _between_programs(race: Race) -> str:
-    handovers, words = race.handovers, race.words
-    lock, later_lock = (handovers.lock_held_at(side.steps) for side in race.sides)
+    words, (lock, later_lock) = race.words, (_lock_held(race, side) for side in race.sides)
     if any(side.record.is_block_scoped for side in race.sides):
         return 'An atomic with scope="cta" is atomic only within one program. Leave scope out.'
     if lock and later_lock:
@@ -49,3 +49,11 @@ def _between_programs(race: Race) -> str:
         f"{words.atomic_add}. If one needs what another writes, finish the work in a second "
         "launch; if it needs the old value, store into a second tensor."
     )
+
+
+def _lock_held(race: Race, side: Side) -> Step | None:
+    """One thread releases a lock for its program, so any step of that line ends the hold."""
+    handovers = race.handovers
+    releases = {it.place for it in handovers.paths.program.steps if handovers.releases_lock(it)}
+    earlier = handovers.paths.before(side.steps, lambda step: step.place in releases)
+    return next(filter(handovers.takes_lock, earlier), None)
