@@ -51,7 +51,8 @@ def _cause(
             else "Use smaller blocks, or lower num_stages."
         )
         what = "threads" if error.name == "threads" else f"bytes of {error.name}"
-        return f"Each program needs {error.required:,} {what}, and the limit is {error.limit:,}. {remedy}"
+        needs = f"Each program needs {error.required:,} {what}"
+        return f"{needs}, and the limit is {error.limit:,}. {remedy}"
     if not isinstance(error, TypeError):
         return None
     parameters = kernel.signature.parameters
