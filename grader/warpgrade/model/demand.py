@@ -59,6 +59,8 @@ class Traffic:
     turns: float = 0
     """Serial atomic updates: at the busiest address if global, at each request's if shared."""
     update: Update = "native"
+    bypasses_l1: bool = False
+    """Whether it goes from L2 straight to shared memory, whose store is counted on its own."""
 
 
 def demand_of(card: Card, traffic: Traffic, warps: int) -> Demand:
@@ -75,8 +77,11 @@ def demand_of(card: Card, traffic: Traffic, warps: int) -> Demand:
         # Part of a sector cannot be written alone: L2 reads it, merges it and writes it back.
         l2_turns += 2 * (traffic.sectors - traffic.fewest_sectors)
     misses = traffic.l2_sectors / SECTORS_PER_LINE if traffic.space == "local" else 0
+    l1_cycles = _l1_cycles(card, traffic.requests, traffic.passes)
+    if traffic.bypasses_l1:
+        l1_cycles = _l1_cycles(card, 0, traffic.passes - traffic.fewest_passes)
     return {
-        "l1": _l1_cycles(card, traffic.requests, traffic.passes),
+        "l1": l1_cycles,
         "l2": l2_turns,
         "dram": traffic.dram_sectors,
         "atomics": traffic.turns,

@@ -76,6 +76,40 @@ def sgemm():
         yield profile.modelled_seconds
 
 
+def _tensor_cores(card, sizes, result, rungs):
+    """Each rung is a kernel, its tile's side, its threads, and the KiB that its stages take."""
+    source = f"#define {card.upper()}\n" + (FOLDER / "tensor_cores.cu").read_text()
+    rig, (m, n, k) = Rig(card, source, target=80), sizes
+    a, b = _small_integers(m, k), _small_integers(k, n)
+    expected = (a @ b).astype(result)
+    for kernel, side, threads, kib in rungs:
+        left, right = (x.astype(np.float16, order="C") for x in (a, b.T if kib else b))
+        c, grid = np.zeros_like(expected), (n // side, m // side)
+        profile = rig.launch(kernel, grid, threads, left, right, c, n, k, shared_bytes=kib * 2**10)
+        np.testing.assert_array_equal(c, expected)
+        yield profile.modelled_seconds
+
+
+def tensor_cores_a100():
+    stages = {"vector_loads": 32, "async_copies": 32, "padded": 36, "swizzled": 32}
+    stages |= {"wide_ldmatrix": 32, "two_stages": 64}
+    rungs = [(kernel, 128, 128, kib) for kernel, kib in stages.items()]
+    # B fits in L2 and both do not, as published. Each SM gets whole waves of 2, 3 or 4 blocks.
+    return _tensor_cores("a100", (3072, 1024, 2048), np.float16, rungs)
+
+
+def tensor_cores_rtx4090():
+    rungs = [
+        ("naive", 32, 256, 0),
+        ("warp_tiles", 64, 256, 0),
+        ("swizzled", 64, 256, 8),
+        ("kept_fragments", 64, 256, 8),
+        ("three_stages", 64, 256, 24),
+        ("larger_tiles", 128, 256, 48),
+    ]
+    return _tensor_cores("rtx4090", (1024, 1024, 1024), np.float32, rungs)
+
+
 def transpose(card):
     rig, n = _rig(card, "transpose"), 1024
     a = _small_integers(n, n)
@@ -136,6 +170,30 @@ LADDERS = {
             "vector loads": 18237,
         },
         sgemm,
+    ),
+    "tensor-cores-a100": Ladder(
+        "Tensor cores, A100",
+        {
+            "vector loads": 59.92,
+            "`cp.async`": 64.94,
+            "padded": 166.78,
+            "swizzled": 190.94,
+            "wider `ldmatrix`": 160.42,
+            "two stages": 220.77,
+        },
+        tensor_cores_a100,
+    ),
+    "tensor-cores-rtx4090": Ladder(
+        "Tensor cores, RTX 4090",
+        {
+            "naive": 29.4,
+            "warp tiles": 57.3,
+            "swizzled": 127.3,
+            "kept fragments": 133.4,
+            "three stages": 137.4,
+            "larger tiles": 153.6,
+        },
+        tensor_cores_rtx4090,
     ),
     "transpose-m2050": Ladder(
         "Transpose, M2050",

@@ -15,14 +15,14 @@ FOLDER = Path(__file__).parent
 
 
 class Rig:
-    def __init__(self, card, source):
+    def __init__(self, card, source, target=75):
         profile = (
             load_card(card) if card in card_names() else read_card(FOLDER / f"cards/{card}.toml")
         )
         self._device = VirtualBackend(profile)
-        self._module = self._device.execute(cmd.LoadModule(ptx_of(source)))
+        self._module = self._device.execute(cmd.LoadModule(ptx_of(source, target)))
 
-    def launch(self, kernel, grid, block, *arguments):
+    def launch(self, kernel, grid, block, *arguments, shared_bytes=0):
         """Run a kernel and return its profile. Arrays are copied in, and back out."""
         device, parameters, addresses = self._device, b"", []
         for value, slot in zip(arguments, self._module.kernels[kernel], strict=True):
@@ -34,7 +34,8 @@ class Rig:
             parameters = parameters.ljust(slot.offset, b"\0") + struct.pack(f"<{code}", value)
         device.configure(Configure(checks=False, counters=True))
         shape = ((*np.atleast_1d(sides).tolist(), 1, 1)[:3] for sides in (grid, block))
-        device.execute(cmd.Launch(self._module.handle, kernel, *shape, parameters))
+        shared = {"shared_bytes": shared_bytes, "shared_limit": max(shared_bytes, 48 * 2**10)}
+        device.execute(cmd.Launch(self._module.handle, kernel, *shape, parameters, **shared))
         profile = device.last_cost().profile
         assert not device.take_findings()
         for array, address in addresses:

@@ -35,7 +35,7 @@ _COMPILE = """
 import sys
 from cuda.bindings import nvrtc
 _, program = nvrtc.nvrtcCreateProgram(sys.stdin.buffer.read(), b"kernels.cu", 0, [], [])
-assert not nvrtc.nvrtcCompileProgram(program, 1, [b"-arch=compute_75"])[0]
+assert not nvrtc.nvrtcCompileProgram(program, 1, [b"-arch=compute_" + sys.argv[1].encode()])[0]
 text = bytearray(nvrtc.nvrtcGetPTXSize(program)[1])
 nvrtc.nvrtcGetPTX(program, text)
 sys.stdout.buffer.write(text.rstrip(b"\\0"))
@@ -43,9 +43,10 @@ sys.stdout.buffer.write(text.rstrip(b"\\0"))
 
 
 @functools.cache
-def ptx_of(source=SOURCE):
+def ptx_of(source=SOURCE, target=75):
     # In a process of its own, since other tests must be the first to import CUDA's bindings.
-    return subprocess.check_output([sys.executable, "-c", _COMPILE], input=source.encode())
+    command = [sys.executable, "-c", _COMPILE, str(target)]
+    return subprocess.check_output(command, input=source.encode())
 
 
 def launch(module, kernel, layout="", *values, grid=1, block=1, **more):

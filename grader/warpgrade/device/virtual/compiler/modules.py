@@ -19,7 +19,8 @@ from warpgrade.device.virtual.compiler.layout import assign_rows
 from warpgrade.device.virtual.compiler.lowering import Build, Lowered, lower
 from warpgrade.device.virtual.compiler.pauses import pauses
 from warpgrade.device.virtual.compiler.pointers import Pointers
-from warpgrade.device.virtual.compiler.ptxas import longest_chain, uniform_atomics
+from warpgrade.device.virtual.compiler.ptxas import uniform_atomics
+from warpgrade.device.virtual.compiler.timing import time_program
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.races.copies import begin_block
 from warpgrade.device.virtual.detectors.races.records import MAX_SITES, record_bits
@@ -37,6 +38,7 @@ from warpgrade.device.virtual.machine.state import (
     SharedCheck,
     Space,
     Tally,
+    Timing,
 )
 from warpgrade.device.virtual.runtime.memory import Allocation, Memory
 from warpgrade.device.virtual.runtime.names import source_name
@@ -94,6 +96,8 @@ class LoadedModule:
                 program = self._checked_cpp(name, detectors) or self.program(name, False, detectors)
             else:
                 program = link(self._lower(build, name), detectors)
+            if not checked:
+                time_program(program, self._card)
             self._programs[name, checked] = program
         return self._programs[name, checked]
 
@@ -243,6 +247,7 @@ def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
         steps,
         instructions=(Instruction * len(steps))(),
         tallies=(Tally * len(steps))(),
+        timings=(Timing * len(spans))(),
         spans=spans,
         entry=spans[lowered.entry].start,
         written_pointers=dataflow.written_pointers(blocks),
@@ -279,7 +284,7 @@ def _block_steps(
 
 
 def _encode_steps(program: Program) -> None:
-    """Fill in each instruction's handlers and operands, and each basic block's time and targets."""
+    """Fill in each instruction's handlers and operands, and each basic block's targets."""
     units = library()
     for step in program.steps:
         units.load(step.handler)
@@ -296,8 +301,7 @@ def _encode_steps(program: Program) -> None:
             instruction.results, instruction.arguments = len(step.results), len(step.arguments)
             instruction.taint_rule, instruction.mixes_lanes = _taint_rule(step), step.mixes_lanes
     for block, span in program.spans.items():
-        head, last = program.instructions[span.start], program.instructions[span[-1]]
-        head.cycles, head.load_stages = longest_chain(block)
+        last = program.instructions[span[-1]]
         for slot, successor in enumerate(block.successors):
             # A successor is missing only for a return to an unreachable call, which is never taken.
             last.targets[slot] = program.spans.get(successor, span).start

@@ -5,7 +5,8 @@ long each basic block takes.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass
 
 from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Step
@@ -19,33 +20,64 @@ _ISSUE_CYCLES = 2
 """Cycles to issue one instruction of a warp, since most pipes of a scheduler have 16 lanes."""
 
 
-def longest_chain(block: BasicBlock) -> tuple[int, int]:
-    """How long one warp alone takes over a basic block: cycles, and stages of global loads.
+@dataclass(frozen=True)
+class Chain:
+    """How long one warp alone takes over a basic block."""
 
-    Both are measured along the longest chain of dependent steps. Loads that do not depend on one
-    another are in flight together, and make one stage. A load that follows a store might read what
-    was stored, so it cannot start before the store.
+    cycles: int
+    """Without the latency of global loads."""
+    stages: int
+    """How many global loads wait on one another, of those that the block itself uses."""
+    stages_before: dict[Step, int]
+    """For each other load, how many of those stages it must follow."""
+
+
+def reads_far_memory(step: Step) -> bool:
+    """Whether it may wait on L1 or beyond, so that its latency is known only as it runs."""
+    access = step.access
+    if access is None or not access.counted or access.space in ("const", "shared"):
+        return False
+    return access.kind <= AccessKind.ATOMIC
+
+
+def ending_cycles(block: BasicBlock) -> int:
+    return _BARRIER_CYCLES if block.ends_at_barrier else _BRANCH_CYCLES * block.ends_in_branch
+
+
+def longest_chain(block: BasicBlock, outlasting: Container[Step]) -> Chain:
+    """Measure a basic block along its longest chain of dependent steps.
+
+    Loads that do not depend on one another are in flight together, and make one stage. A load that
+    follows a store might read what was stored, so it cannot start before the store. The block does
+    not wait for asynchronous copies, nor for the `outlasting` loads.
     """
     ready: dict[Row, tuple[float, int]] = {}
+    stages_before: dict[Step, int] = {}
     longest, stages, stored_at = 0.0, 0, 0
     for step in block.steps:
         inputs = [ready.get(row, (0, 0)) for row in step.arguments]
         cycles = max((cycles for cycles, _ in inputs), default=0)
         loads = max((loads for _, loads in inputs), default=0)
-        if step.access is None or not step.access.counted or step.access.space == "const":
+        if reads_far_memory(step):
+            loads = max(loads, 0 if ".nc" in step.opcode else stored_at)
+            if step.is_async or step in outlasting:
+                stages_before[step] = loads
+            else:
+                loads += 1
+        elif step.is_async:
+            continue
+        elif step.access is None or not step.access.counted or step.access.space == "const":
             cycles += step.cost.cycles
         elif step.access.space == "shared":
             cycles += SHARED_CYCLES
-        elif step.access.kind <= AccessKind.ATOMIC:
-            loads = max(loads, 0 if ".nc" in step.opcode else stored_at) + 1
         elif step.access.space != "local":
             stored_at = max(stored_at, loads)
         ready.update(dict.fromkeys(step.results, (cycles, loads)))
         if step.access is None or step.access.kind != AccessKind.ATOMIC:  # Few wait for an atomic.
             longest, stages = max(longest, cycles), max(stages, loads)
     issued = sum(each.cost.demand["issue"] for each in block.instructions)
-    ending = _BARRIER_CYCLES if block.ends_at_barrier else _BRANCH_CYCLES * bool(block.condition)
-    return round(max(longest, issued * _ISSUE_CYCLES)) + ending, stages
+    cycles = round(max(longest, issued * _ISSUE_CYCLES)) + ending_cycles(block)
+    return Chain(cycles, stages, stages_before)
 
 
 def uniform_atomics(blocks: list[BasicBlock]) -> set[Step]:

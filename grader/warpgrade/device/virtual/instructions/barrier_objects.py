@@ -23,6 +23,7 @@ from warpgrade.device.virtual.jit.flow import when
 from warpgrade.device.virtual.jit.types import BOOL, Type
 from warpgrade.device.virtual.jit.units import Unit
 from warpgrade.device.virtual.jit.values import Value, select
+from warpgrade.device.virtual.machine import clock
 from warpgrade.device.virtual.machine.access import locate
 from warpgrade.device.virtual.machine.copy_queues import PARITY_BIT
 from warpgrade.device.virtual.machine.frame import Frame, handler
@@ -107,8 +108,8 @@ def _test(
         awaited = out.computed("shr.u64", "u64", phase, PARITY_BIT)
     out.assemble("setp.ne.u32", result, current, awaited)
     row, offset = out.address(barrier)
-    unit = copies.phase_handler(memory.address_type(row))
-    out.emit_note(unit, [row, out.argument(result, "pred")], offset)
+    for unit in (copies.phase_handler, clock.phase_timer):
+        out.emit_note(unit(memory.address_type(row)), [row, out.argument(result, "pred")], offset)
 
 
 @lowering("mbarrier", cost=MEMORY)
@@ -142,7 +143,8 @@ def arrive_after_copies(out: Builder, op: Opcode, instruction: ptx.Instruction) 
     op.finish()
     (barrier,) = instruction.operands
     row, offset = out.address(barrier)
-    out.emit_note(copies.track_handler(memory.address_type(row)), [row], offset)
+    for unit in (copies.track_handler, clock.tracking_timer):
+        out.emit_note(unit(memory.address_type(row)), [row], offset)
     if counts:
         _arrive(out, barrier, ptx.Literal(1), drops=False)
     else:  # It adds the pending arrival that it then makes.

@@ -15,6 +15,7 @@ from warpgrade.device.virtual.instructions.table import Opcode, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import MEMORY
 from warpgrade.device.virtual.ir.steps import BasicBlock, Unsupported
+from warpgrade.device.virtual.machine import clock
 
 _VECTORS = {4: "", 8: ".v2", 16: ".v4"}
 
@@ -54,9 +55,11 @@ def _copy_part(
 def _commit_or_wait(out: Builder, action: str, instruction: ptx.Instruction) -> None:
     if action != "wait_group":  # `wait_all` is a commit, and then a wait for every group.
         out.emit_note(copies.commit_group, [])
+        out.emit_note(clock.time_commit, [])
     if action != "commit_group":
         (spared,) = instruction.operands if action == "wait_group" else (ptx.Literal(0),)
-        out.emit_note(copies.wait_for_groups, [out.argument(spared, "u32")])
+        for unit in (copies.wait_for_groups, clock.time_group_wait):
+            out.emit_note(unit, [out.argument(spared, "u32")])
 
 
 @lowering("cp", cost=MEMORY)

@@ -8,7 +8,7 @@ from warpgrade.device.ptx.syntax import Variable, aligned
 from warpgrade.device.virtual.ir.declarations import Declaration
 from warpgrade.device.virtual.ir.steps import BasicBlock, Loop, Row, Step, Unsupported
 from warpgrade.device.virtual.machine import addresses
-from warpgrade.device.virtual.machine.state import Instruction, Space, Tally
+from warpgrade.device.virtual.machine.state import Instruction, Space, Tally, Timing
 
 MAX_LOCAL_BYTES = 512 * 2**10
 """The limit on each thread's local memory, as on a card."""
@@ -75,6 +75,8 @@ class Program:
     steps: list[Step]
     instructions: ctypes.Array[Instruction]
     tallies: ctypes.Array[Tally]
+    timings: ctypes.Array[Timing]
+    """One for each basic block. They stay empty in a checked build, which is never timed."""
     spans: dict[BasicBlock, range]
     """The indices of each basic block's steps."""
     entry: int

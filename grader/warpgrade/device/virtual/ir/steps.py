@@ -154,6 +154,15 @@ class Step:
         return self.opcode.startswith("mbarrier.test_wait")
 
     @property
+    def is_async(self) -> bool:
+        """Whether it is part of an asynchronous copy."""
+        return self.opcode.startswith(("cp.async.ca", "cp.async.cg"))
+
+    @property
+    def bypasses_l1(self) -> bool:
+        return self.opcode.startswith("cp.async.cg")
+
+    @property
     def waits_for_copies(self) -> bool:
         return self.opcode.startswith("cp.async.wait")
 
@@ -180,6 +189,12 @@ class BasicBlock:
     returns: bool = False
     """Whether it is part of a function's return, which is a chain of branches to the callers."""
     ends_at_barrier: bool = False
+
+    @property
+    def ends_in_branch(self) -> bool:
+        """Whether it ends in a conditional branch, and not just in a predicated instruction."""
+        last = self.instructions[-1].opcode if self.instructions else ""
+        return bool(self.condition) and last.startswith("bra")
 
 
 @dataclass(frozen=True)

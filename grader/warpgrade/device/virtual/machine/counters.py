@@ -13,6 +13,7 @@ from warpgrade.device.virtual.jit.values import (
     reduce,
     select,
 )
+from warpgrade.device.virtual.machine.clock import note_load
 from warpgrade.device.virtual.machine.frame import Frame, lane_numbers, subroutine
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, Region, Space
 
@@ -52,13 +53,14 @@ def _distinct(values: Value, mask: Value) -> Value:
     return found.value
 
 
-def _visit_caches(frame: Frame, shadow: Array, kind: Value) -> None:
-    """Model one sector's way through L1 and L2.
+def _visit_caches(frame: Frame, shadow: Array, kind: Value) -> Value:
+    """Model one sector's way through L1 and L2, and return its latency.
 
     It is a hit if fewer sectors than the cache holds have come in since its last use.
     """
-    machine, warp, tally = frame.machine, frame.warp, frame.instruction.tally
-    cached, reads = kind == AccessKind.READ, kind <= AccessKind.ATOMIC
+    machine, tally = frame.machine, frame.instruction.tally
+    cached = (kind == AccessKind.READ) & (frame.instruction.bypasses_l1 == 0)
+    reads = kind <= AccessKind.ATOMIC
     in_l1 = cached & (machine.l1_clock - shadow[0] < machine.l1_sectors)
     with when(cached):
         machine.l1_clock += (~in_l1).to(U32)
@@ -73,18 +75,22 @@ def _visit_caches(frame: Frame, shadow: Array, kind: Value) -> None:
         tally.dram_reads += reads & ~in_l2
         tally.dram_writes += writes & ~was_dirty
         cycles.value = select(in_l2, machine.l2_cycles, machine.dram_cycles)
-    with when(reads):
-        warp.load_cycles = maximum(warp.load_cycles, cycles.value)
+    return cycles.value
 
 
 @subroutine(2)
 def _count_global(frame: Frame, region_address: Value, mask: Value) -> None:
     region, mask = Struct(Region, region_address), mask.to(U32)
     tally, offsets, kind = frame.instruction.tally, frame.machine.offsets.lanes, _kind(frame)
-    sectors = Variable(constant(0, U32))
+    sectors, latency = Variable(constant(0, U32)), Variable(constant(0, U32))
+    missed_before = tally.l2_sectors
     for sector, _ in each_distinct(offsets / SECTOR_BYTES, mask):
         sectors.value += 1
-        _visit_caches(frame, Array(region.sectors + sector * SECTOR_SHADOW_BYTES, U32), kind)
+        shadow = Array(region.sectors + sector * SECTOR_SHADOW_BYTES, U32)
+        cycles = _visit_caches(frame, shadow, kind)
+        latency.value = maximum(latency.value, cycles)
+    with when(kind <= AccessKind.ATOMIC):
+        note_load(frame, latency.value, tally.l2_sectors - missed_before)
     wanted = popcount(mask) * frame.instruction.width
     tally.global_requests += 1
     tally.sectors += sectors.value
@@ -211,4 +217,5 @@ def count_request(frame: Frame, region_address: Value, mask: Value) -> None:
     words = maximum(frame.instruction.width.to(U32) / 4, 1)
     tally.local_requests += 1
     tally.local_sectors += minimum(addresses * 4, popcount(mask.to(U32))) * words
-    frame.warp.load_cycles = maximum(frame.warp.load_cycles, frame.machine.l1_cycles)
+    with when(_kind(frame) <= AccessKind.ATOMIC):
+        note_load(frame, frame.machine.l1_cycles, 0)

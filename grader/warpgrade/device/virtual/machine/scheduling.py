@@ -23,7 +23,7 @@ from warpgrade.device.virtual.jit.values import (
     reduce,
     select,
 )
-from warpgrade.device.virtual.machine import state
+from warpgrade.device.virtual.machine import clock, state
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler, lane_numbers, subroutine
 
 # After this many iterations of a polling loop with no change in memory, its lanes let others run.
@@ -43,12 +43,6 @@ def park(warp: Struct, lanes: Value, index: Value) -> None:
     """Suspend lanes, ready to resume at the instruction `index`."""
     set_pc(warp, lanes, index)
     warp.parked |= lanes
-
-
-def charge_load_cycles(warp: Struct) -> None:
-    """Add the latency of the last basic block's loads to the warp's time."""
-    warp.cycles += warp.load_stages.to(U64) * warp.load_cycles
-    warp.load_cycles = 0
 
 
 @subroutine()
@@ -83,9 +77,7 @@ def enter_block(frame: Frame) -> None:
     tally.executions += 1
     with when(machine.counting):
         tally.lanes += popcount(mask)
-        charge_load_cycles(warp)
-        warp.cycles += instruction.cycles
-        warp.load_stages = instruction.load_stages
+        frame.tail_call(clock.time_basic_block)
 
 
 @fixed_handler
@@ -226,6 +218,8 @@ def start_block(address: Value) -> None:
     fill(block.shared, state.POISON, block.shared_bytes)
     taint = select(machine.trusted != 0, constant(0, U32), state.NEVER_WRITTEN)
     fill(block.shared + block.shared_bytes, taint, block.shared_bytes)
+    with when(machine.counting):
+        clock.reset(block, _warps(block))
     grid = machine.grid
     position = index % grid[0], index / grid[0] % grid[1], index / grid[0] / grid[1]
     for warp in _warps(block):
@@ -233,7 +227,7 @@ def start_block(address: Value) -> None:
             Array(warp.address + machine.block_index_rows[axis], U32, state.WARP).lanes = coordinate
         warp.live = warp.parked = warp.lanes
         warp.pcs.lanes = machine.entry
-        warp.agreed = warp.cycles = warp.load_stages = 0
+        warp.agreed = 0
         with when(warp.tainted):
             warp.tainted = 0
             fill(warp.taints, 0, machine.taint_bytes)
@@ -251,10 +245,11 @@ def align_cycles(address: Value) -> None:
     block = Struct(state.Block, address)
     slowest = Variable(constant(0, U64))
     for warp in _warps(block):
-        charge_load_cycles(warp)
+        clock.charge_loads(warp)
         slowest.value = maximum(slowest.value, warp.cycles)
     for warp in _warps(block):
         warp.cycles = slowest.value
+    clock.serve_queue(block)
     return_(slowest.value)
 
 
@@ -265,6 +260,8 @@ def finish_block(address: Value) -> None:
     block.running = 0
     machine.changes += 1
     with when(machine.counting):
+        for warp in _warps(block):
+            clock.finish_copies(warp)
         cycles = align_cycles(address)
         machine.block_cycles += cycles
         machine.longest_block = maximum(machine.longest_block, cycles)

@@ -9,6 +9,8 @@ import ctypes
 from ctypes import POINTER, c_int64, c_uint8, c_uint32, c_uint64
 from enum import IntEnum
 
+from warpgrade.model.kernel import INSTRUCTION_UNITS
+
 WARP = 32
 ALL_LANES = 2**WARP - 1
 MAX_BLOCK_WARPS = 32
@@ -24,6 +26,15 @@ CELL_BYTES = 24
 """The size of a race cell, which holds three access records."""
 SLACK_BYTES = 128
 """Padding at the end of every buffer, since a load may read 16 elements and keep only one."""
+COPY_FLIGHT = 32
+"""The flight of all a warp's asynchronous copies. Lower ones are of loads, and 0 is none."""
+TIMED_GROUPS = 16
+"""The latest groups of copies, whose flights follow that one as a ring."""
+TIMED_PHASES = 32
+"""How many barrier objects have flights of their own."""
+WORK_PER_SECTOR = 256
+"""Work is a time: L2 delivers one sector to an SM during this much of it."""
+_UNITS = len(INSTRUCTION_UNITS)
 
 
 class Space(IntEnum):
@@ -119,6 +130,18 @@ class Tally(ctypes.Structure):
     ]
 
 
+class Timing(ctypes.Structure):
+    """How a basic block waits for loads, and what it gives the SM to do meanwhile."""
+
+    _fields_ = [
+        ("load_stages", c_uint32),  # how many of its own global loads wait on one another in it
+        ("slack", c_uint32),  # the fewest cycles between one of those and its first use
+        ("awaited", c_uint32),  # a bit for each flight of earlier loads that it uses
+        ("first_uses", c_uint32 * COPY_FLIGHT),  # of each of those, in cycles from its start
+        ("work", c_uint32 * _UNITS),  # for each of `INSTRUCTION_UNITS`
+    ]
+
+
 class Instruction(ctypes.Structure):
     """A step as compiled code reads it."""
 
@@ -130,11 +153,13 @@ class Instruction(ctypes.Structure):
         ("index", c_uint32),
         ("targets", c_uint32 * 2),  # where a branch goes if taken, and if not
         ("record_bits", c_uint32),  # an access's site and kind, as the race detector records them
-        ("cycles", c_uint32),  # a basic block's longest dependency chain, without global loads
-        ("load_stages", c_uint32),  # the number of global loads that wait on one another in it
+        ("cycles", c_uint32),  # from here to the end of its basic block, without global loads
+        ("timing", c_uint32),  # at the start of a basic block, its index in `Machine.timings`
         *_fields(c_uint8, "results arguments taint_rule element_bytes width"),
         *_fields(c_uint8, "may_race_in_shared acquires releases counted aggregates only_copied"),
-        ("mixes_lanes", c_uint8),
+        *_fields(c_uint8, "mixes_lanes bypasses_l1"),
+        ("flight", c_uint8),  # the one that a load joins, if its own basic block does not use it
+        ("stages_before", c_uint8),  # the stages of its basic block that such a load must follow
     ]
 
 
@@ -169,6 +194,9 @@ class Machine(ctypes.Structure):
         *_fields(c_uint32, "l1_cycles l2_cycles dram_cycles"),
         *_fields(c_uint64, "atomic_counts hottest_address"),
         *_fields(c_uint64, "block_cycles longest_block busiest_block"),
+        ("timings", POINTER(Timing)),
+        ("flight_cycles", c_uint64),  # that all warps have waited for flights
+        ("exposed", c_uint64 * _UNITS),  # the work that each unit lacked to cover awaited sectors
     ]
 
 
@@ -187,6 +215,11 @@ class Block(ctypes.Structure):
         ("paused_at", c_uint32),  # a bit for each atomic that a drawn order has paused it after
         ("is_held", c_uint32),  # whether it must let the other blocks run first
         *_fields(c_uint32, "votes voters counted_votes counted_voters"),
+        # The rest is for `machine.clock`. First come places in the block's queue of sectors.
+        *_fields(c_uint64, "requested awaited"),
+        ("served", c_uint64 * _UNITS),  # how far each unit's work has let it move, as work
+        ("work", c_uint64 * _UNITS),  # since the last barrier
+        *_fields(c_uint64 * TIMED_PHASES, "arrivals queued"),  # as in `Warp`, of barrier objects
     ]
 
 
@@ -205,12 +238,17 @@ class Warp(ctypes.Structure):
         ("waiting", c_uint32),  # at a warp operation, for the other lanes of its mask
         ("sleeping", c_uint32),  # spinning, and letting the others run
         *_fields(c_uint32, "live lanes first_thread next_parked tainted agreed spins"),
-        *_fields(c_uint32, "load_stages load_cycles"),
-        *_fields(c_uint64, "seen_changes sync_time exchange_time lane_clocks taints cycles"),
+        *_fields(c_uint64, "seen_changes sync_time exchange_time lane_clocks taints"),
         ("bases", c_uint64 * len(Space)),
         ("pcs", c_uint32 * WARP),
         # For each warp of the block, the time up to which flags order its accesses before ours.
         ("acquired", c_uint64 * MAX_BLOCK_WARPS),
+        # The rest is for `machine.clock`.
+        ("cycles", c_uint64),
+        *_fields(c_uint32, "load_stages slack load_cycles"),  # of the current basic block
+        ("groups", c_uint32),  # of copies, committed so far
+        # For each flight, the cycle at which it lands, and its end in the block's queue of sectors.
+        *_fields(c_uint64 * (COPY_FLIGHT + 1 + TIMED_GROUPS), "arrivals queued"),
     ]
 
 

@@ -96,7 +96,7 @@ def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
             step = program.steps[index]
             assert step.access
             lines[run.place_of(step)].update(_access_counters(program.tallies[index], step.access))
-        if workload.ends_in_branch(block):
+        if block.ends_in_branch:
             split = program.tallies[span[-1]].divergences
             lines[block.place or origin].update(branches=executions, divergent_branches=split)
     return lines

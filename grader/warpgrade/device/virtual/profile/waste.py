@@ -11,7 +11,6 @@ from warpgrade.device.virtual.profile.workload import (
     MemoryPart,
     Part,
     Workload,
-    ends_in_branch,
     worst_request,
 )
 from warpgrade.findings import Place
@@ -157,8 +156,7 @@ def divergence(work: Workload) -> Iterator[Saving]:
     splits = {
         block: count
         for block in work.heads
-        if ends_in_branch(block)
-        and (count := program.tallies[program.spans[block][-1]].divergences)
+        if block.ends_in_branch and (count := program.tallies[program.spans[block][-1]].divergences)
     }
     blamed = _splitting_branches(work.heads, splits) if splits else {}
     parts: dict[Place, list[Part]] = defaultdict(list)

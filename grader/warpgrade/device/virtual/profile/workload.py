@@ -13,7 +13,7 @@ from warpgrade.device.virtual.instructions.atomics import shared_update
 from warpgrade.device.virtual.ir.costs import Cost
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import Access, BasicBlock, Step
-from warpgrade.device.virtual.machine.state import WARP, AccessKind, Space, Tally
+from warpgrade.device.virtual.machine.state import WARP, WORK_PER_SECTOR, AccessKind, Space, Tally
 from warpgrade.device.virtual.runtime.run import Run
 from warpgrade.findings import Place
 from warpgrade.model.demand import (
@@ -27,7 +27,7 @@ from warpgrade.model.demand import (
     total,
     without,
 )
-from warpgrade.model.kernel import Grid
+from warpgrade.model.kernel import INSTRUCTION_UNITS, Grid
 from warpgrade.protocol.commands import KernelInfo
 from warpgrade.protocol.ledger import Request
 
@@ -96,12 +96,6 @@ def verb_of(access: Access) -> Verb:
     return "load" if access.kind < AccessKind.ATOMIC else "store"
 
 
-def ends_in_branch(block: BasicBlock) -> bool:
-    """Whether a block ends in a conditional branch, and not just in a predicated instruction."""
-    last = block.instructions[-1].opcode if block.instructions else ""
-    return bool(block.condition) and last.startswith("bra")
-
-
 def worst_request(tally: Tally, access: Access) -> Request:
     offsets, mask = tally.worst_offsets[:], tally.worst_mask
     return Request(
@@ -158,6 +152,11 @@ class Workload:
         self.spill_parts = list(self._spill_parts())
         self.parts: list[Part] = [*self.compute_parts, *self.memory_parts, *self.spill_parts]
         self.demand = total(part.demand for part in self.parts)
+        transfers = self.demand.get("l2", 0) * WORK_PER_SECTOR or 1
+        exposed = zip(INSTRUCTION_UNITS, machine.exposed, strict=True)
+        self.grid = dataclasses.replace(
+            self.grid, exposed={unit: work / transfers for unit, work in exposed}
+        )
 
     def memory_parts_in(self, space: str) -> list[MemoryPart]:
         return [part for part in self.memory_parts if part.traffic.space == space]
@@ -166,11 +165,10 @@ class Workload:
         return demand_of(self.card, traffic, self.grid.warps)
 
     def _compute_parts(self) -> Iterator[ComputePart]:
-        program = self.run.program
         for block, head in self.heads.items():
             line_costs = self._static.line_costs[block]
-            cycles = program.instructions[program.spans[block].start].cycles * head.executions
-            each = cycles * self._latency_scale / (sum(s.demand["issue"] for s in line_costs) or 1)
+            cycles = self._chains.get(block, 0) * self._latency_scale
+            each = cycles / (sum(piece.demand["issue"] for piece in line_costs) or 1)
             for piece in line_costs:
                 demand = times(piece.demand, head.executions)
                 demand["latency"] = piece.demand["issue"] * each
@@ -206,6 +204,7 @@ class Workload:
                 l2_sectors=tally.l2_sectors,
                 dram_sectors=tally.dram_reads + tally.dram_writes,
                 turns=tally.global_atomic_passes * self._hottest_share,
+                bypasses_l1=step.bypasses_l1,
             )
         if requests := tally.shared_requests:
             yield Traffic(
@@ -263,26 +262,39 @@ class Workload:
         """Estimate the cycles that all warps wait for each global load, from its cache misses."""
         program, card = self.run.program, self.card
         waits: dict[int, float] = {}
+        in_flight: dict[int, float] = {}
         for block in self.heads:
-            loads = {}
+            timing = program.timings[program.instructions[program.spans[block].start].timing]
+            loads: dict[int, float] = {}
             for index in self._static.accesses[block]:
                 access, tally = program.steps[index].access, program.tallies[index]
                 if access and verb_of(access) == "load" and (requests := tally.global_requests):
-                    loads[index] = max(
+                    latency = max(
                         requests * card.l1_cycles,
                         min(requests, tally.l2_sectors) * card.l2_cycles,
                         min(requests, tally.dram_reads) * card.dram_cycles,
                     )
-            stages = program.instructions[program.spans[block].start].load_stages
-            waits |= {index: wait * stages / len(loads) for index, wait in loads.items()}
-        return waits
+                    if program.instructions[index].flight:
+                        in_flight[index] = latency
+                    else:
+                        hidden = min(latency, requests * timing.slack)
+                        loads[index] = max(latency * timing.load_stages - hidden, 0)
+            waits |= {index: wait / len(loads) for index, wait in loads.items()}
+        unhidden = self.run.machine.flight_cycles / (sum(in_flight.values()) or 1)
+        return waits | {index: latency * unhidden for index, latency in in_flight.items()}
+
+    @functools.cached_property
+    def _chains(self) -> dict[BasicBlock, int]:
+        """The cycles that all warps spend in each basic block that has a line to charge them to."""
+        program = self.run.program
+        return {
+            block: program.instructions[program.spans[block].start].cycles * head.executions
+            for block, head in self.heads.items()
+            if any(piece.demand["issue"] for piece in self._static.line_costs[block])
+        }
 
     @functools.cached_property
     def _latency_scale(self) -> float:
         """The factor that scales the sum of all warps' latencies to the measured block cycles."""
-        program = self.run.program
-        chains = sum(
-            program.instructions[program.spans[block].start].cycles * head.executions
-            for block, head in self.heads.items()
-        )
+        chains = sum(self._chains.values())
         return float(self.run.machine.block_cycles / (chains + sum(self._waits.values()) or 1))

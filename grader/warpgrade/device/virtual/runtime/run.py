@@ -102,7 +102,8 @@ class Run:
         self._atomic_counts = zeros(8 << ATOMIC_COUNT_BITS)
         machine.atomic_counts = self._atomic_counts.ctypes.data
         machine.hottest_address = machine.block_cycles = 0
-        machine.longest_block = machine.busiest_block = 0
+        machine.longest_block = machine.busiest_block = machine.flight_cycles = 0
+        machine.timings, machine.exposed[:] = self.program.timings, [0] * len(machine.exposed)
         # Blocks run one at a time here, so each gets only its share of an SM's L1.
         sharers = max(min(self.capacity, machine.block_count + card.sms - 1) // card.sms, 1)
         l1_bytes = max(card.l1_bytes // sharers - self.shared_bytes, card.l1_bytes // 64)
