@@ -90,19 +90,22 @@ def test_an_integer_atomic_on_one_address_is_added_up_across_the_warp():
     assert seconds("atomicAdd(y, 1.0f);", *FULL) > 20 * seconds("atomicAdd(c, 1);", *FULL)
 
 
-def test_tensor_cores_run_at_their_own_rate():
-    body = """using namespace nvcuda::wmma;
-        fragment<matrix_a, 16, 16, 16, half, row_major> a;
-        fragment<matrix_b, 16, 16, 16, half, row_major> b;
-        fragment<accumulator, 16, 16, 16, float> sum;
-        load_matrix_sync(a, (half*) x, 16); load_matrix_sync(b, (half*) x, 16);
+@pytest.mark.parametrize(
+    "factor, total, peak", [("half", "float", 312), ("signed char", "int", 624)]
+)
+def test_tensor_cores_run_at_their_own_rate(factor, total, peak):
+    body = f"""using namespace nvcuda::wmma;
+        fragment<matrix_a, 16, 16, 16, {factor}, row_major> a;
+        fragment<matrix_b, 16, 16, 16, {factor}, row_major> b;
+        fragment<accumulator, 16, 16, 16, {total}> sum;
+        load_matrix_sync(a, ({factor}*) x, 16); load_matrix_sync(b, ({factor}*) x, 16);
         fill_fragment(sum, 0);
         for (int j = 0; j < 128; ++j) mma_sync(sum, a, b, sum);
-        store_matrix_sync(y + i / 32 * 256, sum, 16, mem_row_major);"""
+        store_matrix_sync(({total}*) y + i / 32 * 256, sum, 16, mem_row_major);"""
     profile = profile_of(body, 1, 512, header="#include <mma.h>\n")
     assert profile.counters["flops"] == 16 * 128 * 2 * 16**3
     one_sm = profile.counters["flops"] / profile.modelled_seconds
-    assert 0.5 < one_sm / (312e12 / 108) < 1
+    assert 0.5 < one_sm / (peak * 1e12 / 108) < 1
 
 
 def test_streams_overlap_copies_with_kernels():

@@ -30,7 +30,7 @@ class Grid:
     longest_share: float = 0.0
     """The longest block's share of all latency."""
     exposed: Mapping[Unit, float] = field(default_factory=dict)
-    """For each of `INSTRUCTION_UNITS`, the share of L2's time that a block's work does not cover."""
+    """For each of `INSTRUCTION_UNITS`, the share of L2's time that its work does not cover."""
 
     @property
     def warps(self) -> int:

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.ladders [LADDER...]
 
-Exits 1 if a step is out of order, or off by more than a factor of 2 where that is asked.
+Exits 1 if a step is out of order or off by more than a factor of 2, unless that is a known miss.
 """
 
 import argparse

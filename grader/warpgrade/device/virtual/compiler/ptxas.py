@@ -4,8 +4,9 @@ These functions change no result. They find the accesses that the assembler woul
 long each basic block takes.
 """
 
+import itertools
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.ir.paths import reachable
@@ -28,8 +29,8 @@ class Chain:
     """Without the latency of global loads."""
     stages: int
     """How many global loads wait on one another, of those that the block itself uses."""
-    stages_before: dict[Step, int]
-    """For each other load, how many of those stages it must follow."""
+    addresses: dict[Step, tuple[float, int]]
+    """For each global load, the cycles and the stages that its address takes."""
 
 
 def reads_far_memory(step: Step) -> bool:
@@ -40,7 +41,7 @@ def reads_far_memory(step: Step) -> bool:
     return access.kind <= AccessKind.ATOMIC
 
 
-def ending_cycles(block: BasicBlock) -> int:
+def _ending_cycles(block: BasicBlock) -> int:
     return _BARRIER_CYCLES if block.ends_at_barrier else _BRANCH_CYCLES * block.ends_in_branch
 
 
@@ -52,7 +53,7 @@ def longest_chain(block: BasicBlock, outlasting: Container[Step]) -> Chain:
     not wait for asynchronous copies, nor for the `outlasting` loads.
     """
     ready: dict[Row, tuple[float, int]] = {}
-    stages_before: dict[Step, int] = {}
+    addresses: dict[Step, tuple[float, int]] = {}
     longest, stages, stored_at = 0.0, 0, 0
     for step in block.steps:
         inputs = [ready.get(row, (0, 0)) for row in step.arguments]
@@ -60,10 +61,8 @@ def longest_chain(block: BasicBlock, outlasting: Container[Step]) -> Chain:
         loads = max((loads for _, loads in inputs), default=0)
         if reads_far_memory(step):
             loads = max(loads, 0 if ".nc" in step.opcode else stored_at)
-            if step.is_async or step in outlasting:
-                stages_before[step] = loads
-            else:
-                loads += 1
+            addresses[step] = cycles, loads
+            loads += not (step.is_async or step in outlasting)
         elif step.is_async:
             continue
         elif step.access is None or not step.access.counted or step.access.space == "const":
@@ -76,8 +75,34 @@ def longest_chain(block: BasicBlock, outlasting: Container[Step]) -> Chain:
         if step.access is None or step.access.kind != AccessKind.ATOMIC:  # Few wait for an atomic.
             longest, stages = max(longest, cycles), max(stages, loads)
     issued = sum(each.cost.demand["issue"] for each in block.instructions)
-    cycles = round(max(longest, issued * _ISSUE_CYCLES)) + ending_cycles(block)
-    return Chain(cycles, stages, stages_before)
+    cycles = round(max(longest, issued * _ISSUE_CYCLES)) + _ending_cycles(block)
+    return Chain(cycles, stages, addresses)
+
+
+def step_times(block: BasicBlock, chain: Chain) -> list[int]:
+    """When each step starts, and then the branch, if the block's time is spread as its work is."""
+    issued = [0.0, *itertools.accumulate(step.cost.demand["issue"] for step in block.steps)]
+    each = (chain.cycles - _ending_cycles(block)) / (issued[-1] or 1)
+    return [int(before * each) for before in issued]
+
+
+def issue_times(block: BasicBlock, chain: Chain, starts: Sequence[int]) -> dict[Step, int]:
+    """When each step has been issued, given its start.
+
+    The compiler moves a plain load down to its use, and the assembler moves it back up as far as
+    its address allows. It does not pass a fence, or a store that it might read.
+    """
+    times: dict[Step, int] = {}
+    stored_at = 0
+    for step, end in zip(block.steps, starts[1:], strict=True):
+        times[step], access = end, step.access
+        if access and access.kind == AccessKind.READ:
+            if step in chain.addresses and not step.is_async:
+                earliest = max(chain.addresses[step][0], 0 if ".nc" in step.opcode else stored_at)
+                times[step] = min(end, int(earliest))
+        elif step.is_fence or step.waits_for_copies or (access and access.space != "shared"):
+            stored_at = end
+    return times
 
 
 def uniform_atomics(blocks: list[BasicBlock]) -> set[Step]:

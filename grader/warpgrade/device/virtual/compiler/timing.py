@@ -1,10 +1,14 @@
 """Prepares for `machine.clock`: how long each basic block takes, and when its loads are used."""
 
-import itertools
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from warpgrade.device.virtual.compiler.ptxas import ending_cycles, longest_chain, reads_far_memory
+from warpgrade.device.virtual.compiler.ptxas import (
+    issue_times,
+    longest_chain,
+    reads_far_memory,
+    step_times,
+)
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import BasicBlock, Row, Step
 from warpgrade.device.virtual.machine.state import COPY_FLIGHT, WORK_PER_SECTOR, Timing
@@ -75,12 +79,6 @@ def _later_uses(own: Mapping[BasicBlock, _Uses]) -> dict[BasicBlock, dict[Step, 
     return first
 
 
-def _start_times(block: BasicBlock, cycles: int) -> list[int]:
-    """When each step starts, and then the branch, if the block's time is spread as its work is."""
-    issued = [0.0, *itertools.accumulate(step.cost.demand["issue"] for step in block.steps)]
-    return [int(before / (issued[-1] or 1) * (cycles - ending_cycles(block))) for before in issued]
-
-
 def _work(block: BasicBlock, card: Card) -> list[int]:
     """Each unit's time for a basic block, as the sectors that L2 could deliver meanwhile."""
     cycles = instruction_cycles(card, total(each.cost.demand for each in block.instructions))
@@ -98,11 +96,11 @@ def _await(timing: Timing, uses: Iterable[tuple[int, int]]) -> None:
 def time_program(program: Program, card: Card) -> None:
     """Fill in the program's timings, and what its instructions say of time."""
     loads = {
-        block: {s: i for i, s in enumerate(block.steps) if reads_far_memory(s) and not s.is_async}
+        block: {step for step in block.steps if reads_far_memory(step) and not step.is_async}
         for block in program.spans
     }
     own = {block: _follow(block, {}, loads[block]) for block in program.spans}
-    outlasting = (loads[block].keys() - uses.first.keys() for block, uses in own.items())
+    outlasting = (loads[block] - uses.first.keys() for block, uses in own.items())
     # A basic block's loads share a flight. Blocks that share one only wait for longer.
     flights = {
         load: 1 + number % (COPY_FLIGHT - 1)
@@ -112,18 +110,16 @@ def time_program(program: Program, card: Card) -> None:
     for number, (block, later) in enumerate(_later_uses(own).items()):
         span, timing = program.spans[block], program.timings[number]
         chain, head = longest_chain(block, flights), program.instructions[span.start]
-        starts = _start_times(block, chain.cycles)
+        starts = step_times(block, chain)
+        issued = issue_times(block, chain, starts)
         head.timing, head.cycles, timing.load_stages = number, chain.cycles, chain.stages
-        gaps = (
-            starts[use] - starts[loads[block][load] + 1] for load, use in own[block].first.items()
-        )
+        gaps = (starts[use] - issued[load] for load, use in own[block].first.items())
         timing.slack, timing.work[:] = min(gaps, default=0), _work(block, card)
         _await(timing, ((flights[load], starts[use]) for load, use in later.items()))
-        positions = {step: position for position, step in enumerate(block.steps)}
         for index in span:
-            if (step := program.steps[index]) in positions:
+            if (step := program.steps[index]) in issued:
                 instruction = program.instructions[index]
-                instruction.cycles = chain.cycles - starts[positions[step] + 1]
+                instruction.cycles = chain.cycles - issued[step]
                 instruction.flight = COPY_FLIGHT if step.is_async else flights.get(step, 0)
-                instruction.stages_before = min(chain.stages_before.get(step, 0), _MAX_STAGES)
+                instruction.stages_before = min(chain.addresses.get(step, (0, 0))[1], _MAX_STAGES)
                 instruction.bypasses_l1 = step.bypasses_l1

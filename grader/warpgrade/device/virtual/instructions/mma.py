@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Instruction, Operand
 from warpgrade.device.virtual.detectors.uninitialized import set_taint, taint_of
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lowering
-from warpgrade.device.virtual.instructions.tensor import multiply_adds
+from warpgrade.device.virtual.instructions.tensor import multiply_adds, tensor_share
 from warpgrade.device.virtual.instructions.whole_warp import gather_warp
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import Cost
@@ -51,8 +51,6 @@ _TYPES = (
 )
 """Of D, A, B and C."""
 _TF32_BITS = 0xFFFFE000
-_SLOWDOWN = {"s8": 0.5, "u8": 0.5, "tf32": 2, "f64": 16}
-"""The time of a multiply-add on an A100's tensor cores, against one in float16."""
 
 
 @dataclass(frozen=True)
@@ -183,11 +181,11 @@ def _parse(op: Opcode) -> tuple[Product, int]:
 
 def _cost(op: Opcode) -> Cost:
     """One machine instruction, which takes a share of the time of a 16 x 16 x 16 product."""
-    count, kind = multiply_adds(op), "".join(op.types[1:2])
-    share = count / 16**3 * _SLOWDOWN.get(kind, 1)
-    # An A100 takes about 18 cycles for m16n8k8 in float16, and 25 for m16n8k16.
+    share = tensor_share(op)
+    # On an A100, 17.7 cycles for a share of 1/4 and 24.7 for 1/2: Sun et al., "Dissecting Tensor
+    # Cores via Microbenchmarks", table 3. Other shares extend that line.
     cost = Cost.of("tensor", cycles=11 + 28 * share, other=1 - share, tensor=share)
-    return cost.with_flops(2 * count // WARP)
+    return cost.with_flops(2 * multiply_adds(op) // WARP)
 
 
 def _fragment(group: Operand, registers: int) -> list[Operand]:

@@ -34,6 +34,8 @@ _DTYPES = {
     "s32": "i4",
 }
 _VECTORS = {1: "", 2: ".v2", 4: ".v4"}
+_SLOWDOWN = {"s8": 0.5, "u8": 0.5, "tf32": 2, "f64": 16}
+"""The time of a multiply-add on an A100's tensor cores, against one in float16."""
 
 
 @dataclass(frozen=True)
@@ -184,10 +186,18 @@ def multiply_adds(op: Opcode) -> int:
     return math.prod(map(int, shape.groups())) if shape else 0
 
 
+def tensor_share(op: Opcode) -> float:
+    """A product's time, against that of 16 x 16 x 16 in float16. Its second type is that of A."""
+    return multiply_adds(op) / 16**3 * _SLOWDOWN.get("".join(op.types[1:2]), 1)
+
+
 def _cost(op: Opcode) -> Cost:
     if not op.take("mma"):
         return MEMORY
-    return Cost.of("tensor", cycles=32, tensor=1).with_flops(2 * multiply_adds(op) // WARP)
+    share = tensor_share(op)
+    # An estimate: a card runs it as two instructions of half the size, which overlap.
+    cost = Cost.of("tensor", cycles=18 + 14 * share, other=1 - share, tensor=share)
+    return cost.with_flops(2 * multiply_adds(op) // WARP)
 
 
 @lowering("wmma", cost=_cost)
