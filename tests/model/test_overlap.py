@@ -35,6 +35,7 @@ ONE_STAGE = f"{COPY} WAIT(0) {SYNC} use(0); {SYNC}"
 LOAD = "*(float4*) tile({})".format
 STORE = "*(float4*) (s[{}] + 4 * t) = {};".format
 NO_PREFETCH = f"{STORE(0, LOAD('j'))} {SYNC} use(0); {SYNC}"
+BUSYWORK = "for (int r = 0; r < 20; ++r) s[2][t] = __sinf(s[2][t]);"
 ALONE, CROWDED = 1, 16
 
 
@@ -87,6 +88,15 @@ def test_a_copy_that_is_waited_for_at_once_takes_as_long_as_a_load():
     assert seconds(ONE_STAGE) == pytest.approx(seconds(NO_PREFETCH), rel=0.05)
 
 
+def test_a_copy_that_goes_past_l1_does_not_hit_in_it():
+    body = """__shared__ float4 s[2][32];
+        for (int j = 0; j < 2; ++j)
+            asm volatile("cp.async.{}.shared.global [%0], [%1], 16;"
+                         :: "r"((unsigned) __cvta_generic_to_shared(s[j] + t)), "l"(x + 4 * t));"""
+    sectors = [profile_of(body.format(hint)).counters["l2_sectors"] for hint in ("ca", "cg")]
+    assert sectors == [16, 32]
+
+
 @pytest.mark.parametrize(
     "each",
     [
@@ -111,7 +121,8 @@ def test_a_pipeline_of_barrier_objects_pays_too():
             cuda::memcpy_async(s[(j + {stages - 1}) % {stages}] + 4 * t, tile(j + {stages - 1}),
                                cuda::aligned_size_t<16>(16), pipe);
             pipe.producer_commit();"""
-        before = f"""__shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, {stages}> state;
+        before = f"""
+            __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, {stages}> state;
             auto pipe = cuda::make_pipeline(cooperative_groups::this_thread_block(), &state);
             for (int j = {1 - stages}; j < 0; ++j) {{ {start} }}"""
         each = f"{start} pipe.consumer_wait(); use(j % {stages}); pipe.consumer_release();"
@@ -128,7 +139,7 @@ def test_a_pipeline_of_barrier_objects_pays_too():
         f"{COPY} COMMIT COMMIT WAIT(2) {SYNC} use(0); {SYNC}",
         f"{COPY} {SYNC} {SYNC} WAIT(0) {SYNC} use(0); {SYNC}",
         f"copy(s[1] + 4 * t, x); COMMIT {NO_PREFETCH}",
-        f"{COPY} for (int r = 0; r < 20; ++r) s[2][t] = __sinf(s[2][t]); WAIT(0) {SYNC} use(0); {SYNC}",
+        f"{COPY} {BUSYWORK} WAIT(0) {SYNC} use(0); {SYNC}",
     ],
     ids=["no bytes", "unused copy", "empty groups", "idle barriers", "beside a load", "busywork"],
 )
@@ -152,6 +163,16 @@ def test_predicated_loads_are_in_flight_together():
         y[t] = v[0];""".format
     plain, guarded = (profile_of(body(guard), n=8).modelled_seconds for guard in ("", "@p"))
     assert guarded < 1.2 * plain
+
+
+def test_more_loads_than_registers_are_not_all_in_flight():
+    body = """float v = 0;
+        _Pragma("unroll") for (int j = 0; j < {}; ++j)
+            asm volatile("{{ .reg .pred p; setp.gt.s32 p, %2, 0; @p ld.global.f32 %0, [%1]; }}"
+                         : "+f"(v) : "l"(x + 32 * j + t), "r"(n));
+        y[t] = v;""".format
+    few, more, too_many = (profile_of(body(n), n=1).modelled_seconds for n in (400, 500, 600))
+    assert too_many - more > 1.2 * (more - few)
 
 
 def test_a_load_still_waits_for_its_address():

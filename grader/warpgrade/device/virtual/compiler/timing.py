@@ -20,6 +20,8 @@ _Pending = dict[Row, frozenset[Step]]
 """The loads that each register may still be waiting for."""
 _NONE: frozenset[Step] = frozenset()
 _MAX_STAGES = 255
+_MAX_PENDING = 512
+"""More loads than a thread has registers for. A basic block that they reach waits for them all."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ def _only_moves(step: Step) -> bool:
 def _follow(block: BasicBlock, pending: _Pending, starting: Collection[Step]) -> _Uses:
     """Follow the loads that are `pending` at a block's start, and its own in `starting`."""
     earlier, pending = _NONE.union(*pending.values()), dict(pending)
+    if sum(map(len, pending.values())) > _MAX_PENDING:
+        return _Uses(dict.fromkeys(earlier, 0), {})
     first: dict[Step, int] = {}
     for position, step in enumerate(block.steps):
         loads = _NONE.union(*(pending.get(row, _NONE) for row in step.arguments))

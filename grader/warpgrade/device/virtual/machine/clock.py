@@ -38,6 +38,8 @@ from warpgrade.device.virtual.machine.state import (
 )
 
 _BARRIER_BYTES = 8
+_PLACES_PER_VARIABLE = 7
+"""Odd, so that barrier objects in variables of their own all get different places."""
 
 
 def _excess(amount: Value, over: Value) -> Value:
@@ -136,7 +138,8 @@ def _phase(frame: Frame, kind: Type) -> Value:
     address = frame.lanes(0, kind)[first_lane(frame.warp.mask)] + frame.instruction.immediate.to(
         kind
     )
-    return (address / _BARRIER_BYTES + emit_slot_of(address) * _BARRIER_BYTES) % TIMED_PHASES
+    place: Value = address / _BARRIER_BYTES + emit_slot_of(address) * _PLACES_PER_VARIABLE
+    return place % TIMED_PHASES
 
 
 @functools.cache
