@@ -10,10 +10,11 @@ from tests.benchmarks.ladders.published import LADDERS, row
 from tests.exercise.copies import small_copy
 
 DOCS = Path(__file__).parents[2] / "docs/measurements.md"
+SLOW = ("sgemm", "tensor-cores-a100")
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "sgemm")) for name in LADDERS]
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in LADDERS]
 )
 def test_a_published_ladder_comes_out_as_the_docs_say(name):
     for step in LADDERS[name].steps():
