@@ -28,6 +28,17 @@ _SELECT = {
     "masked_scatter",
 }  # fmt: skip
 """Operators that only move some elements, so that the others may well be unwritten."""
+_REPLACE_SELF = (
+    "copy_", "normal_", "uniform_", "random_", "bernoulli_", "exponential_", "cauchy_",
+    "log_normal_", "geometric_",
+)  # fmt: skip
+_OUTPUTS = dict.fromkeys(_REPLACE_SELF, ("self",)) | {
+    "_cummax_helper": ("values", "indices"),
+    "_cummin_helper": ("values", "indices"),
+    "rrelu_with_noise": ("noise",),
+    "rrelu_with_noise_": ("noise",),
+}
+"""The parameters that an operator writes without reading, besides `out`."""
 _UNDECLARED_WRITES = {"native_batch_norm": ("running_mean", "running_var")}
 
 
@@ -70,13 +81,15 @@ class _Call:
         self._device = next((it.device for it in self._tensors if it.is_cuda), given.get("device"))
         self._read: dict[int, Any] = {}
         self._written: dict[int, Any] = {}
+        self._unused: set[int] = set()
+        """Tensors that are read, but whose values do not matter."""
         for parameter in parameters:
             ours = {id(it): it for it in tensors_in(given.get(parameter.name)) if it.is_cuda}
             is_written = parameter.is_write or parameter.name in _UNDECLARED_WRITES.get(name, ())
-            is_replaced = parameter.is_out or (
-                parameter.name == "self" and is_written and (self._is_random or name == "copy_")
-            )
+            is_replaced = parameter.is_out or parameter.name in _OUTPUTS.get(name, ())
             self._written |= ours if is_written else {}
+            is_ignored = parameter.name == "self" and given.get("beta") == 0
+            self._unused |= ours.keys() if is_ignored else set()
             self._read |= {} if is_replaced else ours
         self._twins: dict[int, Any] = {}
 
@@ -92,7 +105,8 @@ class _Call:
         for key, tensor in self._written.items():
             self._twins[key] = on_host(packed_like(tensor))
         for key, tensor in self._read.items():
-            self._twins[key] = staging.fetch(tensor, self.title, uses_all=not selects)
+            uses_all = not selects and key not in self._unused
+            self._twins[key] = staging.fetch(tensor, self.title, uses_all=uses_all)
         masks = ((key, staging.may_be_unwritten(self._twins[key])) for key in self._read)
         doubtful = {key: mask for key, mask in masks if mask.any()} if selects else {}
         result = self._run_on_twins()

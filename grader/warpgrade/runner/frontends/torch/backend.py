@@ -18,6 +18,7 @@ from warpgrade.runner.frontends.torch import (
     recurrent,
     refusals,
     runtime,
+    sharing,
     streams,
     tensors,
 )
@@ -35,7 +36,7 @@ def install(hooks: Hooks) -> None:
     _run_backward_on_the_calling_thread()
     _take_custom_kernels()
     refusals.install()  # First, since it covers all of CUDA that the others do not replace.
-    for part in (devices, streams, generators, tensors, factories):
+    for part in (devices, streams, generators, tensors, factories, sharing):
         part.install()
     for kernels in (operators, arithmetic, recurrent, autocast):
         kernels.install()

@@ -3,11 +3,10 @@
 import functools
 from typing import Any
 
-import numpy as np
 import torch
 import torch.utils._device
 
-from warpgrade.runner.frontends.torch import dlpack, memory, pinned, runtime, streams
+from warpgrade.runner.frontends.torch import pinned, runtime, sharing
 from warpgrade.runner.patching import wraps
 
 _FROM_DATA = ("tensor", "as_tensor", "asarray")
@@ -27,7 +26,6 @@ def install() -> None:
     for owner, names in ((torch, _MAY_PIN), (torch.Tensor, _METHODS_THAT_MAY_PIN)):
         for name in names:
             wraps(owner, name)(_pinned_on_request)
-    _relabel_capsules()
 
 
 def _pinned_on_request(original: Any, *arguments: Any, **options: Any) -> Any:
@@ -45,45 +43,9 @@ def _from_data(name: str, original: Any, *arguments: Any, **options: Any) -> Any
         options |= {"device": runtime.with_index(device)} if len(arguments) < 3 else {}
     data = arguments[0] if arguments else None
     if not isinstance(data, torch.Tensor) and hasattr(data, "__cuda_array_interface__"):
-        shared = _share(data)
+        shared = sharing.tensor_on(data)
         if name == "tensor":
             wants_grad = options.pop("requires_grad", False)
             return torch.asarray(shared, copy=True, **options).requires_grad_(wants_grad)
         arguments = (shared, *arguments[1:])
     return original(*arguments, **options)
-
-
-def _share(array: Any) -> Any:
-    """A tensor on the memory of another library's array."""
-    interface = array.__cuda_array_interface__
-    dtype = torch.from_numpy(np.empty(0, interface["typestr"])).dtype
-    strides = [stride // dtype.itemsize for stride in interface.get("strides") or ()]
-    if min(strides, default=0) < 0:
-        raise ValueError("tensors with negative strides are not currently supported")
-    tensor = memory.borrow(interface["data"][0] or 0, dtype, interface["shape"], strides, array)
-    if producer := interface.get("stream"):
-        waiting = streams.current_stream(tensor.device)
-        if waiting != (stream := streams.ExternalStream(producer, tensor.device)):
-            waiting.wait_stream(stream)
-    return tensor
-
-
-def _relabel_capsules() -> None:
-    def exported(original: Any, *arguments: Any, dl_device: Any = None, **options: Any) -> Any:
-        if dl_device and dl_device[0] == dlpack.CUDA:
-            dl_device = dlpack.OUTSIDE, dl_device[1]
-        capsule = original(*arguments, dl_device=dl_device, **options)
-        return dlpack.relabel(capsule, dlpack.OUTSIDE, dlpack.CUDA)
-
-    wraps(torch._C, "_to_dlpack")(exported)
-    wraps(torch._C, "_to_dlpack_versioned")(exported)
-    torch.to_dlpack = torch.utils.dlpack.to_dlpack = torch._C._to_dlpack
-
-    @wraps(torch._C, "_from_dlpack")
-    def imported(original: Any, capsule: Any) -> Any:
-        return original(dlpack.relabel(capsule, dlpack.CUDA, dlpack.OUTSIDE))
-
-    @wraps(torch._C, "_torchDeviceToDLDevice")
-    def device_of(original: Any, device: Any) -> Any:
-        is_ours = device.type == "cuda"
-        return (dlpack.CUDA, runtime.index_of(device)) if is_ours else original(device)

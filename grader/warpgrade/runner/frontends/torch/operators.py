@@ -99,6 +99,12 @@ def _zero(tensor: Any) -> Any:
     return _fill(tensor, 0)
 
 
+@_implements("_efficientzerotensor")
+def _zeros(shape: Sequence[int], **options: Any) -> Any:
+    """Autograd's zeros, which would have no memory."""
+    return aten.zeros(shape, **options)
+
+
 @_implements("eye.m_out")
 def _eye(rows: int, columns: int, *, out: Any) -> Any:
     _fill(_zero(_resize(out, (rows, columns))).diagonal(), 1)
