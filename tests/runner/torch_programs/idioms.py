@@ -20,6 +20,14 @@ def check_the_import_stays_light():
         assert "libnvJitLink" not in maps.read()
 
 
+def check_a_name_that_pytorch_has_dropped_cannot_be_hooked():
+    """Importing PyTorch has replaced every hooked name in this way, or with `wraps`."""
+    from warpgrade.runner.frontends.torch.names import replace
+
+    with raises(AttributeError, "_accelerator_dropped"):
+        replace(torch._C, _accelerator_dropped=None)
+
+
 def check_spellings_of_the_device():
     host = torch.ones(2)
     made = [torch.ones(2, device=each) for each in ("cuda", "cuda:0", torch.device("cuda"), 0)]
@@ -60,6 +68,11 @@ def check_views_share_memory():
     x.unsqueeze_(0).transpose_(0, 1)
     assert x.flatten()[[0, 1, 2, 12, 13]].tolist() == [7, 1, 7, 12, -13]
     assert x.view(torch.int32)[0, 0, 0, 1].item() == 0x3F800000
+    with raises(RuntimeError, "refer to a single memory location"):
+        x.view(-1)[1:] = x.view(-1)[:-1]
+    grid = torch.arange(600, device="cuda").view(2, 300)
+    grid[:, 1:] = grid[:, :-1]
+    assert grid[1].tolist() == [300, *range(300, 599)]
     assert torch.ones(2, device="cuda").resize_(5)[:2].tolist() == [1, 1]
 
 
@@ -177,7 +190,7 @@ def check_seeds_and_generators():
 
 
 def check_events():
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    start, end = torch.cuda.Event(enable_timing=True), torch.Event(enable_timing=True)
     start.record()
     torch.zeros(2**16, device="cuda")
     end.record()
@@ -218,6 +231,11 @@ def check_pinned_memory():
     assert target.sum() == 0
     torch.cuda.synchronize()
     assert target.tolist() == fresh.tolist() == source.tolist()
+    plain, cudart = torch.ones(4), torch.cuda.cudart()
+    torch.cuda.check_error(cudart.cudaHostRegister(plain.data_ptr(), plain.nbytes, 0))
+    assert plain.is_pinned()
+    cudart.cudaHostUnregister(plain.data_ptr())
+    assert not plain.is_pinned()
     loader = torch.utils.data.DataLoader(torch.arange(4), batch_size=4, pin_memory=True)
     assert next(iter(loader)).is_pinned()
 
@@ -244,6 +262,7 @@ def check_memory_figures():
         small, large = torch.empty(1, device="cuda"), torch.empty(2**19, device="cuda")
         assert free - torch.cuda.mem_get_info()[0] == 4 + 2**21
         assert torch.cuda.memory_allocated() == 512 + 2**21
+        assert "2048 KiB" in torch.cuda.memory_summary()
         view = small.view(1, 1)
         del small, large
         assert (torch.cuda.memory_allocated(), torch.cuda.memory_reserved()) == (512, 22 * 2**20)
@@ -321,6 +340,8 @@ def check_small_floats_and_complex_numbers():
     host = torch.tensor([0.1, -2.5, 300.0])
     for dtype in (torch.half, torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2):
         assert_close(host.cuda().to(dtype).float().cpu(), host.to(dtype).float())
+    row = torch.full((1, 2), 300, dtype=torch.half, device="cuda")
+    assert torch.mm(row, row.t(), out_dtype=torch.float32).item() == 180_000
     z = torch.fft.fft(host.cuda())
     assert_close(z.conj().cpu(), torch.fft.fft(host).conj())
     assert_close((z.conj() * z).real.cpu(), torch.fft.fft(host).abs() ** 2)
@@ -357,6 +378,9 @@ def check_what_cannot_work_is_refused_by_name():
         "load_inline": lambda: load_inline("mine", ""),  # <- unsupported
         "init_process_group": lambda: torch.distributed.init_process_group(),  # <- unsupported
         "_cuda_sleep": lambda: torch.cuda._sleep(1),  # <- unsupported
+        "GreenContext": lambda: torch.cuda.GreenContext(),  # <- unsupported
+        "cuFFT": lambda: torch.backends.cuda.cufft_plan_cache.size,  # <- unsupported
+        "nested": lambda: torch.nested.nested_tensor([torch.ones(1).cuda()])[0],  # <- unsupported
         "sparse": lambda: torch.eye(2, device="cuda").to_sparse(),  # <- unsupported
     }
     for name, attempt in attempts.items():

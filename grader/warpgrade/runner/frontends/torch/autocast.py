@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from warpgrade.runner.frontends.torch.arguments import changed, operator_named, tensors_in
+from warpgrade.runner.frontends.torch.names import replace
 from warpgrade.runner.patching import wraps
 
 # These follow "CUDA op-specific behavior" in the manual of `torch.amp`.
@@ -54,7 +55,7 @@ def install() -> None:
     def is_enabled(original: Any, *arguments: Any, **options: Any) -> Any:
         return original(**options) if options else original(*_for_cuda(arguments, 1))
 
-    torch.get_autocast_gpu_dtype = functools.partial(torch.get_autocast_dtype, "cuda")
+    replace(torch, get_autocast_gpu_dtype=functools.partial(torch.get_autocast_dtype, "cuda"))
 
 
 def _for_cuda(arguments: tuple[Any, ...], count: int) -> tuple[Any, ...]:

@@ -1,7 +1,7 @@
 """Registers the device with PyTorch, in the place of its own CUDA."""
 
 import ctypes
-from pathlib import Path
+import os
 from typing import Any
 
 import torch
@@ -11,11 +11,11 @@ from warpgrade.runner.frontends import Hooks
 from warpgrade.runner.frontends.torch import (
     arithmetic,
     autocast,
+    cuda_only,
     devices,
     factories,
     generators,
     operators,
-    recurrent,
     refusals,
     runtime,
     sharing,
@@ -38,7 +38,7 @@ def install(hooks: Hooks) -> None:
     refusals.install()  # First, since it covers all of CUDA that the others do not replace.
     for part in (devices, streams, generators, tensors, factories, sharing):
         part.install()
-    for kernels in (operators, arithmetic, recurrent, autocast):
+    for kernels in (operators, arithmetic, cuda_only, autocast):
         kernels.install()
 
 
@@ -53,8 +53,8 @@ def _take_the_name_cuda() -> None:
 
 def _unlink_real_cuda() -> None:
     """Autograd counts the devices of every type, which would make a CUDA build load `libcuda`."""
-    c10 = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libc10.so"))
-    (ctypes.c_void_p * (_CUDA + 1)).in_dll(c10, _GUARDS)[_CUDA] = None
+    library = ctypes.CDLL(torch._C.__file__, os.RTLD_LAZY | os.RTLD_NOLOAD)
+    (ctypes.c_void_p * (_CUDA + 1)).in_dll(library, _GUARDS)[_CUDA] = None
 
 
 def _take_custom_kernels() -> None:

@@ -106,6 +106,14 @@ def _move_between_devices(target: Any, source: Any) -> None:
 
 def _copy_on_device(target: Any, source: Any) -> None:
     if _may_overlap(target, source):
+        if _are_alike(target, source) and target.data_ptr() == source.data_ptr():
+            return
+        if is_one_run(target) and is_one_run(source):
+            raise RuntimeError(
+                "unsupported operation: some elements of the input tensor and the written-to "
+                "tensor refer to a single memory location. Please clone() the tensor before "
+                "performing the operation."
+            )
         staged = memory.allocate(packed_like(without_repeats(source)), source.device.index)
         _copy_on_device(staged, without_repeats(source))
         source = staged.expand(target.shape)

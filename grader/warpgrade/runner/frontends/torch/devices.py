@@ -2,6 +2,7 @@
 
 import ctypes
 import uuid
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 
 from warpgrade.protocol import commands as cmd
 from warpgrade.runner.frontends.torch import runtime
+from warpgrade.runner.frontends.torch.names import replace
 from warpgrade.runner.frontends.torch.usage import usage_of
 
 _ATTRIBUTES = {
@@ -31,6 +33,7 @@ _ATTRIBUTES = {
     "pci_domain_id": "PCI_DOMAIN_ID",
 }
 """The `CUdevice_attribute` behind each of PyTorch's properties."""
+_RUNTIME_CALLS = ("cudaHostRegister", "cudaHostUnregister", "cudaProfilerStart", "cudaProfilerStop")
 
 
 class _Properties(SimpleNamespace):
@@ -80,6 +83,17 @@ def _empty_cache() -> None:
         usage_of(device).empty_cache()
 
 
+class _Runtime:
+    """What `torch.cuda.cudart()` returns. A call that fails raises, so each returns success."""
+
+    cudaError = SimpleNamespace(success=0)
+
+    def __getattr__(self, name: str) -> Callable[..., int]:
+        if name not in _RUNTIME_CALLS:
+            raise AttributeError(f"torch.cuda.cudart() has no {name}")
+        return lambda *arguments: runtime.call(name, *arguments) or 0
+
+
 def _do_nothing(*_: object) -> None:
     pass
 
@@ -102,8 +116,9 @@ def install() -> None:
             lambda device: usage_of(device).reset_totals(),
         ),
     ):
-        vars(torch._C).update({f"_cuda_{cuda}": function, f"_accelerator_{accelerator}": function})
-    vars(torch._C).update(
+        replace(torch._C, **{f"_cuda_{cuda}": function, f"_accelerator_{accelerator}": function})
+    replace(
+        torch._C,
         _cuda_getDeviceCount=lambda: gpu.info.count,
         _cuda_getArchFlags=lambda: "sm_{}{}".format(*gpu.info.compute_capability),
         _cuda_getAllocatorBackend=lambda: "native",
@@ -114,14 +129,16 @@ def install() -> None:
         _accelerator_isAllocatorInitialized=lambda: True,
         _accelerator_getMemoryInfo=_memory_info,
     )
-    vars(torch.cuda).update(
+    replace(
+        torch.cuda,
         _initialized=True,
+        _cudart=_Runtime(),
         _is_in_bad_fork=lambda: False,
         _exchange_device=_exchange_device,
         _maybe_exchange_device=_exchange_device,
-        _get_device_properties=_properties,
         is_available=lambda: True,
         mem_get_info=_memory_info,
     )
-    torch.cuda.memory.mem_get_info = _memory_info
-    torch.backends.cuda.is_built = lambda: True
+    torch.cuda._get_device_properties = _properties  # CUDA's initialisation would add it.
+    replace(torch.cuda.memory, mem_get_info=_memory_info)
+    replace(torch.backends.cuda, is_built=lambda: True)

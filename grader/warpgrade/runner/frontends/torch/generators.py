@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 
+from warpgrade.runner.frontends.torch.names import replace
+
 _Native: Any = torch.Generator
 _MAX_DEVICES = 2
 
@@ -34,17 +36,19 @@ class Generator(metaclass=_AnyGenerator):
 
 
 def install() -> None:
-    torch.Generator = Generator
+    replace(torch, Generator=Generator)
     devices = (torch.device("cuda", index) for index in range(_MAX_DEVICES))
-    torch.cuda.default_generators = defaults = tuple(map(_on, devices))
-    torch._C._accelerator_getDefaultGenerator = defaults.__getitem__
+    defaults = tuple(map(_on, devices))
+    replace(torch.cuda, default_generators=defaults)
+    replace(torch._C, _accelerator_getDefaultGenerator=defaults.__getitem__)
 
     # PyTorch's own would count the devices, and there may be none yet.
     def manual_seed_all(seed: int) -> None:
         for generator in defaults:
             generator.manual_seed(int(seed))
 
-    torch.cuda.manual_seed_all = torch.cuda.random.manual_seed_all = manual_seed_all
+    for module in (torch.cuda, torch.cuda.random):
+        replace(module, manual_seed_all=manual_seed_all)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """Launches the kernels of `ptx` on tensors of one device, in its current stream."""
 
-import ctypes
 import functools
 import struct
 from collections.abc import Callable, Sequence
@@ -8,7 +7,7 @@ from typing import Any
 
 from warpgrade.protocol.commands import ArrayName
 from warpgrade.runner.driver.handles import LaunchLabel
-from warpgrade.runner.driver.kernels import kernel_handle, load_module
+from warpgrade.runner.driver.kernels import kernel_handle, launch, load_module
 from warpgrade.runner.frontends.torch import ptx, runtime, streams
 from warpgrade.runner.frontends.torch.layouts import Axis, axes_of
 
@@ -65,12 +64,7 @@ def _argument(tensor: Any, axes: Sequence[Axis], which: int) -> bytes:
 
 
 def _launch(kernel: int, label: LaunchLabel, target: Any, arguments: Sequence[bytes]) -> None:
-    pointers = (ctypes.c_char_p * len(arguments))(*arguments)
-    shape = -(-target.numel() // _THREADS), 1, 1, _THREADS, 1, 1
-    thread = runtime.gpu.thread
-    previous, thread.label = thread.label, label
-    try:
-        with streams.queue_of(target.device.index) as stream:
-            runtime.call("cuLaunchKernel", kernel, *shape, 0, stream, ctypes.addressof(pointers), 0)
-    finally:
-        thread.label = previous
+    blocks = -(-target.numel() // _THREADS)
+    with streams.queue_of(target.device.index) as stream, runtime.torch_errors():
+        shape = blocks, 1, 1, _THREADS, 1, 1, 0, stream
+        launch(runtime.gpu, kernel, shape, arguments, cooperative=False, label=label)

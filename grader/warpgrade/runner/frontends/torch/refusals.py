@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import torch
 
 from warpgrade.runner.frontends.torch import runtime
+from warpgrade.runner.frontends.torch.names import replace
 from warpgrade.runner.patching import wraps
 
 _LAUNCH_DIRECTLY = "Launch the kernels directly."
@@ -27,9 +28,8 @@ REFUSED = {
     "torch.accelerator.Graph": _LAUNCH_DIRECTLY,
     "torch.cuda.MemPool": "Allocate in the ordinary way.",
     "torch.cuda.CUDAPluggableAllocator": "Allocate in the ordinary way.",
-    "torch.cuda.memory_summary": "Use torch.cuda.memory_stats.",
-    "torch.cuda.cudart": "",
     "torch.cuda._compile_kernel": _USE_RAW_KERNEL,
+    "torch.cuda.GreenContext": "",
     "torch.cuda.utilization": "",
     "torch.cuda.memory_usage": "",
     "torch.cuda.device_memory_used": "Use torch.cuda.mem_get_info.",
@@ -46,6 +46,13 @@ REFUSED = {
 }
 """What to do instead, by the name of the function or class."""
 
+_LAYOUTS = {
+    "sparse": "SparsePrivateUse1",
+    "compressed sparse": "SparseCsrPrivateUse1",
+    "nested": "NestedTensorPrivateUse1",
+    "quantised": "QuantizedPrivateUse1",
+}
+_LIBRARY = torch.library.Library("_", "IMPL")
 _NATIVE_PREFIXES = ("_cuda_", "_nccl_", "_gds_", "_cudnn_")
 _HARMLESS = {"_cuda_getCompiledVersion", "_cuda_isInBadFork"}
 
@@ -57,6 +64,18 @@ def install() -> None:
             setattr(torch._C, name, _refusing(f"this part of torch.cuda (torch._C.{name})"))
     for name, remedy in REFUSED.items():
         _refuse(name, remedy)
+    wraps(torch.UntypedStorage, "_share_cuda_")(_refusing("sharing tensors between processes"))
+    for name in (
+        "get_plan_cache_size",
+        "get_plan_cache_max_size",
+        "set_plan_cache_max_size",
+        "clear_plan_cache",
+    ):
+        wraps(torch, f"_cufft_{name}")(_refusing("cuFFT's cache of plans"))
+    for module in (torch.cuda._utils, torch.cuda.green_contexts):
+        wraps(module, "_get_cuda_library")(_refusing("PyTorch's own calls of NVIDIA's driver"))
+    for layout, key in _LAYOUTS.items():
+        _LIBRARY.fallback(_refusing(f"{layout} tensors on the GPU"), key)
     _refuse_extensions()
     _hide_libraries()
     _ignore_profiler_marks()
@@ -91,7 +110,7 @@ def _refuse_extensions() -> None:
 
 def _hide_libraries() -> None:
     """Answer as a build without them does, since programs ask before they choose a method."""
-    vars(torch._C).update(_has_cudnn=False, _has_cusparselt=False, _has_magma=False)
+    replace(torch._C, _has_cudnn=False, _has_cusparselt=False, _has_magma=False)
     cudnn: Any = torch.backends.cudnn.m
     wraps(cudnn, "_init")(lambda original: False)
     wraps(cudnn, "is_acceptable")(lambda original, tensor: False)
@@ -107,6 +126,4 @@ def _hide_libraries() -> None:
 def _ignore_profiler_marks() -> None:
     """With no profiler attached, they do nothing on a card either."""
     names = ("rangePushA", "rangePop", "rangeStartA", "rangeEnd", "markA")
-    torch.cuda.nvtx._nvtx = SimpleNamespace(**dict.fromkeys(names, lambda *_: 0))
-    for name in ("start", "stop"):
-        wraps(torch.cuda.profiler, name)(lambda original: None)
+    replace(torch.cuda.nvtx, _nvtx=SimpleNamespace(**dict.fromkeys(names, lambda *_: 0)))

@@ -22,7 +22,7 @@ def connect(given: Hooks) -> None:
 
 
 @contextlib.contextmanager
-def _torch_errors() -> Iterator[None]:
+def torch_errors() -> Iterator[None]:
     try:
         yield
     except DeviceError as error:
@@ -32,7 +32,7 @@ def _torch_errors() -> Iterator[None]:
 
 
 def call(name: str, *arguments: int) -> int | None:
-    with _torch_errors():
+    with torch_errors():
         return gpu.perform(CALLS[name], arguments)
 
 
@@ -44,12 +44,12 @@ def ask(name: str, *arguments: int, kind: Any = ctypes.c_uint64) -> Any:
 
 
 def send(command: Command[Reply]) -> Reply:
-    with _torch_errors():
+    with torch_errors():
         return gpu.send(command)
 
 
 def refuse(feature: str, remedy: str = "") -> NoReturn:
-    with _torch_errors():
+    with torch_errors():
         gpu.refuse(f"Warpgrade does not support {feature}. {remedy}".strip())
 
 

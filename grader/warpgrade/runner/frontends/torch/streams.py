@@ -10,6 +10,7 @@ import torch
 
 from warpgrade.runner.driver.streams import issue
 from warpgrade.runner.frontends.torch import runtime
+from warpgrade.runner.frontends.torch.names import replace
 
 _NON_BLOCKING = 1
 _DISABLE_TIMING = 2
@@ -168,11 +169,35 @@ def _set_stream(stream_id: int, device_index: int, device_type: int) -> None:
     _current.handles[device_index] = stream_id
 
 
+def _standing_in(native: Any, ours: type) -> type:
+    """A class for `torch.Stream` or `torch.Event`, which makes one of ours for the GPU."""
+
+    class Either(type):
+        def __instancecheck__(cls, value: object) -> bool:
+            return isinstance(value, native | ours)
+
+        def __subclasscheck__(cls, other: type) -> bool:
+            return issubclass(other, native | ours)
+
+    def make(cls: type, device: Any = None, *arguments: Any, **options: Any) -> Any:
+        if cls is not either:
+            return object.__new__(cls)
+        if device is not None and torch.device(device).type != "cuda":
+            return native(device, *arguments, **options)
+        return ours(device, **options) if ours is Stream else ours(**options)
+
+    either = Either(native.__name__, (), {"__new__": make, "__module__": "torch"})
+    return either
+
+
 def install() -> None:
+    replace(torch, Stream=_standing_in(torch.Stream, Stream))
+    replace(torch, Event=_standing_in(torch.Event, Event))
     for module in (torch.cuda, torch.cuda.streams):
-        vars(module).update(Stream=Stream, ExternalStream=ExternalStream, Event=Event)
-    torch.cuda.get_stream_from_external = ExternalStream
-    vars(torch._C).update(
+        replace(module, Stream=Stream, ExternalStream=ExternalStream, Event=Event)
+    replace(torch.cuda, get_stream_from_external=ExternalStream)
+    replace(
+        torch._C,
         _cuda_getCurrentRawStream=current_handle,
         _cuda_getCurrentStream=lambda index: (current_handle(index), index, _OUTSIDE_DEVICE),
         _cuda_getDefaultStream=lambda index: (0, index, _OUTSIDE_DEVICE),
@@ -181,6 +206,6 @@ def install() -> None:
         _accelerator_getStream=current_stream,
         _accelerator_setStream=torch.cuda.set_stream,
     )
-    torch.cuda.graphs._cuda_isCurrentStreamCapturing = lambda: False
+    replace(torch.cuda.graphs, _cuda_isCurrentStreamCapturing=lambda: False)
     # No block is ever reused, so none needs holding back for another stream.
-    torch.Tensor.record_stream = lambda tensor, stream: None
+    replace(torch.Tensor, record_stream=lambda tensor, stream: None)

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from warpgrade.runner.frontends.torch import memory, runtime
+from warpgrade.runner.frontends.torch.names import replace
 from warpgrade.runner.patching import wraps
 
 _LEGACY_TYPES = {
@@ -28,9 +29,9 @@ class _LegacyType(type):
 
 
 def install() -> None:
-    torch.Tensor.is_cuda = property(lambda tensor: tensor.device.type == "cuda")
-    torch.Tensor.cuda = _cuda
-    torch.UntypedStorage.__new__ = staticmethod(_new_storage)
+    replace(torch.Tensor, is_cuda=property(lambda tensor: tensor.device.type == "cuda"))
+    replace(torch.Tensor, cuda=_cuda)
+    replace(torch.UntypedStorage, __new__=staticmethod(_new_storage))
     _replace_legacy_types()
 
     @wraps(torch.Tensor, "to")

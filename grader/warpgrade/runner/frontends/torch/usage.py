@@ -2,12 +2,17 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 _MIB = 2**20
 _BLOCK_BYTES = 512
 _LARGEST_SMALL_BLOCK = _MIB
+_POOLS = ("all", "small_pool", "large_pool")
+_FIGURES = (
+    "allocation", "allocated_bytes", "active", "active_bytes", "requested_bytes", "segment",
+    "reserved_bytes", "inactive_split", "inactive_split_bytes",
+)  # fmt: skip
 
 
 @dataclass
@@ -36,8 +41,7 @@ class _Segment:
 class Usage:
     def __init__(self) -> None:
         self._segments: list[_Segment] = []
-        names = ("allocation", "allocated_bytes", "active_bytes", "requested_bytes")
-        self._figures = {name: _Figure() for name in (*names, "segment", "reserved_bytes")}
+        self._figures = {name: {pool: _Figure() for pool in _POOLS} for name in _FIGURES}
 
     def count(self, size: int) -> Callable[[], None]:
         """Count an allocation. Returns what to call when it is freed."""
@@ -47,7 +51,9 @@ class Usage:
         def change(sign: int) -> None:
             segment.used += sign * block
             self._add(
+                segment,
                 allocation=sign,
+                active=sign,
                 allocated_bytes=sign * block,
                 active_bytes=sign * block,
                 requested_bytes=sign * size,
@@ -59,19 +65,27 @@ class Usage:
     def empty_cache(self) -> None:
         for segment in [each for each in self._segments if not each.used]:
             self._segments.remove(segment)
-            self._add(segment=-1, reserved_bytes=-segment.size)
+            self._add(segment, segment=-1, reserved_bytes=-segment.size)
 
     def reset_peaks(self) -> None:
-        for figure in self._figures.values():
+        for figure in self._every_figure():
             figure.peak = figure.current
 
     def reset_totals(self) -> None:
-        for figure in self._figures.values():
+        for figure in self._every_figure():
             figure.allocated = figure.freed = 0
 
     def statistics(self) -> dict[str, Any]:
         """In the form of `torch.cuda.memory_stats_as_nested_dict`."""
-        return {name: {"all": dict(vars(figure))} for name, figure in self._figures.items()}
+        figures = {
+            name: {pool: asdict(figure) for pool, figure in pools.items()}
+            for name, pools in self._figures.items()
+        }
+        unused = dict.fromkeys(("oversize_allocations", "oversize_segments"), asdict(_Figure()))
+        return figures | unused | {"num_ooms": 0, "num_alloc_retries": 0}
+
+    def _every_figure(self) -> list[_Figure]:
+        return [figure for pools in self._figures.values() for figure in pools.values()]
 
     def _segment_for(self, block: int) -> _Segment:
         is_small = block <= _LARGEST_SMALL_BLOCK
@@ -80,12 +94,13 @@ class Usage:
             return min(roomy, key=lambda segment: segment.size - segment.used)
         size = 20 * _MIB if not is_small and block < 10 * _MIB else _round_up(block, 2 * _MIB)
         self._segments.append(segment := _Segment(size, is_small))
-        self._add(segment=1, reserved_bytes=size)
+        self._add(segment, segment=1, reserved_bytes=size)
         return segment
 
-    def _add(self, **amounts: int) -> None:
+    def _add(self, within: _Segment, **amounts: int) -> None:
         for name, amount in amounts.items():
-            self._figures[name].add(amount)
+            for pool in ("all", "small_pool" if within.is_small else "large_pool"):
+                self._figures[name][pool].add(amount)
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""The fused cells of `nn.LSTM` and `nn.GRU`, for which PyTorch has no kernel on the CPU."""
+"""Common operators for which PyTorch has no kernel on the CPU, made from others."""
 
 from typing import Any
 
@@ -12,6 +12,12 @@ def install() -> None:
     for key in ("AutogradPrivateUse1", "PrivateUse1"):
         _LIBRARY.impl("_thnn_fused_lstm_cell", _lstm_cell, key)
         _LIBRARY.impl("_thnn_fused_gru_cell", _gru_cell, key)
+    for name in ("mm.dtype", "bmm.dtype"):
+        _LIBRARY.impl(name, _product, "PrivateUse1")
+
+
+def _product(left: Any, right: Any, out_dtype: Any) -> Any:
+    return left.to(out_dtype) @ right.to(out_dtype)
 
 
 def _lstm_cell(
