@@ -65,13 +65,8 @@ def install() -> None:
     for name, remedy in REFUSED.items():
         _refuse(name, remedy)
     wraps(torch.UntypedStorage, "_share_cuda_")(_refusing("sharing tensors between processes"))
-    for name in (
-        "get_plan_cache_size",
-        "get_plan_cache_max_size",
-        "set_plan_cache_max_size",
-        "clear_plan_cache",
-    ):
-        wraps(torch, f"_cufft_{name}")(_refusing("cuFFT's cache of plans"))
+    plans = torch.backends.cuda.cuFFTPlanCacheManager
+    wraps(plans, "__getitem__")(_refusing("cuFFT's cache of plans"))
     for module in (torch.cuda._utils, torch.cuda.green_contexts):
         wraps(module, "_get_cuda_library")(_refusing("PyTorch's own calls of NVIDIA's driver"))
     for layout, key in _LAYOUTS.items():
@@ -90,7 +85,7 @@ def _refuse(name: str, remedy: str) -> None:
     owner, refusal = sys.modules[module], _refusing(name, remedy)
     if isinstance(original := getattr(owner, attribute), type):
         # It stays the same class, since PyTorch subclasses it and names it in annotations.
-        original.__new__ = refusal
+        replace(original, __new__=refusal)
     else:
         wraps(owner, attribute)(refusal)
 

@@ -84,7 +84,7 @@ def _words(values: Any, width: int) -> NDArray[Any]:
     """A NumPy view of the first `width` bytes of each element."""
     size = values.element_size()
     extent = memory.bytes_spanned(values)
-    data = (ctypes.c_char * extent).from_address(values.data_ptr())
+    data: Any = (ctypes.c_char * extent).from_address(values.data_ptr())
     strides = [stride * size for stride in values.stride()]
     return np.ndarray(values.shape, f"u{width}", data if extent else None, strides=strides)
 
