@@ -1,6 +1,7 @@
 """Random numbers for the GPU. They come from the CPU's algorithm, in sequences of their own."""
 
 import contextlib
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,9 +17,14 @@ class _CudaGenerator(_Native):  # type: ignore[misc]
     device: Any = None
 
 
+_ours: weakref.WeakValueDictionary[int, _CudaGenerator] = weakref.WeakValueDictionary()
+"""By the address of the C++ object, since the dispatcher may wrap that afresh."""
+
+
 def _on(device: Any) -> Any:
     generator = _CudaGenerator()
     generator.device = device
+    _ours[generator._cdata] = generator
     return generator
 
 
@@ -55,7 +61,7 @@ def install() -> None:
 def drawing(generator: Any, device: int) -> Iterator[None]:
     """Surrounds a random operator, which was given `generator` or None."""
     if generator is not None:
-        if not isinstance(generator, _CudaGenerator):
+        if generator._cdata not in _ours:
             raise RuntimeError("Expected a 'cuda' device type for generator but found 'cpu'")
         yield
         return

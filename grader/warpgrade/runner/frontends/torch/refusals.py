@@ -61,7 +61,9 @@ def install() -> None:
     for name, value in vars(torch._C).items():
         is_function = callable(value) and not isinstance(value, type)
         if name.startswith(_NATIVE_PREFIXES) and is_function and name not in _HARMLESS:
-            setattr(torch._C, name, _refusing(f"this part of torch.cuda (torch._C.{name})"))
+            setattr(torch._C, name, _native(name))
+    if not torch.version.cuda:
+        torch._C.__getattr__ = _native  # A CPU build lacks them.
     for name, remedy in REFUSED.items():
         _refuse(name, remedy)
     wraps(torch.UntypedStorage, "_share_cuda_")(_refusing("sharing tensors between processes"))
@@ -78,6 +80,12 @@ def install() -> None:
 
 def _refusing(feature: str, remedy: str = "") -> Callable[..., NoReturn]:
     return lambda *_, **__: runtime.refuse(feature, remedy)
+
+
+def _native(name: str) -> Callable[..., NoReturn]:
+    if not name.startswith(_NATIVE_PREFIXES):
+        raise AttributeError(f"module 'torch._C' has no attribute '{name}'")
+    return _refusing(f"this part of torch.cuda (torch._C.{name})")
 
 
 def _refuse(name: str, remedy: str) -> None:
