@@ -81,6 +81,10 @@ def check_every_conversion():
         # A negative float has no defined value as a uint8.
         host = (values[:7] if torch.uint8 in (source, target) else values).to(source)
         assert torch.equal(host.cuda().to(target).cpu(), host.to(target)), (source, target)
+    edges = torch.tensor([257, 259, -259, 3.4e38, 1e-40, torch.inf, torch.nan])
+    for target in (torch.float16, torch.bfloat16):
+        found = edges.cuda().to(target).cpu()
+        torch.testing.assert_close(found, edges.to(target), rtol=0, atol=0, equal_nan=True)
 
 
 def check_ranges_and_wide_fills():

@@ -1,7 +1,9 @@
 """Registers the device with PyTorch, in the place of its own CUDA."""
 
+import contextlib
 import ctypes
 import os
+import warnings
 from typing import Any
 
 import torch
@@ -67,7 +69,10 @@ def _take_custom_kernels() -> None:
         key = dispatch_key or library.dispatch_key
         if library.ns != "aten" and key in ("CUDA", "AutogradCUDA", "AutocastCUDA"):
             key = key.replace("CUDA", "PrivateUse1")
-        original(library, op_name, fn, key, **options)
+        # PyTorch registers some of its own under both keys, and would warn of the second.
+        is_ours = key == "PrivateUse1"
+        with warnings.catch_warnings(action="ignore") if is_ours else contextlib.nullcontext():
+            original(library, op_name, fn, key, **options)
 
 
 def _run_backward_on_the_calling_thread() -> None:

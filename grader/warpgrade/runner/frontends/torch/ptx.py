@@ -22,9 +22,15 @@ _RAW = {1: "b8 %h", 2: "b16 %h", 4: "b32 %w", 8: "b64 %low", 16: "v2.b64 {%low, 
 _WIDE = {"u64": "%n", "s64": "%n", "f32": "%f", "f64": "%d"}
 """The register of each type that a value has between its load and its store."""
 
+_TO_BFLOAT16 = (
+    "mov.b32 %w, %f", "bfe.u32 %odd, %w, 16, 1", "add.u32 %w, %w, %odd", "add.u32 %w, %w, 0x7FFF",
+    "shr.u32 %w, %w, 16", "setp.nan.f32 %p, %f, %f", "selp.b32 %w, 0x7FC0, %w, %p",
+)  # fmt: skip
+"""Rounds to the nearest, and ties to even. Older cards have no instruction for it."""
+
 _KERNEL = """\
 .version 7.8
-.target sm_{target}
+.target sm_52
 .address_size 64
 
 .visible .entry {name}(
@@ -34,7 +40,7 @@ _KERNEL = """\
 {{
     .reg .pred %p;
     .reg .b16 %h;
-    .reg .b32 %w, %block, %threads, %thread;
+    .reg .b32 %w, %odd, %block, %threads, %thread;
     .reg .f32 %f;
     .reg .f64 %d, %start, %step;
     .reg .b64 %i, %rest, %size, %index, %stride, %to, %from, %low, %high, %n;
@@ -93,7 +99,6 @@ def _kernel(name: str, rank: int, source_bytes: int, *steps: str) -> bytes:
     body = ";\n    ".join(steps)
     return _KERNEL.format(
         name=name,
-        target=80 if "bf16" in body else 52,
         tensor_bytes=_tensor_bytes(rank),
         source_bytes=source_bytes,
         body=body,
@@ -145,5 +150,7 @@ def _store(kind: str, wide: str) -> Iterator[str]:
             yield f"cvt{rounding}.{through}.{wide} {_WIDE[through]}, {value}"
         if kind == through:
             yield f"st.global.{kind} [%to], {_WIDE[kind]}"
+        elif kind == "f16":
+            yield from ("cvt.rn.f16.f32 %h, %f", "st.global.b16 [%to], %h")
         else:
-            yield from (f"cvt.rn.{kind}.f32 %h, %f", "st.global.b16 [%to], %h")
+            yield from (*_TO_BFLOAT16, "st.global.b16 [%to], %w")
