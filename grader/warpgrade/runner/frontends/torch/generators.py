@@ -1,10 +1,13 @@
 """Random numbers for the GPU. They come from the CPU's algorithm, in sequences of their own."""
 
 import contextlib
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
 import torch
+
+from warpgrade.runner.frontends.torch.names import replace
 
 _Native: Any = torch.Generator
 _MAX_DEVICES = 2
@@ -14,9 +17,14 @@ class _CudaGenerator(_Native):  # type: ignore[misc]
     device: Any = None
 
 
+_ours: weakref.WeakValueDictionary[int, _CudaGenerator] = weakref.WeakValueDictionary()
+"""By the address of the C++ object, since the dispatcher may wrap that afresh."""
+
+
 def _on(device: Any) -> Any:
     generator = _CudaGenerator()
     generator.device = device
+    _ours[generator._cdata] = generator
     return generator
 
 
@@ -34,24 +42,26 @@ class Generator(metaclass=_AnyGenerator):
 
 
 def install() -> None:
-    torch.Generator = Generator
+    replace(torch, Generator=Generator)
     devices = (torch.device("cuda", index) for index in range(_MAX_DEVICES))
-    torch.cuda.default_generators = defaults = tuple(map(_on, devices))
-    torch._C._accelerator_getDefaultGenerator = defaults.__getitem__
+    defaults = tuple(map(_on, devices))
+    replace(torch.cuda, default_generators=defaults)
+    replace(torch._C, _accelerator_getDefaultGenerator=defaults.__getitem__)
 
     # PyTorch's own would count the devices, and there may be none yet.
     def manual_seed_all(seed: int) -> None:
         for generator in defaults:
             generator.manual_seed(int(seed))
 
-    torch.cuda.manual_seed_all = torch.cuda.random.manual_seed_all = manual_seed_all
+    for module in (torch.cuda, torch.cuda.random):
+        replace(module, manual_seed_all=manual_seed_all)
 
 
 @contextlib.contextmanager
 def drawing(generator: Any, device: int) -> Iterator[None]:
     """Surrounds a random operator, which was given `generator` or None."""
     if generator is not None:
-        if not isinstance(generator, _CudaGenerator):
+        if generator._cdata not in _ours:
             raise RuntimeError("Expected a 'cuda' device type for generator but found 'cpu'")
         yield
         return
