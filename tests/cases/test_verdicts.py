@@ -31,6 +31,8 @@ def cases(folder):
 def source(path, request):
     if path.suffix == ".cu":
         request.getfixturevalue("cuda_toolchain")
+    elif "triton" in path.stem:
+        request.getfixturevalue("triton_environment")
     return path.read_text()
 
 

@@ -113,6 +113,19 @@ FAULTS = [
     ),
     row(
         "race",
+        "holds that address more than once",
+        "at = y + j % 10\nv = tl.load(at)\ntl.debug_barrier()\n"
+        "«tl.store(at, v + 1)→tl.atomic_add(at, 1)»",
+        "k[(1,)](x, y, c, 1000, 256)",
+    ),
+    row(
+        "uninitialized",
+        "check that the grid covers the data",
+        COPY,
+        "y = torch.empty_like(x)\nk[(«3→4»,)](x, y, c, 1000, 256)\ny = y.half()",
+    ),
+    row(
+        "race",
         "Put tl.debug_barrier() between lines 10 and 12",
         "tl.store(x + j, j)\n«pass→tl.debug_barrier()»\ntl.store(y + j, tl.load(x + B - 1 - j))",
         "k[(1,)](x, y, c, 1000, 256)",

@@ -47,6 +47,10 @@ RIGHT = {
             tl.store(y, tl.sum(tl.load(x + j, j < 4, 0.0)))
     """),
     "every program stores one value": triton("tl.store(y, 1.0)"),
+    "a block marks one element twice": triton(
+        "v = tl.load(y + j % 10)\ntl.debug_barrier()\ntl.store(y + j % 10, 1.0, v == 0)",
+        "k[(1,)](x, y, c, 1000, 256)",
+    ),
     "a masked store drops what was masked off": triton(COPY),
     "tl.where drops it": triton(
         "tl.store(y + p, tl.sum(tl.where(i < n, tl.load(x + i, i < n), 0.0)))"

@@ -25,7 +25,7 @@ SOLVE = "def solve(a, out): pass"
         (f"{SOLVE}\nn = input()  # <- here", "exception", "input()"),
         (f"{SOLVE}\nimport sys; sys.exit(0)  # <- here", "exception", "exits here"),
         (f"{SOLVE}\nimport no_such_library  # <- here", "exception", "no_such_library is not"),
-        (f"{SOLVE}\nARRAYS = 'torch'  # <- here", "exception", "ARRAYS must be"),
+        (f"{SOLVE}\nARRAYS = 'jax'  # <- here", "exception", "ARRAYS must be"),
         (f"{SOLVE}\nbytes(2**60)  # <- here", "exception", "ran out of memory"),
         (f"{SOLVE}\nraise KeyboardInterrupt  # <- here", "exception", "KeyboardInterrupt"),
         (f"{SOLVE}\nwhile True: print('x' * 999)  # <- here", "exception", "printed more than"),

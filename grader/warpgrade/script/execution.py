@@ -236,7 +236,12 @@ def run_script(
             gpu.close()
     files = {name: path for path, name in code.files.items()}
     faults = (_with_uncalled_blamed(finding, files) for finding in device.findings)
-    findings = (*faults, *(advise(device.entries) if profile else ()))
+    # A routine on the host has its operands copied there and back, which a card would not do.
+    hosted = {routine.place for routine in on_host}
+    own = [
+        entry for entry in device.entries if entry.kind == "launch" or entry.origin not in hosted
+    ]
+    findings = (*faults, *(advise(own) if profile else ()))
     launches = tuple(entry for entry in device.entries if entry.kind == "launch")
     traced = tuple(device.traces), device.followed != followed
     return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted, *traced)

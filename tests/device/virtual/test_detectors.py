@@ -19,6 +19,12 @@ FAULTY = {
     "global underrun": ("out-of-bounds", "fresh[i] = a[i - 1]; // here"),
     "far overrun": ("out-of-bounds", "fresh[i] = a[i * 1000000]; // here"),
     "null pointer": ("out-of-bounds", "*(int*)(long long)flag[0] = 1; // here"),
+    "garbage in another lane of a reduction": (
+        "uninitialized",
+        """if (t != 5) s[t] = 1;
+        int sum = __reduce_add_sync(~0u, s[t]); // here
+        if (t == 0) a[i] = sum;""",
+    ),
     "one shared array into the next": (
         "out-of-bounds",
         """__shared__ int u[64]; u[t] = 1;
@@ -154,6 +160,8 @@ SOUND = {
     "a syncwarp": "s[t] = t; __syncwarp(); a[i] = s[t ^ 1];",
     "a write after a shuffle of what was read": f"""s[t] = t; __syncthreads();
         s[t] = __shfl_xor_sync({ALL}, s[t ^ 3], 1); __syncthreads(); a[i] = s[63 - t];""",
+    "garbage in a reduction that is dropped": """if (t != 21) s[t] = 1;
+        int sum = __reduce_add_sync(0xffffu << (t & 16), s[t]); if (t == 0) a[i] = sum;""",
     "a syncwarp of half": "s[t] = t; __syncwarp(0xffffu << (t & 16)); a[i] = s[t ^ 8];",
     "syncwarps that chain": """s[t] = t; __syncwarp(3u << (t & 30));
         __syncwarp(5u << (t & 29)); a[i] = s[t ^ 3];""",

@@ -50,6 +50,8 @@ class PythonProgram:
 def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
     if isinstance(argument, Scalar):
         value = json.loads(argument.json)
+        if LIBRARIES[language].arrays == "torch":
+            return value  # Triton takes only Python's own numbers.
         if argument.dtype == BFLOAT16 and language != CUPY.name:
             return np.float32(value)  # The same number. Only CuPy can launch with a bfloat16.
         return numpy_dtype(argument.dtype).type(value) if argument.dtype else value

@@ -84,9 +84,9 @@ def _loads_behind(rows: Iterable[Row], blocks: Sequence[BasicBlock]) -> set[Step
     return {step for step in _steps(blocks) if step.access and not behind.isdisjoint(step.results)}
 
 
-def _loads_deciding(conditions: Iterable[Row], blocks: Sequence[BasicBlock]) -> set[Step]:
-    """The loads behind these, also where one thread tells its block through shared memory."""
-    loads = _loads_behind(conditions, blocks)
+def _loads_reaching(rows: Iterable[Row], blocks: Sequence[BasicBlock]) -> set[Step]:
+    """The loads behind these values, also by way of shared memory."""
+    loads = _loads_behind(rows, blocks)
     if any(step.access and step.access.space == "shared" for step in loads):
         stores = (step for step in _steps(blocks) if _may_write(step, "shared"))
         loads |= _loads_behind((row for step in stores for row in step.arguments[1:]), blocks)
@@ -116,7 +116,7 @@ def mark_polling(blocks: list[BasicBlock], loops: list[Loop]) -> None:
         exits = [b.condition for b in loop.blocks if b.condition and set(b.successors) - inside]
         # A lock may be taken in a branch of the loop, which then sets the flag that ends it.
         conditions = [block.condition for block in loop.blocks if block.condition]
-        if _loads_deciding(conditions, loop.blocks) & strong:
+        if _loads_reaching(conditions, loop.blocks) & strong:
             loop.blocks[0].steps.insert(0, Step(poll, place=loop.blocks[0].place))
         polled_at |= {(s.opcode, s.place) for s in _loads_behind(exits, loop.blocks) & strong}
     for step in strong:
@@ -134,6 +134,22 @@ def copying_loads(blocks: list[BasicBlock]) -> set[Step]:
         is_store = step.access and step.access.kind > AccessKind.ATOMIC
         used.update(step.arguments[:1] if is_store else step.arguments)
     return {s for s in _steps(blocks) if s.access and s.results and used.isdisjoint(s.results)}
+
+
+def stores_of_inputs(blocks: list[BasicBlock]) -> set[Step]:
+    """The stores whose values may be computed from global memory, also by way of shared memory."""
+    outputs: dict[Row | str, list[Row | str]] = defaultdict(list)
+    for step in _steps(blocks):
+        if not step.access:
+            for row in step.arguments:
+                outputs[row] += step.results
+        elif step.results:
+            outputs[step.access.space] += step.results
+        elif step.access.space == "shared":
+            for row in step.arguments[1:]:
+                outputs[row].append("shared")
+    loaded = reachable(["global"], outputs)
+    return {s for s in _steps(blocks) if s.access and not loaded.isdisjoint(s.arguments[1:])}
 
 
 def written_pointers(blocks: list[BasicBlock]) -> set[frozenset[Row]]:

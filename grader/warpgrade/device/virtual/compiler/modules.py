@@ -320,6 +320,7 @@ def _encode_accesses(program: Program) -> None:
     """Fill in what the counters and the race detector need to know of each memory access."""
     aggregated = uniform_atomics(program.blocks)
     copying = dataflow.copying_loads(program.blocks)
+    of_inputs = dataflow.stores_of_inputs(program.blocks)
     may_race = dataflow.blocks_that_may_race(program.blocks)
     read = {row for step in program.steps for row in step.arguments if isinstance(row, Register)}
     site_numbers: dict[tuple[Place | None, str, str, AccessKind], int] = {}
@@ -343,3 +344,4 @@ def _encode_accesses(program: Program) -> None:
             instruction.element_bytes, instruction.width = access.element_bytes, access.width
             instruction.releases, instruction.counted = access.releases, access.counted
             instruction.aggregates, instruction.only_copied = step in aggregated, step in copying
+            instruction.stores_input = step in of_inputs

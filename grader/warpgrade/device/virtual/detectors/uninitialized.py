@@ -118,6 +118,8 @@ class Uninitialized(Detector):
         element, array = context.element_at(address), context.array_at(address)
         what = f"{context.thread(lane).capitalize()} reads {element}, which was never written"
         arrays = array_keys(address, context.step)
+        if context.run.words.program and context.step.is_in_library:
+            return self._read_by_library(context, element, arrays)
         if array and array.declaration and region.space == state.Space.LOCAL:
             return self._read_unset(context, array.declaration, what, arrays)
         if array and (short := _short_fill(context, array, address)):
@@ -130,6 +132,17 @@ class Uninitialized(Detector):
         )
         number = self._add_origin(context, "uninitialized", what, advice, arrays=arrays)
         return number - _COMPUTED if array and _is_in_struct(context, array, address) else number
+
+    def _read_by_library(self, context: WarpContext, element: str, arrays: ArrayKeys) -> int:
+        """One origin for a line, however many of PyTorch's operators it comes down to."""
+        advice = (
+            "If a kernel is to write it, check that the grid covers the data, with triton.cdiv, "
+            "and check the store's offsets and mask. Otherwise make the tensor with torch.zeros."
+        )
+        what = f"This line reads {element}, which was never written"
+        return self._number(
+            _Origin("uninitialized", context.place, "", what, advice, arrays=arrays)
+        )
 
     def _read_unset(
         self, context: WarpContext, variable: Declaration, what: str, arrays: ArrayKeys
@@ -211,7 +224,7 @@ class Uninitialized(Detector):
                 origin.place,
                 origin.kind,
                 f"{origin.what}, and the value {use}. {origin.advice}",
-                origin.kernel,
+                origin.kernel or None,
                 other,
                 other_note=note if other else "",
                 severity="advice" if number in _MASKED_NUMBERS else "error",

@@ -31,7 +31,8 @@ def copy(target: Any, source: Any, title: str = "Tensor.copy_", name: str = ptx.
         dtypes = dtype_name(target.dtype), dtype_name(source.dtype)
         kernel = _load(ptx.convert, name, len(axes), *dtypes)
     strides = tuple(stride * source.element_size() for stride in source.stride())
-    array = ArrayName("tensor", source.data_ptr(), source.element_size(), (*source.shape,), strides)
+    size, shape = source.element_size(), tuple(source.shape)
+    array = ArrayName("a tensor", source.data_ptr(), size, shape, strides)
     arguments = _argument(target, axes, 0), _argument(source, axes, 1)
     _launch(kernel, LaunchLabel(title, [array]), target, arguments)
 

@@ -42,7 +42,7 @@ def _place_of(code: StudentCode, error: Any, kernel: Any) -> Place | None:
     """An error holds a function's text, and a node whose line counts from the `def`."""
     if not isinstance(error, triton.CompilationError) or not hasattr(error.node, "lineno"):
         return None
-    known = (kernel, *triton.runtime.jit._triton_jit_function_registry.values())
+    known = (kernel, *reversed(triton.runtime.jit._triton_jit_function_registry.values()))
     function = next((each for each in known if each and each.src == error.src), None)
     if function is None:
         return None

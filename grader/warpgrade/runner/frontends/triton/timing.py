@@ -13,7 +13,7 @@ from warpgrade.runner.patching import wraps
 
 _RUNS_ON_A_CARD = 10
 _SHORTEST_MILLISECONDS = 1e-6
-"""Host arithmetic takes no modelled time, and programs divide by what they measure."""
+"""A call that launches nothing takes no time, and programs divide by what they measure."""
 
 
 def time_once(gpu: Forwarder) -> None:

@@ -94,7 +94,7 @@ def _is_ordered(frame: Frame, region: Struct, old: Value, lane: Value) -> Value:
     synced = maximum(warp.sync_time, Array(warp.lane_clocks, U64)[lane * WARP + thread % WARP])
     synced = select(is_read(old), maximum(synced, warp.exchange_time), synced)
     is_own = (thread % WARP == lane) & ~is_in_flight(old)
-    is_own |= is_read(old) & (frame.machine.in_step != 0) & (region.space == Space.GLOBAL)
+    is_own |= is_read(old) & contests.runs_in_step(frame, region)
     in_warp = (thread - warp.first_thread < WARP) & (is_own | (time < synced))
     across_warps = maximum(block.barrier_time, warp.acquired[thread / WARP])
     ordered: Value = _is_in_block(frame, region, old) & ((time < across_warps) | in_warp)
@@ -166,6 +166,17 @@ def _check_against_reads(
             _report_if_conflicting(frame, region, cell, old, new, meets(old) & ~is_store(old))
 
 
+def _may_agree(frame: Frame, region: Struct, olds: list[Value], new: Value) -> Value:
+    """Whether a store would be harmless if it wrote the same value as the cell's last."""
+    warp, in_step = frame.warp, contests.runs_in_step(frame, region)
+    # Where warps run in step, the same thread of every block makes the store of a scalar.
+    is_another = (thread_of(olds[0]) != thread_of(new)) | (in_step & (warp.mask == 1))
+    # There, too, updates of one element load it together. They agree, and all but one are lost.
+    first, second = (is_read(old) & (old >> TIME_SHIFT >= warp.block.since) for old in olds[1:])
+    may: Value = is_another & ~(in_step & (frame.instruction.stores_input != 0) & (first | second))
+    return may
+
+
 @subroutine(4)
 def _check_and_record(
     frame: Frame, region_address: Value, address: Value, new: Value, floor: Value
@@ -178,10 +189,7 @@ def _check_and_record(
     overlap = [old & new & BYTE_BITS != 0 for old in olds]
 
     # Threads that write one value to one place do no harm, nor do they by reading it back.
-    is_another_thread = thread_of(olds[0]) != thread_of(new)
-    # Where warps run in step, the same thread of every block makes the store of a scalar.
-    is_another_thread |= (frame.machine.in_step != 0) & (warp.mask == 1)
-    with when(live[0] & overlap[0] & is_store(new) & is_another_thread):  # noqa: SIM117
+    with when(live[0] & overlap[0] & is_store(new) & _may_agree(frame, region, olds, new)):  # noqa: SIM117
         with when(frame.call(_writes_same_value, region_address, lane, olds[0])):
             other = thread_of(olds[0]) - warp.first_thread
             warp.agreed |= lane_bit(lane) | select(other < WARP, lane_bit(other % WARP), 0)

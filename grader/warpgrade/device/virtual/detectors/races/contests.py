@@ -90,9 +90,14 @@ def _pair(frame: Frame, region: Struct, old: Value, new: Value) -> Value:
     return _key(_Note.PAIR, *sites, _may_be_repeat(frame, region, old).to(U64))
 
 
+def runs_in_step(frame: Frame, region: Struct) -> Value:
+    """Whether the rules for warps that run in step apply. Shared memory keeps the usual ones."""
+    applies: Value = (frame.machine.in_step != 0) & (region.space == Space.GLOBAL)
+    return applies
+
+
 def _may_be_repeat(frame: Frame, region: Struct, old: Value) -> Value:
-    in_block = old >> TIME_SHIFT >= frame.warp.block.since
-    repeats: Value = (frame.machine.in_step != 0) & (region.space == Space.GLOBAL) & in_block
+    repeats: Value = runs_in_step(frame, region) & (old >> TIME_SHIFT >= frame.warp.block.since)
     return repeats
 
 
