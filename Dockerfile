@@ -16,7 +16,7 @@ ENV PATH=/opt/warpgrade/bin:$PATH \
 
 # "[server]" for the service.
 ARG EXTRAS=""
-# What `warpgrade install` fetches. Without "triton" the image is up to 1.9 GB smaller.
+# What `warpgrade install` fetches. Without "triton" the image is up to 1.8 GB smaller.
 ARG LANGUAGES="cuda triton"
 ARG WARPGRADE_TORCH_INDEX=""
 RUN python3 -m venv /opt/warpgrade \

@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,7 @@ import warpgrade
 from tests.judge.cuda_cpp import HONEST, grade_source, source_of, write_exercise
 from tests.machine import lacking
 from tests.sandbox.gvisor import under_gvisor
+from tests.toolchains.conftest import assert_no_score, copy_of, flip_start, replace_file
 from warpgrade.doctor.software import check_installable, installed_versions
 from warpgrade.errors import GraderError
 from warpgrade.exercise.catalogue import bundled_exercise
@@ -27,34 +27,6 @@ from warpgrade.toolchains.cuda import install as installing
 from warpgrade.toolchains.optional import INSTALLABLE
 
 pytestmark = pytest.mark.slow
-
-
-def link_or_copy(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
-def copy_of(toolchain, folder):
-    shutil.copytree(toolchain, folder, symlinks=True, copy_function=link_or_copy)
-
-
-def replace_file(file, change):
-    """The file is a link to the real toolchain's, so it must not be written to."""
-    content, mode = file.read_bytes(), file.stat().st_mode
-    file.unlink()
-    file.write_bytes(change(content))
-    file.chmod(mode)
-
-
-@pytest.fixture
-def folder(monkeypatch):
-    """An empty folder for toolchains."""
-    with tempfile.TemporaryDirectory() as name:
-        Path(name).chmod(0o755)
-        monkeypatch.setenv("WARPGRADE_TOOLCHAINS", name)
-        yield Path(name)
 
 
 @pytest.fixture
@@ -103,11 +75,6 @@ def grade_reference(exercise, sandbox):
     return warpgrade.grade(exercise, in_python, device="virtual", sandbox=sandbox)
 
 
-def assert_no_score(result, words):
-    assert (result.status, result.score) == ("error", None), result.to_json()
-    assert words in result.error
-
-
 def test_an_interrupted_install_resumes_and_a_running_grader_finds_it(
     install, folder, grade, tmp_path, monkeypatch
 ):
@@ -134,10 +101,6 @@ def test_only_its_own_older_releases_are_removed(install, folder):
     install()
     left = {it.name for it in folder.iterdir()} - {Toolchain.expected().root.name, "cuda.lock"}
     assert left == {"cuda-12.9", "cuda-samples"}
-
-
-def flip_start(content):
-    return bytes(64) + content[64:]
 
 
 DAMAGE = {

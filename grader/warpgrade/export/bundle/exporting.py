@@ -88,7 +88,7 @@ def _triton_advice(platform: Platform, languages: Sequence[str]) -> str:
     if platform.is_public:
         return "A job installs Triton and PyTorch only if its submission imports them."
     if TRITON.name in languages:
-        return "Set-up installs Triton and PyTorch, which take up to 1.9 GB."
+        return "Set-up installs Triton and PyTorch, which take up to 1.8 GB."
     return "A submission that imports Triton or PyTorch gets no score. --triton installs them."
 
 

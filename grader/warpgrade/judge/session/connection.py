@@ -27,7 +27,7 @@ from warpgrade.sandbox.interface import (
     stderr_tail,
 )
 from warpgrade.sandbox.supervised import REPORT_SECONDS
-from warpgrade.toolchains.cuda import INSTALL_COMMAND
+from warpgrade.toolchains.optional import Installable
 
 # An idle device answers within milliseconds; one that takes this long is inside a kernel.
 _IDLE_SECONDS = 2.0
@@ -133,16 +133,20 @@ class Connection:
             self._fail(overtime(self.seconds, f"Your {self.host_code}", reply.place))
         return reply
 
-    def require_working_compiler(self) -> None:
-        """After a build has failed outside the submission, try one in a runner that has none."""
-        setup = dataclasses.replace(self._session.setup, request=Open(), prove=True)
+    def require_working_compiler(self, toolchain: Installable) -> None:
+        """After a failure outside the submission, compile a sample in a runner that has none."""
+        language = toolchain.language
+        setup = dataclasses.replace(
+            self._session.setup, request=Open(), languages=(language.name,), prove=True
+        )
         try:
             with Session(self._session.sandbox, setup) as fresh:
                 fresh.ready()
         except GraderError as error:
             reason = str(error).rpartition("CompilerFailed: ")[2].strip().rstrip(".")
             raise GraderError(
-                f"CUDA C++ does not work in the sandbox: {reason}. Run `{INSTALL_COMMAND}` again."
+                f"{language.title} does not work in the sandbox: {reason}. "
+                f"Run `{toolchain.command}` again."
             ) from error
 
     def end_runner(self) -> None:

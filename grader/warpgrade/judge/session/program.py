@@ -25,9 +25,13 @@ from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 from warpgrade.protocol.tracing import HostElement, Provenance
-from warpgrade.runner.frontends.availability import language_of, require_working_language
+from warpgrade.runner.frontends.availability import (
+    language_of,
+    require_working_language,
+    toolchains_of,
+)
 from warpgrade.submission import Submission
-from warpgrade.toolchains.optional import INSTALLABLE
+from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
@@ -53,6 +57,8 @@ class Program:
         """From the runner, and not yet part of an answer."""
         self._settings = control.Configure()
         self._is_compiled = False
+        self._unchecked: list[Installable] = []
+        """The toolchains that run inside the runner, and have not been checked for damage."""
         self._has_runner = True
         self._returned_address: int | None = None
         self.host_work: Finding | None = None
@@ -66,6 +72,8 @@ class Program:
         language = language_of(submission.files, submission.main)
         self._connection.host_code = language.host_code
         self._is_compiled = language is CUDA
+        if not self._is_compiled:
+            self._unchecked = toolchains_of(submission.files, submission.main)
         self._connection.seconds *= BUILD_TIME_FACTOR if self._is_compiled else 1
         parameters = tuple(self.spec.arguments)
         outcome = self._ask(Load(files, submission.main, parameters, cpp_parameters(self.spec)))
@@ -159,17 +167,30 @@ class Program:
     def _ask(self, request: Load | Call) -> Outcome:
         # Between calls the device ignores the runner, so its threads cannot affect a replay.
         self._device(control.AnswerRunner(runner=True))
-        outcome = self._connection.runner(request)
+        try:
+            outcome = self._connection.runner(request)
+        except Fault:
+            self._rule_out_damage()
+            raise
         self._device(control.AnswerRunner(runner=False))
-        if outcome.failed_import == CUDA.name and self._is_compiled:
-            INSTALLABLE[CUDA.name].require_undamaged()
-            self._connection.require_working_compiler()
+        toolchain = INSTALLABLE.get(outcome.failed_import or "")
+        if toolchain and self._is_compiled == (toolchain.language is CUDA):
+            toolchain.require_undamaged()
+            self._connection.require_working_compiler(toolchain)
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)
+        elif first_error(Ledger(), outcome):
+            self._rule_out_damage()
         self._printed.append(outcome.printed)
         advice = [finding for finding in outcome.findings if finding.severity == "advice"]
         self._advice += advice[:MAX_RUNNER_ADVICE]
         return outcome
+
+    def _rule_out_damage(self) -> None:
+        """A library loads its files as it needs them, so damage can show as any failure."""
+        while self._unchecked:
+            if (toolchain := self._unchecked.pop()).is_installed:
+                toolchain.require_undamaged()
 
     def _replay_of(self, arguments: Arguments, plain: bool, order: Order | None) -> control.Replay:
         on_host = host_arrays.inputs(self.spec, arguments)

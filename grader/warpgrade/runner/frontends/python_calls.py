@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from warpgrade.dtypes import BFLOAT16, kind_of, numpy_dtype
-from warpgrade.languages.cupy import CUPY
+from warpgrade.languages.numba import NUMBA
+from warpgrade.languages.triton import TRITON
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Outcome, Scalar
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.memory import unpin
@@ -48,8 +49,10 @@ class PythonProgram:
 def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
     if isinstance(argument, Scalar):
         value = json.loads(argument.json)
-        if argument.dtype == BFLOAT16 and language != CUPY.name:
-            return np.float32(value)  # The same number. Only CuPy can launch with a bfloat16.
+        if language == TRITON.name:
+            return value  # Triton launches only with Python's own numbers.
+        if argument.dtype == BFLOAT16 and language == NUMBA.name:
+            return np.float32(value)  # The same number, since Numba cannot launch with a bfloat16.
         return numpy_dtype(argument.dtype).type(value) if argument.dtype else value
     if isinstance(argument, HostArray):
         dtype = numpy_dtype(argument.dtype)

@@ -41,8 +41,8 @@ _LEFT_OUT = re.compile(
     r"nvidia[/_]|[^/]+\.data/|isympy\.py|(sympy|mpmath)/(.+/)?tests/"
     # Headers, and libraries that only a real card's code loads.
     r"|torch/(include/|bin/protoc|lib/lib(caffe2_nvrtc|torch_cuda_linalg)\.so)"
-    # The profiler, AMD's code generator, and tools for cubins and for Triton's own developers.
-    r"|triton/(profiler/|_C/libproton|backends/nvidia/(lib/cupti|bin/(cuobjdump|nvdisasm))"
+    # The profiler, AMD's code generator, ptxas and the like, and tools for Triton's developers.
+    r"|triton/(profiler/|_C/libproton|backends/nvidia/(lib/cupti|bin/)"
     r"|backends/amd/(lib|include)/|include/|instrumentation/|plugins/|FileCheck)"
 )
 _TRIAL = """
@@ -82,7 +82,7 @@ def _install_missing(environment: Environment, progress: Progress) -> None:
     wheels = list(_fetch(downloads, progress))
     with staged(environment.root) as folder:
         draft = Environment(folder)
-        progress("Unpacking: up to 1.9 GB")
+        progress("Unpacking: up to 1.8 GB")
         for wheel in wheels:
             _unpack(wheel, draft.packages)
         unlink_absent_libraries(draft.packages / "torch/lib")
@@ -97,7 +97,7 @@ def _install_missing(environment: Environment, progress: Progress) -> None:
 def _fetch(downloads: Path, progress: Progress) -> Iterator[Path]:
     """Each part is a folder of wheels, which is there only once it is whole."""
     downloads.mkdir(exist_ok=True)
-    progress("Triton and PyTorch are a download of 0.5 to 0.9 GB, and take up to 1.9 GB of disk")
+    progress("Triton and PyTorch are a download of 0.5 to 0.9 GB, and take up to 1.8 GB of disk")
     if not (torch := downloads / "torch").is_dir():
         with staged(torch) as folder:
             _fetch_torch(folder, progress)
