@@ -98,7 +98,8 @@ def test_damage_is_no_score(packages, grade, file, first_line):
 def test_one_that_never_worked_is_no_score(packages, grade):
     replace_file(packages / "torch/lib/libc10.so", flip_start)
     INSTALLABLE["triton"].contents().record()
-    assert_no_score(grade(), "Triton does not work in the sandbox")
+    assert_no_score(result := grade(), "Triton does not work in the sandbox")
+    assert "libc10.so" in result.error
 
 
 def test_a_programs_own_claim_that_it_is_broken_is_a_zero(triton_environment, grade):

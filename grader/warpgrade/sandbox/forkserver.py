@@ -15,6 +15,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO
 
+from warpgrade.toolchains.triton import Environment
+
 MODULES = ("warpgrade.runner", "warpgrade.device")
 """The job modules that can be forked. Each has a `preload` for its template to run."""
 FORK, REAP = b"F", b"R"
@@ -22,11 +24,16 @@ _TEMPLATE_COMMAND = ("-P", "-m", "warpgrade.sandbox.supervisor.template")
 _ANSWER_SECONDS = 180.0
 
 
+def _conditions(environment: Mapping[str, str]) -> object:
+    """What a template depends on. It hooks Triton only if that is installed as it starts."""
+    return environment, Environment.expected().is_installed
+
+
 class _Template:
     """The judge's connection to one `supervisor.template` process."""
 
     def __init__(self, module: str, environment: Mapping[str, str]) -> None:
-        self.environment = environment
+        self.conditions = _conditions(environment)
         self._lock = threading.Lock()
         self._link, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._link.settimeout(_ANSWER_SECONDS)
@@ -85,8 +92,9 @@ class _ForkServer:
         self._templates: dict[str, _Template] = {}
 
     def template(self, module: str, environment: Mapping[str, str]) -> _Template:
+        conditions = _conditions(environment)
         with self.lock:
-            if module in self._templates and self._templates[module].environment != environment:
+            if module in self._templates and self._templates[module].conditions != conditions:
                 self._templates.pop(module).close()
             if module not in self._templates:
                 self._templates[module] = _Template(module, environment)

@@ -16,7 +16,7 @@ from warpgrade.toolchains.staging import Progress
 from warpgrade.toolchains.triton import Environment
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Installable:
     language: Language
     needed_by: str

@@ -19,6 +19,7 @@ from warpgrade.runner.frontends.availability import languages_to_prepare
 from warpgrade.sandbox.gpu import card_lock
 from warpgrade.sandbox.interface import Job, Limits, Sandbox
 from warpgrade.submission import Submission
+from warpgrade.toolchains.optional import INSTALLABLE
 
 MAX_RUNNER_REPLY_BYTES = 2**29
 RUNNER_LIMITS = Limits()
@@ -92,7 +93,12 @@ class Session:
         """Wait for both processes. No submission is involved yet, so any failure is ours."""
         if self._info is None:
             info = self.open_device()
-            first_reply("runner", self.runner, Ready, self.runner_process)
+            try:
+                first_reply("runner", self.runner, Ready, self.runner_process)
+            except GraderError:
+                for name in INSTALLABLE.keys() & self.setup.languages:
+                    INSTALLABLE[name].require_undamaged()  # That message names the repair.
+                raise
             self._info = info
         elif self.runner_process.wait(0) or self.device_process.wait(0):
             raise GraderError("the runner or the device ended before it was given a submission.")

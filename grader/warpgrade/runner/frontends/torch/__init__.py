@@ -22,7 +22,8 @@ from warpgrade.runner.patching import around_import
 def hooked(hooks: Hooks) -> Iterator[None]:
     """Configure PyTorch's import and install the hooks. Any failure becomes an `ImportError`."""
     _load_own_toolkit()
-    around_import("torch._utils_internal", _without_preloading)
+    if "torch._utils_internal" not in sys.modules:  # As it is after an import that failed.
+        around_import("torch._utils_internal", _without_preloading)
     # PyPI's build names CUDA's libraries, which are left out. It never calls them.
     flags = sys.getdlopenflags()
     sys.setdlopenflags(os.RTLD_LAZY)
