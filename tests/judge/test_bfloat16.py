@@ -193,12 +193,13 @@ def test_it_may_be_on_the_host_and_be_returned(exercise, grade, returned, expect
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("returned", ["x.clone()", "x.cpu()"])
+@pytest.mark.parametrize("returned", ["out", "out.cpu()"])
 def test_a_tensor_may_be_returned(exercise, grade, triton_environment, returned):
     spec = "format: 1\ntitle: Same\nreturns: true\ncorrectness: {points: 100}\n"
     spec += "arguments: {x: {dtype: bfloat16, shape: [n]}}\n"
     test = "def test_it(run, rng):\n    x = rng.random(32).astype('bfloat16')\n"
-    source = f"import torch\ndef solve(x):\n    return {returned}\n"
+    source = TRITON.replace("solve(factor, x, out):", "solve(x):\n    factor, out = 1.0, x.clone()")
+    source += f"    return {returned}\n"
     (exercise / "exercise.yaml").write_text(spec)
     (exercise / "hidden_tests.py").write_text(f"{test}    run(x=x).assert_returns(x)\n")
     (exercise / "solutions/reference.py").write_text(source)

@@ -72,7 +72,7 @@ def test_without_it_each_command_names_the_one_to_run(folder, exercise, tmp_path
         path.write_text(IN_TRITON)
     (work := tmp_path / "work").mkdir()
     for arguments in (
-        ("start", exercise),
+        ("start", exercise, "--language=triton"),
         ("watch", exercise, tmp_path / "class/ada.py"),
         ("batch", exercise, tmp_path / "class", "--out=out"),
     ):

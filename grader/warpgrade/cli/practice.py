@@ -61,7 +61,7 @@ def list_exercises(
 def start(
     exercise: ExerciseName,
     language: Annotated[
-        Literal["numba", "cupy", "cuda"] | None,
+        Literal["numba", "cupy", "cuda", "triton"] | None,
         typer.Option(help="cuda is CUDA C++. By default, that of the exercise's own starter."),
     ] = None,
 ) -> None:

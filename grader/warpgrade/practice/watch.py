@@ -17,9 +17,9 @@ from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise, find_exercise, open_exercise
 from warpgrade.exercise.course import Course, open_course
 from warpgrade.exercise.location import bundled_course_folder, course_folder
+from warpgrade.files import text_of
 from warpgrade.judge.needs import require_toolchains
 from warpgrade.judge.offered import offered_languages
-from warpgrade.languages.cuda import CUDA
 from warpgrade.practice.display import command, plain, render_hints
 from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.practice.progress import ProgressFile, folder_of, name_of
@@ -28,7 +28,8 @@ from warpgrade.practice.workspace import Workspace
 from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
-from warpgrade.submission.sources import is_cuda
+from warpgrade.runner.frontends.availability import language_of
+from warpgrade.toolchains.optional import INSTALLABLE
 
 _STDIN = 0
 _END_OF_INPUT = "\x04"
@@ -93,11 +94,11 @@ class WatchLoop:
 
     def run(self, name: str | None, file: Path | None) -> None:
         exercise = find_exercise(name) if name else self._exercise_to_resume()
-        in_cpp = False
+        language = None
         while exercise:
             exercise.require_grading_files()
-            file = file or self._work_file(exercise, in_cpp)
-            in_cpp = is_cuda(file.name)
+            file = file or self._work_file(exercise, language)
+            language = language_of({file.name: text_of(file)}, file.name).name
             exercise, file = self._watch(exercise, file), None
 
     def _exercise_to_resume(self) -> Exercise | None:
@@ -122,7 +123,7 @@ class WatchLoop:
             raise ExerciseError(broken[0])
         return exercises[name] if name else None
 
-    def _work_file(self, exercise: Exercise, prefer_cpp: bool) -> Path:
+    def _work_file(self, exercise: Exercise, last_language: str | None) -> Path:
         """The file to watch: the one here, or else the last one graded, or else a new starter."""
         workspace = Workspace.of(exercise)
         recorded = self._progress.read().of(name_of(exercise)).file
@@ -131,8 +132,9 @@ class WatchLoop:
             return next((it for it in here if earlier and it.suffix == earlier.suffix), here[0])
         if earlier and _is_own_work(earlier, exercise):
             return earlier
-        in_cpp = prefer_cpp and CUDA.name in offered_languages(exercise)
-        return workspace.set_up(exercise, CUDA.name if in_cpp else None)[0]
+        # One who has installed a language means to go on in it.
+        goes_on = last_language in INSTALLABLE and last_language in offered_languages(exercise)
+        return workspace.set_up(exercise, last_language if goes_on else None)[0]
 
     def _watch(self, exercise: Exercise, file: Path) -> Exercise | None:
         """Regrade on each save. Returns the exercise to go on to, or None to quit."""

@@ -33,6 +33,8 @@ def serve(judge: Channel, device: Channel) -> None:
 
 def _prepare(request: Prepare) -> None:
     """If this fails, the judge shows the last line of output as the grader's own fault."""
+    if request.prove:
+        compile_sample(request.languages[0])  # First, since `preload` hides why an import failed.
     try:
         preload(request.languages)
     except ModuleNotFoundError as error:
@@ -42,8 +44,6 @@ def _prepare(request: Prepare) -> None:
         )
     except GraderError as error:
         sys.exit(str(error))
-    if request.prove:
-        compile_sample(request.languages[0])
 
 
 if __name__ == "__main__":
