@@ -14,7 +14,7 @@ from warpgrade.judge.harness.suite import collect_tests
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", bundled_ids())
-def test_a_bundled_exercise_is_verified_with_no_warning(name, cuda_toolchain):
+def test_a_bundled_exercise_is_verified_with_no_warning(name, cuda_toolchain, triton_environment):
     verification = verify_exercise(bundled_course_folder() / name, Options(mutants=0))
     assert {message.level for message in verification.messages} - {"note"} == {"ok"}, describe(
         verification

@@ -3,7 +3,6 @@
 import re
 import sys
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -14,6 +13,8 @@ from warpgrade.exercise.catalogue import open_exercise
 from warpgrade.exercise.spec import effective_tolerance
 from warpgrade.exercise.starters import cpp_starter
 from warpgrade.judge.harness.answer import Allowance, compare
+
+ml_dtypes = pytest.importorskip("ml_dtypes", reason="a host's own packages may lack it")
 
 SPEC = """\
 format: 1
