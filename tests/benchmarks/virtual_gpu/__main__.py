@@ -1,6 +1,7 @@
 import argparse
 import os
 import runpy
+import struct
 import sys
 import tempfile
 import time
@@ -12,10 +13,10 @@ from tests.benchmarks import virtual_gpu
 from tests.benchmarks.virtual_gpu.rivals import oclgrind_seconds, simulator_seconds
 from tests.benchmarks.virtual_gpu.workloads import WORKLOADS
 from warpgrade.device.virtual.backend import VirtualBackend
-from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.protocol.commands import Launch
+from warpgrade.protocol.commands import Launch, LoadModule
 from warpgrade.protocol.control import Configure
 from warpgrade.runner import hooks
+from warpgrade.runner.frontends.cuda.build import Builder
 from warpgrade.runner.student import StudentCode
 
 CHECKING, PROFILING = Configure(), Configure(counters=True)
@@ -45,8 +46,25 @@ class Subject:
         import numba
 
         self.device, self.workload = device, workload
-        self.solve = runpy.run_path(str(find_exercise(workload.exercise).reference))["solve"]
+        self.is_cpp = workload.source.suffix == ".cu"
+        self.solve = self._built() if self.is_cpp else runpy.run_path(str(workload.source))["solve"]
         self.loop = numba.njit(workload.loop)
+
+    def _built(self):
+        """A launcher for the one kernel of a `.cu` file, which takes the arrays and their side."""
+        with tempfile.TemporaryDirectory() as folder:
+            builder = Builder(StudentCode(), Path(folder), checked=True)
+            (unit,) = builder.build([self.workload.source]).units
+        module = self.device.execute(LoadModule(unit.ptx, unit.checked_ptx))
+
+        def solve(*arrays):
+            threads, block = self.workload.launch(size := len(arrays[0]))
+            grid = tuple(count // side for count, side in zip(threads, block, strict=True))
+            addresses = (array.__cuda_array_interface__["data"][0] for array in arrays)
+            packed = struct.pack(f"{len(arrays)}Qi", *addresses, size)
+            self.device.execute(Launch(module.handle, *module.kernels, grid, block, packed))
+
+        return solve
 
     def on_cpu(self, size):
         arrays = self.workload.arguments(size)
@@ -76,7 +94,7 @@ def report(name, value, least=0.0, most=float("inf")):
     return met
 
 
-def measure(subject, small):
+def measure(subject, small, rivals):
     workload = subject.workload
     rival_size = workload.rival_size // (3 if workload.power > 1 else 32) ** small
     size = workload.rival_size if small else workload.size
@@ -89,17 +107,19 @@ def measure(subject, small):
         rounds.append((loop, *both, *smaller))
     loop, checking, profiling, checking_tenth, checking_rival = np.min(rounds, axis=0)
 
-    aims = workload.exercise == "matmul"
-    print(f"{workload.exercise}: {size**workload.power / checking / 1e6:.0f} M a second, checked")
-    simulator = simulator_seconds(workload, rival_size) / checking_rival
-    oclgrind = oclgrind_seconds(workload, rival_size) / checking_rival
-    return [
-        report("times as fast as Numba's simulator", simulator, least=2000 * aims),
-        report("times as fast as Oclgrind", oclgrind),
-        report("checking, in times the CPU loop", checking / loop, most=7 if aims else 1e9),
+    aims = workload.name == "matmul"
+    print(f"{workload.name}: {1e3 * checking:.1f} ms checked, {1e3 * profiling:.1f} ms profiled")
+    met = [
+        report("checking, in times the CPU loop", checking / loop, most=workload.most),
         report("profiling too, in times the CPU loop", profiling / loop, most=4 if aims else 1e9),
         report("time for ten times the work", checking / checking_tenth, most=12),
     ]
+    if rivals and not subject.is_cpp:
+        simulator = simulator_seconds(workload, rival_size) / checking_rival
+        met.append(report("times as fast as Numba's simulator", simulator, least=2000 * aims))
+    if rivals:
+        report("times as fast as Oclgrind", oclgrind_seconds(workload, rival_size) / checking_rival)
+    return met
 
 
 def shadow_bytes_per_byte(device, elements):
@@ -121,16 +141,17 @@ def shadow_bytes_per_byte(device, elements):
 
 def main():
     parser = argparse.ArgumentParser(description=virtual_gpu.__doc__)
-    parser.add_argument("exercises", nargs="*")
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--small", action="store_true")
+    parser.add_argument("--alone", action="store_true", help="leave out the simulator and Oclgrind")
     options = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     device, met = Stopwatch(), []
     with tempfile.TemporaryDirectory() as cache:
         hooks.install(device, StudentCode(), Path(cache).joinpath)
         for workload in WORKLOADS:
-            if workload.exercise in options.exercises or not options.exercises:
-                met += measure(Subject(device, workload), options.small)
+            if workload.name in options.names or not options.names:
+                met += measure(Subject(device, workload), options.small, not options.alone)
         shadows = shadow_bytes_per_byte(device, 2**20 if options.small else 2**24)
         print("memory")
         met.append(report("bytes of shadow for each byte of memory", shadows, most=8))

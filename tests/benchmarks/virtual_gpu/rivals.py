@@ -10,11 +10,10 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.virtual_gpu.workloads import WORKLOADS
-from warpgrade.exercise.catalogue import find_exercise
 
 
 def simulator_seconds(workload, size):
-    command = [sys.executable, "-m", __name__, workload.exercise, str(size)]
+    command = [sys.executable, "-m", __name__, workload.name, str(size)]
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
     return float(subprocess.run(command, env=environment, capture_output=True, check=True).stdout)
 
@@ -45,8 +44,8 @@ def oclgrind_seconds(workload, size):
 
 
 if __name__ == "__main__":
-    (chosen,) = (each for each in WORKLOADS if each.exercise == sys.argv[1])
-    solve = runpy.run_path(str(find_exercise(chosen.exercise).reference))["solve"]
+    (chosen,) = (each for each in WORKLOADS if each.name == sys.argv[1])
+    solve = runpy.run_path(str(chosen.source))["solve"]
     arrays = chosen.arguments(int(sys.argv[2]))
     start = time.process_time()
     solve(*arrays)
