@@ -9,6 +9,8 @@ import numpy as np
 from warpgrade.exercise.catalogue import find_exercise
 
 KERNELS = Path(__file__).with_name("kernels")
+TABLE = 2**16
+"""The size of what a gather reads. It is fixed, so the processor's caches do not decide the growth."""
 
 
 @dataclass(frozen=True)
@@ -215,7 +217,7 @@ WORKLOADS = [
         most=12,
     ),
     flat("stencil", lambda n: (floats(n), zeros(n)), smooth, SMOOTH),
-    flat("gather.py", lambda n: (floats(n), integers(n, n), zeros(n)), gather, GATHER),
+    flat("gather.py", lambda n: (floats(TABLE), integers(n, TABLE), zeros(n)), gather, GATHER),
     flat("prefix-sum", lambda n: (integers(n, 100), zeros(n, np.int32)), scan, SCAN),
     Workload(
         "heat.cu",

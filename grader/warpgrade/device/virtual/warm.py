@@ -49,10 +49,11 @@ def _is_warm() -> bool:
 
 
 def _warm() -> None:
+    from warpgrade.device.virtual.compiler.fusion import CHAINS, chain_handler
     from warpgrade.device.virtual.instructions.registry import common_units
     from warpgrade.device.virtual.jit.units import library
 
-    for unit in common_units():
+    for unit in (*common_units(), *map(chain_handler, CHAINS)):
         library().load(unit)
     write_entry(_index(), " ".join(library().loaded.values()).encode())
     _remove_stale_versions(cache_path())

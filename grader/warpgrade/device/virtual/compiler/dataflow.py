@@ -8,6 +8,7 @@ from warpgrade.device.ptx.syntax import Register
 from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.roots import address_roots
 from warpgrade.device.virtual.ir.steps import (
+    Access,
     BasicBlock,
     Constant,
     Loop,
@@ -23,13 +24,15 @@ def _steps(blocks: Iterable[BasicBlock]) -> Iterator[Step]:
     return (step for block in blocks for step in block.steps)
 
 
-def _may_write(step: Step, space: str) -> bool:
-    access = step.access
-    if access is None or access.kind < AccessKind.ATOMIC:
-        return False
+def _may_be_in(access: Access, space: str) -> bool:
     return access.space == space or (
         not access.space and (space != "shared" or access.may_be_shared)
     )
+
+
+def _may_write(step: Step, space: str) -> bool:
+    access = step.access
+    return access is not None and access.kind >= AccessKind.ATOMIC and _may_be_in(access, space)
 
 
 def fold_copies(blocks: list[BasicBlock]) -> None:
@@ -157,20 +160,33 @@ def written_pointers(blocks: list[BasicBlock]) -> set[frozenset[Row]]:
     return {roots for step, roots in address_roots(blocks).items() if _may_write(step, "global")}
 
 
-def blocks_that_may_race(blocks: list[BasicBlock]) -> set[BasicBlock]:
-    """The basic blocks that may run between the same two barriers as a write to shared memory.
+def steps_that_may_race(blocks: list[BasicBlock]) -> set[Step]:
+    """The accesses that may meet a conflicting one in shared memory, between two barriers.
 
-    A shared read anywhere else cannot race, and that is where a tiled kernel spends its time.
+    The others need no check, and a tiled kernel or a histogram spends its time on those.
     """
     onward = {block: block.successors for block in blocks if not block.ends_at_barrier}
     backward: dict[BasicBlock, list[BasicBlock]] = defaultdict(list)
     for block, successors in onward.items():
         for after in successors:
             backward[after].append(block)
-    # To the race detector, an asynchronous copy writes again when it is waited for.
-    writers = [
-        block
+
+    def kind_of(step: Step) -> str:
+        # To the race detector, an asynchronous copy writes again when it is waited for.
+        if step.waits_for_copies:
+            return "write"
+        if not (step.access and _may_be_in(step.access, "shared")):
+            return ""
+        return "update" if step.update else "write" if _may_write(step, "shared") else "read"
+
+    def near(*kinds: str) -> set[BasicBlock]:
+        holders = [block for block in blocks if any(kind_of(it) in kinds for it in block.steps)]
+        return reachable(reachable(holders, backward), onward)
+
+    unsafe = {"update": near("read", "write"), "other": near("update", "write")}
+    return {
+        step
         for block in blocks
-        if any(_may_write(step, "shared") or step.waits_for_copies for step in block.steps)
-    ]
-    return reachable(reachable(writers, backward), onward)
+        for step in block.steps
+        if step.access and block in unsafe["update" if step.update else "other"]
+    }

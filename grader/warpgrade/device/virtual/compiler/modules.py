@@ -15,6 +15,7 @@ from warpgrade.device.kernel_code import KernelCode, identify
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Literal, Register, Symbol, Variable
 from warpgrade.device.virtual.compiler import dataflow
 from warpgrade.device.virtual.compiler.aliases import mark_dynamic_arrays
+from warpgrade.device.virtual.compiler.fusion import fuse_chains
 from warpgrade.device.virtual.compiler.layout import assign_rows
 from warpgrade.device.virtual.compiler.lowering import Build, Lowered, lower
 from warpgrade.device.virtual.compiler.pauses import pauses
@@ -95,7 +96,7 @@ class LoadedModule:
             if build.is_checked_cpp:
                 program = self._checked_cpp(name, detectors) or self.program(name, False, detectors)
             else:
-                program = link(self._lower(build, name), detectors)
+                program = link(self._lower(build, name), detectors, fuses=checked)
             if not checked:
                 time_program(program, self._card)
             self._programs[name, checked] = program
@@ -215,10 +216,13 @@ class LoadedModule:
         return (bits % (1 << 8 * size)).to_bytes(size, "little")
 
 
-def link(lowered: Lowered, detectors: Sequence[Detector]) -> Program:
+def link(lowered: Lowered, detectors: Sequence[Detector], *, fuses: bool = False) -> Program:
+    """`fuses` is not for a build that is timed, nor for C++, where packed bits may hold garbage."""
     blocks = lowered.blocks
     dataflow.fold_copies(blocks)
     dataflow.drop_repeated_index_checks(blocks)
+    if fuses:
+        fuse_chains(blocks)
     if lowered.storage.is_checked_cpp:
         pointers = Pointers(blocks, lowered.storage)
         pointers.mark_unshared()
@@ -321,12 +325,11 @@ def _encode_accesses(program: Program) -> None:
     aggregated = uniform_atomics(program.blocks)
     copying = dataflow.copying_loads(program.blocks)
     of_inputs = dataflow.stores_of_inputs(program.blocks)
-    may_race = dataflow.blocks_that_may_race(program.blocks)
+    may_race = dataflow.steps_that_may_race(program.blocks)
     read = {row for step in program.steps for row in step.arguments if isinstance(row, Register)}
     site_numbers: dict[tuple[Place | None, str, str, AccessKind], int] = {}
     elsewhere = SharedCheck.COPIES if program.has_copies else SharedCheck.NOTHING
-    for block, span in program.spans.items():
-        check = SharedCheck.ANYTHING if block in may_race else elsewhere
+    for span in program.spans.values():
         for index in span:
             step = program.steps[index]
             if not (access := step.access):
@@ -337,6 +340,7 @@ def _encode_accesses(program: Program) -> None:
                 program.sites.append(step)
             site, instruction = site_numbers.get(key, MAX_SITES - 1), program.instructions[index]
             instruction.record_bits = record_bits(site, access)
+            check = SharedCheck.ANYTHING if step in may_race else elsewhere
             instruction.may_race_in_shared = SharedCheck.NOTHING if access.is_rewrite else check
             instruction.acquires = access.kind in (AccessKind.POLL, AccessKind.VOLATILE_READ) or (
                 access.kind == AccessKind.ATOMIC and not read.isdisjoint(step.results)

@@ -13,14 +13,14 @@ from warpgrade.device.virtual.instructions.floating import on_halves
 from warpgrade.device.virtual.instructions.table import FLOATS, HALVES, Opcode, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.steps import Access, Constant, Step, TaintRule, Unsupported
-from warpgrade.device.virtual.jit.flow import when
+from warpgrade.device.virtual.jit.flow import count, once, when
 from warpgrade.device.virtual.jit.memory import Variable, load, store
-from warpgrade.device.virtual.jit.types import BOOL, Type
+from warpgrade.device.virtual.jit.types import U64, Type
 from warpgrade.device.virtual.jit.units import Unit
 from warpgrade.device.virtual.jit.values import Value, constant, maximum, minimum, select
-from warpgrade.device.virtual.machine.access import lanes_in_turn, load_elements, locate
+from warpgrade.device.virtual.machine.access import Request, lanes_in_turn, load_elements, locate
 from warpgrade.device.virtual.machine.frame import Frame, handler
-from warpgrade.device.virtual.machine.state import AccessKind
+from warpgrade.device.virtual.machine.state import ALL_LANES, WARP, AccessKind
 from warpgrade.model.demand import Update
 
 _UPDATES: dict[str, Callable[..., Value]] = {
@@ -36,6 +36,7 @@ _UPDATES: dict[str, Callable[..., Value]] = {
     "cas": lambda old, expected, new: select(old == expected, new, old),
 }
 _RESULT, _ADDRESS, _VALUE = range(3)
+_UNROLLED = 8
 
 
 @functools.cache
@@ -52,6 +53,30 @@ def update_handler(
     if type_name in HALVES:
         update = functools.partial(on_halves, type_name, update)
 
+    def update_lanes(frame: Frame, request: Request) -> None:
+        offsets, flip = frame.machine.offsets, frame.machine.lane_flip
+        results, *rows = (frame.lanes(operand, kind) for operand in (_RESULT, *operands))
+        changed = Variable(constant(0, raw))
+
+        def apply(lane: Value) -> None:
+            old = load(request.data + (offset := offsets[lane]), kind)
+            new = update(old, *(row[lane].to(kind) for row in rows)).to(kind)
+            store(request.data + offset, new)
+            results[lane] = old
+            changed.value |= new.view(raw) ^ old.view(raw)
+            if name == "exch":
+                store(request.taint + offset, constant(0, raw))
+
+        with once() as cases:
+            with when((request.mask == ALL_LANES) & (flip == 0)):
+                for group in count(WARP // _UNROLLED):
+                    for lane in range(_UNROLLED):
+                        apply(group.to(U64) * _UNROLLED + lane)
+                cases.stop()
+            for turn in lanes_in_turn(request.mask, flip):
+                apply(turn)
+        frame.machine.changes += changed.value != 0
+
     def body(frame: Frame) -> None:
         for request in locate(frame, _ADDRESS, address, kind.size, writes=True):
             memory.observe(frame, request, streams.UPDATED, strong)
@@ -60,17 +85,7 @@ def update_handler(
                 (taint,) = load_elements([request.taint], request.offsets, raw)
                 with when((taint != 0).mask(), rarely=True):
                     frame.call(taint_results, region.address, mask)
-            changed, data, shadow = Variable(constant(0, BOOL)), request.data, request.taint
-            for lane in lanes_in_turn(mask, frame.machine.lane_flip):
-                offset = frame.machine.offsets[lane]
-                old = load(data + offset, kind)
-                new = update(old, *(frame.lanes(i, kind)[lane].to(kind) for i in operands)).to(kind)
-                store(data + offset, new)
-                frame.lanes(_RESULT, kind)[lane] = old
-                changed.value |= new.view(raw) != old.view(raw)
-                if name == "exch":
-                    store(shadow + offset, constant(0, raw))
-            frame.machine.changes += changed.value
+            update_lanes(frame, request)
             with when(frame.warp.tainted, rarely=True):
                 for source in (operands[-1],) if name == "exch" else (_RESULT, operands[-1]):
                     frame.call(taint_memory, region.address, mask, source, 0)

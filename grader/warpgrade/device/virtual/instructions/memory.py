@@ -1,6 +1,7 @@
 """Loads and stores in every state space, and the marks of a checked build."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warpgrade.device.ptx import syntax as ptx
@@ -24,7 +25,7 @@ from warpgrade.device.virtual.ir.steps import (
     is_wide,
 )
 from warpgrade.device.virtual.jit.flow import once, when
-from warpgrade.device.virtual.jit.memory import Struct, load
+from warpgrade.device.virtual.jit.memory import Struct, load, store
 from warpgrade.device.virtual.jit.types import S64, U32, U64, Type
 from warpgrade.device.virtual.jit.units import Unit, shared
 from warpgrade.device.virtual.jit.values import Value, constant, select, vector
@@ -32,11 +33,19 @@ from warpgrade.device.virtual.machine import counters
 from warpgrade.device.virtual.machine.access import Request, load_elements, locate, store_elements
 from warpgrade.device.virtual.machine.addresses import emit_slot_of
 from warpgrade.device.virtual.machine.frame import Frame, handler
-from warpgrade.device.virtual.machine.state import ALL_LANES, MAX_OPERANDS, WARP, AccessKind, Space
+from warpgrade.device.virtual.machine.state import (
+    ALL_LANES,
+    LINE_BYTES,
+    MAX_OPERANDS,
+    WARP,
+    AccessKind,
+    Space,
+)
 
 SPACES = ("global", "shared", "shared::cta", "local", "const", "param", "param::func")
 SCOPES = ("cta", "gpu", "sys")
 _HALF = WARP // 2
+_EVERY_LANE = constant(ALL_LANES, U32)
 
 
 def access_cost(op: Opcode) -> Cost:
@@ -87,9 +96,44 @@ def serve_load(frame: Frame, request: Request, element: Type, elements: int) -> 
             frame.call(taint_results, request.region.address, request.mask)
 
 
+def _may_stream(element: Type, elements: int, address: Type, strong: bool) -> bool:
+    return elements == 1 and element.bits >= 32 and address == U64 and not strong
+
+
+def _streamed(
+    frame: Frame, operand: int, element: Type, *, writes: bool
+) -> Iterator[tuple[Struct, Value]]:
+    """Emit a body for a whole warp that uses the next lines of global memory, with nothing amiss.
+
+    It gets the region and the offset. Any other access falls through to the general path.
+    """
+    machine, row = frame.machine, frame.lanes(operand, U64)
+    with once() as attempt:
+        is_watched = machine.counting | machine.tracing | frame.warp.tainted
+        attempt.stop_if((frame.warp.mask != ALL_LANES) | (is_watched != 0))
+        first = row[0] + frame.instruction.immediate
+        region = machine.regions.offset_by(emit_slot_of(first))
+        offset, size = (first - region.start).to(S64), WARP * element.size
+        attempt.stop_if((region.space != Space.GLOBAL) | (offset & LINE_BYTES - 1 != 0))
+        attempt.stop_if((offset < 0) | (offset > region.size - size))
+        attempt.stop_if(
+            (row.lanes - row[0] != vector(range(0, size, element.size), U64)).mask() != 0
+        )
+        if not writes:
+            with when(region.dirty):
+                attempt.stop_if((load(region.taint + offset, element.times(WARP)) != 0).mask() != 0)
+        with when(machine.checking):
+            attempt.stop_if(~races.check_run(frame, region, offset.to(U32), writes=writes))
+        yield region, offset
+
+
 @functools.cache
 def load_handler(element: Type, elements: int, address: Type, strong: bool) -> Unit:
     def body(frame: Frame) -> None:
+        if _may_stream(element, elements, address, strong):
+            for region, offset in _streamed(frame, 1, element, writes=False):
+                frame.write(0, load(region.data + offset, element.times(WARP)), _EVERY_LANE)
+                frame.go_to_next()
         for request in locate(frame, elements, address, element.size * elements, writes=False):
             observe(frame, request, streams.READ, strong)
             serve_load(frame, request, element, elements)
@@ -176,15 +220,30 @@ def _try_fast_load(frame: Frame, element: Type, address: Type) -> None:
 @functools.cache
 def store_handler(element: Type, elements: int, address: Type, strong: bool) -> Unit:
     def body(frame: Frame) -> None:
+        if _may_stream(element, elements, address, strong):
+            for region, offset in _streamed(frame, 0, element, writes=True):
+                store(region.data + offset, frame.read(1, element))
+                with when(region.dirty):
+                    store(region.taint + offset, constant(0, element.times(WARP)))
+                frame.go_to_next()
         for request in locate(frame, 0, address, element.size * elements, writes=True):
             observe(frame, request, streams.WRITTEN, strong)
             if strong:
                 frame.machine.changes += 1
-            places, good = [], constant(0, element.times(WARP))
-            for index in range(elements):
-                places.append((request.data + index * element.size, frame.read(1 + index, element)))
-                places.append((request.taint + index * element.size, good))
-            store_elements(frame, request, places)
+            starts, good = (
+                range(0, elements * element.size, element.size),
+                constant(0, element.times(WARP)),
+            )
+            values = [
+                (request.data + at, frame.read(1 + i, element)) for i, at in enumerate(starts)
+            ]
+            with once() as cases:
+                with when(request.region.dirty == 0):  # It has no taint to clear.
+                    store_elements(frame, request, values)
+                    cases.stop()
+                store_elements(
+                    frame, request, values + [(request.taint + at, good) for at in starts]
+                )
             with when(frame.warp.tainted, rarely=True):
                 for index in range(elements):
                     frame.call(taint_memory, request.region.address, request.mask, 1 + index, index)

@@ -52,6 +52,10 @@ def pick_lanes(frame: Frame) -> None:
     parked = warp.parked
     with when(parked == 0):
         return_()
+    first = warp.pcs[first_lane(parked)]
+    with when((warp.pcs.lanes != first).mask() & parked == 0):
+        warp.mask, warp.parked, warp.next_parked = parked, 0, state.NOWHERE
+        frame.go_to(first)
     pcs = select(mask_to_bools(parked), warp.pcs.lanes, state.NOWHERE)
     lowest = reduce("umin", pcs)
     chosen = pcs == lowest

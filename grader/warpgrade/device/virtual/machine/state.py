@@ -24,6 +24,8 @@ NEVER_WRITTEN = 1
 """The taint of a byte that nothing has written."""
 CELL_BYTES = 24
 """The size of a race cell, which holds three access records."""
+LINE_BYTES = 4 * WARP
+"""How much of global memory one summary of race cells stands for."""
 SLACK_BYTES = 128
 """Padding at the end of every buffer, since a load may read 16 elements and keep only one."""
 COPY_FLIGHT = 32
@@ -102,12 +104,13 @@ class Region(ctypes.Structure):
         ("start", c_uint64),
         ("size", c_int64),
         # Host addresses of its bytes and their shadows, counted from `Warp.bases[space]`.
-        *_fields(c_uint64, "data taint cells sectors footprint"),
+        *_fields(c_uint64, "data taint cells summaries sectors footprint"),
         ("space", c_uint32),
         ("lane_stride", c_uint32),  # bytes between two threads' copies of a local variable
         ("interleaved_bits", c_uint32),  # of an offset, those that count pieces of `lane_stride`
         ("dirty", c_uint32),  # whether any byte may be unwritten
         ("watched", c_uint32),  # the last launch that may write to it
+        ("only_atomics", c_uint32),  # the last launch whose accesses to it cannot conflict at all
         ("grain", c_uint32),  # log2 of the bytes that share a race cell
         ("touched", c_uint32),  # whether its footprint has marks
     ]

@@ -55,15 +55,17 @@ class Allocation:
         """The device that owns it. None for a module's variable, since a program loads a module
         once for each device."""
         self.origin: Place | None = None
-        room = aligned(size + state.SLACK_BYTES, _CACHE_LINE)
-        sizes = room, room, room // 4 * state.CELL_BYTES, room // SECTOR_BYTES * SECTOR_SHADOW_BYTES
-        whole = zeros(sum(sizes) + room // 2, dense=True)
-        data, taint, cells, sectors, footprint = np.split(whole, np.cumsum(sizes))
+        room = aligned(size + state.SLACK_BYTES, state.LINE_BYTES)
+        per_line, per_word = (room // unit * state.CELL_BYTES for unit in (state.LINE_BYTES, 4))
+        sizes = room, room, per_line, room // SECTOR_BYTES * SECTOR_SHADOW_BYTES, room // 2
+        whole = zeros(sum(sizes) + per_word, dense=True)
+        data, taint, summaries, sectors, footprint, cells = np.split(whole, np.cumsum(sizes))
         self.data, self.taint, self.footprint = data[:size], taint[:size], footprint.view(np.uint16)
         region.start, region.size, region.space, region.grain = start, size, space, 2
         region.data, region.taint = data.ctypes.data, taint.ctypes.data
         region.cells, region.sectors = cells.ctypes.data, sectors.ctypes.data
-        region.footprint, region.watched, region.touched = footprint.ctypes.data, 0, 0
+        region.summaries, region.footprint = summaries.ctypes.data, footprint.ctypes.data
+        region.watched = region.only_atomics = region.touched = 0
         self.poison()
 
     def poison(self) -> None:

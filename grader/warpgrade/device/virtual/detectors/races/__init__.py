@@ -3,12 +3,14 @@
 Compiled code keeps the `cells` and knows about barriers. It calls the `detector` for each conflict,
 which asks `fences` whether a flag orders the two accesses after all, and `repairs` what to say. If
 one of the two is a read, `review` then runs the launch again to see whether the race is harmless.
-`copies` keeps the write of a `cp.async` unordered until something has waited for it.
+`copies` keeps the write of a `cp.async` unordered until something has waited for it. `runs` spares
+the cells of memory that whole warps stream through.
 """
 
 from warpgrade.device.virtual.detectors.races.cells import (
     bytes_in_word,
     check_access,
+    check_run,
     note_strong_access,
     order_groups,
     order_lanes,
@@ -20,6 +22,7 @@ __all__ = [
     "Races",
     "bytes_in_word",
     "check_access",
+    "check_run",
     "note_strong_access",
     "order_groups",
     "order_lanes",

@@ -9,7 +9,7 @@ first, so the order in which the virtual GPU runs threads does not matter.
 
 from collections.abc import Iterator
 
-from warpgrade.device.virtual.detectors.races import contests
+from warpgrade.device.virtual.detectors.races import contests, runs
 from warpgrade.device.virtual.detectors.races.records import (
     AGREED,
     BLOCK_ATOMIC,
@@ -38,7 +38,6 @@ from warpgrade.device.virtual.jit.values import (
     maximum,
     reduce,
     select,
-    vector,
 )
 from warpgrade.device.virtual.machine.access import Request, lanes_in_turn
 from warpgrade.device.virtual.machine.frame import Frame, subroutine
@@ -54,8 +53,6 @@ from warpgrade.device.virtual.machine.state import (
     Warp,
 )
 
-_RUN = 16
-
 
 def check_access(
     frame: Frame, machine: Struct, request: Request, is_global: Value, writes: bool
@@ -65,8 +62,33 @@ def check_access(
     if writes:
         region.watched = machine.launch
     in_shared = (region.space == Space.SHARED) & (frame.instruction.may_race_in_shared != 0)
-    with when(in_shared | (is_global & (region.watched >= machine.watch))):
-        frame.call(_check_races, region.address, request.mask)
+    with once() as cases:
+        with when(is_global):
+            cases.stop_if(region.watched < machine.watch)
+            cases.stop_if(region.only_atomics == machine.launch)
+            is_run = runs.is_run(request.offsets, frame.instruction.width.to(U32))
+            with when(is_run & (request.mask == ALL_LANES)):
+                cases.stop_if(check_run(frame, region, request.offsets[0], writes=False))
+        with when(is_global | in_shared):
+            frame.call(_check_races, region.address, request.mask)
+
+
+def _warp_record(frame: Frame) -> Value:
+    """The record of this access by the warp's first thread, with no bytes."""
+    record: Value = frame.machine.time << TIME_SHIFT | frame.instruction.record_bits
+    return record | frame.warp.first_thread.to(U64) << THREAD_SHIFT
+
+
+def check_run(frame: Frame, region: Struct, offset: Value, *, writes: bool) -> Value:
+    """Emit the quick check of a whole warp's run in global memory. Return whether it was enough."""
+    machine = frame.machine
+    if writes:
+        region.watched = machine.launch
+    done = Variable(region.watched < machine.watch)
+    with when(~done.value & (machine.followed_site == 0)):
+        floor = machine.floor << TIME_SHIFT
+        done.value = runs.summarise(frame, region, offset, _warp_record(frame), floor)
+    return done.value
 
 
 def note_strong_access(frame: Frame, machine: Struct, request: Request) -> None:
@@ -212,26 +234,6 @@ def _check_and_record(
     cell[select((olds[1] < floor) | (~live[1] & settled), constant(1, U32), 2)] = new
 
 
-def _record_fresh_run(
-    offsets: Array, cells: Value, first: int, record: Value, floor: Value
-) -> Value:
-    """Record 16 writes to consecutive words at once, if no cell has a recent record.
-
-    Return the mask of the lanes that were recorded.
-    """
-    done = Variable(constant(0, U32))
-    lanes = range(first, first + _RUN)
-    steps = vector(range(0, 4 * _RUN, 4), U32)
-    with when((offsets.lanes.shuffled(lanes) - offsets[first] != steps).mask() == 0):
-        run = Array(cells + (offsets[first] / 4).to(U64) * CELL_BYTES, U64, 3 * _RUN)
-        with when(reduce("umax", run.lanes) < floor):
-            threads = [(n << THREAD_SHIFT | BYTE_BITS) * keep for n in lanes for keep in (1, 0, 0)]
-            run.lanes = (vector(threads, U64) | record) & vector([-1, 0, 0] * _RUN, U64)
-            done.value = 2**_RUN - 1 << first
-    recorded: Value = done.value
-    return recorded
-
-
 def _holds_only_same_kind(frame: Frame, cell: Array, new: Value, floor: Value) -> Value:
     """Whether the cell holds only other warps' accesses of this kind, which do not conflict."""
     alike = ((cell[1] ^ new) & KIND_BITS == 0) & (cell[1] >= floor)
@@ -258,8 +260,7 @@ def _check_races(frame: Frame, region_address: Value, mask: Value) -> None:
     region, warp, machine = Struct(Region, region_address), frame.warp, frame.machine
     floor = select(region.space == Space.SHARED, warp.block.barrier_time, machine.floor)
     floor <<= TIME_SHIFT  # Records below this are ordered before any new access.
-    record = machine.time << TIME_SHIFT | frame.instruction.record_bits
-    record |= warp.first_thread.to(U64) << THREAD_SHIFT
+    record = _warp_record(frame)
     cells, offsets = warp.bases[region.space] + region.cells, machine.offsets
     grain, width = region.grain, frame.instruction.width.to(U32)
     free_slot = select(is_store(record), constant(0, U32), 1)
@@ -286,9 +287,13 @@ def _check_races(frame: Frame, region_address: Value, mask: Value) -> None:
     with when(only_copies & (region.space == Space.SHARED)):  # noqa: SIM117
         with when(~_meets_a_copy(cells, offsets, grain, width)):
             return_()
-    with when((mask == ALL_LANES) & (width == 4) & (grain == 2) & is_store(record)):
-        for first in range(0, WARP, _RUN):
-            left.value &= ~_record_fresh_run(offsets, cells, first, record, floor)
+    with when(region.space == Space.GLOBAL):
+        runs.expand_lines(frame, region, floor)
+    with when((width == 4) & (grain == 2)):
+        since = select(region.space == Space.SHARED, 0, warp.block.since)
+        for first in (0, runs.HALF):
+            with when(~mask >> first & 2**runs.HALF - 1 == 0):
+                left.value &= ~runs.record_half(frame, cells, first, record, floor, since)
     # Lanes that write single bytes of one word would evict its reads before the last lane is
     # checked, so check them all against the reads first.
     with when((width < 4) & (grain == 2) & is_store(record), rarely=True):

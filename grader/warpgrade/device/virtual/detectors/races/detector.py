@@ -43,8 +43,7 @@ class _Suspect:
 class Races(Detector):
     def __init__(self, gpu: Gpu) -> None:
         super().__init__(gpu)
-        self._read_pointers: weakref.WeakKeyDictionary[Program, set[frozenset[Row]]]
-        self._read_pointers = weakref.WeakKeyDictionary()
+        self._pointers: weakref.WeakKeyDictionary[Program, _Pointers] = weakref.WeakKeyDictionary()
 
     def event_handlers(self) -> Mapping[Event, EventHandler]:
         return {
@@ -71,11 +70,24 @@ class Races(Detector):
         for allocation in watched or ():
             allocation.region.watched = machine.launch
         self._review = self._prepare_review(run, watched) if run.settings.checks else None
+        if run.settings.checks:
+            self._mark_atomics(run)
+
+    def _mark_atomics(self, run: Run) -> None:
+        """An allocation that only atomics use needs no check."""
+        pointers, machine = self._pointers_of(run.program), run.machine
+        if pointers.updated and (others := _allocations(run, pointers.others)) is not None:
+            for allocation in (_allocations(run, pointers.updated) or set()) - others:
+                allocation.region.only_atomics = machine.launch
+
+    def _pointers_of(self, program: Program) -> "_Pointers":
+        if program not in self._pointers:
+            self._pointers[program] = _Pointers(program)
+        return self._pointers[program]
 
     def _prepare_review(self, run: Run, watched: set[Allocation] | None) -> Review:
-        if run.program not in self._read_pointers:
-            self._read_pointers[run.program] = _read_pointers(run.program)
-        read, live = _allocations(run, self._read_pointers[run.program]), run.memory.live.values()
+        read = _allocations(run, self._pointers_of(run.program).read)
+        live = run.memory.live.values()
         return Review(
             run, set(live) if read is None else read, live if watched is None else watched
         )
@@ -242,14 +254,20 @@ def _finding(race: Race, block: int, message: str) -> Finding:
     return dataclasses.replace(finding, note=later, other_note=earlier)
 
 
-def _read_pointers(program: Program) -> set[frozenset[Row]]:
-    """For each read or atomic in global memory, the arguments and constants behind its address."""
-    return {
-        roots
-        for step, roots in address_roots(program.blocks).items()
-        if step.access and step.access.kind <= AccessKind.ATOMIC
-        if step.access.space in ("", "global")
-    }
+class _Pointers:
+    """For a kernel's accesses to global memory, the arguments and constants behind each address."""
+
+    def __init__(self, program: Program) -> None:
+        self.read: set[frozenset[Row]] = set()
+        """Of reads and atomics."""
+        self.updated: set[frozenset[Row]] = set()
+        """Of atomics with the grid's scope, which never conflict with one another."""
+        self.others: set[frozenset[Row]] = set()
+        for step, roots in address_roots(program.blocks).items():
+            if (access := step.access) and access.space in ("", "global"):
+                self.read.update([roots] if access.kind <= AccessKind.ATOMIC else ())
+                is_safe = step.update and not access.is_block_scoped
+                (self.updated if is_safe else self.others).add(roots)
 
 
 def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> set[Allocation] | None:

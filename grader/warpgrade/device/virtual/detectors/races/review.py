@@ -8,6 +8,7 @@ import contextlib
 import copy
 import ctypes
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Collection, Iterator
@@ -20,7 +21,7 @@ from warpgrade.device.virtual.ir.paths import Paths
 from warpgrade.device.virtual.ir.steps import Step, TaintRule
 from warpgrade.device.virtual.machine.state import AccessKind, Event, Space, Tally
 from warpgrade.device.virtual.runtime.log import FindingLog
-from warpgrade.device.virtual.runtime.memory import Allocation, Bytes
+from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, zeros
 from warpgrade.device.virtual.runtime.run import Run, WarpContext
 from warpgrade.protocol.commands import DeviceError
 
@@ -28,6 +29,8 @@ _SAVED_BYTES, _SAVED_BYTES_A_THREAD = 2**22, 2**8
 """The larger of these limits what is saved before a launch, so that saving is never slow."""
 _SAVED_BYTES_WITH_REPEATS = 2**28
 """Where the compiler lets threads repeat a load, a right kernel needs the review too."""
+_KEPT_BYTES = 2**25
+"""Every launch saves into one buffer of this size, since new pages cost more than the copy."""
 _ORDERINGS = {"lt", "le", "gt", "ge", "lo", "ls", "hi", "hs", "ltu", "leu", "gtu", "geu"}
 
 Contents = dict[Allocation, tuple[Bytes, Bytes | int]]
@@ -56,9 +59,24 @@ class _Harmful(Exception):
     """Ends a second run as soon as no excuse is left."""
 
 
-def _contents(allocations: Collection[Allocation]) -> Contents:
+@functools.cache
+def _kept_buffer() -> Bytes:
+    return zeros(_KEPT_BYTES, dense=True)
+
+
+def _contents(allocations: Collection[Allocation], room: Bytes | None = None) -> Contents:
+    """The copies go into `room` as far as they fit."""
+
+    def copy_of(values: Bytes) -> Bytes:
+        nonlocal room
+        if room is None or room.size < values.size:
+            return values.copy()
+        part, room = room[: values.size], room[values.size :]
+        part[:] = values
+        return part
+
     return {
-        each: (each.data.copy(), each.taint.copy() if each.region.dirty else 0)
+        each: (copy_of(each.data), copy_of(each.taint) if each.region.dirty else 0)
         for each in allocations
     }
 
@@ -89,7 +107,7 @@ class Review:
         limit = max(least, _SAVED_BYTES_A_THREAD * threads)
         updated = sorted((it for it in watched if it in read), key=lambda it: (it.size, it.start))
         totals = itertools.accumulate(each.size for each in updated)
-        self._before = _contents(updated[: sum(total <= limit for total in totals)])
+        self._before = _contents(updated[: sum(total <= limit for total in totals)], _kept_buffer())
 
     def excuse(self, site: int, paths: Paths, rerun: Rerun) -> Excuse | None:
         run, machine = self._run, self._run.machine
