@@ -158,6 +158,13 @@ def test_what_does_not_load_is_not_installed(index):
     assert not Environment.expected().is_installed
 
 
+def test_a_host_without_pyelftools_is_told_before_any_download(index, monkeypatch):
+    monkeypatch.setitem(sys.modules, "elftools", None)
+    with pytest.raises(GraderError, match="needs the package pyelftools"):
+        install()
+    assert not index.fetched
+
+
 @pytest.mark.parametrize(
     "question, answer",
     [("machine", "ppc64le"), ("libc_ver", ("musl", "1.2")), ("libc_ver", ("glibc", "2.17"))],

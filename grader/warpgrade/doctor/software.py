@@ -16,6 +16,7 @@ from warpgrade.doctor.checks import Check, dotted, own_environment, pip
 from warpgrade.doctor.probes import ProbeFailure, run_probe
 from warpgrade.doctor.probes.toolkit import Compiled, Toolkit, compile_kernel
 from warpgrade.languages import DEFAULT, LIBRARIES, PACKAGE_FOLDERS
+from warpgrade.languages.cuda import CUDA
 from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 Versions = Mapping[str, str]
@@ -65,7 +66,8 @@ def check_installable(toolchain: Installable, versions: Versions) -> Check:
         return Check(title, "note", f"Not installed. Only {toolchain.needed_by} need it.", command)
     if damaged := toolchain.contents().damaged():
         return Check(title, "problem", f"Files are missing or damaged in {damaged[0]}.", command)
-    if (packages := _check_family(title, ("pyelftools",), versions)).state != "ok":
+    packages = _check_family(title, ("pyelftools",), versions)
+    if toolchain.language is CUDA and packages.state != "ok":
         return packages
     compiled = run_probe(compile_kernel, toolchain.language.name, timeout_factor=3)
     if isinstance(compiled, ProbeFailure):

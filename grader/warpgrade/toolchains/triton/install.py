@@ -8,6 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from warpgrade.errors import GraderError
@@ -77,6 +78,8 @@ def _install_missing(environment: Environment, progress: Progress) -> None:
         progress("Replacing Triton and PyTorch, which have files missing or damaged")
     elif environment.is_installed:  # By another install, which held the lock.
         return
+    if not find_spec("elftools"):
+        raise GraderError("installing Triton needs the package pyelftools. Install it with pip.")
     discard(environment.root)
     downloads = environment.root.with_name(f"{environment.root.name}.wheels")
     wheels = list(_fetch(downloads, progress))

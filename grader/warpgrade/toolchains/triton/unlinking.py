@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 
 _NVIDIA_LIBRARY = re.compile(r"lib(cu|nv|nccl)")
 _SUBSTITUTE = "libc10.so"
@@ -31,6 +30,8 @@ def unlink_absent_libraries(folder: Path) -> None:
 
 
 def _unlink(file: BinaryIO, present: set[str]) -> None:
+    from elftools.elf.elffile import ELFFile  # A host's own packages may lack it.
+
     elf = ELFFile(file)
     absent = [
         tag
