@@ -61,13 +61,14 @@ def list_exercises(
 def start(
     exercise: ExerciseName,
     language: Annotated[
-        Literal["numba", "cupy", "cuda"] | None,
+        Literal["numba", "cupy", "cuda", "triton"] | None,
         typer.Option(help="cuda is CUDA C++. By default, that of the exercise's own starter."),
     ] = None,
 ) -> None:
     """Write an exercise's lesson and starter into a folder here. Your work is never overwritten."""
     from warpgrade.exercise.catalogue import find_exercise
     from warpgrade.judge.needs import require_toolchains
+    from warpgrade.judge.offered import suggested_starters
     from warpgrade.practice.display import command
     from warpgrade.practice.progress import ProgressFile
     from warpgrade.practice.workspace import Workspace
@@ -84,6 +85,8 @@ def start(
     say(f"  Run    {command('watch', exercise)}   (grades it each time you save)")
     if found.spec.hints:
         say(f"  Stuck? {command('hint', exercise)}")
+    if language and language not in suggested_starters(found):
+        warn("This exercise has no solution in that language, so full marks may be out of reach.")
     require_toolchains([work])  # Last, since the files are of use to one who only submits them.
 
 

@@ -69,6 +69,8 @@ def _check_answer(document: Document, spec: Spec) -> None:
         document.reject(("arguments",), reason)
     if spec.requires and not spec.takes_arrays:
         document.reject(("requires",), "an exercise with no arrays runs no kernel to use them.")
+    if "triton" in spec.requires and (rivals := {"cuda-c++", "ufunc", "gufunc"} & {*spec.requires}):
+        document.reject(("requires",), f"no kernel can be both triton and {min(rivals)}.")
     if not spec.max_score:
         document.reject(("correctness", "points"), "the exercise must be worth some points.")
 

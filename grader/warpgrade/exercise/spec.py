@@ -13,7 +13,7 @@ from warpgrade.exercise.keys import ByteCount, Extent, key
 FORMAT = 1
 
 Basis = Literal["measured", "modelled"]
-Feature = Literal["ufunc", "gufunc", "cuda-c++", "tensor-cores", "two-devices"]
+Feature = Literal["ufunc", "gufunc", "cuda-c++", "triton", "tensor-cores", "two-devices"]
 Dtype = Literal[
     "bfloat16", "float16", "float32", "float64", "complex64", "complex128", "bool",
     "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",

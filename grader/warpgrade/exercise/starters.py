@@ -3,10 +3,11 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from warpgrade.exercise.signature import cpp_parameters
+from warpgrade.exercise.signature import cpp_parameters, size_names
 from warpgrade.exercise.spec import Argument, Spec
 from warpgrade.languages import CUDA_CPP
 from warpgrade.languages.numba import NUMBA
+from warpgrade.languages.triton import TRITON
 
 _COLUMNS = 100
 _HEADERS = {
@@ -72,12 +73,50 @@ def solve({arguments}):
     {blocks} = 1  # TODO: enough blocks to cover the data.
     {kernel}[{blocks}, {threads}]({arguments})
 """
+_TRITON = """\
+{heading}
+
+import torch
+import triton
+import triton.language as tl
+
+{block} = 256
+
+
+@triton.jit
+{kernel_head}:
+    # TODO: work out this program's block of offsets, from tl.program_id and tl.arange. Each array
+    # is a pointer: use tl.load and tl.store on it, with a mask for the offsets beyond the data.
+    pass
+
+
+{solve_head}:
+{body}
+"""
+_TRITON_LAUNCH = """\
+    {grid} = (1,)  # TODO: enough programs to cover the data, as triton.cdiv counts them.
+{launch}"""
+_TRITON_COPIES = """\
+    # TODO: a kernel needs its data on the device. Copy it there with .cuda(), launch
+    # {kernel}[grid](...), and bring any result back with .copy_().
+    pass"""
 
 
 def why_not_cpp(spec: Spec) -> str | None:
     """Why a `.cu` file cannot answer the exercise."""
     if cpp_parameters(spec) is None:
         return "its tests check a value that solve returns"
+    return "it asks for Triton" if TRITON.name in spec.requires else _asks_for_numba(spec)
+
+
+def why_not_triton(spec: Spec) -> str | None:
+    """Why no starter in Triton can be made."""
+    if spec.returns or not spec.outputs:
+        return "its tests check a value that solve returns"
+    return "it asks for CUDA C++" if CUDA_CPP in spec.requires else _asks_for_numba(spec)
+
+
+def _asks_for_numba(spec: Spec) -> str | None:
     decorators = (NUMBA.decorators[it][0] for it in spec.requires if it in NUMBA.decorators)
     return next((f"it asks for Numba's {decorator}" for decorator in decorators), None)
 
@@ -105,15 +144,44 @@ def cpp_starter(spec: Spec) -> str | None:
 
 def numba_starter(spec: Spec) -> str | None:
     """None unless the answer is a kernel that fills in arrays."""
-    if spec.returns or not spec.outputs or {CUDA_CPP, *NUMBA.decorators} & {*spec.requires}:
+    others = {CUDA_CPP, TRITON.name, *NUMBA.decorators}
+    if spec.returns or not spec.outputs or others & {*spec.requires}:
         return None
     return _NUMBA.format(heading=_heading(spec, "#"), **_own_names(spec.arguments))
+
+
+def triton_starter(spec: Spec) -> str | None:
+    if why_not_triton(spec):
+        return None
+    sizes = _sizes_from_shapes(spec)
+    passed = [*spec.arguments, *sizes]
+    names = _own_names(passed)
+    declared = [*passed, f"{names['block']}: tl.constexpr"]
+    launch = _wrapped(f"    {names['kernel']}[{names['grid']}](", [*passed, names["block"]])
+    steps = (_TRITON_COPIES if spec.host_arrays else _TRITON_LAUNCH).format(launch=launch, **names)
+    return _TRITON.format(
+        heading=_heading(spec, "#", "Tensors are contiguous, with the last axis running fastest."),
+        kernel_head=_wrapped(f"def {names['kernel']}(", declared),
+        solve_head=_wrapped("def solve(", spec.arguments),
+        body="\n".join([*(f"    {name} = {value}" for name, value in sizes.items()), steps]),
+        **names,
+    )
+
+
+def _sizes_from_shapes(spec: Spec) -> dict[str, str]:
+    """Python's way to read each size that is a whole extent of some array."""
+    found: dict[str, str] = {}
+    for name, argument in spec.arguments.items():
+        for axis, extent in enumerate(argument.shape or ()):
+            found.setdefault(extent.strip(), f"{name}.shape[{axis}]")
+    return {size: found[size] for size in size_names(spec) if size in found}
 
 
 def _own_names(parameters: Iterable[str]) -> dict[str, str]:
     """The names that a starter adds, none of which is a parameter's, and its list of arguments."""
     taken = list(parameters)
     names = {"kernel": "kernel", "blocks": "blocks", "threads": "THREADS"}
+    names |= {"grid": "grid", "block": "BLOCK"}
     for key in names:
         while names[key] in taken:
             names[key] += "_"
@@ -139,7 +207,11 @@ def _shaped(name: str, array: Argument) -> str:
 
 
 def _head(opening: str, parameters: Iterable[tuple[str, str]]) -> str:
-    """A function's first lines, broken only between parameters."""
-    joined = ", ".join(f"{kind} {name}".replace(" ", "\0") for kind, name in parameters)
+    return _wrapped(opening, map(" ".join, parameters))
+
+
+def _wrapped(opening: str, parameters: Iterable[str]) -> str:
+    """A call, or a function's first lines, broken only between parameters."""
+    joined = ", ".join(parameter.replace(" ", "\0") for parameter in parameters)
     lines = textwrap.wrap(f"{joined})", _COLUMNS - len(opening) - 2, break_long_words=False)
     return opening + f"\n{' ' * len(opening)}".join(lines).replace("\0", " ")

@@ -7,13 +7,16 @@ from pathlib import Path
 from warpgrade.cpp_text import rough_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import FULL_MARKS, Exercise, solutions_of
-from warpgrade.exercise.starters import cpp_starter, numba_starter
+from warpgrade.exercise.starters import cpp_starter, numba_starter, triton_starter
 from warpgrade.files import text_of
 from warpgrade.judge.packed import packed_languages
 from warpgrade.languages import LANGUAGES
 from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.numba import NUMBA
+from warpgrade.languages.triton import TRITON
 from warpgrade.runner.frontends.availability import language_of
+
+_MAKERS = {NUMBA.name: numba_starter, CUDA.name: cpp_starter, TRITON.name: triton_starter}
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,18 @@ class Starter:
 def starters_of(exercise: Exercise) -> dict[str, Starter]:
     """By language. The first is the default: the exercise's own, if it has one."""
     starters = [Starter(_language_of_file(path), path) for path in exercise.starters]
-    made = {NUMBA.name: numba_starter(exercise.spec), CUDA.name: cpp_starter(exercise.spec)}
+    made = {name: make(exercise.spec) for name, make in _MAKERS.items()}
     own = {starter.language for starter in starters}
     starters += [Starter(name, text) for name, text in made.items() if text and name not in own]
     return {starter.language: starter for starter in starters}
+
+
+def suggested_starters(exercise: Exercise) -> dict[str, Starter]:
+    """Triton hides threads, which many lessons are about. So it takes a solution to suggest it."""
+    starters = starters_of(exercise)
+    if TRITON.name in list(starters)[1:] and TRITON.name not in _solved_languages(exercise):
+        del starters[TRITON.name]
+    return starters
 
 
 def starter_texts(exercise: Exercise) -> dict[str, str]:

@@ -9,6 +9,7 @@ from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
 from warpgrade.languages import CUDA_CPP, LANGUAGES
 from warpgrade.languages.schema import Language
+from warpgrade.languages.triton import TRITON
 from warpgrade.protocol.commands import DeviceInfo
 from warpgrade.protocol.ledger import Entry, Ledger
 
@@ -96,6 +97,10 @@ def missing_feature(
     spec: Spec, tested: Launches, counted: Launches, answered_in: Language
 ) -> Finding | None:
     """`tested` is every launch. `counted` is the launches at the speed size, if it was run."""
+    tested, counted = (
+        [launch for launch in launches if launch.library != "housekeeping"]
+        for launches in (tested, counted)
+    )
     findings = (_CHECKS[feature](tested, counted, answered_in) for feature in spec.requires)
     return next(filter(None, findings), None)
 
@@ -104,11 +109,25 @@ def _cuda_cpp(tested: Launches, counted: Launches, answered_in: Language) -> Fin
     demand = "This exercise asks for CUDA C++"
     remedy = answered_in.remedies.launch_cpp
     for launch in tested:
-        if launch.language in LANGUAGES and launch.library != "housekeeping":
+        if launch.language in LANGUAGES:
             origin = LANGUAGES[launch.language].origin
             message = f"{demand}, but the kernel {launch.kernel} is {origin}. {remedy}"
             return at(launch, message, "launched here")
     if all(launch.language != CUDA_CPP for launch in tested):
+        return Finding("rule", f"{demand}, but solve launched no kernel of yours. {remedy}")
+    return None
+
+
+def _triton(tested: Launches, counted: Launches, answered_in: Language) -> Finding | None:
+    demand = "This exercise asks for Triton"
+    if answered_in.suffix != TRITON.suffix:
+        return Finding("rule", f"{demand}, so it takes no {answered_in.suffix} file.")
+    remedy = "Write each kernel under @triton.jit, and launch it as kernel[grid](...)."
+    for launch in tested:
+        if launch.language != TRITON.name:
+            message = f"{demand}, but the kernel {launch.kernel} is not written in it. {remedy}"
+            return at(launch, message, "launched here")
+    if not tested:
         return Finding("rule", f"{demand}, but solve launched no kernel of yours. {remedy}")
     return None
 
@@ -134,7 +153,7 @@ def _made_by_decorator(
 
 def _tensor_cores(tested: Launches, counted: Launches, answered_in: Language) -> Finding | None:
     demand = "This exercise asks for tensor cores"
-    remedy = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
+    remedy = answered_in.remedies.use_tensor_cores
     if not any(launch.tensor_cores for launch in tested):
         return Finding("rule", f"{demand}, but no kernel has an instruction for them. {remedy}")
     flops = sum(_counter(launch, "flops") for launch in counted)
@@ -168,6 +187,7 @@ _CHECKS: dict[Feature, Callable[[Launches, Launches, Language], Finding | None]]
     "ufunc": functools.partial(_made_by_decorator, "ufunc"),
     "gufunc": functools.partial(_made_by_decorator, "gufunc"),
     "cuda-c++": _cuda_cpp,
+    "triton": _triton,
     "tensor-cores": _tensor_cores,
     "two-devices": _two_devices,
 }

@@ -5,6 +5,7 @@ import re
 from warpgrade.languages.schema import (
     CUDA_CPP_CAP,
     CUDA_CPP_WORDS,
+    Glossary,
     Language,
     LaunchRemedies,
     Remedies,
@@ -31,6 +32,27 @@ _HOUSEKEEPING = re.compile(
     re.VERBOSE,
 )
 _PIN = "Allocate the host's array with cudaMallocHost, or pin it with cudaHostRegister."
+_FROM_NUMBA = {
+    "cuda.grid(1)": "blockIdx.x * blockDim.x + threadIdx.x",
+    "cuda.grid(2)": "blockIdx.x * blockDim.x + threadIdx.x, and the same with .y",
+    "cuda.gridsize(1)": "gridDim.x * blockDim.x",
+    "cuda.shared.array": "an array declared __shared__",
+    "cuda.const.array_like": "an array declared __constant__",
+    "cuda.syncthreads": "__syncthreads",
+    "cuda.syncwarp": "__syncwarp",
+    "cuda.threadfence": "__threadfence",
+    "cuda.atomic.add": "atomicAdd",
+    "cuda.atomic.max": "atomicMax",
+    "cuda.shfl_down_sync": "__shfl_down_sync",
+    "cuda.popc": "__popc",
+    "float32(0)": "0.0f",
+    "cuda.pinned": "cudaHostRegister",
+    "cuda.to_device": "cudaMalloc, then cudaMemcpy",
+    "cuda.device_array_like": "cudaMalloc",
+    "cuda.device_array": "cudaMalloc",
+    "copy_to_host": "cudaMemcpy",
+    "cuda.stream": "cudaStreamCreate",
+}
 
 CUDA = Language(
     name="cuda",
@@ -72,35 +94,8 @@ CUDA = Language(
         ),
         two_dimensions="kernel<<<dim3(blocks_x, blocks_y), dim3(threads_x, threads_y)>>>",
     ),
+    glossary=Glossary(label="In C++", names=_FROM_NUMBA),
     host_code="host code",
     origin="one of Thrust's or CUB's",
     sample_solution="good_cuda.cu",
 )
-
-_FROM_NUMBA = {
-    "cuda.grid(1)": "blockIdx.x * blockDim.x + threadIdx.x",
-    "cuda.grid(2)": "blockIdx.x * blockDim.x + threadIdx.x, and the same with .y",
-    "cuda.gridsize(1)": "gridDim.x * blockDim.x",
-    "cuda.shared.array": "an array declared __shared__",
-    "cuda.const.array_like": "an array declared __constant__",
-    "cuda.syncthreads": "__syncthreads",
-    "cuda.syncwarp": "__syncwarp",
-    "cuda.threadfence": "__threadfence",
-    "cuda.atomic.add": "atomicAdd",
-    "cuda.atomic.max": "atomicMax",
-    "cuda.shfl_down_sync": "__shfl_down_sync",
-    "cuda.popc": "__popc",
-    "float32(0)": "0.0f",
-    "cuda.pinned": "cudaHostRegister",
-    "cuda.to_device": "cudaMalloc, then cudaMemcpy",
-    "cuda.device_array_like": "cudaMalloc",
-    "cuda.device_array": "cudaMalloc",
-    "copy_to_host": "cudaMemcpy",
-    "cuda.stream": "cudaStreamCreate",
-}
-
-
-def names_in_cpp(text: str) -> list[str]:
-    """Translate each of Numba's names in a hint, or in a budget's advice."""
-    used = (old for old in _FROM_NUMBA if re.search(rf"{re.escape(old)}(?!\w)", text))
-    return [f"{old} is {_FROM_NUMBA[old]}" for old in used]

@@ -40,6 +40,7 @@ class Remedies:
     wait_for_copies: str
     stay_in_float32: str
     launch_cpp: str
+    use_tensor_cores: str = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
     use_device: str
     """Completes "Give each a share, ...". `{0}` stands for the device's number."""
 
@@ -131,6 +132,22 @@ class Packages:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Glossary:
+    """Lessons, hints and budgets are worded for Numba. This carries them over to a language."""
+
+    label: str = ""
+    """Such as "In C++"."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """For each of Numba's names, what completes "... is"."""
+    counters: Mapping[str, str] = field(default_factory=dict)
+    """A sentence for a missed budget, by its counter."""
+
+    def names_in(self, text: str) -> list[str]:
+        used = (old for old in self.names if re.search(rf"{re.escape(old)}(?!\w)", text))
+        return [f"{old} is {self.names[old]}" for old in used]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Language:
     name: str
     """Also the name of its folder in `runner/frontends`."""
@@ -151,6 +168,7 @@ class Language:
     words: Words
     remedies: Remedies = PYTHON_REMEDIES
     launch_remedies: LaunchRemedies
+    glossary: Glossary = Glossary()
     host_code: str = "Python code"
     """What messages call the part of a program that is not a kernel."""
     origin: str

@@ -5,6 +5,7 @@ import re
 
 from warpgrade.languages.schema import (
     PYTHON_REMEDIES,
+    Glossary,
     Language,
     LaunchRemedies,
     Packages,
@@ -15,6 +16,37 @@ from warpgrade.languages.schema import (
 KERNEL_PREFIX = "triton$"
 """The runner puts this before each kernel's name, since Triton does not mangle it."""
 _BARRIER = "tl.debug_barrier()"
+_FROM_NUMBA = {
+    "cuda.grid(1)": "tl.program_id(0) * BLOCK + tl.arange(0, BLOCK), for a whole block at once",
+    "cuda.grid(2)": (
+        "tl.program_id(axis) * BLOCK + tl.arange(0, BLOCK) for each axis, with [:, None] on the "
+        "rows and [None, :] on the columns"
+    ),
+    "cuda.gridsize(1)": "tl.num_programs(0) * BLOCK",
+    "cuda.shared.array": "a block that tl.load gives you",
+    "shared memory": "the compiler's to manage, so load each block once and reuse it",
+    "cuda.const.array_like": "a tl.constexpr",
+    "cuda.syncthreads": "not needed, since the compiler adds the barriers",
+    "cuda.syncwarp": "not needed",
+    "cuda.atomic.add": "tl.atomic_add",
+    "cuda.atomic.max": "tl.atomic_max",
+    "cuda.shfl_down_sync": "what tl.sum and tl.max do for you",
+    "cuda.popc": "tl.sum, or tl.cumsum, of a comparison",
+    "math.exp": "tl.exp",
+    "math.sqrt": "tl.sqrt",
+    "float32(0)": "tl.zeros([BLOCK], tl.float32)",
+    "float32(...)": ".to(tl.float32)",
+    "cuda.to_device": ".cuda()",
+    "cuda.device_array_like": "torch.empty_like",
+    "cuda.device_array": 'torch.empty, with device="cuda"',
+    "copy_to_host": "out.copy_(tensor)",
+    "cuda.stream": "torch.cuda.Stream",
+}
+_WIDE_REQUESTS = (
+    "Triton lets each thread take up to 16 neighbouring bytes at once, which counts as 16 sectors "
+    "even when it is coalesced. To meet this budget, give each thread one element: make a block "
+    "hold 32 * num_warps of them."
+)
 
 TRITON = Language(
     name="triton",
@@ -57,6 +89,10 @@ TRITON = Language(
             "out[a:b].copy_(part, non_blocking=True)."
         ),
         stay_in_float32="Convert with .to(tl.float32), and start sums from tl.zeros of that type.",
+        use_tensor_cores=(
+            "Multiply the tiles with tl.dot, on float16 or bfloat16, or on float32 without "
+            'input_precision="ieee".'
+        ),
         use_device="inside `with torch.cuda.device({0}):`",
     ),
     launch_remedies=LaunchRemedies(
@@ -64,6 +100,9 @@ TRITON = Language(
         opt_in="Use smaller blocks, or lower num_stages.",
         cooperative="Launch it with launch_cooperative_grid=True.",
         two_dimensions="kernel[(programs_0, programs_1)](...)",
+    ),
+    glossary=Glossary(
+        label="In Triton", names=_FROM_NUMBA, counters={"sectors_per_request": _WIDE_REQUESTS}
     ),
     origin="written in Triton",
     sample_solution="good_triton.py",

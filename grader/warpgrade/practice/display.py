@@ -11,9 +11,8 @@ from rich.text import Text
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import Assessment, Course
 from warpgrade.exercise.location import course_folder
-from warpgrade.languages.cuda import names_in_cpp
 from warpgrade.practice.progress import Progress, Record
-from warpgrade.submission.sources import is_cuda
+from warpgrade.practice.workspace import language_of_work
 from warpgrade.text import counted, printable
 
 
@@ -75,7 +74,7 @@ def _status_text(record: Record, max_score: float) -> Text:
 def render_hints(hints: tuple[str, ...], shown: int, work: str | None = None) -> RenderableType:
     """The first `shown` hints. Earlier ones are repeated, since each builds on them.
 
-    If the student's file `work` is C++, Numba's names in them are translated.
+    Numba's names in them are translated into the language of the student's file, `work`.
     """
     if not hints:
         return Text("This exercise has no hints.")
@@ -85,6 +84,7 @@ def render_hints(hints: tuple[str, ...], shown: int, work: str | None = None) ->
     for number, hint in enumerate(hints[:shown], start=1):
         label = Text(f"Hint {number} of {len(hints)}", "bold" if number == shown else "")
         table.add_row(label, plain(hint))
-    if is_cuda(work or "") and (names := names_in_cpp(" ".join(hints[:shown]))):
-        table.add_row("In C++", Text("\n".join(names)))
+    glossary = language_of_work(Path(work)).glossary if work else None
+    if glossary and (names := glossary.names_in(" ".join(hints[:shown]))):
+        table.add_row(glossary.label, Text("\n".join(names)))
     return table

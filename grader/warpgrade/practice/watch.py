@@ -19,16 +19,18 @@ from warpgrade.exercise.course import Course, open_course
 from warpgrade.exercise.location import bundled_course_folder, course_folder
 from warpgrade.judge.needs import require_toolchains
 from warpgrade.judge.offered import offered_languages
+from warpgrade.languages import DEFAULT
 from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.schema import Language
+from warpgrade.languages.triton import TRITON
 from warpgrade.practice.display import command, plain, render_hints
 from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.practice.progress import ProgressFile, folder_of, name_of
 from warpgrade.practice.regrading import POLL_SECONDS, Regrader, Settings
-from warpgrade.practice.workspace import Workspace
+from warpgrade.practice.workspace import Workspace, language_of_work
 from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
-from warpgrade.submission.sources import is_cuda
 
 _STDIN = 0
 _END_OF_INPUT = "\x04"
@@ -93,12 +95,12 @@ class WatchLoop:
 
     def run(self, name: str | None, file: Path | None) -> None:
         exercise = find_exercise(name) if name else self._exercise_to_resume()
-        in_cpp = False
+        language = DEFAULT
         while exercise:
             exercise.require_grading_files()
-            file = file or self._work_file(exercise, in_cpp)
-            in_cpp = is_cuda(file.name)
-            exercise, file = self._watch(exercise, file), None
+            file = file or self._work_file(exercise, language)
+            exercise = self._watch(exercise, file)
+            language, file = language_of_work(file), None
 
     def _exercise_to_resume(self) -> Exercise | None:
         progress, here = self._progress.read(), course_folder()
@@ -122,7 +124,7 @@ class WatchLoop:
             raise ExerciseError(broken[0])
         return exercises[name] if name else None
 
-    def _work_file(self, exercise: Exercise, prefer_cpp: bool) -> Path:
+    def _work_file(self, exercise: Exercise, last_used: Language) -> Path:
         """The file to watch: the one here, or else the last one graded, or else a new starter."""
         workspace = Workspace.of(exercise)
         recorded = self._progress.read().of(name_of(exercise)).file
@@ -131,8 +133,8 @@ class WatchLoop:
             return next((it for it in here if earlier and it.suffix == earlier.suffix), here[0])
         if earlier and _is_own_work(earlier, exercise):
             return earlier
-        in_cpp = prefer_cpp and CUDA.name in offered_languages(exercise)
-        return workspace.set_up(exercise, CUDA.name if in_cpp else None)[0]
+        goes_on = last_used in (CUDA, TRITON) and last_used.name in offered_languages(exercise)
+        return workspace.set_up(exercise, last_used.name if goes_on else None)[0]
 
     def _watch(self, exercise: Exercise, file: Path) -> Exercise | None:
         """Regrade on each save. Returns the exercise to go on to, or None to quit."""

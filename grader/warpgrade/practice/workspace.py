@@ -1,16 +1,24 @@
 """The student's own files for an exercise: a folder with the lesson and the work."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, ids_in
-from warpgrade.exercise.starters import why_not_cpp
-from warpgrade.judge.offered import Starter, starters_of
+from warpgrade.exercise.starters import why_not_cpp, why_not_triton
+from warpgrade.files import text_of
+from warpgrade.findings import Fault
+from warpgrade.judge.offered import Starter, starter_texts, starters_of
 from warpgrade.languages import DEFAULT, LANGUAGES, SUFFIXES
 from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.schema import Language
+from warpgrade.languages.triton import TRITON
+from warpgrade.runner.frontends.availability import language_of
+from warpgrade.submission import read_submission
 from warpgrade.submission.containers import with_headers
+from warpgrade.submission.sources import is_cuda
 
 WORK_STEM = "mine"
 LESSON_FILE = "README.md"
@@ -54,6 +62,8 @@ class Workspace:
             self.folder.mkdir(exist_ok=True)
             if exercise.lesson.is_file():
                 _create(self.lesson, exercise.lesson.read_bytes())
+            if language and work.is_file():
+                _make_way(work, LANGUAGES[language], exercise)
             if isinstance(source, str):
                 return work, _create(work, source.encode())
             for header in with_headers(source)[1:]:
@@ -66,6 +76,29 @@ class Workspace:
             ) from error
 
 
+def language_of_work(path: Path) -> Language:
+    if is_cuda(path.name):
+        return CUDA
+    try:
+        submission = read_submission(path)
+    except (Fault, UsageError):  # Grading it reports that.
+        return DEFAULT
+    return language_of(submission.files, submission.main)
+
+
+def _make_way(work: Path, wanted: Language, exercise: Exercise) -> None:
+    """Triton's file has the same name as Numba's. Only an unedited starter gives way to another."""
+    if (language_of_work(work) is TRITON) == (wanted is TRITON):
+        return
+    if text_of(work) not in starter_texts(exercise).values():
+        rename = shlex.join(["mv", "-i", str(work), str(work.with_stem(f"{WORK_STEM}_before"))])
+        raise UsageError(
+            f"{work} is already there, and is not in {wanted.title}. It is left as it is. To start "
+            f"in {wanted.title}, rename it with `{rename}`, and run this again."
+        )
+    work.unlink()
+
+
 def _starter_in(language: str | None, exercise: Exercise) -> Starter:
     if language is None and not exercise.starters:
         raise ExerciseError(f"{exercise.starter}: this exercise has no starter.")
@@ -75,6 +108,8 @@ def _starter_in(language: str | None, exercise: Exercise) -> Starter:
     problem = f"{exercise.id} has no starter in {LANGUAGES[str(language)].title}."
     if language == CUDA.name:
         problem = f"{exercise.id} takes no .cu file, since {why_not_cpp(exercise.spec)}."
+    elif language == TRITON.name:
+        problem = f"{exercise.id} has no starter in Triton, since {why_not_triton(exercise.spec)}."
     choices = " or ".join(f"--language {name}" for name in starters)
     raise UsageError(f"{problem} Use {choices}." if choices else problem)
 

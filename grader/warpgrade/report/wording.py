@@ -1,6 +1,6 @@
 """Wording that all report formats share."""
 
-from warpgrade.languages.cuda import CUDA, names_in_cpp
+from warpgrade.languages import DEFAULT, LANGUAGES
 from warpgrade.model.peaks import CORES, CpuGain
 from warpgrade.result import (
     HIDDEN_TESTS,
@@ -78,9 +78,10 @@ def _budget(budget: BudgetResult, language: str | None) -> str:
     found = f"{budget.counter} is {_figure(budget.value)}"
     if budget.met:
         return f"{found} ({allowed})"
-    advice = budget.advice
-    if language == CUDA.name and (names := names_in_cpp(advice)):
-        advice += f" In C++, {'; '.join(names)}."
+    advice, glossary = budget.advice, LANGUAGES.get(language or "", DEFAULT).glossary
+    if names := glossary.names_in(advice):
+        advice += f" {glossary.label}, {'; '.join(names)}."
+    advice = f"{advice} {glossary.counters.get(budget.counter, '')}".strip()
     return f"{found}; it must be {allowed} for {budget.points:g} points. {advice}".rstrip()
 
 

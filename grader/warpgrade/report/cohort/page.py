@@ -11,6 +11,7 @@ from typing import Any
 
 from warpgrade.findings import WRONG_VALUE
 from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.triton import TRITON
 from warpgrade.report.cohort import similarity
 from warpgrade.report.cohort.cpp_skeletons import CppSkeletons
 from warpgrade.report.cohort.similarity import Skeletons
@@ -161,9 +162,11 @@ def class_page(
     are shown at the top.
     """
     data, given = _ClassData(), dict(starters or {})
-    cpp, python = CppSkeletons(given.pop(CUDA.name, "")), Skeletons(next(iter(given.values()), ""))
+    cpp, triton = CppSkeletons(given.pop(CUDA.name, "")), Skeletons(given.pop(TRITON.name, ""))
+    by_language: dict[str, CppSkeletons | Skeletons] = {CUDA.name: cpp, TRITON.name: triton}
+    python = Skeletons(next(iter(given.values()), ""))
     for member in members:
-        skeletons = cpp if member.result.get("language") == CUDA.name else python
+        skeletons = by_language.get(str(member.result.get("language")), python)
         data.add(member, skeletons.of(member.source))
     scores = [row.score for row in data.rows if row.score is not None]
     ratios: dict[str, list[float]] = {}

@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from warpgrade.findings import Finding
 from warpgrade.languages import BY_ARRAYS, DEFAULT
 from warpgrade.languages.cupy import CUPY
@@ -34,7 +36,15 @@ def load(request: Load, gpu: Forwarder) -> PythonProgram:
     sys.path.extend(dict.fromkeys(map(str, (path.parent, Path.cwd()))))
     exec(compile(tree, str(path), "exec"), vars(module))
     solve = _find_solve(module, tree, request)
-    return PythonProgram(solve, request.parameters, _language(module, tree, request), gpu)
+    language = _language(module, tree, request)
+    if language == TRITON.name:
+        solve = _with_plain_numbers(solve)
+    return PythonProgram(solve, request.parameters, language, gpu)
+
+
+def _with_plain_numbers(solve: Callable[..., Any]) -> Callable[..., Any]:
+    """Triton cannot launch a kernel with one of NumPy's scalars."""
+    return lambda *values: solve(*(it.item() if isinstance(it, np.generic) else it for it in values))
 
 
 def _module_name(stem: str) -> str:

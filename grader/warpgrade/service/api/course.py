@@ -15,7 +15,7 @@ from ninja import Field, Router, Schema, Status
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import open_course
 from warpgrade.files import text_of
-from warpgrade.judge.offered import starter_texts
+from warpgrade.judge.offered import suggested_starters
 from warpgrade.service.api import base
 from warpgrade.service.core import accounts, models
 from warpgrade.service.core.assignments import assignments_for, save_assignment
@@ -54,7 +54,8 @@ def get_exercise(request: HttpRequest, id: base.Name) -> dict[str, object]:
     except ExerciseError:
         raise Refusal("unavailable", "This exercise cannot be read just now.") from None
     texts = {"lesson": text_of(exercise.lesson), "starter": text_of(exercise.starter)}
-    return _summary(edition) | texts | {"starters": starter_texts(exercise)}
+    starters = {name: starter.text() for name, starter in suggested_starters(exercise).items()}
+    return _summary(edition) | texts | {"starters": starters}
 
 
 def _visible_editions(request: HttpRequest) -> QuerySet[Edition]:

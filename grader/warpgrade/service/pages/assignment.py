@@ -16,7 +16,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.files import decode_text
-from warpgrade.judge.offered import Starter, starters_of
+from warpgrade.judge.offered import Starter, suggested_starters
 from warpgrade.languages import LANGUAGES, SUFFIXES
 from warpgrade.service.assessments import sittings
 from warpgrade.service.core import disclosure
@@ -113,7 +113,7 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
     history = list(found.submissions.filter(student=user).order_by("-attempt"))
     sitting = problem and sittings.latest_sitting(problem.exam, user)
     terms, now = terms_for(found, user), timezone.now()
-    starters = starters_of(exercise) if exercise else {}
+    starters = suggested_starters(exercise) if exercise else {}
     draft = Draft(_editor_text(request), "") if refusal else _draft(request, starters, history)
     context = {
         "assignment": found,
