@@ -1,4 +1,4 @@
-"""One warp for each row, which multiplies and adds a block of columns at a time.
+"""Each program takes a few rows, and multiplies and adds a block of their columns at a time.
 
 Expected: full-marks
 """
@@ -6,20 +6,20 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-BLOCK = 128
+ROWS, COLS = 4, 32  # One element for each thread of 4 warps, as the budget on sectors assumes.
 
 
 @triton.jit
-def matvec(a, x, out, cols, BLOCK: tl.constexpr):
-    row = tl.program_id(0)
-    totals = tl.zeros([BLOCK], tl.float32)
-    for start in range(0, cols, BLOCK):
-        col = start + tl.arange(0, BLOCK)
-        weights = tl.load(a + row * cols + col, mask=col < cols, other=0.0)
+def matvec(a, x, out, rows, cols, ROWS: tl.constexpr, COLS: tl.constexpr):
+    row = tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
+    totals = tl.zeros([ROWS, COLS], tl.float32)
+    for start in range(0, cols, COLS):
+        col = start + tl.arange(0, COLS)[None, :]
+        weights = tl.load(a + row * cols + col, mask=(row < rows) & (col < cols), other=0.0)
         totals += weights * tl.load(x + col, mask=col < cols, other=0.0)
-    tl.store(out + row, tl.sum(totals))
+    tl.store(out + row, tl.sum(totals, axis=1, keep_dims=True), mask=row < rows)
 
 
 def solve(a, x, out):
     rows, cols = a.shape
-    matvec[(rows,)](a, x, out, cols, BLOCK, num_warps=1)
+    matvec[(triton.cdiv(rows, ROWS),)](a, x, out, rows, cols, ROWS, COLS)

@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-BLOCK = 256
+BLOCK = 64  # One element for each thread of 2 warps, as the budget on sectors assumes.
 
 
 @triton.jit

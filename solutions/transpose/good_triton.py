@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-TILE = 32
+TILE = 16  # One element for each thread of 8 warps, as the budget on sectors assumes.
 
 
 @triton.jit
@@ -20,4 +20,5 @@ def transpose(a, out, rows, cols, TILE: tl.constexpr):
 
 def solve(a, out):
     rows, cols = a.shape
-    transpose[triton.cdiv(cols, TILE), triton.cdiv(rows, TILE)](a, out, rows, cols, TILE)
+    grid = triton.cdiv(cols, TILE), triton.cdiv(rows, TILE)
+    transpose[grid](a, out, rows, cols, TILE, num_warps=8)

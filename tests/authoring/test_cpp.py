@@ -15,7 +15,7 @@ from warpgrade.judge.offered import offered_languages
 @pytest.fixture
 def in_cpp(scale, edit):
     """The scaffold in C++, beside the one in Python, with a header for each of two files."""
-    write_scaffold(folder := scale.with_name("scale-cpp"), ".cu")
+    write_scaffold(folder := scale.with_name("scale-cpp"), "cuda")
     for name in ("exercise.yaml", "hidden_tests.py"):
         shutil.copy(scale / name, folder)
     for name, header in (("starter.cu", "given.h"), ("solutions/reference.cu", "secret.h")):

@@ -14,7 +14,7 @@ from warpgrade.authoring.drafts import draft_for
 from warpgrade.errors import UsageError
 from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, Key, keys_of
 from warpgrade.exercise.spec import Budget, Spec
-from warpgrade.languages import DEFAULT
+from warpgrade.languages import DEFAULT, LANGUAGES, SUFFIXES
 from warpgrade.model.cards import card_names
 from warpgrade.paths import bundled
 from warpgrade.protocol.counters import COUNTERS
@@ -36,21 +36,22 @@ _SCALARS: dict[Any, Schema] = {
 }
 
 
-def write_scaffold(folder: Path, suffix: str = DEFAULT.suffix) -> None:
-    """The folder's name is the exercise's id. `suffix` is that of the starter and solutions."""
+def write_scaffold(folder: Path, language: str = DEFAULT.name) -> None:
+    """The folder's name is the exercise's id. `language` is that of the starter and solutions."""
     if not _ID.fullmatch(folder.name):
         raise UsageError(
             f'"{folder.name}" cannot be an id. Use up to 64 letters, digits and hyphens, '
             "such as scale-vector."
         )
     templates = bundled("templates") / "exercise"
+    values = {"id": folder.name, "language": language, "suffix": LANGUAGES[language].suffix}
     with draft_for(folder) as draft:
-        for template in templates.rglob("*"):
-            is_answer = template.stem == "starter" or template.parent.name == "solutions"
-            if template.suffix in ((suffix,) if is_answer else (".py", ".md", ".yaml")):
-                path = draft / template.relative_to(templates)
-                path.parent.mkdir(exist_ok=True)
-                path.write_text(render(template, id=folder.name, suffix=suffix), "utf-8")
+        for root, pattern in ((templates, "*"), (templates / language, "**/*")):
+            for template in root.glob(pattern):
+                if template.suffix in (*SUFFIXES, ".md", ".yaml"):
+                    path = draft / template.relative_to(root)
+                    path.parent.mkdir(exist_ok=True)
+                    path.write_text(render(template, **values), "utf-8")
         (draft / SCHEMA_FILE).write_text(schema_text(Spec), "utf-8")
 
 

@@ -67,7 +67,7 @@ def _status(verification: "Verification", strict: bool) -> Exit:
 def new(
     folder: Annotated[Path, typer.Argument(metavar="ID", help="The name of the folder to make.")],
     language: Annotated[
-        Literal["numba", "cuda"], typer.Option(help="Of the starter and the solutions.")
+        Literal["numba", "cuda", "triton"], typer.Option(help="Of the starter and the solutions.")
     ] = "numba",
 ) -> None:
     """Make a new exercise that already passes verify, for you to change into your own."""
@@ -77,7 +77,7 @@ def new(
     from warpgrade.report.console import say
 
     suffix = LANGUAGES[language].suffix
-    write_scaffold(folder, suffix)
+    write_scaffold(folder, language)
     say(f"{folder} is a whole exercise. Change it into your own:\n")
     say("  exercise.yaml     the arguments of solve, the points and the hints")
     say("  hidden_tests.py   the tests, and sample_tests.py those that students see")

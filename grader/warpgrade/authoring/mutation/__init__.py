@@ -6,7 +6,7 @@ import hashlib
 import itertools
 from collections.abc import Iterable, Sequence
 
-from warpgrade.authoring.mutation import cpp_source, python_source
+from warpgrade.authoring.mutation import cpp_source, python_source, triton_source
 from warpgrade.authoring.mutation.edits import OPERATORS, Edit, Mutant, Signature, Source
 from warpgrade.cpp_text import only_code
 
@@ -20,6 +20,13 @@ def mutants_of(text: str) -> list[Mutant]:
         functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     edits = [edit for node in functions for edit in python_source.edits_in(source, node)]
     edits += [edit for span in strings for edit in cpp_source.edits_in(source, span)]
+    return list(_distinct(source, (edit for edit in edits if _parses(source.after(edit)))))
+
+
+def triton_mutants_of(text: str) -> list[Mutant]:
+    """Every mutant of the functions under `triton.jit`, in line order."""
+    source, kernels = Source(text), python_source.device_functions(ast.parse(text))
+    edits = (edit for node in kernels for edit in triton_source.edits_in(source, node))
     return list(_distinct(source, (edit for edit in edits if _parses(source.after(edit)))))
 
 

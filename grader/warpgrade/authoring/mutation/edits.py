@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Operator = Literal[
-    "drop a barrier", "make an atomic plain", "drop a guard", "swap axes", "shift an index"
-]
+    "drop a barrier", "make an atomic plain", "drop a guard", "swap axes", "shift an index",
+    "drop a load's other",
+]  # fmt: skip
 OPERATORS: tuple[Operator, ...] = typing.get_args(Operator)
 
 

@@ -22,7 +22,7 @@ _PLAIN = {
 
 
 def device_functions(tree: ast.Module) -> list[ast.FunctionDef]:
-    """The functions that Numba compiles, through a decorator or a call like `cuda.jit(f)`."""
+    """The functions that are compiled, through a decorator or a call like `cuda.jit(f)`."""
     passed = {
         ast.unparse(call.args[0])
         for call in ast.walk(tree)

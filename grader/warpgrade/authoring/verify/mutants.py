@@ -3,28 +3,31 @@
 import functools
 from collections.abc import Callable
 
-from warpgrade.authoring.mutation import choose, cpp_mutants_of, mutants_of
+from warpgrade.authoring.mutation import choose, cpp_mutants_of, mutants_of, triton_mutants_of
 from warpgrade.authoring.mutation.edits import Mutant, Signature
 from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGrader, Graded
 from warpgrade.authoring.verify.harmless import FORMAT, Harmless, entry_for, harmless_path
 from warpgrade.authoring.verify.verification import MutantCounts, Verification, describe_mutants
 from warpgrade.judge.baseline import read_reference
 from warpgrade.judge.request import no_progress
+from warpgrade.languages.cuda import CUDA
+from warpgrade.languages.triton import TRITON
+from warpgrade.runner.frontends.availability import language_of
 from warpgrade.submission import Submission
-from warpgrade.submission.sources import is_cuda
 
 INSTRUCTION_BUDGET = 4_000_000
 """Instructions allowed for each block, so that a mutant that never ends is stopped soon."""
 _HEADROOM = 4
 """The budget is trusted only if the reference passes with the budget divided by this."""
 _NEVER_RAN = ("compile-error", "unsupported")
+_MUTATORS = {CUDA.name: cpp_mutants_of, TRITON.name: triton_mutants_of}
 
 
 def check_mutants(
     grader: ExerciseGrader, harmless: Harmless, most: int, verification: Verification
 ) -> None:
     reference = read_reference(grader.exercise)
-    mutate = cpp_mutants_of if is_cuda(reference.main) else mutants_of
+    mutate = _MUTATORS.get(language_of(reference.files, reference.main).name, mutants_of)
     every = mutate(reference.files[reference.main])
     explained = [entry.signature for entry in harmless.mutants]
     for signature in explained:
