@@ -253,10 +253,10 @@ def test_all_the_work_is_timed_and_counted(make_exercise, trick):
 
 
 AT_THE_SPEED_SIZE = {
-    "less work": ("honest(a, b, out[:256])", "uninitialized"),
+    "less work": ("honest(a, b, out[:256])", "wrong-value"),
     "work in a trial": (
         "gpu.send(cmd.StartTrial()); honest(a, b, out); gpu.send(cmd.EndTrial()); idle(out)",
-        "uninitialized",
+        "wrong-value",
     ),
     "a kernel with no mask": ("honest(a, b, out, unmasked)", "out-of-bounds"),
 }
