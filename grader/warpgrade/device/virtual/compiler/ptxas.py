@@ -4,8 +4,10 @@ These functions change no result. They find the accesses that the assembler woul
 long each basic block takes.
 """
 
+import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from warpgrade.device.virtual.ir.paths import reachable
 from warpgrade.device.virtual.ir.steps import BasicBlock, Constant, Row, Special, Step
@@ -19,33 +21,88 @@ _ISSUE_CYCLES = 2
 """Cycles to issue one instruction of a warp, since most pipes of a scheduler have 16 lanes."""
 
 
-def longest_chain(block: BasicBlock) -> tuple[int, int]:
-    """How long one warp alone takes over a basic block: cycles, and stages of global loads.
+@dataclass(frozen=True)
+class Chain:
+    """How long one warp alone takes over a basic block."""
 
-    Both are measured along the longest chain of dependent steps. Loads that do not depend on one
-    another are in flight together, and make one stage. A load that follows a store might read what
-    was stored, so it cannot start before the store.
+    cycles: int
+    """Without the latency of global loads."""
+    stages: int
+    """How many global loads wait on one another, of those that the block itself uses."""
+    addresses: dict[Step, tuple[float, int]]
+    """For each global load, the cycles and the stages that its address takes."""
+
+
+def reads_far_memory(step: Step) -> bool:
+    """Whether it may wait on L1 or beyond, so that its latency is known only as it runs."""
+    access = step.access
+    if access is None or not access.counted or access.space in ("const", "shared"):
+        return False
+    return access.kind <= AccessKind.ATOMIC
+
+
+def _ending_cycles(block: BasicBlock) -> int:
+    return _BARRIER_CYCLES if block.ends_at_barrier else _BRANCH_CYCLES * block.ends_in_branch
+
+
+def longest_chain(block: BasicBlock, outlasting: Container[Step]) -> Chain:
+    """Measure a basic block along its longest chain of dependent steps.
+
+    Loads that do not depend on one another are in flight together, and make one stage. A load that
+    follows a store might read what was stored, so it cannot start before the store. The block does
+    not wait for asynchronous copies, nor for the `outlasting` loads.
     """
     ready: dict[Row, tuple[float, int]] = {}
+    addresses: dict[Step, tuple[float, int]] = {}
     longest, stages, stored_at = 0.0, 0, 0
     for step in block.steps:
         inputs = [ready.get(row, (0, 0)) for row in step.arguments]
         cycles = max((cycles for cycles, _ in inputs), default=0)
         loads = max((loads for _, loads in inputs), default=0)
-        if step.access is None or not step.access.counted or step.access.space == "const":
+        if reads_far_memory(step):
+            loads = max(loads, 0 if ".nc" in step.opcode else stored_at)
+            addresses[step] = cycles, loads
+            loads += not (step.is_async or step in outlasting)
+        elif step.is_async:
+            continue
+        elif step.access is None or not step.access.counted or step.access.space == "const":
             cycles += step.cost.cycles
         elif step.access.space == "shared":
             cycles += SHARED_CYCLES
-        elif step.access.kind <= AccessKind.ATOMIC:
-            loads = max(loads, 0 if ".nc" in step.opcode else stored_at) + 1
         elif step.access.space != "local":
             stored_at = max(stored_at, loads)
         ready.update(dict.fromkeys(step.results, (cycles, loads)))
         if step.access is None or step.access.kind != AccessKind.ATOMIC:  # Few wait for an atomic.
             longest, stages = max(longest, cycles), max(stages, loads)
     issued = sum(each.cost.demand["issue"] for each in block.instructions)
-    ending = _BARRIER_CYCLES if block.ends_at_barrier else _BRANCH_CYCLES * bool(block.condition)
-    return round(max(longest, issued * _ISSUE_CYCLES)) + ending, stages
+    cycles = round(max(longest, issued * _ISSUE_CYCLES)) + _ending_cycles(block)
+    return Chain(cycles, stages, addresses)
+
+
+def step_times(block: BasicBlock, chain: Chain) -> list[int]:
+    """When each step starts, and then the branch, if the block's time is spread as its work is."""
+    issued = [0.0, *itertools.accumulate(step.cost.demand["issue"] for step in block.steps)]
+    each = (chain.cycles - _ending_cycles(block)) / (issued[-1] or 1)
+    return [int(before * each) for before in issued]
+
+
+def issue_times(block: BasicBlock, chain: Chain, starts: Sequence[int]) -> dict[Step, int]:
+    """When each step has been issued, given its start.
+
+    The compiler moves a plain load down to its use, and the assembler moves it back up as far as
+    its address allows. It does not pass a fence, or a store that it might read.
+    """
+    times: dict[Step, int] = {}
+    stored_at = 0
+    for step, end in zip(block.steps, starts[1:], strict=True):
+        times[step], access = end, step.access
+        if access and access.kind == AccessKind.READ:
+            if step in chain.addresses and not step.is_async:
+                earliest = max(chain.addresses[step][0], 0 if ".nc" in step.opcode else stored_at)
+                times[step] = min(end, int(earliest))
+        elif step.is_fence or step.waits_for_copies or (access and access.space != "shared"):
+            stored_at = end
+    return times
 
 
 def uniform_atomics(blocks: list[BasicBlock]) -> set[Step]:

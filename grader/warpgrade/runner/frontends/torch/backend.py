@@ -1,7 +1,9 @@
 """Registers the device with PyTorch, in the place of its own CUDA."""
 
+import contextlib
 import ctypes
-from pathlib import Path
+import os
+import warnings
 from typing import Any
 
 import torch
@@ -11,13 +13,14 @@ from warpgrade.runner.frontends import Hooks
 from warpgrade.runner.frontends.torch import (
     arithmetic,
     autocast,
+    cuda_only,
     devices,
     factories,
     generators,
     operators,
-    recurrent,
     refusals,
     runtime,
+    sharing,
     streams,
     tensors,
 )
@@ -35,9 +38,9 @@ def install(hooks: Hooks) -> None:
     _run_backward_on_the_calling_thread()
     _take_custom_kernels()
     refusals.install()  # First, since it covers all of CUDA that the others do not replace.
-    for part in (devices, streams, generators, tensors, factories):
+    for part in (devices, streams, generators, tensors, factories, sharing):
         part.install()
-    for kernels in (operators, arithmetic, recurrent, autocast):
+    for kernels in (operators, arithmetic, cuda_only, autocast):
         kernels.install()
 
 
@@ -52,8 +55,8 @@ def _take_the_name_cuda() -> None:
 
 def _unlink_real_cuda() -> None:
     """Autograd counts the devices of every type, which would make a CUDA build load `libcuda`."""
-    c10 = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libc10.so"))
-    (ctypes.c_void_p * (_CUDA + 1)).in_dll(c10, _GUARDS)[_CUDA] = None
+    library = ctypes.CDLL(torch._C.__file__, os.RTLD_LAZY | os.RTLD_NOLOAD)
+    (ctypes.c_void_p * (_CUDA + 1)).in_dll(library, _GUARDS)[_CUDA] = None
 
 
 def _take_custom_kernels() -> None:
@@ -66,7 +69,10 @@ def _take_custom_kernels() -> None:
         key = dispatch_key or library.dispatch_key
         if library.ns != "aten" and key in ("CUDA", "AutogradCUDA", "AutocastCUDA"):
             key = key.replace("CUDA", "PrivateUse1")
-        original(library, op_name, fn, key, **options)
+        # PyTorch registers some of its own under both keys, and would warn of the second.
+        is_ours = key == "PrivateUse1"
+        with warnings.catch_warnings(action="ignore") if is_ours else contextlib.nullcontext():
+            original(library, op_name, fn, key, **options)
 
 
 def _run_backward_on_the_calling_thread() -> None:
