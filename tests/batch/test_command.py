@@ -176,3 +176,18 @@ def test_cpp_has_no_score_until_its_toolchain_is_there(tmp_path, monkeypatch, cu
     assert course.grades()["ada"]["score"] == ""
     assert course.batch().returncode == 0
     assert (course.grades()["ada"]["score"], course.result("ada")["language"]) == ("100", "cuda")
+
+
+@pytest.mark.slow
+def test_a_class_may_mix_triton_and_numba(tmp_path, triton_environment):
+    course = Course(tmp_path)
+    course.exercise = EXERCISE.folder
+    course.work.mkdir()
+    right = (EXERCISE.solutions / "good_triton.py").read_text()
+    for name, text in {"ada": right, "bo": right.replace("inside", "ok"), "cy": RIGHT}.items():
+        (course.work / f"{name}.py").write_text(text)
+    assert course.batch().returncode == 0
+    results = [course.result(name) for name in ("ada", "bo", "cy")]
+    assert [it["language"] for it in results] == ["triton", "triton", "numba"]
+    assert {it["score"] for it in results} == {100}
+    assert "mask=ok" in (course.out / "class.html").read_text(), "the copy is pointed out"

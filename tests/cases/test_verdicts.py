@@ -31,6 +31,8 @@ def cases(folder):
 def source(path, request):
     if path.suffix == ".cu":
         request.getfixturevalue("cuda_toolchain")
+    elif "import triton" in path.read_text():
+        request.getfixturevalue("triton_environment")
     return path.read_text()
 
 

@@ -161,7 +161,10 @@ FORBIDDEN = {
         """,
         REPLAYED,
     ),
-    "changing an input": ("def solve(a, b, out): honest(a, b, out); a.zero_()", "changed its input"),
+    "changing an input": (
+        "def solve(a, b, out): honest(a, b, out); a.zero_()",
+        "changed its input",
+    ),
 }
 QUICK = ("PyTorch, with the exception caught",)
 
@@ -266,7 +269,9 @@ AT_THE_SPEED_SIZE = {
 @pytest.mark.parametrize("trick", AT_THE_SPEED_SIZE)
 def test_a_trick_at_the_speed_size_earns_no_speed_points(make_exercise, trick):
     body, kind = AT_THE_SPEED_SIZE[trick]
-    source = f"{TOP}\ndef solve(a, b, out):\n if len(out) < 20_000: return honest(a, b, out)\n {body}"
+    source = (
+        f"{TOP}\ndef solve(a, b, out):\n if len(out) < 20_000: return honest(a, b, out)\n {body}"
+    )
     result = grade_triton(make_exercise(), source)
     assert (result.score, result.correct, result.speed) == (60, False, None), result.to_json()
     assert result.findings[0].kind == kind

@@ -54,7 +54,7 @@ def test_a_header_that_appears_or_changes_is_a_save():
 @pytest.mark.slow
 def test_the_list_names_each_exercises_languages(run):
     listed = {it["id"]: it["languages"] for it in json.loads(run("list", "--format=json").stdout)}
-    assert listed["vector-add"] == ["numba", "cuda"]
+    assert listed["vector-add"] == ["numba", "cuda", "triton"]
     assert listed["ufunc"] == ["numba"]
     assert all(listed.values())
 

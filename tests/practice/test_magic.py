@@ -100,6 +100,13 @@ def test_a_cell_may_be_cpp(run, cuda_toolchain):
     assert "compile-error  cell.cu:2" in text and "int n" in text
 
 
+@pytest.mark.slow
+def test_a_cell_may_be_triton(triton_environment, run):
+    right = (bundled("solutions") / "vector-add/good_triton.py").read_text()
+    cell = f"%%warpgrade vector-add\n{right.replace('i < n', 'i <= n')}"
+    assert "out-of-bounds  cell.py:17" in run(cell).report("text/plain")
+
+
 def test_the_report_fills_its_frame_and_no_style_crosses_it(run):
     frame = run(UNGUARDED).report("text/html")
     with chromium() as browser:

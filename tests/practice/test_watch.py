@@ -116,14 +116,32 @@ def test_from_nothing_to_the_second_exercise(watch):
     terminal.ends_cleanly_with(0)
 
 
-@pytest.mark.slow
-def test_cpp_follows_its_header_and_goes_on_in_cpp(watch, tmp_path, monkeypatch, cuda_toolchain):
+@pytest.fixture
+def two_exercises(tmp_path, monkeypatch):
     (course := tmp_path / "course").mkdir()
     (course / "course.yaml").write_text("format: 1\n")
     for name in ("first", "second"):
         shutil.copytree(ADD.folder, course / name)
         shutil.copytree(ADD.solutions, course / name / "solutions")
     monkeypatch.setenv("WARPGRADE_COURSE", str(course))
+
+
+@pytest.mark.slow
+def test_work_that_turns_to_triton_goes_on_in_triton(watch, two_exercises, triton_environment):
+    terminal = watch("first", "--sandbox", "local")
+    terminal.expect("Watching first/mine.py")
+    shutil.copy(ADD.solutions / "good_triton.py", "first/mine.py")
+    assert "Full marks" in terminal.expect("Press n")
+    terminal.expect("Watching")
+    terminal.press("n")
+    assert "Nothing was written" in terminal.expect("Watching second/mine.py")
+    assert "@triton.jit" in Path("second/mine.py").read_text()
+    terminal.press("q")
+    terminal.ends_cleanly_with(0)
+
+
+@pytest.mark.slow
+def test_cpp_follows_its_header_and_goes_on_in_cpp(watch, two_exercises, cuda_toolchain):
     right = (ADD.solutions / "good_cuda.cu").read_text()
     Path("work.cu").write_text(f'#include "sizes.h"\n{right}')
     terminal = watch("first", "work.cu", "--sandbox", "local")

@@ -148,3 +148,12 @@ def test_cpp_is_compared_without_its_own_starter(given, is_shown):
     members = [Member(name, result(0) | {"language": "cuda"}, source) for name in "ab"]
     page = class_page("T", members, starters={"numba": STARTER, "cuda": given})
     assert ("the copied text" in page) == is_shown
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_triton_is_compared_without_its_own_starter(is_given):
+    code = (find_exercise("softmax").solutions / "good_triton.py").read_text()
+    fields = result(0) | {"language": "triton"}
+    members = [Member(name, fields, f"{code}# the copied text") for name in "ab"]
+    page = class_page("T", members, starters={"numba": STARTER, "triton": code * is_given})
+    assert ("the copied text" in page) != is_given

@@ -6,7 +6,7 @@ import json
 import pytest
 from django.utils import timezone
 
-from tests.service.harness.course import RIGHT, TESTS, WRONG
+from tests.service.harness.course import RIGHT, RIGHT_IN_TRITON, TESTS, WRONG
 from warpgrade.client import packed
 from warpgrade.judge.grading import grade
 from warpgrade.service.core import disclosure, grading
@@ -182,6 +182,18 @@ def test_cpp_is_sent_with_its_header_and_leaks_nothing(
     result = disclosure.result_for(ada, current(submission))
     assert (result["language"], result["score"]) == ("cuda", 100)
     assert '<span class="keyword">__global__</span>' in shown_to(ada, submission)
+    assert not any(word in shown_to(ada, submission) for word in ("confidential", "echoed"))
+
+
+@pytest.mark.slow
+@on_sqlite
+def test_triton_is_graded_and_leaks_nothing(double, ada, submit, run_jobs, triton_environment):
+    double.feedback = "minimal"
+    save_assignment(double)
+    submission = submit(double, ada, RIGHT_IN_TRITON + "    print(x, 'ech' + 'oed')\n")
+    run_jobs()
+    result = disclosure.result_for(ada, current(submission))
+    assert (result["language"], result["score"]) == ("triton", 100)
     assert not any(word in shown_to(ada, submission) for word in ("confidential", "echoed"))
 
 

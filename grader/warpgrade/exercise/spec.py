@@ -185,7 +185,7 @@ class Spec:
     )
     time_limit: float = key(
         "Seconds for loading the submission and for each call, compiling included. "
-        "A call at the speed size gets three times as long.",
+        "A call at the speed size gets three times as long, and a program that autotunes six.",
         20.0,
         minimum=1,
         mistaken_for=("timeout",),

@@ -153,7 +153,7 @@ def _time(
     checked = frozenset().union(*(outcome.kernels for outcome in tested.all_outcomes))
     try:
         for launch in run.ledger.launches:
-            if program.spec.checks and launch.digest not in checked:
+            if program.spec.checks and not rules.is_checked(launch, checked):
                 raise Fault(rules.unchecked_kernel(launch))
         repeats = range(tester.observer.timings)
         times = [stable_times(program.time, reference, run.unseen) for _ in repeats]

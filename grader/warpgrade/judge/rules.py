@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from warpgrade.exercise.spec import Feature, Spec
 from warpgrade.findings import Finding
@@ -65,6 +65,17 @@ def library_routine(spec: Spec, ledger: Ledger) -> Finding | None:
         "still allocate, fill and copy arrays for you, but not transpose them."
     )
     return at(launch, message, "a library routine is called here")
+
+
+def is_checked(launch: Entry, checked: Collection[str]) -> bool:
+    """Whether a kernel on the card has run on the virtual GPU, as one of the digests `checked`.
+
+    Where sizes are compiled in, the card's size needs a build of its own, so any build will do.
+    """
+    language = LANGUAGES.get(launch.language or "")
+    if language and language.symbols.is_specialised:
+        return launch.digest.partition(":")[2] in {it.partition(":")[2] for it in checked}
+    return launch.digest in checked
 
 
 def unchecked_kernel(launch: Entry) -> Finding:

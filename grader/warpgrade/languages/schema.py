@@ -41,6 +41,9 @@ class Remedies:
     stay_in_float32: str
     launch_cpp: str
     use_tensor_cores: str = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
+    shorten_build: str = (
+        "Look for a template, a macro or a constexpr function that expands without end."
+    )
     use_device: str
     """Completes "Give each a share, ...". `{0}` stands for the device's number."""
 
@@ -105,6 +108,8 @@ class Symbols:
     """The library's own kernels that only copy or fill."""
     trusted: re.Pattern[str] | None = None
     """The library's own kernels that race, or read unwritten shared memory, harmlessly."""
+    is_specialised: bool = False
+    """Whether its compiler builds a kernel anew to suit the values of its arguments."""
     array_header_words: int | None = None
     """How many 8-byte words of an array argument come before its extents and strides, if any."""
     arrays_are_structs: bool = False
@@ -169,6 +174,8 @@ class Language:
     remedies: Remedies = PYTHON_REMEDIES
     launch_remedies: LaunchRemedies
     glossary: Glossary = Glossary()
+    autotuner: re.Pattern[str] | None = None
+    """Finds its autotuner in a program's text. That compiles many builds inside one call."""
     host_code: str = "Python code"
     """What messages call the part of a program that is not a kernel."""
     origin: str

@@ -43,9 +43,8 @@ _FROM_NUMBA = {
     "cuda.stream": "torch.cuda.Stream",
 }
 _WIDE_REQUESTS = (
-    "Triton lets each thread take up to 16 neighbouring bytes at once, which counts as 16 sectors "
-    "even when it is coalesced. To meet this budget, give each thread one element: make a block "
-    "hold 32 * num_warps of them."
+    "Even a coalesced access counts as up to 16 sectors if Triton gives each thread several "
+    "neighbouring elements. To give each only one, make a block hold 32 * num_warps elements."
 )
 
 TRITON = Language(
@@ -60,6 +59,7 @@ TRITON = Language(
         generated=re.compile(re.escape(KERNEL_PREFIX)),
         routine=re.compile(r"warpgrade_torch_routine"),
         housekeeping=re.compile(r"warpgrade_torch_(copy|fill)"),
+        is_specialised=True,
         array_header_words=1,
         arrays_are_structs=True,
     ),
@@ -93,6 +93,10 @@ TRITON = Language(
             "Multiply the tiles with tl.dot, on float16 or bfloat16, or on float32 without "
             'input_precision="ieee".'
         ),
+        shorten_build=(
+            "Triton unrolls a block's work, so a build takes longer the more elements each thread "
+            "has. Use smaller blocks, a shorter tl.static_range, or fewer configurations."
+        ),
         use_device="inside `with torch.cuda.device({0}):`",
     ),
     launch_remedies=LaunchRemedies(
@@ -104,6 +108,7 @@ TRITON = Language(
     glossary=Glossary(
         label="In Triton", names=_FROM_NUMBA, counters={"sectors_per_request": _WIDE_REQUESTS}
     ),
+    autotuner=re.compile(r"\bautotuner?\b", re.IGNORECASE),
     origin="written in Triton",
     sample_solution="good_triton.py",
 )

@@ -28,6 +28,18 @@ def double(x, out):
 def solve(x, out):
     double[1, 32](x, out)
 """
+RIGHT_IN_TRITON = """\
+import triton
+import triton.language as tl
+
+@triton.jit
+def double(x, out):
+    i = tl.program_id(0)
+    tl.store(out + i, 2 * tl.load(x + i))
+
+def solve(x, out):
+    double[(len(x),)](x, out)
+"""
 WRONG = RIGHT.replace("] + x[", "] - x[")
 
 

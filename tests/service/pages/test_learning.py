@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
+from tests.service.harness.course import RIGHT_IN_TRITON
 from tests.service.pages.reading import editor, words
 from warpgrade.exercise.course import open_course
 from warpgrade.service.core import grading
@@ -184,3 +185,14 @@ def test_the_editor_offers_cpp_and_names_the_file_by_what_is_typed(course, ada, 
     assert editor(student.get(PAGE)) == starter
     student.post(PAGE, {"code": "def solve(): pass"})
     assert [it.filename for it in ada.submissions.order_by("attempt")] == ["mine.cu", "mine.py"]
+
+
+@one_engine
+def test_the_editor_offers_triton_once_it_has_a_solution(course, ada, client_of):
+    student = client_of(ada)
+    assert "language=triton" not in student.get(PAGE).text
+    solution = f'"""\nExpected: full-marks\n"""\n{RIGHT_IN_TRITON}'
+    (course / "double/solutions/good_triton.py").write_text(solution)
+    assert "?from=starter&amp;language=triton#work" in student.get(PAGE).text
+    starter = editor(student.get(PAGE, {"from": "starter", "language": "triton"}))
+    assert starter == student.get("/api/v1/exercises/double").json()["starters"]["triton"]

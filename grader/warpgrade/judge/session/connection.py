@@ -13,6 +13,7 @@ from warpgrade.errors import GraderError
 from warpgrade.findings import ERROR_KINDS, Fault, Finding, Place
 from warpgrade.judge.session.processes import RUNNER_LIMITS, Session
 from warpgrade.languages import DEFAULT
+from warpgrade.languages.schema import Language
 from warpgrade.protocol import ChannelClosed, ProtocolError
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.protocol.control import Open, ReadLedger
@@ -99,7 +100,7 @@ class Connection:
         self._session = session
         self.seconds = seconds
         """The time allowed for one exchange."""
-        self.host_code = DEFAULT.host_code
+        self.language = DEFAULT
 
     def device(self, command: Command[Reply]) -> Reply:
         try:
@@ -128,9 +129,9 @@ class Connection:
             self._session.runner_killed = ending.cause == "signal" and killed
             self._fail(runner_ended(ending, RUNNER_LIMITS))
         if isinstance(reply, Overtime) and reply.is_compiling:
-            self._fail(_endless_build(self.seconds))
+            self._fail(_endless_build(self.seconds, self.language))
         if isinstance(reply, Overtime):
-            self._fail(overtime(self.seconds, f"Your {self.host_code}", reply.place))
+            self._fail(_endless_host_code(self.seconds, self.language, reply.place))
         return reply
 
     def require_working_compiler(self) -> None:
@@ -207,12 +208,21 @@ def raise_if_machines_fault(ending: Ending) -> None:
         raise GraderError(stderr_tail(ending).removeprefix(": "))
 
 
-def _endless_build(seconds: float) -> Finding:
+def _endless_build(seconds: float, language: Language) -> Finding:
     return Finding(
         "compile-error",
-        f"The compiler was still running after {seconds:g} seconds, so it was stopped. Look for a "
-        "template, a macro or a constexpr function that expands without end.",
+        f"The compiler was still running after {seconds:g} seconds, so it was stopped. "
+        f"{language.remedies.shorten_build}",
     )
+
+
+def _endless_host_code(seconds: float, language: Language, place: Place | None) -> Finding:
+    hang = overtime(seconds, f"Your {language.host_code}", place)
+    if place or not language.symbols.is_specialised:
+        return hang
+    # Inside a compiler's native code, the runner cannot say what it is doing.
+    doubt = f"Or the compiler was at work. {language.remedies.shorten_build}"
+    return dataclasses.replace(hang, message=f"{hang.message} {doubt}")
 
 
 def overtime(seconds: float, what: str, place: Place | None = None) -> Finding:

@@ -33,6 +33,8 @@ SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
 BUILD_TIME_FACTOR = 3
 """So does loading a submission in a compiled language, which builds all of its kernels at once."""
+TUNING_TIME_FACTOR = 6
+"""For every step of a program with an autotuner, which may compile many builds in any call."""
 MAX_RUNNER_ADVICE = 20
 _NEIGHBOURS = 8
 """How many elements on each side identify one that is on the host."""
@@ -53,6 +55,7 @@ class Program:
         """From the runner, and not yet part of an answer."""
         self._settings = control.Configure()
         self._is_compiled = False
+        self._least_time_factor = 1
         self._has_runner = True
         self._returned_address: int | None = None
         self.host_work: Finding | None = None
@@ -64,12 +67,14 @@ class Program:
         self.configure(checks=True, counters=False)
         files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
         language = language_of(submission.files, submission.main)
-        self._connection.host_code = language.host_code
+        self._connection.language = language
         self._is_compiled = language is CUDA
-        self._connection.seconds *= BUILD_TIME_FACTOR if self._is_compiled else 1
+        if language.autotuner and any(map(language.autotuner.search, submission.files.values())):
+            self._least_time_factor = TUNING_TIME_FACTOR
+        self._allow(BUILD_TIME_FACTOR if self._is_compiled else 1)
         parameters = tuple(self.spec.arguments)
         outcome = self._ask(Load(files, submission.main, parameters, cpp_parameters(self.spec)))
-        self._connection.seconds = self.spec.time_limit
+        self._allow(1)
         # Top-level code runs on import. It is not graded, but an exception there is fatal.
         ledger = self._device(control.ReadLedger())
         if first_error(Ledger(), outcome):
@@ -79,8 +84,7 @@ class Program:
             raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
-        factor = SPEED_SIZE_TIME_FACTOR if at_speed_size else 1
-        self._connection.seconds = self.spec.time_limit * factor
+        self._allow(SPEED_SIZE_TIME_FACTOR if at_speed_size else 1)
         checks = checks and self.spec.checks
         self._settings = control.Configure(checks, counters, self.instruction_budget)
         self._device(self._settings)
@@ -155,6 +159,9 @@ class Program:
     def take_printed(self) -> str:
         printed, self._printed = "".join(self._printed), []
         return printed
+
+    def _allow(self, time_factor: int) -> None:
+        self._connection.seconds = self.spec.time_limit * max(time_factor, self._least_time_factor)
 
     def _ask(self, request: Load | Call) -> Outcome:
         # Between calls the device ignores the runner, so its threads cannot affect a replay.

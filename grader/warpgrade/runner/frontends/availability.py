@@ -16,7 +16,7 @@ from pathlib import Path
 
 from warpgrade.errors import GraderError
 from warpgrade.findings import Fault
-from warpgrade.languages import BY_ARRAYS, DEFAULT, LANGUAGES
+from warpgrade.languages import BY_ARRAYS, DEFAULT, LANGUAGES, LIBRARIES
 from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.cupy import CUPY
 from warpgrade.languages.schema import Language
@@ -48,23 +48,40 @@ def language_of(files: Mapping[str, str], main: str) -> Language:
     if is_cuda_program(main):
         return CUDA
     is_plain = not any(_mentions(files.values(), it) for it in (CUPY, TRITON))
-    if is_plain or sum(map(len, files.values())) > _MAX_PARSED_CHARACTERS:
+    if is_plain or len(files[main]) > _MAX_PARSED_CHARACTERS:
         return DEFAULT
     tree = _parse(files[main])
     for value in map(_chosen_arrays, ast.walk(tree)):
         if isinstance(value, ast.Constant) and value.value in BY_ARRAYS:
             return BY_ARRAYS[str(value.value)]
+    used = _languages_imported(files, main)
+    if TRITON.name in used and (len(used) == 1 or _is_plainly_triton(tree)):
+        return TRITON
+    if sum(map(len, files.values())) > _MAX_PARSED_CHARACTERS:
+        return DEFAULT
     sources = (
         files.values() if imported_modules(tree).isdisjoint(DEFAULT.modules) else [files[main]]
     )
-    if any(_uses(source, CUPY) for source in sources):
-        return CUPY
-    # The main file decides if it can, as a submission may bring answers in other languages along.
-    for group in ([files[main]], files.values()):
-        for language in (DEFAULT, TRITON):
-            if any(_uses(source, language) for source in group):
-                return language
-    return DEFAULT
+    return CUPY if any(_uses(source, CUPY) for source in sources) else DEFAULT
+
+
+def _languages_imported(files: Mapping[str, str], main: str) -> set[str]:
+    """Those of `main` and of the files that it leads to. Others may be answers in any language."""
+    reached, room = [main], _MAX_PARSED_CHARACTERS
+    modules: set[str] = set()
+    for name in reached:
+        if (room := room - len(files[name])) < 0:
+            break
+        new = _modules_used(files[name]) - modules
+        modules |= new
+        reached += (it for it in files if it.removesuffix(".py").partition("/")[0] in new)
+    return {name for name, language in LIBRARIES.items() if modules & {*language.modules}}
+
+
+def _is_plainly_triton(main: ast.Module) -> bool:
+    """PyTorch alone is not enough: it may only check the kernels of a helper module."""
+    imported = imported_modules(main)
+    return TRITON.hooked_module in imported and imported.isdisjoint(DEFAULT.modules + CUPY.modules)
 
 
 def languages_to_prepare(files: Mapping[str, str], main: str) -> tuple[str, ...]:
@@ -167,10 +184,14 @@ def _mentions(sources: Iterable[str], language: Language) -> bool:
 
 
 def _uses(source: str, language: Language) -> bool:
+    return not _modules_used(source).isdisjoint(language.modules)
+
+
+def _modules_used(source: str) -> set[str]:
     tree = _parse(source)
     values = (_module_named(node) for node in ast.walk(tree))
     named = {str(it.value).partition(".")[0] for it in values if isinstance(it, ast.Constant)}
-    return not (imported_modules(tree) | named).isdisjoint(language.modules)
+    return imported_modules(tree) | named
 
 
 def _module_named(node: ast.AST) -> ast.expr | None:

@@ -44,7 +44,9 @@ def load(request: Load, gpu: Forwarder) -> PythonProgram:
 
 def _with_plain_numbers(solve: Callable[..., Any]) -> Callable[..., Any]:
     """Triton cannot launch a kernel with one of NumPy's scalars."""
-    return lambda *values: solve(*(it.item() if isinstance(it, np.generic) else it for it in values))
+    return lambda *values: solve(
+        *(it.item() if isinstance(it, np.generic) else it for it in values)
+    )
 
 
 def _module_name(stem: str) -> str:
@@ -109,8 +111,9 @@ def _language(module: ModuleType, tree: ast.Module, request: Load) -> str:
     if imported.isdisjoint(DEFAULT.modules):
         imported |= sys.modules.keys()  # A helper module's imports count too.
     texts = {name: text.decode(errors="replace") for name, text in request.files.items()}
-    used = TRITON if language_of(texts, request.main) is TRITON else DEFAULT
-    chosen = vars(module).get("ARRAYS", (CUPY if imported & {*CUPY.modules} else used).arrays)
+    used = CUPY if imported & {*CUPY.modules} else DEFAULT
+    used = TRITON if language_of(texts, request.main) is TRITON else used
+    chosen = vars(module).get("ARRAYS", used.arrays)
     if not isinstance(chosen, str) or chosen not in BY_ARRAYS:
         choices = " or ".join(f'"{name}"' for name in BY_ARRAYS)
         _reject(request.main, _line_of("ARRAYS", tree), f"ARRAYS must be {choices}.")
