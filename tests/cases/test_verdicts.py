@@ -31,7 +31,7 @@ def cases(folder):
 def source(path, request):
     if path.suffix == ".cu":
         request.getfixturevalue("cuda_toolchain")
-    elif "import triton" in path.read_text():
+    elif "triton" in path.stem:
         request.getfixturevalue("triton_environment")
     return path.read_text()
 
