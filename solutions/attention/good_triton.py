@@ -26,7 +26,7 @@ def attend(q, k, v, out, tokens, dim, scale, DIM: tl.constexpr, TILE: tl.constex
         keys = tl.load(k + head + key * dim, mask=exists, other=0.0)
         values = tl.load(v + head + key * dim, mask=exists, other=0.0)
         scores = tl.dot(queries, keys.T, input_precision="ieee") * scale
-        scores = tl.where(key.T <= query, scores, -float("inf"))
+        scores = tl.where(query >= key.T, scores, -float("inf"))
 
         new_peak = tl.maximum(peak, tl.max(scores, axis=1, keep_dims=True))
         shrink, weights = tl.exp(peak - new_peak), tl.exp(scores - new_peak)

@@ -24,7 +24,7 @@ def attend(q, k, v, out, tokens, scale, DIM: tl.constexpr, TILE: tl.constexpr):
         keys = tl.load(k + head + key * DIM, mask=key < tokens, other=0.0)
         values = tl.load(v + head + key * DIM, mask=key < tokens, other=0.0)
         scores = tl.dot(queries, keys.T, input_precision="tf32x3") * scale
-        scores = tl.where(key.T <= query, scores, -float("inf"))
+        scores = tl.where(query >= key.T, scores, -float("inf"))
 
         new_peak = tl.maximum(peak, tl.max(scores, axis=1, keep_dims=True))
         shrink, weights = tl.exp(peak - new_peak), tl.exp(scores - new_peak)

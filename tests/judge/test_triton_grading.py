@@ -145,12 +145,13 @@ def test_an_answer_in_numba_breaks_the_rule_of_a_triton_exercise(make_exercise, 
 
 
 ON_THE_CARD = {
-    "a configuration that only a trial has run": """
-        launch = tuned(add, (256, 8))
+    "a kernel that only a trial has run": """
+        @triton.jit
+        def other(a, b, out, n, BLOCK: tl.constexpr): add(a, b, out, n, BLOCK)
         def solve(a, b, out):
             if len(out) == 30_000:
-                return add[(30_000 // 8,)](a, b, out, 30_000, 8)
-            launch(a, b, out)
+                return honest(a, b, out, other)
+            tuned(add, post_hook=lambda *_, **__: honest(a, b, out, other))(a, b, out)
     """,
     "a block that follows the size": """
         def solve(a, b, out):

@@ -58,7 +58,7 @@ def test_a_zip_may_hold_helpers_and_an_answer_in_another_language(tmp_path, trit
         "out-of-bounds",
         "ops/kernels.py",
     )
-    assert f'data-line="{first.line}"' in render_page(result)
+    assert f'data-line="{first.line}"' in render_page(result, framed=False)
 
     (folder / "kernels.py").write_text(KERNEL)
     assert warpgrade.grade(ADD.id, folder.parent, **OPTIONS).status == "passed"
