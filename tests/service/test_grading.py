@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from tests.service.harness.course import RIGHT, RIGHT_IN_TRITON, TESTS, WRONG
+from tests.service.harness.waiting import until
 from warpgrade.client import packed
 from warpgrade.judge.grading import grade
 from warpgrade.service.core import disclosure, grading
@@ -187,11 +188,14 @@ def test_cpp_is_sent_with_its_header_and_leaks_nothing(
 
 @pytest.mark.slow
 @on_sqlite
-def test_triton_is_graded_and_leaks_nothing(double, ada, submit, run_jobs, triton_environment):
+def test_a_worker_grades_triton_and_leaks_nothing(
+    triton_environment, double, deployment, ada, submit
+):
     double.feedback = "minimal"
     save_assignment(double)
     submission = submit(double, ada, RIGHT_IN_TRITON + "    print(x, 'ech' + 'oed')\n")
-    run_jobs()
+    deployment.serve("--workers", 1)
+    until(lambda: current(submission).status == "graded", "the grading")
     result = disclosure.result_for(ada, current(submission))
     assert (result["language"], result["score"]) == ("triton", 100)
     assert not any(word in shown_to(ada, submission) for word in ("confidential", "echoed"))

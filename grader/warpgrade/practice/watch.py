@@ -20,9 +20,7 @@ from warpgrade.exercise.location import bundled_course_folder, course_folder
 from warpgrade.judge.needs import require_toolchains
 from warpgrade.judge.offered import offered_languages
 from warpgrade.languages import DEFAULT
-from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.schema import Language
-from warpgrade.languages.triton import TRITON
 from warpgrade.practice.display import command, plain, render_hints
 from warpgrade.practice.prewarm import PrewarmedSessions
 from warpgrade.practice.progress import ProgressFile, folder_of, name_of
@@ -31,6 +29,7 @@ from warpgrade.practice.workspace import Workspace, language_of_work
 from warpgrade.report.console import say, show, spinner
 from warpgrade.report.terminal import render_result
 from warpgrade.result import Result
+from warpgrade.toolchains.optional import INSTALLABLE
 
 _STDIN = 0
 _END_OF_INPUT = "\x04"
@@ -133,7 +132,8 @@ class WatchLoop:
             return next((it for it in here if earlier and it.suffix == earlier.suffix), here[0])
         if earlier and _is_own_work(earlier, exercise):
             return earlier
-        goes_on = last_used in (CUDA, TRITON) and last_used.name in offered_languages(exercise)
+        # One who has installed a language means to go on in it.
+        goes_on = last_used.name in INSTALLABLE and last_used.name in offered_languages(exercise)
         return workspace.set_up(exercise, last_used.name if goes_on else None)[0]
 
     def _watch(self, exercise: Exercise, file: Path) -> Exercise | None:
