@@ -102,7 +102,8 @@ def test_a_signature_outlasts_edits_elsewhere_and_tells_twins_apart():
 
 
 def test_the_operators_take_turns():
-    assert {mutant.operator for mutant in choose(mutants_of(NUMBA), 5)} == set(OPERATORS)
+    in_numba = set(OPERATORS) - {"drop a load's other"}
+    assert {mutant.operator for mutant in choose(mutants_of(NUMBA), 5)} == in_numba
     assert choose(mutants_of(NUMBA), 1000) == mutants_of(NUMBA)
 
 

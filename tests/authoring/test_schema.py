@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.authoring.generated import DOCS, generated
+from warpgrade.authoring.scaffold import write_scaffold
 from warpgrade.paths import bundled
 
 
@@ -21,8 +22,10 @@ def test_the_committed_copies_are_current():
 
 
 @pytest.mark.parametrize("name", ["exercise", "course", "harmless"])
-def test_the_schema_accepts_every_bundled_file(name):
-    folders, schema = map(bundled, ("exercises", "solutions", "templates")), validator(name)
+def test_the_schema_accepts_every_bundled_file(name, tmp_path):
+    for language in ("numba", "cuda", "triton"):
+        write_scaffold(tmp_path / language, language)
+    folders, schema = (bundled("exercises"), bundled("solutions"), tmp_path), validator(name)
     paths = [path for folder in folders for path in folder.rglob(f"{name}.yaml")]
     assert paths or name == "harmless"
     for path in paths:

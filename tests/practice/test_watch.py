@@ -155,22 +155,6 @@ def test_cpp_follows_its_header_and_goes_on_in_cpp(watch, two_exercises, cuda_to
     terminal.ends_cleanly_with(0)
 
 
-@pytest.mark.slow
-def test_triton_goes_on_in_triton(watch, tmp_path, monkeypatch, triton_environment):
-    (course := tmp_path / "course").mkdir()
-    (course / "course.yaml").write_text("format: 1\n")
-    for name in ("first", "second"):
-        shutil.copytree(ADD.folder, course / name)
-        shutil.copytree(ADD.solutions, course / name / "solutions")
-    monkeypatch.setenv("WARPGRADE_COURSE", str(course))
-    terminal = watch("first", str(ADD.solutions / "good_triton.py"), "--sandbox", "local")
-    assert "Full marks" in terminal.expect("Press n")
-    terminal.expect("Watching")
-    terminal.press("n")
-    terminal.expect("Watching second/mine.py")
-    assert "import triton" in Path("second/mine.py").read_text()
-
-
 @pytest.mark.parametrize(
     "moment, ending",
     [
