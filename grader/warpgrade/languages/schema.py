@@ -40,6 +40,10 @@ class Remedies:
     wait_for_copies: str
     stay_in_float32: str
     launch_cpp: str
+    use_tensor_cores: str = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
+    shorten_build: str = (
+        "Look for a template, a macro or a constexpr function that expands without end."
+    )
     use_device: str
     """Completes "Give each a share, ...". `{0}` stands for the device's number."""
 
@@ -104,6 +108,8 @@ class Symbols:
     """The library's own kernels that only copy or fill."""
     trusted: re.Pattern[str] | None = None
     """The library's own kernels that race, or read unwritten shared memory, harmlessly."""
+    is_specialised: bool = False
+    """Whether its compiler builds a kernel anew to suit the values of its arguments."""
     array_header_words: int | None = None
     """How many 8-byte words of an array argument come before its extents and strides, if any."""
     arrays_are_structs: bool = False
@@ -131,6 +137,22 @@ class Packages:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Glossary:
+    """Lessons, hints and budgets are worded for Numba. This carries them over to a language."""
+
+    label: str = ""
+    """Such as "In C++"."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """For each of Numba's names, what completes "... is"."""
+    counters: Mapping[str, str] = field(default_factory=dict)
+    """A sentence for a missed budget, by its counter."""
+
+    def names_in(self, text: str) -> list[str]:
+        used = (old for old in self.names if re.search(rf"{re.escape(old)}(?!\w)", text))
+        return [f"{old} is {self.names[old]}" for old in used]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Language:
     name: str
     """Also the name of its folder in `runner/frontends`."""
@@ -151,6 +173,9 @@ class Language:
     words: Words
     remedies: Remedies = PYTHON_REMEDIES
     launch_remedies: LaunchRemedies
+    glossary: Glossary = Glossary()
+    autotuner: re.Pattern[str] | None = None
+    """Finds its autotuner in a program's text. That compiles many builds inside one call."""
     host_code: str = "Python code"
     """What messages call the part of a program that is not a kernel."""
     origin: str
