@@ -10,7 +10,7 @@ from warpgrade.exercise.catalogue import find_exercise
 
 KERNELS = Path(__file__).with_name("kernels")
 TABLE = 2**16
-"""The size of what a gather reads. It is fixed, so the processor's caches do not decide the growth."""
+"""The size of what a gather reads. It is fixed, so that caches do not decide how time grows."""
 
 
 @dataclass(frozen=True)
