@@ -67,12 +67,16 @@ def compare(trees, way, names):
     return ratio
 
 
+def unpack(commit, folder):
+    archive = subprocess.check_output(["git", "archive", "--prefix=old/", commit], cwd=CHECKOUT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return folder / "old"
+
+
 def main(commit, *names):
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name)).chmod(0o755)  # A sandbox runs as another user.
-        archive = subprocess.check_output(["git", "archive", "--prefix=old/", commit], cwd=CHECKOUT)
-        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-        trees = Tree(CHECKOUT, folder / "cache"), Tree(folder / "old", folder / "old-cache")
+        trees = Tree(CHECKOUT, folder / "cache"), Tree(unpack(commit, folder), folder / "old-cache")
         with trees[0].process, trees[1].process:
             ratios = [
                 compare(trees, way, names or EXERCISES) for way in (Tree.command, Tree.worker)

@@ -90,7 +90,7 @@ class Subject:
 def report(name, value, least=0.0, most=float("inf")):
     target = f"at least {least:,}" if least else f"at most {most}" if most < 1e9 else ""
     met = least <= value <= most
-    print(f"  {name:<44}{value:>12,.1f}  {target}{'' if met else '  MISSED'}")
+    print(f"  {name:<44}{value:>12,.2f}  {target}{'' if met else '  MISSED'}")
     return met
 
 
@@ -123,12 +123,12 @@ def measure(subject, small, rivals):
 
 
 def shadow_bytes_per_byte(device, elements):
-    """Measure the worst case: a profiled kernel on a stream reads and writes a whole array."""
+    """Measure the worst case: a profiled kernel on a stream updates a whole array, out of order."""
     from numba import cuda
 
     @cuda.jit
     def double(x):
-        x[cuda.grid(1)] *= 2
+        x[cuda.grid(1) ^ 1] *= 2
 
     device.backend.configure(PROFILING)
     stream, host = cuda.stream(), np.ones(elements, np.float32)
@@ -152,9 +152,10 @@ def main():
         for workload in WORKLOADS:
             if workload.name in options.names or not options.names:
                 met += measure(Subject(device, workload), options.small, not options.alone)
-        shadows = shadow_bytes_per_byte(device, 2**20 if options.small else 2**24)
-        print("memory")
-        met.append(report("bytes of shadow for each byte of memory", shadows, most=8))
+        if not options.names:
+            shadows = shadow_bytes_per_byte(device, 2**20 if options.small else 2**24)
+            print("memory")
+            met.append(report("bytes of shadow for each byte of memory", shadows, most=8))
     return 0 if options.small or all(met) else 1
 
 

@@ -53,10 +53,11 @@ def update_handler(
     if type_name in HALVES:
         update = functools.partial(on_halves, type_name, update)
 
-    def update_lanes(frame: Frame, request: Request) -> None:
+    def update_lanes(frame: Frame, request: Request) -> Value:
+        """Return the taint of what they have read, all combined."""
         offsets, flip = frame.machine.offsets, frame.machine.lane_flip
         results, *rows = (frame.lanes(operand, kind) for operand in (_RESULT, *operands))
-        changed = Variable(constant(0, raw))
+        changed, taint = Variable(constant(0, raw)), Variable(constant(0, raw))
 
         def apply(lane: Value) -> None:
             old = load(request.data + (offset := offsets[lane]), kind)
@@ -66,6 +67,8 @@ def update_handler(
             changed.value |= new.view(raw) ^ old.view(raw)
             if name == "exch":
                 store(request.taint + offset, constant(0, raw))
+            else:
+                taint.value |= load(request.taint + offset, raw)
 
         with once() as cases:
             with when((request.mask == ALL_LANES) & (flip == 0)):
@@ -76,16 +79,18 @@ def update_handler(
             for turn in lanes_in_turn(request.mask, flip):
                 apply(turn)
         frame.machine.changes += changed.value != 0
+        return taint.value
 
     def body(frame: Frame) -> None:
         for request in locate(frame, _ADDRESS, address, kind.size, writes=True):
             memory.observe(frame, request, streams.UPDATED, strong)
             region, mask = request.region, request.mask
-            with when(region.dirty):
+            if name == "exch":  # It clears the taint, so that must be read first.
                 (taint,) = load_elements([request.taint], request.offsets, raw)
                 with when((taint != 0).mask(), rarely=True):
                     frame.call(taint_results, region.address, mask)
-            update_lanes(frame, request)
+            with when(update_lanes(frame, request), rarely=True):
+                frame.call(taint_results, region.address, mask)
             with when(frame.warp.tainted, rarely=True):
                 for source in (operands[-1],) if name == "exch" else (_RESULT, operands[-1]):
                     frame.call(taint_memory, region.address, mask, source, 0)

@@ -25,7 +25,7 @@ from warpgrade.device.virtual.ir.steps import (
     is_wide,
 )
 from warpgrade.device.virtual.jit.flow import once, when
-from warpgrade.device.virtual.jit.memory import Struct, load, store
+from warpgrade.device.virtual.jit.memory import Struct, load, prefetch, store
 from warpgrade.device.virtual.jit.types import S64, U32, U64, Type
 from warpgrade.device.virtual.jit.units import Unit, shared
 from warpgrade.device.virtual.jit.values import Value, constant, select, vector
@@ -45,6 +45,8 @@ from warpgrade.device.virtual.machine.state import (
 SPACES = ("global", "shared", "shared::cta", "local", "const", "param", "param::func")
 SCOPES = ("cta", "gpu", "sys")
 _HALF = WARP // 2
+_AHEAD_BYTES = 2 * LINE_BYTES
+"""Later warps and blocks will read on from here, but too much later for the processor to see it."""
 _EVERY_LANE = constant(ALL_LANES, U32)
 
 
@@ -212,6 +214,9 @@ def _try_fast_load(frame: Frame, element: Type, address: Type) -> None:
             is_first = frame.instruction.tally.worst_cost == 0
             attempt.stop_if((region.space != Space.SHARED) | ~alike | is_first)
             counters.count_one_pass(frame)
+        if address == U64:
+            for half in halves:
+                prefetch(base + region.data + half.offset + _AHEAD_BYTES)
         low, high = (half.read(base + region.data, element) for half in halves)
         frame.write(0, low.shuffled(range(WARP), then=high), frame.warp.mask)
         frame.go_to_next()

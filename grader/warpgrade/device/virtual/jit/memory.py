@@ -52,6 +52,12 @@ def gather(base: Value, offsets: Value, element: Type) -> Value:
     return call_named(name, kind, f"<{lanes} x ptr> {places}", everyone, constant(0, kind))
 
 
+def prefetch(address: Value) -> None:
+    """Start to bring a cache line in. The address need not be valid."""
+    for_reading, to_keep, as_data = (constant(number, U32) for number in (0, 3, 1))
+    call_named("llvm.prefetch.p0", None, pointer(address), for_reading, to_keep, as_data)
+
+
 def fill(address: Value, byte: Operand, size: Operand) -> None:
     arguments = typed(byte, U8), typed(size, U64), constant(0, BOOL)
     call_named("llvm.memset.p0.i64", None, pointer(address), *arguments)

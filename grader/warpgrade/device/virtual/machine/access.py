@@ -1,10 +1,19 @@
 """Translates a warp's addresses to host memory. Every access goes through `locate`."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warpgrade.device.virtual.jit.flow import each_lane, once, repeat, when
-from warpgrade.device.virtual.jit.memory import Struct, Variable, gather, load, store, store_lanes
+from warpgrade.device.virtual.jit.memory import (
+    Struct,
+    Variable,
+    gather,
+    load,
+    prefetch,
+    store,
+    store_lanes,
+)
 from warpgrade.device.virtual.jit.types import U32, U64, Type
 from warpgrade.device.virtual.jit.values import (
     Value,
@@ -18,7 +27,7 @@ from warpgrade.device.virtual.jit.values import (
 )
 from warpgrade.device.virtual.machine.addresses import emit_slot_of
 from warpgrade.device.virtual.machine.frame import Frame, lane_numbers, subroutine
-from warpgrade.device.virtual.machine.state import WARP, Event, Space
+from warpgrade.device.virtual.machine.state import ALL_LANES, WARP, Event, Space
 
 _HALF = WARP // 2
 
@@ -135,6 +144,15 @@ def store_elements(frame: Frame, request: Request, places: list[tuple[Value, Val
             for base, values in places:
                 origin = base + frame.machine.offsets[lane] - lane * size
                 store_lanes(origin, values, request.mask)
+            cases.stop()
+        # A block that is 16 threads wide writes two rows.
+        offsets = frame.machine.offsets
+        starts = select(lane_numbers() < _HALF, offsets[0], offsets[_HALF] - _HALF * size)
+        is_two_runs = (request.offsets != lane_numbers() * size + starts).mask() == 0
+        with when(is_two_runs & (request.mask == ALL_LANES)):
+            for (base, values), first in itertools.product(places, (0, _HALF)):
+                store(base + offsets[first], values.shuffled(range(first, first + _HALF)))
+                prefetch(base + offsets[first] + _HALF * size)
             cases.stop()
         for each in each_lane(request.mask):
             offset = frame.machine.offsets[each]

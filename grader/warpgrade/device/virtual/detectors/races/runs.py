@@ -16,7 +16,7 @@ from warpgrade.device.virtual.detectors.races.records import (
     thread_of,
 )
 from warpgrade.device.virtual.jit.flow import count, each_lane, once, return_, when
-from warpgrade.device.virtual.jit.memory import Array, Struct, Variable
+from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, prefetch
 from warpgrade.device.virtual.jit.types import U32, U64
 from warpgrade.device.virtual.jit.units import native
 from warpgrade.device.virtual.jit.values import Value, constant, first_lane, reduce, select, vector
@@ -24,7 +24,7 @@ from warpgrade.device.virtual.machine.frame import Frame, lane_numbers
 from warpgrade.device.virtual.machine.state import CELL_BYTES, LINE_BYTES, WARP
 
 HALF = WARP // 2
-_SLOTS = 3
+_SLOTS, _CACHE_LINE_BYTES = 3, 64
 _EXPANDED = KIND_BITS
 """As the kind of a summary's first record, says that the line's own cells are in use."""
 _MAPPING_BITS = 1023 << THREAD_SHIFT | BYTE_BITS
@@ -120,10 +120,13 @@ def record_half(
     with once() as attempt:
         attempt.stop_if((offsets.lanes.shuffled(lanes) - offsets[first] != steps).mask() != 0)
         run = Array(cells + (offsets[first] / 4).to(U64) * CELL_BYTES, U64, _SLOTS * HALF)
+        with when(since):  # In global memory, the next block will want the next cells.
+            for ahead in range(0, HALF * CELL_BYTES, _CACHE_LINE_BYTES):
+                prefetch(run.at(_SLOTS * HALF) + ahead)
         threads = [lane << THREAD_SHIFT | BYTE_BITS for lane in lanes for _ in range(_SLOTS)]
         slots = vector([*range(_SLOTS)] * HALF, U64)
         olds, news = run.lanes, vector(threads, U64) | record
-        with when(reduce("umax", olds) >= floor):
+        with when(~reduce("and", olds < floor)):
             times = olds >> TIME_SHIFT
             is_own = (thread_of(olds) == thread_of(news)) & ~is_in_flight(olds)
             is_ordered = (olds < floor) | (
