@@ -124,8 +124,12 @@ def record_half(
             for ahead in range(0, HALF * CELL_BYTES, _CACHE_LINE_BYTES):
                 prefetch(run.at(_SLOTS * HALF) + ahead)
         threads = [lane << THREAD_SHIFT | BYTE_BITS for lane in lanes for _ in range(_SLOTS)]
-        slots = vector([*range(_SLOTS)] * HALF, U64)
-        olds, news = run.lanes, vector(threads, U64) | record
+        pattern = [*range(_SLOTS)] * HALF
+        with when(is_store(record) & (reduce("umax", run.lanes) < floor)):
+            run.lanes = (vector(threads, U64) | record) & vector([-(n == 0) for n in pattern], U64)
+            done.value = 2**HALF - 1 << first
+        attempt.stop_if(done.value != 0)
+        olds, news, slots = run.lanes, vector(threads, U64) | record, vector(pattern, U64)
         with when(~reduce("and", olds < floor)):
             times = olds >> TIME_SHIFT
             is_own = (thread_of(olds) == thread_of(news)) & ~is_in_flight(olds)
