@@ -9,6 +9,7 @@ from collections import Counter
 from warpgrade.device.virtual.instructions.table import compiled_formula, lane_type
 from warpgrade.device.virtual.ir.steps import BasicBlock, Row, Step
 from warpgrade.device.virtual.jit.units import Unit
+from warpgrade.device.virtual.jit.values import Value
 from warpgrade.device.virtual.machine.frame import Frame, handler
 
 Chain = tuple[str, ...]
@@ -36,7 +37,9 @@ def chain_handler(chain: Chain) -> Unit:
         value = first.compute(frame.read(1, kinds[0]), frame.read(2, kinds[1]))
         for operand, formula in enumerate(others, start=3):
             kind = lane_type(formula.arguments[0])
+            assert isinstance(value, Value)
             value = formula.compute(value.to(kind), frame.read(operand, kind))
+        assert isinstance(value, Value)
         frame.write(0, value, frame.warp.mask)
 
     return handler(f"ptx.{'+'.join(chain)}", body)

@@ -75,8 +75,9 @@ def check_access(
 
 def _warp_record(frame: Frame) -> Value:
     """The record of this access by the warp's first thread, with no bytes."""
-    record: Value = frame.machine.time << TIME_SHIFT | frame.instruction.record_bits
-    return record | frame.warp.first_thread.to(U64) << THREAD_SHIFT
+    thread = frame.warp.first_thread.to(U64) << THREAD_SHIFT
+    record: Value = frame.machine.time << TIME_SHIFT | frame.instruction.record_bits | thread
+    return record
 
 
 def check_run(frame: Frame, region: Struct, offset: Value, *, writes: bool) -> Value:
