@@ -96,6 +96,14 @@ def test_a_typed_scalar_can_be_passed_on_to_a_kernel(tmp_path):
 
 
 @slow
+def test_a_product_that_is_rounded_by_default_says_so(tmp_path):
+    exercise, exact = find_exercise("matmul"), 'input_precision="ieee"'
+    (link := tmp_path / "matmul").symlink_to(exercise.folder)
+    source = (exercise.solutions / "good_triton.py").read_text().replace(f", {exact}", "")
+    assert exact in grade_triton(link, source).findings[0].message
+
+
+@slow
 def test_a_budget_that_wide_loads_miss_says_how_to_meet_it(make_exercise):
     budget = "budgets: [{counter: sectors_per_request, max: 4.5, points: 1, advice: cuda.grid(1)}]"
     exercise = make_exercise(more_spec=budget)

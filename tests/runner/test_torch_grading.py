@@ -111,7 +111,7 @@ def test_a_copy_that_transposes_is_a_routine(call, statement):
 )
 def test_arithmetic_breaks_a_rule(call, statement, name):
     graded = call(f"{statement}  # <- here")
-    graded.assert_blames("rule", name, "kernels of your own", "allocate, view, fill and copy")
+    graded.assert_blames("rule", name, "kernel of your own", "allocate, view, fill and copy")
     assert len(graded.errors) == 1
 
 

@@ -41,6 +41,8 @@ class Remedies:
     stay_in_float32: str
     launch_cpp: str
     use_tensor_cores: str = "Multiply the tiles with wmma::mma_sync, from <mma.h>, in CUDA C++."
+    keep_precision: str = ""
+    """Names a way in which the language loses precision without being asked to."""
     shorten_build: str = (
         "Look for a template, a macro or a constexpr function that expands without end."
     )

@@ -93,6 +93,9 @@ TRITON = Language(
             "Multiply the tiles with tl.dot, on float16 or bfloat16, or on float32 without "
             'input_precision="ieee".'
         ),
+        keep_precision=(
+            'tl.dot rounds float32 operands to 10 bits, unless it is given input_precision="ieee".'
+        ),
         shorten_build=(
             "Triton unrolls a block's work, so a build takes longer the more elements each thread "
             "has. Use smaller blocks, a shorter tl.static_range, or fewer configurations."

@@ -65,7 +65,7 @@ def export_bundle(
         languages = [] if forwarding else _languages_to_install(platform, exercise, triton)
         installer = Path(scratch, "installer")
         write_installer(installer, forwards=bool(forwarding), languages=languages)
-        seconds = _seconds(platform, exercise, cost, forwarding)
+        seconds = _seconds(platform, exercise, cost, forwarding, languages)
         parts = BundleParts(exercise, installer, task.folder, seconds, bool(forwarding), image)
         platform.lay_out(parts, draft)
         steps = next_steps(platform, parts, out, cost)
@@ -148,11 +148,16 @@ def _copy_student_pack(exercise: Exercise, task: Task) -> None:
 
 
 def _seconds(
-    platform: Platform, exercise: Exercise, cost: Cost | None, forwarding: Forwarding | None
+    platform: Platform,
+    exercise: Exercise,
+    cost: Cost | None,
+    forwarding: Forwarding | None,
+    languages: Sequence[str],
 ) -> int:
     seconds = forwarding.seconds + _EXTRA_SECONDS if forwarding else 0
     if cost and platform.default_limits:
-        seconds = cost.worst_seconds(platform.default_limits, exercise.spec)
+        may_tune = TRITON.name in languages
+        seconds = cost.worst_seconds(platform.default_limits, exercise.spec, may_tune=may_tune)
     return min(seconds, platform.longest_seconds or seconds)
 
 

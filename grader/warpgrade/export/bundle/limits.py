@@ -19,7 +19,11 @@ from warpgrade.exercise.signature import cpp_parameters
 from warpgrade.exercise.spec import Spec
 from warpgrade.export.bundle.task import Task
 from warpgrade.export.interface import BundleParts, DefaultLimits, Platform, render_template
-from warpgrade.judge.session.program import BUILD_TIME_FACTOR, SPEED_SIZE_TIME_FACTOR
+from warpgrade.judge.session.program import (
+    BUILD_TIME_FACTOR,
+    SPEED_SIZE_TIME_FACTOR,
+    TUNING_TIME_FACTOR,
+)
 from warpgrade.sandbox.environment import child_environment
 
 SLOWDOWN = 2
@@ -40,11 +44,12 @@ class Cost:
     def usual_seconds(self, defaults: DefaultLimits) -> int:
         return math.ceil(SLOWDOWN * self.processor_seconds / defaults.cpus)
 
-    def worst_seconds(self, defaults: DefaultLimits, spec: Spec) -> int:
+    def worst_seconds(self, defaults: DefaultLimits, spec: Spec, *, may_tune: bool) -> int:
         """The time needed to stop a submission that never ends, and to report on it."""
         limit = spec.time_limit * max(
             SPEED_SIZE_TIME_FACTOR if spec.speed else 1,
             1 if cpp_parameters(spec) is None else BUILD_TIME_FACTOR,
+            TUNING_TIME_FACTOR if may_tune else 1,
         )
         return 10 * math.ceil((self.usual_seconds(defaults) + limit / defaults.cpus) / 10)
 

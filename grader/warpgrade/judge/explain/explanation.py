@@ -90,7 +90,9 @@ def _pattern(compared: list[Comparison]) -> str:
         return ""
     first, largest = searched[0], max(searched, key=lambda each: _call_bytes(each.output))
     # A few wrong elements lie in some pattern by chance, so a larger test must bear it out.
-    is_placed = short_launch(first) or pattern_of_positions(largest)
+    # So may those that rounding happens to leave right.
+    rounding = small_errors(searched)
+    is_placed = not rounding and (short_launch(first) or pattern_of_positions(largest))
     searches = [(pattern_of_values, first), (pattern_of_values, largest)]
     searches += [(pattern_of_positions, each) for each in (first, largest) if is_placed]
     for search, each in dict.fromkeys(searches):
@@ -98,7 +100,7 @@ def _pattern(compared: list[Comparison]) -> str:
             call = each.output.call.describe()
             is_first = each is compared[0] or not call
             return pattern if is_first else f"With {call}, {pattern[0].lower()}{pattern[1:]}"
-    return common_factor(searched) or small_errors(searched)
+    return common_factor(searched) or rounding
 
 
 def _call_bytes(output: WrongOutput) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from warpgrade.dtypes import as_builtin, kind_of
 from warpgrade.judge.explain.comparison import Comparison
 from warpgrade.judge.harness.arguments import Array
+from warpgrade.languages import remedies_at
 from warpgrade.text import counted
 
 LEAST_VALUES = 4
@@ -203,9 +204,10 @@ def small_errors(compared: Sequence[Comparison]) -> str:
     is_widespread = any(it.wrong.sum() > max(it.wrong.size / 4, LEAST_VALUES) for it in compared)
     is_float = all(kind_of(each.output.got) == "f" for each in compared)
     if is_float and is_widespread and np.max(shares) < _ROUNDING_ERROR:
+        remedies = remedies_at(None, [it.language for it in compared[0].launches])
         return (
             f"The errors are small, at most {max(shares):.1e} of the largest value. That suggests "
             "lost precision, as from a narrow type or a difference of large numbers, or else a "
-            "small term that is missing."
-        )
+            f"small term that is missing. {remedies.keep_precision}"
+        ).rstrip()
     return ""

@@ -22,10 +22,10 @@ def forbid(title: str) -> NoReturn:
     gpu, spelling = runtime.gpu, _spelling()
     what = title if spelling in (None, title) else f"{spelling} ({title})"
     message = (
-        f"This exercise asks for kernels of your own, but here PyTorch does some of the work, with "
-        f"{what}. Grading never runs PyTorch's arithmetic, so write that step as a kernel. PyTorch "
-        "may still allocate, view, fill and copy tensors for you, and you can check your answer "
-        "against it under `warpgrade run`."
+        f"Here PyTorch does some of the work, with {what}. Grading never runs PyTorch's "
+        "arithmetic, so write that step as a kernel of your own. PyTorch may still allocate, view, "
+        "fill and copy tensors for you, and you can check your answer against it under "
+        "`warpgrade run`."
     )
     # Reported here, since the program may catch the exception.
     if all(finding.kind != "rule" for finding in gpu.findings):
