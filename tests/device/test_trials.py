@@ -88,3 +88,15 @@ def test_memory_that_outlasts_it_is_counted_and_unwritten(program):
     ledger = program.context.read_ledger()
     assert (ledger.entries[0].kind, ledger.peak_bytes) == ("allocate", 8 * WORDS)
     assert [finding.kind for finding in ledger.findings] == ["uninitialized"]
+
+
+def test_a_modules_variable_cannot_be_freed_from_under_it(program):
+    module = program.run(cmd.LoadModule(compiled(f"__device__ int total; {ADD}")))
+    program.run(cmd.StartTrial())
+    with pytest.raises(cmd.DeviceError, match="cannot be freed"):
+        program.run(cmd.Free(module.variables["total"].address))
+    assert program.run(cmd.EndTrial()) == ()
+
+
+def test_the_host_may_ask_about_more_bytes_than_there_are(program):
+    assert program.run(cmd.FindPendingUse(program.array, 2**64, is_write=True)) is None

@@ -143,6 +143,11 @@ HOST = [
     ),
     raising("fetch it with copy_to_host()", "a«→.copy_to_host()» + 1"),
     raising("on the host already", "np.zeros(3)«.copy_to_host()→»"),
+    raising(
+        "cannot copy a bfloat16 array",
+        "cuda.to_device(np.zeros(2, bfloat16)«→.view(np.uint16)»)",
+        top="from ml_dtypes import bfloat16",
+    ),
     raising("Nobody is there to answer", "«input()→pass»"),
     raising("Return from solve", "«raise SystemExit→return»"),
     raising("is not available", "import «matplotlib_→math»"),

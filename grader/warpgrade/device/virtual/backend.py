@@ -172,6 +172,8 @@ class VirtualBackend:
 
     def _free(self, command: cmd.Free) -> None:
         allocation = self._allocation_at(command.address)
+        if any(allocation in each.variables.values() for each in self._modules.values()):
+            raise DeviceError("CUDA_ERROR_INVALID_VALUE", "a module's variable cannot be freed")
         for detector in self._detectors:
             detector.on_free(allocation)
         self._memory.free(allocation, command.origin)
@@ -241,7 +243,8 @@ class VirtualBackend:
         if not (allocation := self._memory.nearest(command.address)):
             return None
         offset = command.address - allocation.start
-        access = MemoryRange(allocation, offset, command.size, command.is_write)
+        size = min(max(command.size, 0), allocation.size)
+        access = MemoryRange(allocation, offset, size, command.is_write)
         streams = next(each for each in self._detectors if isinstance(each, StreamRaces))
         return streams.pending_use(access)
 
@@ -257,8 +260,7 @@ class VirtualBackend:
 
     def _unload(self, command: cmd.UnloadModule) -> None:
         for allocation in self._module(command.module).variables.values():
-            if self._memory.nearest(allocation.start) is allocation:
-                self._memory.free(allocation, command.origin)
+            self._memory.free(allocation, command.origin)
         del self._modules[command.module]
 
     def _launch(self, command: cmd.Launch) -> str:
