@@ -23,13 +23,6 @@ WIDEST_ROW = 8 * WARP
 MAX_WARP_BYTES = 8 * 2**20
 
 
-def _local_successors(block: BasicBlock) -> list[BasicBlock]:
-    """A block's successors within its own function: calls are stepped over."""
-    if block.resumes_at:
-        return [block.resumes_at]
-    return [after for after in block.successors if after.returns or not block.returns]
-
-
 def _components(
     roots: list[BasicBlock], within: set[BasicBlock] | None
 ) -> Iterator[list[BasicBlock]]:
@@ -45,7 +38,7 @@ def _components(
                 continue
             if after not in number:
                 number[after] = lowest[after] = len(number)
-                path.append((after, iter(_local_successors(after)), len(open_blocks)))
+                path.append((after, iter(after.local_successors), len(open_blocks)))
                 open_blocks.append(after)
                 break
             if block and after in lowest:
@@ -83,9 +76,9 @@ def lay_out(entry: BasicBlock) -> tuple[list[BasicBlock], list[Loop]]:
         for component in reversed(list(_components(roots, within))):
             header, start = component[0], len(order)
             order.append(header)
-            if len(component) > 1 or header in _local_successors(header):
+            if len(component) > 1 or header in header.local_successors:
                 _single_latch(component)
-                place(_local_successors(header), set(component[1:]), nesting + 1)
+                place(header.local_successors, set(component[1:]), nesting + 1)
                 loops.append(Loop(tuple(order[start:])))
 
     place([entry], None, 0)

@@ -144,6 +144,8 @@ class Bounds(Detector):
         elif slot == addresses.DYNAMIC_SHARED_SLOT:
             element = array.element(address)
             message = f"{action} {element}, beyond its {region.size:,} bytes. {_DYNAMIC_SIZE}"
+        elif any(n > 1 and not step for n, step in zip(array.shape, array.strides, strict=False)):
+            message = _beyond_expanded(array, address, action)
         else:
             if offset >= 0:  # A vector may begin inside the array and end outside it.
                 address = max(_start_of_vector(context, address), region.start + region.size)
@@ -185,6 +187,16 @@ def _start_of_vector(context: WarpContext, address: int) -> int:
     while step.access and first - step.access.width in offsets:
         first -= step.access.width
     return address - step.immediate + first
+
+
+def _beyond_expanded(array: Array, address: int, action: str) -> str:
+    strides = tuple(stride // array.itemsize for stride in array.strides)
+    where = f"{array.name} + {(address - array.start) // array.itemsize:,}".replace("+ -", "- ")
+    return (
+        f"{action} {where}, which is outside its memory. That is a view of shape {array.shape} "
+        f"with strides {strides}: it repeats its elements, as a broadcast or the gradient of a sum "
+        "does. Multiply each index by its stride, or pass a contiguous copy."
+    )
 
 
 def _advice(context: WarpContext, index: int, limit: str) -> str:

@@ -21,6 +21,7 @@ import numpy as np
 from warpgrade.device.virtual.detectors.base import Detector, EventHandler
 from warpgrade.device.virtual.detectors.damage import array_keys
 from warpgrade.device.virtual.ir.declarations import Declaration
+from warpgrade.device.virtual.ir.routines import only_computes
 from warpgrade.device.virtual.ir.steps import Row, TaintRule
 from warpgrade.device.virtual.jit.flow import count, each_lane, jump_to, when
 from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill
@@ -193,6 +194,8 @@ class Uninitialized(Detector):
         return self._number(origin, "other", _MASKED_NUMBERS)
 
     def _used(self, context: WarpContext, lane: int, number: int, *_: int) -> None:
+        if context.run.words.program and only_computes(context.run.program, context.step):
+            return
         is_index = context.step.access or context.step.indexing
         self._report(number, _AS_INDEX if is_index else "decides a branch", context.place)
 

@@ -227,7 +227,10 @@ def _fail_assertion(out: Builder, results: Operands, arguments: Operands) -> Non
     def action(context: WarpContext) -> None:
         lane = context.lanes()[0]
         text = context.read_text(lane, int(context.row(message)[lane]))
-        context.crash(f"failed assert({text[:200]})", "CUDA_ERROR_ASSERT")
+        what = f"assert({text[:200]})"
+        if context.run.words.program:  # Triton passes the message, and not the condition.
+            what = f"this assertion: {text[:200].rstrip('.')}".rstrip(": ")
+        context.crash(f"failed {what}", "CUDA_ERROR_ASSERT")
 
     out.run_in_python(action, arguments=[message])
 

@@ -192,6 +192,13 @@ class BasicBlock:
     ends_at_barrier: bool = False
 
     @property
+    def local_successors(self) -> list["BasicBlock"]:
+        """Its successors within its own function: calls are stepped over."""
+        if self.resumes_at:
+            return [self.resumes_at]
+        return [after for after in self.successors if after.returns or not self.returns]
+
+    @property
     def ends_in_branch(self) -> bool:
         """Whether it ends in a conditional branch, and not just in a predicated instruction."""
         last = self.instructions[-1].opcode if self.instructions else ""

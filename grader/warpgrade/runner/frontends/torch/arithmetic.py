@@ -40,6 +40,13 @@ _OUTPUTS = dict.fromkeys(_REPLACE_SELF, ("self",)) | {
 }
 """The parameters that an operator writes without reading, besides `out`."""
 _UNDECLARED_WRITES = {"native_batch_norm": ("running_mean", "running_var")}
+_SUM_IN_FLOAT32 = {
+    "native_layer_norm": 1,
+    "native_layer_norm_backward": 3,
+    "embedding_dense_backward": 1,
+}
+"""A card keeps these sums in float32, and the CPU does not. By name: how many results to narrow."""
+_HALVES = (torch.float16, torch.bfloat16)
 
 
 def install() -> None:
@@ -65,6 +72,26 @@ def compute(operator: Any, /, *arguments: Any, **options: Any) -> Any:
     return call.run()
 
 
+def _is_ignored(operator: str, parameter: str, given: dict[str, Any]) -> bool:
+    """Whether only the shape of a tensor matters to this call."""
+    if operator == "convolution_backward":
+        wants_input, wants_weight, _ = given["output_mask"]
+        return not {"input": wants_weight, "weight": wants_input}.get(parameter, True)
+    return parameter == "self" and given.get("beta") == 0
+
+
+def _in_float32(operator: Any, arguments: Sequence[Any], narrowed: int) -> Any:
+    """Results after the first `narrowed` stay in float32, as a norm's statistics do on a card."""
+
+    def widen(value: Any) -> Any:
+        return value.float() if getattr(value, "dtype", None) in _HALVES else value
+
+    results, dtype = operator(*changed(widen, arguments)), arguments[0].dtype
+    if not isinstance(results, tuple):
+        return results.to(dtype)
+    return (*(it if it is None else it.to(dtype) for it in results[:narrowed]), *results[narrowed:])
+
+
 class _Call:
     """One call of an operator, with a CPU twin for each of its tensors on the device."""
 
@@ -88,8 +115,7 @@ class _Call:
             is_written = parameter.is_write or parameter.name in _UNDECLARED_WRITES.get(name, ())
             is_replaced = parameter.is_out or parameter.name in _OUTPUTS.get(name, ())
             self._written |= ours if is_written else {}
-            is_ignored = parameter.name == "self" and given.get("beta") == 0
-            self._unused |= ours.keys() if is_ignored else set()
+            self._unused |= ours.keys() if _is_ignored(name, parameter.name, given) else set()
             self._read |= {} if is_replaced else ours
         self._twins: dict[int, Any] = {}
 
@@ -125,6 +151,9 @@ class _Call:
     def _run_on_twins(self) -> Any:
         arguments = with_numbers_wrapped(self._operator, changed(self._to_host, self._arguments))
         options = {name: changed(self._to_host, value) for name, value in self._options.items()}
+        narrowed = _SUM_IN_FLOAT32.get(self._stem)
+        if narrowed and not self._written and self._tensors[0].dtype in _HALVES:
+            return _in_float32(self._operator, list(arguments), narrowed)
         if not self._is_random:
             return self._operator(*arguments, **options)
         with generators.drawing(self._generator, runtime.index_of(self._device)):

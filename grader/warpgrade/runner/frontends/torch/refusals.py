@@ -3,6 +3,7 @@
 A CUDA build would load the real driver for some, and die in an empty stand-in library for others.
 """
 
+import os
 import sys
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
@@ -20,7 +21,6 @@ _USE_PROFILE = "Use `warpgrade run --profile`, or time with torch.cuda.Event."
 _USE_EACH_DEVICE = "Use each device from one process, with torch.cuda.device."
 
 REFUSED = {
-    "torch.compile": "Call the function itself, or write its kernel in Triton.",
     "torch.cuda.CUDAGraph": _LAUNCH_DIRECTLY,
     "torch.cuda.graph": _LAUNCH_DIRECTLY,
     "torch.cuda.graph_pool_handle": _LAUNCH_DIRECTLY,
@@ -66,6 +66,7 @@ def install() -> None:
         torch._C.__getattr__ = _native  # A CPU build lacks them.
     for name, remedy in REFUSED.items():
         _refuse(name, remedy)
+    wraps(torch, "compile")(_compile)
     wraps(torch.UntypedStorage, "_share_cuda_")(_refusing("sharing tensors between processes"))
     plans = torch.backends.cuda.cuFFTPlanCacheManager
     wraps(plans, "__getitem__")(_refusing("cuFFT's cache of plans"))
@@ -96,6 +97,17 @@ def _refuse(name: str, remedy: str) -> None:
         replace(original, __new__=refusal)
     else:
         wraps(owner, attribute)(refusal)
+
+
+def _compile(_: Any, model: Any = None, *, disable: bool = False, **options: Any) -> Any:
+    """PyTorch's own switches leave a function as it is."""
+    switches = map(os.environ.get, ("TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE"))
+    if not disable and "1" not in switches:
+        runtime.refuse(
+            "torch.compile",
+            "Call the function itself, write its kernel in Triton, or set TORCH_COMPILE_DISABLE=1.",
+        )
+    return (lambda function: function) if model is None else model
 
 
 def _refuse_extensions() -> None:

@@ -28,9 +28,10 @@ def hooked(hooks: Hooks) -> Iterator[None]:
 
 
 def _install(hooks: Hooks) -> None:
-    from warpgrade.runner.frontends.triton import builds, driver, launch_errors, timing
+    from warpgrade.runner.frontends.triton import block_pointers, builds, driver, launch_errors, timing
 
     builds.stop_at_ptx(hooks.gpu.code)
+    block_pointers.restore_block_pointers()
     driver.activate(hooks.gpu)
     launch_errors.explain_launch_errors(hooks.gpu.code)
     timing.time_once(hooks.gpu)

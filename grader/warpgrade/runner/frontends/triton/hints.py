@@ -7,8 +7,13 @@ HINTS = {
     ),
     r"must be of type tl\.constexpr|must have type `constexpr": _CONSTANT,
     "Cannot access global variable": "Pass it to the kernel as a tl.constexpr parameter.",
-    "Block pointers have been removed": (
-        "Work the offsets out with tl.arange and mask them, or use tl.make_tensor_descriptor."
+    r"is not string": 'In a compiled kernel, print takes a label first, as in print("x", x).',
+    r"keyword argument 'trans_[ab]'": "Transpose the operand itself, as in tl.dot(a, tl.trans(b)).",
+    r"keyword argument '(boundary_check|padding_option)'": (
+        "That is for a pointer from tl.make_block_ptr. Give any other a mask."
+    ),
+    r"has no attribute 'libdevice'|language\.math' has no attribute": (
+        "Most such functions are in libdevice: from triton.language.extra import libdevice."
     ),
     r"Loop-carried variable": "Give it its final shape and type before the loop, as with tl.zeros.",
     r"incompatible dimensions|Cannot broadcast|Cannot make_shape_compatible": (

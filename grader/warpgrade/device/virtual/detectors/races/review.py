@@ -17,6 +17,7 @@ from warpgrade.device.virtual.detectors.base import EventHandler, Rerun
 from warpgrade.device.virtual.detectors.races.contests import MAX_CONTESTS
 from warpgrade.device.virtual.detectors.races.fences import Fences
 from warpgrade.device.virtual.ir.paths import Paths
+from warpgrade.device.virtual.ir.routines import only_computes
 from warpgrade.device.virtual.ir.steps import Step, TaintRule
 from warpgrade.device.virtual.machine.state import AccessKind, Event, Space, Tally
 from warpgrade.device.virtual.runtime.log import FindingLog
@@ -146,6 +147,8 @@ class _Evidence:
             raise _Harmful
 
     def _on_use(self, context: WarpContext, *_: int) -> None:
+        if context.run.words.program and only_computes(context.run.program, context.step):
+            return
         self._rule_out(Excuse.DROPPED)
         if not self._paths.is_branch(context.step):
             self._rule_out(Excuse.ONE_VALUE)
