@@ -14,6 +14,8 @@ LOCKED = """
 TUNED = """@triton.autotune(
     [triton.Config({{}}, num_warps=2), triton.Config({{}}, num_warps=4)], key=[]{}
 )"""
+LIBDEVICE = "from triton.language.extra import libdevice"
+BLOCK = "tl.make_block_ptr(y, (n,), (1,), (p * B,), (B,), (0,))"
 LARGE = "x, y = (torch.zeros(2**18, device='cuda') for _ in range(2))\n"
 
 
@@ -77,6 +79,34 @@ FAULTS = [
         "reads x - 1, which",
         "tl.store(y + i, tl.load(x + i - 1, «i < n→(i < n) & (i >= 1)», 0.0), i < n)",
         "k[(2,)](x[500:], y, c, 500, 256)",
+    ),
+    row("out-of-bounds", "writes y[1000]", f"tl.store({BLOCK}, 1.0«→, boundary_check=(0,)»)"),
+    row(
+        "out-of-bounds",
+        "it repeats its elements",
+        COPY,
+        "k[(4,)](x[:1].clone().expand(1000)«→.contiguous()», y, c, 1000, 256)",
+    ),
+    row(
+        "uninitialized",
+        "decides a branch",
+        "if tl.sum(tl.load(x + i, i < n«→, other=0.0»)) > 0:\n    tl.store(y + p, 1.0)",
+        severity="advice",
+    ),
+    row(
+        "uninitialized",
+        "ends up in the output",
+        "tl.store(y + p, tl.sum(libdevice.tanh(tl.load(x + i, i < n«→, other=0.0»))))",
+        top=LIBDEVICE,
+        severity="advice",
+    ),
+    row(
+        "uninitialized",
+        "other=0.0",
+        "v = tl.load(x + i, i < n«→, other=0.0»).to(tl.float8e5)\n"
+        "tl.store(y + p, tl.sum(v.to(tl.float32)))",
+        "k[(4,)](x, y, c, 1000, 256, num_warps=1)",
+        severity="advice",
     ),
     row(
         "uninitialized",
@@ -220,10 +250,15 @@ COMPILE_ERRORS = [
     refused("of type tl.constexpr", "tl.store(y + p, tl.sum(tl.arange(0, «n→B»)))"),
     refused("of type tl.constexpr", "tl.store(y + p, tl.sum(tl.zeros((«n→B»,), tl.float32)))"),
     refused("Pass it to the kernel", "tl.store(y + p, «SCALE→n»)", top="SCALE = 2"),
+    refused("boundary_check=(0, 1)", f"tl.store({BLOCK}, 1.0, «mask=i < n→boundary_check=(0,)»)"),
+    refused("Give any other a mask", "tl.store(y + i, 1.0, «boundary_check=(0,)→mask=i < n»)"),
+    refused("takes a label first", "if n < 0:\n    print(«→'j', »j)"),
     refused(
-        "Work the offsets out",
-        "tl.store(«tl.make_block_ptr(y, (n,), (1,), (p * B,), (B,), (0,)), 1.0→y + i, 1.0, i < n»)",
+        "tl.trans(b)",
+        "a = tl.zeros((16, 16), tl.float16)\n"
+        "tl.store(y + p, tl.sum(tl.dot(a, «a, trans_b=True→tl.trans(a)»)))",
     ),
+    refused("import libdevice", "tl.store(y + p, «tl.math→libdevice».tanh(0.5))", top=LIBDEVICE),
     refused(
         "before the loop",
         "s = «0.0→tl.zeros((B,), tl.float32)»\nfor _ in range(n):\n    s += j\n"

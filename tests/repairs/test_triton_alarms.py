@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.repairs.in_triton import COPY, LOCKED, TUNED, triton
+from tests.repairs.in_triton import COPY, LIBDEVICE, LOCKED, TUNED, triton
 from tests.repairs.running import load_and_call
 from tests.runner.conftest import started_runner
 from warpgrade.protocol import control
@@ -31,6 +31,13 @@ RIGHT = {
         IN_PLACE.format("v - tl.max(v) + 1"), SMALL_BLOCKS.format("x.to(torch.int32)")
     ),
     "spare warps repeat a scan": triton(IN_PLACE.format("tl.cumsum(v)"), SMALL_BLOCKS.format("x")),
+    "spare warps repeat a function that branches": triton(
+        IN_PLACE.format("libdevice.tanh(v + 1)"), SMALL_BLOCKS.format("x"), top=LIBDEVICE
+    ),
+    "lanes round a sum of products differently": triton(
+        "v = tl.load(x + j)\ntl.store(y + p, tl.sum(v * v))",
+        "k[(1,)](torch.tensor([(n * 0.37) % 1 for n in range(128)]).cuda(), y, c, 0, 128)",
+    ),
     "one warp uses the scalar that it replaces": triton(
         "old = tl.load(x + p)\ntl.store(x + p, old + 1)\ntl.store(y + i, old, i < n)",
         SMALL_BLOCKS.format("x"),
@@ -78,6 +85,11 @@ RIGHT = {
     "an empty grid": triton(COPY, "k[(0,)](x[:0], y[:0], c, 0, 256)"),
     "tuning a kernel that only finds a maximum": triton(
         "tl.atomic_max(c, tl.max(i))", top=TUNED.format("")
+    ),
+    "tuning a kernel that reads back its own output": triton(
+        "tl.store(y + i, 1.0, i < n)\ntl.debug_barrier()\n"
+        "tl.store(y + i, tl.load(y + i, i < n) * 2, i < n)",
+        top=TUNED.format(""),
     ),
     "tuning with a reset": triton(
         "tl.atomic_add(y, 1)",

@@ -4,6 +4,7 @@ import copy
 import io
 import sys
 import threading
+from unittest import mock
 
 import torch
 import torch.nn.functional as F
@@ -366,6 +367,30 @@ def check_a_write_by_index_leaves_the_rest_unwritten():
 
 def check_a_value_that_looks_unwritten_is_not():
     assert torch.full((4,), -1, device="cuda").sum().item() == -4
+
+
+def check_a_convolutions_gradient_reads_only_what_it_needs():
+    weight, above = torch.ones(1, 1, 3, device="cuda"), torch.ones(1, 1, 2, device="cuda")
+    assert torch.nn.grad.conv1d_input((1, 1, 4), weight, above).tolist() == [[[1, 2, 2, 1]]]
+    x = torch.ones(1, 1, 4, device="cuda")
+    assert torch.nn.grad.conv1d_weight(x, weight.shape, above).tolist() == [[[2, 2, 2]]]
+    torch.nn.grad.conv1d_weight(torch.empty_like(x), weight.shape, above)  # <- uninitialized
+
+
+def check_gradients_of_halves_are_summed_in_float32():
+    options = {"device": "cuda", "dtype": torch.bfloat16}
+    bias, table = (torch.zeros(1, 8, **options, requires_grad=True) for _ in range(2))
+    rows = F.embedding(torch.zeros(4096, device="cuda").long(), table)
+    normed = F.layer_norm(torch.randn(4096, 8, **options), (8,), None, bias[0])
+    (normed + rows).backward(torch.ones_like(rows))
+    assert normed.dtype == torch.bfloat16
+    assert bias.grad.tolist() == table.grad.tolist() == [[4096] * 8]
+
+
+def check_compile_can_be_switched_off():
+    assert torch.compile(abs, disable=True) is abs
+    with mock.patch.dict("os.environ", TORCH_COMPILE_DISABLE="1"):
+        assert torch.compile(fullgraph=True)(abs) is abs
 
 
 def check_what_cannot_work_is_refused_by_name():

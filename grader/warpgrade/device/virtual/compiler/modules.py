@@ -301,6 +301,7 @@ def _encode_steps(program: Program) -> None:
             instruction.results, instruction.arguments = len(step.results), len(step.arguments)
             instruction.taint_rule = _taint_rule(step)
             instruction.mixes_lanes = step.mixes_lanes and step.rule != TaintRule.GROUP
+            instruction.joins_elements = step.joins_elements
     for block, span in program.spans.items():
         last = program.instructions[span[-1]]
         for slot, successor in enumerate(block.successors):

@@ -323,6 +323,10 @@ def propagate(frame: Frame) -> None:
             lanes.value &= (a | frame.read(1, BOOL)) & (b | frame.read(2, BOOL))
         with when(rule == TaintRule.OR):
             lanes.value &= (a | ~frame.read(1, BOOL)) & (b | ~frame.read(2, BOOL))
+        # A register has one taint, which would pass from a masked-off element to its neighbour.
+        is_masked = (origin.value > FOLLOWED) & (origin.value < _NUMBERS[0] - _COMPUTED)
+        with when(is_masked & (instruction.joins_elements != 0)):
+            lanes.value &= a & b
         is_used = (rule == TaintRule.ADDRESS) | (rule == TaintRule.INDICES)
         is_used |= (instruction.mixes_lanes != 0) & (frame.machine.followed_site != 0)
         with when(is_used & (lanes.value != 0)):

@@ -26,7 +26,7 @@ def _private_accesses(program: Program) -> set[Step]:
         step
         for step, roots in address_roots(program.blocks).items()
         if step.access and step.access.space != "shared"
-        if step.access.space == "local" or {type(root) for root in roots} == {Constant}
+        if step.access.space in ("local", "param") or {type(root) for root in roots} == {Constant}
     }
 
 

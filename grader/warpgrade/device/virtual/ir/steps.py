@@ -143,6 +143,12 @@ class Step:
         return self.opcode.startswith(("vote", "match", "redux", "bar.red", "barrier.red"))
 
     @property
+    def joins_elements(self) -> bool:
+        """Whether it puts its first two arguments side by side in a register, as two halves."""
+        has_two = sum(isinstance(row, Register) for row in self.arguments[:2]) == 2
+        return has_two and self.opcode.startswith(("mov.", "cvt.", "prmt.", "bfi."))
+
+    @property
     def update(self) -> str:
         """The operation of an atomic update, such as "add" or "cas". Empty for any other step."""
         name, *modifiers = self.opcode.split(".")

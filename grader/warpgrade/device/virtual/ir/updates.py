@@ -11,7 +11,10 @@ _REPEATABLE = ("min", "max", "and", "or", "cas", "exch")
 
 
 def updated_arrays(program: Program, launch: Launch) -> list[str]:
-    """Only an array whose parameter is known can be among them."""
+    """Only an array whose parameter is known can be among them.
+
+    One that the kernel stores to before it first reads it is taken to be scratch space.
+    """
     addresses = {it.parameter: it.address for it in launch.arrays if it.parameter is not None}
     read: set[int] = set()
     written: set[int] = set()
@@ -20,6 +23,6 @@ def updated_arrays(program: Program, launch: Launch) -> list[str]:
             offsets = (row.offset for row in roots if isinstance(row, Argument))
             # Two parameters may be given the same tensor.
             used = {addresses[offset] for offset in offsets if offset in addresses}
-            read |= used if step.access.kind <= AccessKind.ATOMIC else set()
+            read |= used - written if step.access.kind <= AccessKind.ATOMIC else set()
             written |= used if step.access.kind >= AccessKind.ATOMIC else set()
     return [array.name for array in launch.arrays if array.address in read & written]

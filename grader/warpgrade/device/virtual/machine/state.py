@@ -160,7 +160,7 @@ class Instruction(ctypes.Structure):
         *_fields(c_uint8, "results arguments taint_rule element_bytes width"),
         *_fields(c_uint8, "may_race_in_shared acquires releases counted aggregates only_copied"),
         ("stores_input", c_uint8),  # whether a store's value may be computed from global memory
-        *_fields(c_uint8, "mixes_lanes bypasses_l1"),
+        *_fields(c_uint8, "mixes_lanes joins_elements bypasses_l1"),
         ("flight", c_uint8),  # the one that a load joins, if its own basic block does not use it
         ("stages_before", c_uint8),  # the stages of its basic block that such a load must follow
     ]

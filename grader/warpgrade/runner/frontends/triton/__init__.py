@@ -28,7 +28,13 @@ def hooked(hooks: Hooks) -> Iterator[None]:
 
 
 def _install(hooks: Hooks) -> None:
-    from warpgrade.runner.frontends.triton import block_pointers, builds, driver, launch_errors, timing
+    from warpgrade.runner.frontends.triton import (
+        block_pointers,
+        builds,
+        driver,
+        launch_errors,
+        timing,
+    )
 
     builds.stop_at_ptx(hooks.gpu.code)
     block_pointers.restore_block_pointers()
