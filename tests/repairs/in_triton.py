@@ -96,8 +96,7 @@ FAULTS = [
     row(
         "uninitialized",
         "ends up in the output",
-        "tl.store(y + p, tl.sum(libdevice.tanh(tl.load(x + i, i < n«→, other=0.0»))))",
-        top=LIBDEVICE,
+        "tl.store(y + p, tl.sum(tl.log(1 + tl.load(x + i, i < n«→, other=0.0»))))",
         severity="advice",
     ),
     row(

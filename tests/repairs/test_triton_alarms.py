@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.repairs.in_triton import COPY, LIBDEVICE, LOCKED, TUNED, triton
+from tests.repairs.in_triton import COPY, LOCKED, TUNED, triton
 from tests.repairs.running import load_and_call
 from tests.runner.conftest import started_runner
 from warpgrade.protocol import control
@@ -32,11 +32,12 @@ RIGHT = {
     ),
     "spare warps repeat a scan": triton(IN_PLACE.format("tl.cumsum(v)"), SMALL_BLOCKS.format("x")),
     "spare warps repeat a function that branches": triton(
-        IN_PLACE.format("libdevice.tanh(v + 1)"), SMALL_BLOCKS.format("x"), top=LIBDEVICE
+        IN_PLACE.format("tl.log(v + 2)"), SMALL_BLOCKS.format("x")
     ),
     "lanes round a sum of products differently": triton(
-        "v = tl.load(x + j)\ntl.store(y + p, tl.sum(v * v))",
-        "k[(1,)](torch.tensor([(n * 0.37) % 1 for n in range(128)]).cuda(), y, c, 0, 128)",
+        "v = tl.load(x + i)\ntl.store(y + p, tl.sum(v * v))",
+        "k[(64,)](NOISE.cuda(), y, c, 0, 128)",
+        top="NOISE = torch.randn(64 * 128, generator=torch.manual_seed(0))",
     ),
     "one warp uses the scalar that it replaces": triton(
         "old = tl.load(x + p)\ntl.store(x + p, old + 1)\ntl.store(y + i, old, i < n)",

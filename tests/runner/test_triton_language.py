@@ -46,7 +46,7 @@ def gives(value, expected, *more):
 
 
 RIGHT = {
-    "tanh, which branches": gives("libdevice.tanh(v)", "x.tanh()"),
+    "a logarithm, which branches": gives("tl.log(v)", "x.log()"),
     "fmod, which loops": gives("libdevice.fmod(v + 1, v)", "(x + 1).fmod(x)"),
     "a sine that calls a function and reads a table": gives("tl.sin(v)", "x.sin()", "float64"),
     "a long division": gives("100 // (v + 1)", "100 // (x + 1)", "int64"),
