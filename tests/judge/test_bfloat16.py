@@ -3,7 +3,6 @@
 import re
 import sys
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -14,6 +13,8 @@ from warpgrade.exercise.catalogue import open_exercise
 from warpgrade.exercise.spec import effective_tolerance
 from warpgrade.exercise.starters import cpp_starter
 from warpgrade.judge.harness.answer import Allowance, compare
+
+ml_dtypes = pytest.importorskip("ml_dtypes", reason="a host's own packages may lack it")
 
 SPEC = """\
 format: 1
@@ -190,6 +191,21 @@ def test_it_may_be_on_the_host_and_be_returned(exercise, grade, returned, expect
     assert result.score == 100, result.to_json()
     result = grade(source.replace("x.view(np.uint16)", "x"))
     assert "array.view(np.uint16)" in result.findings[0].message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("returned", ["out", "out.cpu()"])
+def test_a_tensor_may_be_returned(exercise, grade, triton_environment, returned):
+    spec = "format: 1\ntitle: Same\nreturns: true\ncorrectness: {points: 100}\n"
+    spec += "arguments: {x: {dtype: bfloat16, shape: [n]}}\n"
+    test = "def test_it(run, rng):\n    x = rng.random(32).astype('bfloat16')\n"
+    source = TRITON.replace("solve(factor, x, out):", "solve(x):\n    factor, out = 1.0, x.clone()")
+    source += f"    return {returned}\n"
+    (exercise / "exercise.yaml").write_text(spec)
+    (exercise / "hidden_tests.py").write_text(f"{test}    run(x=x).assert_returns(x)\n")
+    (exercise / "solutions/reference.py").write_text(source)
+    result = grade(source)
+    assert result.score == 100, result.to_json()
 
 
 @pytest.mark.slow

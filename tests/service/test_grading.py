@@ -6,7 +6,8 @@ import json
 import pytest
 from django.utils import timezone
 
-from tests.service.harness.course import RIGHT, TESTS, WRONG
+from tests.service.harness.course import RIGHT, RIGHT_IN_TRITON, TESTS, WRONG
+from tests.service.harness.waiting import until
 from warpgrade.client import packed
 from warpgrade.judge.grading import grade
 from warpgrade.service.core import disclosure, grading
@@ -182,6 +183,21 @@ def test_cpp_is_sent_with_its_header_and_leaks_nothing(
     result = disclosure.result_for(ada, current(submission))
     assert (result["language"], result["score"]) == ("cuda", 100)
     assert '<span class="keyword">__global__</span>' in shown_to(ada, submission)
+    assert not any(word in shown_to(ada, submission) for word in ("confidential", "echoed"))
+
+
+@pytest.mark.slow
+@on_sqlite
+def test_a_worker_grades_triton_and_leaks_nothing(
+    triton_environment, double, deployment, ada, submit
+):
+    double.feedback = "minimal"
+    save_assignment(double)
+    submission = submit(double, ada, RIGHT_IN_TRITON + "    print(x, 'ech' + 'oed')\n")
+    deployment.serve("--workers", 1)
+    until(lambda: current(submission).status == "graded", "the grading")
+    result = disclosure.result_for(ada, current(submission))
+    assert (result["language"], result["score"]) == ("triton", 100)
     assert not any(word in shown_to(ada, submission) for word in ("confidential", "echoed"))
 
 

@@ -1,5 +1,6 @@
-"""Importing PyTorch changes no other language's compiler."""
+"""PyTorch loads without NVIDIA's libraries, and changes no other language's compiler."""
 
+import os
 import subprocess
 import sys
 
@@ -38,3 +39,9 @@ def test_numba_and_cupy_make_the_same_ptx_after_importing_torch(triton_environme
     alone = compiled()
     assert alone.count("Cuda compilation tools, release") >= 3
     assert compiled("torch") == alone
+
+
+@pytest.mark.slow
+def test_torch_loads_with_every_symbol_bound_at_once_as_on_arm(triton_environment):
+    variables = os.environ | {"LD_BIND_NOW": "1", "PYTHONPATH": str(triton_environment.packages)}
+    subprocess.run([sys.executable, "-c", "import torch"], env=variables, check=True)

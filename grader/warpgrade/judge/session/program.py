@@ -25,14 +25,20 @@ from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
 from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
 from warpgrade.protocol.tracing import HostElement, Provenance
-from warpgrade.runner.frontends.availability import language_of, require_working_language
+from warpgrade.runner.frontends.availability import (
+    language_of,
+    require_working_language,
+    toolchains_of,
+)
 from warpgrade.submission import Submission
-from warpgrade.toolchains.optional import INSTALLABLE
+from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 SPEED_SIZE_TIME_FACTOR = 3
 """A call at the speed size gets this many times the spec's time limit."""
 BUILD_TIME_FACTOR = 3
 """So does loading a submission in a compiled language, which builds all of its kernels at once."""
+TUNING_TIME_FACTOR = 6
+"""For every step of a program with an autotuner, which may compile many builds in any call."""
 MAX_RUNNER_ADVICE = 20
 _NEIGHBOURS = 8
 """How many elements on each side identify one that is on the host."""
@@ -53,6 +59,9 @@ class Program:
         """From the runner, and not yet part of an answer."""
         self._settings = control.Configure()
         self._is_compiled = False
+        self._unchecked: list[Installable] = []
+        """The toolchains that run inside the runner, and have not been checked for damage."""
+        self._least_time_factor = 1
         self._has_runner = True
         self._returned_address: int | None = None
         self.host_work: Finding | None = None
@@ -64,12 +73,16 @@ class Program:
         self.configure(checks=True, counters=False)
         files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
         language = language_of(submission.files, submission.main)
-        self._connection.host_code = language.host_code
+        self._connection.language = language
         self._is_compiled = language is CUDA
-        self._connection.seconds *= BUILD_TIME_FACTOR if self._is_compiled else 1
+        if not self._is_compiled:
+            self._unchecked = toolchains_of(submission.files, submission.main)
+        if language.autotuner and any(map(language.autotuner.search, submission.files.values())):
+            self._least_time_factor = TUNING_TIME_FACTOR
+        self._allow(BUILD_TIME_FACTOR if self._is_compiled else 1)
         parameters = tuple(self.spec.arguments)
         outcome = self._ask(Load(files, submission.main, parameters, cpp_parameters(self.spec)))
-        self._connection.seconds = self.spec.time_limit
+        self._allow(1)
         # Top-level code runs on import. It is not graded, but an exception there is fatal.
         ledger = self._device(control.ReadLedger())
         if first_error(Ledger(), outcome):
@@ -79,8 +92,7 @@ class Program:
             raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
-        factor = SPEED_SIZE_TIME_FACTOR if at_speed_size else 1
-        self._connection.seconds = self.spec.time_limit * factor
+        self._allow(SPEED_SIZE_TIME_FACTOR if at_speed_size else 1)
         checks = checks and self.spec.checks
         self._settings = control.Configure(checks, counters, self.instruction_budget)
         self._device(self._settings)
@@ -156,20 +168,36 @@ class Program:
         printed, self._printed = "".join(self._printed), []
         return printed
 
+    def _allow(self, time_factor: int) -> None:
+        self._connection.seconds = self.spec.time_limit * max(time_factor, self._least_time_factor)
+
     def _ask(self, request: Load | Call) -> Outcome:
         # Between calls the device ignores the runner, so its threads cannot affect a replay.
         self._device(control.AnswerRunner(runner=True))
-        outcome = self._connection.runner(request)
+        try:
+            outcome = self._connection.runner(request)
+        except Fault:
+            self._rule_out_damage()
+            raise
         self._device(control.AnswerRunner(runner=False))
-        if outcome.failed_import == CUDA.name and self._is_compiled:
-            INSTALLABLE[CUDA.name].require_undamaged()
-            self._connection.require_working_compiler()
+        toolchain = INSTALLABLE.get(outcome.failed_import or "")
+        if toolchain and self._is_compiled == (toolchain.language is CUDA):
+            toolchain.require_undamaged()
+            self._connection.require_working_compiler(toolchain)
         elif outcome.failed_import in LIBRARIES:
             require_working_language(outcome.failed_import)
+        elif first_error(Ledger(), outcome):
+            self._rule_out_damage()
         self._printed.append(outcome.printed)
         advice = [finding for finding in outcome.findings if finding.severity == "advice"]
         self._advice += advice[:MAX_RUNNER_ADVICE]
         return outcome
+
+    def _rule_out_damage(self) -> None:
+        """A library loads its files as it needs them, so damage can show as any failure."""
+        while self._unchecked:
+            if (toolchain := self._unchecked.pop()).is_installed:
+                toolchain.require_undamaged()
 
     def _replay_of(self, arguments: Arguments, plain: bool, order: Order | None) -> control.Replay:
         on_host = host_arrays.inputs(self.spec, arguments)

@@ -8,6 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from warpgrade.errors import GraderError
@@ -41,8 +42,8 @@ _LEFT_OUT = re.compile(
     r"nvidia[/_]|[^/]+\.data/|isympy\.py|(sympy|mpmath)/(.+/)?tests/"
     # Headers, and libraries that only a real card's code loads.
     r"|torch/(include/|bin/protoc|lib/lib(caffe2_nvrtc|torch_cuda_linalg)\.so)"
-    # The profiler, AMD's code generator, and tools for cubins and for Triton's own developers.
-    r"|triton/(profiler/|_C/libproton|backends/nvidia/(lib/cupti|bin/(cuobjdump|nvdisasm))"
+    # The profiler, AMD's code generator, ptxas and the like, and tools for Triton's developers.
+    r"|triton/(profiler/|_C/libproton|backends/nvidia/(lib/cupti|bin/)"
     r"|backends/amd/(lib|include)/|include/|instrumentation/|plugins/|FileCheck)"
 )
 _TRIAL = """
@@ -77,12 +78,14 @@ def _install_missing(environment: Environment, progress: Progress) -> None:
         progress("Replacing Triton and PyTorch, which have files missing or damaged")
     elif environment.is_installed:  # By another install, which held the lock.
         return
+    if not find_spec("elftools"):
+        raise GraderError("installing Triton needs the package pyelftools. Install it with pip.")
     discard(environment.root)
     downloads = environment.root.with_name(f"{environment.root.name}.wheels")
     wheels = list(_fetch(downloads, progress))
     with staged(environment.root) as folder:
         draft = Environment(folder)
-        progress("Unpacking: up to 1.9 GB")
+        progress("Unpacking: up to 1.8 GB")
         for wheel in wheels:
             _unpack(wheel, draft.packages)
         unlink_absent_libraries(draft.packages / "torch/lib")
@@ -97,7 +100,7 @@ def _install_missing(environment: Environment, progress: Progress) -> None:
 def _fetch(downloads: Path, progress: Progress) -> Iterator[Path]:
     """Each part is a folder of wheels, which is there only once it is whole."""
     downloads.mkdir(exist_ok=True)
-    progress("Triton and PyTorch are a download of 0.5 to 0.9 GB, and take up to 1.9 GB of disk")
+    progress("Triton and PyTorch are a download of 0.5 to 0.9 GB, and take up to 1.8 GB of disk")
     if not (torch := downloads / "torch").is_dir():
         with staged(torch) as folder:
             _fetch_torch(folder, progress)

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 
 _NVIDIA_LIBRARY = re.compile(r"lib(cu|nv|nccl)")
 _SUBSTITUTE = "libc10.so"
 """PyTorch always loads it. It defines no symbol versions, so the loader demands none of it."""
-# Lazy binding excuses a missing function only while nothing takes its address.
-_ADDRESS_TAKEN = (b"nvshmem", b"cuFile")
+_NVIDIA_SYMBOLS = (b"cu", b"nv", b"nccl")
+"""These are made optional. Lazy binding would not excuse data, or any call in the Arm build."""
 _SYMBOL = np.dtype([("name", "<u4"), ("info", "u1"), ("other", "u1"), ("section", "<u2"),
                     ("value", "<u8"), ("size", "<u8")])  # fmt: skip
 _UNDEFINED, _WEAK, _TYPE_BITS = 0, 0x20, 0x0F
@@ -31,6 +30,8 @@ def unlink_absent_libraries(folder: Path) -> None:
 
 
 def _unlink(file: BinaryIO, present: set[str]) -> None:
+    from elftools.elf.elffile import ELFFile  # A host's own packages may lack it.
+
     elf = ELFFile(file)
     absent = [
         tag
@@ -43,7 +44,7 @@ def _unlink(file: BinaryIO, present: set[str]) -> None:
     names = strings.data()
     symbols = np.frombuffer(table.data(), _SYMBOL).copy()
     for index in np.flatnonzero(symbols["section"] == _UNDEFINED):
-        if names.startswith(_ADDRESS_TAKEN, symbols["name"][index]):
+        if names.startswith(_NVIDIA_SYMBOLS, symbols["name"][index]):
             symbols["info"][index] = _WEAK | symbols["info"][index] & _TYPE_BITS
     file.seek(table["sh_offset"])
     file.write(symbols.tobytes())
