@@ -221,6 +221,13 @@ FAULTS = [
         top=TUNED.format('«→, restore_value=["y"]»'),
         severity="advice",
     ),
+    row(
+        "invalid-launch",
+        "1,024 elements for each of its 32 threads",
+        "tl.store(y + i, 1.0)",
+        LARGE + "k[(«1→32»,)](x, y, c, 0, «32768→1024», num_warps=1)",
+        severity="advice",
+    ),
     row("invalid-launch", "the grid is a tuple", COPY, "k[«4→(4,)»](x, y, c, 1000, 256)"),
     row("invalid-launch", "its grid in square brackets", COPY, "k«→[(4,)]»(x, y, c, 1000, 256)"),
     row("invalid-launch", "gives no value for B", COPY, "k[(4,)](x, y, c, 1000«→, 256»)"),

@@ -101,6 +101,12 @@ def test_a_kernel_is_right(runner, name):
     assert load_and_call(runner, RIGHT[name], ".py") == []
 
 
+def test_a_masked_load_with_two_uses_gets_one_piece_of_advice(runner):
+    source = program("if tl.sum(v) > 0:\n    tl.store(y, tl.sum(v))", "x[:201].sum()")
+    (finding,) = load_and_call(runner, source, ".py")
+    assert "decides a branch" in finding.message
+
+
 @pytest.mark.parametrize("line", WRONG)
 def test_a_misused_block_pointer_is_explained(runner, line):
     source = program(f"p = {BLOCK.format('x', '(0, 0)')}\n{line}  # <- here")

@@ -24,7 +24,7 @@ from warpgrade.device.virtual.compiler.timing import time_program
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.races.copies import begin_block
 from warpgrade.device.virtual.detectors.races.records import MAX_SITES, record_bits
-from warpgrade.device.virtual.detectors.uninitialized import propagate
+from warpgrade.device.virtual.detectors.taint import propagate
 from warpgrade.device.virtual.ir.builder import literal_bits, run_action
 from warpgrade.device.virtual.ir.costs import FREE
 from warpgrade.device.virtual.ir.declarations import declarations_in

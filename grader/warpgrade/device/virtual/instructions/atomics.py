@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from warpgrade.device.ptx.syntax import Instruction
 from warpgrade.device.virtual.detectors import streams
-from warpgrade.device.virtual.detectors.uninitialized import taint_memory, taint_results
+from warpgrade.device.virtual.detectors.taint import taint_memory, taint_results
 from warpgrade.device.virtual.instructions import memory
 from warpgrade.device.virtual.instructions.cache_hints import without_hints
 from warpgrade.device.virtual.instructions.floating import on_halves

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from warpgrade.device.ptx.syntax import Instruction
 from warpgrade.device.virtual.detectors import streams
-from warpgrade.device.virtual.detectors.uninitialized import set_taint, taint_of
+from warpgrade.device.virtual.detectors.taint import set_taint, taint_of
 from warpgrade.device.virtual.instructions import memory
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lowering
 from warpgrade.device.virtual.instructions.whole_warp import gather_warp, sync_lanes

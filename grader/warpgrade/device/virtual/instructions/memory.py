@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from warpgrade.device.ptx import syntax as ptx
 from warpgrade.device.virtual.detectors import races, streams
 from warpgrade.device.virtual.detectors.bounds import index_handler
-from warpgrade.device.virtual.detectors.uninitialized import (
+from warpgrade.device.virtual.detectors.taint import (
     taint_masked,
     taint_memory,
     taint_results,

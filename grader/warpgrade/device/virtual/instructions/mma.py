@@ -10,7 +10,7 @@ import operator
 from dataclasses import dataclass
 
 from warpgrade.device.ptx.syntax import TYPE_BYTES, Instruction, Operand
-from warpgrade.device.virtual.detectors.uninitialized import set_taint, taint_of
+from warpgrade.device.virtual.detectors.taint import set_taint, taint_of
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lowering
 from warpgrade.device.virtual.instructions.tensor import multiply_adds, tensor_share
 from warpgrade.device.virtual.instructions.whole_warp import gather_warp

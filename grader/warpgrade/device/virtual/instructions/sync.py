@@ -4,7 +4,7 @@ import functools
 
 from warpgrade.device.ptx.syntax import Instruction, Register, Symbol
 from warpgrade.device.virtual.detectors.races import order_groups, order_reads
-from warpgrade.device.virtual.detectors.uninitialized import taint_shuffled
+from warpgrade.device.virtual.detectors.taint import taint_shuffled
 from warpgrade.device.virtual.instructions.table import Opcode, flatten, lane_type, lowering
 from warpgrade.device.virtual.ir.builder import Builder
 from warpgrade.device.virtual.ir.costs import CONTROL, Cost

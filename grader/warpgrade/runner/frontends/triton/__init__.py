@@ -30,6 +30,7 @@ def hooked(hooks: Hooks) -> Iterator[None]:
 def _install(hooks: Hooks) -> None:
     from warpgrade.runner.frontends.triton import (
         block_pointers,
+        block_sizes,
         builds,
         driver,
         launch_errors,
@@ -38,6 +39,7 @@ def _install(hooks: Hooks) -> None:
 
     builds.stop_at_ptx(hooks.gpu.code)
     block_pointers.restore_block_pointers()
+    block_sizes.advise_on_huge_blocks(hooks.gpu)
     driver.activate(hooks.gpu)
     launch_errors.explain_launch_errors(hooks.gpu.code)
     timing.time_once(hooks.gpu)

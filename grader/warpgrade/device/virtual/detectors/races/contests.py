@@ -22,7 +22,7 @@ from warpgrade.device.virtual.detectors.races.records import (
     site_of,
     thread_of,
 )
-from warpgrade.device.virtual.detectors.uninitialized import FOLLOWED, set_taint, taint_of
+from warpgrade.device.virtual.detectors.taint import FOLLOWED, set_taint, taint_of
 from warpgrade.device.virtual.jit.flow import count, return_, when
 from warpgrade.device.virtual.jit.memory import Array, Struct
 from warpgrade.device.virtual.jit.types import U32, U64
