@@ -62,6 +62,15 @@ IDIOMS = {
         fill[(1,)](target, (ones(), 0.5), 2**42, True, 0.25, None)
         assert y.tolist() == [6.75] * 16
     """,
+    "a kernel is wrapped as one of PyTorch's operators": """
+        @torch.library.triton_op("mine::double", mutates_args=())
+        def doubled(x: torch.Tensor) -> torch.Tensor:
+            torch.library.wrap_triton(double)[(4,)](x, y := torch.empty_like(x), 1000, 256)
+            return y
+
+        torch.library.wrap_triton(double)[(4,)](ones(), y := ones(), 1000, 256)
+        assert doubled(y).tolist() == [4] * 1000
+    """,
     "a launch calls Triton's own hooks": """
         triton.knobs.runtime.launch_enter_hook.add(hook := (seen := []).append)
         double[(4,)](ones(), ones(), 1000, 256)

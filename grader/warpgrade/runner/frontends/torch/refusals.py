@@ -67,6 +67,9 @@ def install() -> None:
     for name, remedy in REFUSED.items():
         _refuse(name, remedy)
     wraps(torch, "compile")(_compile)
+    for module in (torch.library, torch._library.triton):
+        # It only prepares a kernel for torch.compile, and imports packages that are not installed.
+        wraps(module, "wrap_triton")(lambda _, kernel: kernel)
     wraps(torch.UntypedStorage, "_share_cuda_")(_refusing("sharing tensors between processes"))
     plans = torch.backends.cuda.cuFFTPlanCacheManager
     wraps(plans, "__getitem__")(_refusing("cuFFT's cache of plans"))
