@@ -107,6 +107,13 @@ def test_a_masked_load_with_two_uses_gets_one_piece_of_advice(runner):
     assert "decides a branch" in finding.message
 
 
+def test_advice_names_the_masked_load_that_was_summed(runner):
+    body = "summed = tl.load(x + j, j < n - 1)\ntl.store(y + j, v - tl.sum(summed), j < n)"
+    source = program(body, "x - x[:200].sum()")
+    (finding,) = load_and_call(runner, source, ".py")
+    assert "summed = " in source.splitlines()[finding.line - 1]
+
+
 @pytest.mark.parametrize("line", WRONG)
 def test_a_misused_block_pointer_is_explained(runner, line):
     source = program(f"p = {BLOCK.format('x', '(0, 0)')}\n{line}  # <- here")

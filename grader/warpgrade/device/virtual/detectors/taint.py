@@ -24,6 +24,7 @@ from warpgrade.device.virtual.jit.values import (
     lane_bit,
     maximum,
     minimum,
+    popcount,
     select,
 )
 from warpgrade.device.virtual.machine import state
@@ -65,8 +66,11 @@ def propagate(frame: Frame) -> None:
         taint = taint_of(frame, first + argument)
         is_kept = (rule != TaintRule.PACK) | (taint.origin & COMPUTED != 0)
         with when((taint.lanes & mask != 0) & is_kept):
-            lanes.value |= taint.lanes & mask
             gives_way = (taint.origin < NUMBERS[0] - COMPUTED) & (origin.value != 0)
+            # Of two masked loads, blame the one that has spread further, as through a sum.
+            is_wider = popcount(taint.lanes & mask) > popcount(lanes.value)
+            gives_way &= ~(is_wider & (origin.value < NUMBERS[0] - COMPUTED))
+            lanes.value |= taint.lanes & mask
             origin.value = select(gives_way, origin.value, taint.origin)
     with when(lanes.value):
         with when((rule == TaintRule.MIX) | (rule == TaintRule.GROUP)):
