@@ -22,4 +22,4 @@ def layer_norm(x, gain, bias, out, cols, BLOCK: tl.constexpr):
 
 def solve(x, gain, bias, out):
     rows, cols = x.shape
-    layer_norm[(rows,)](x, gain, bias, out, cols, max(triton.next_power_of_2(cols), 256))
+    layer_norm[(rows,)](x, gain, bias, out, cols, triton.next_power_of_2(cols))

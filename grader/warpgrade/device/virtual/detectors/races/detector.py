@@ -216,9 +216,10 @@ def _is_within_library(race: Race) -> bool:
     # Only cooperative groups use this memory, and they count on a shuffle to order it.
     if (array := race.context.array_at(race.address)) and array.name == RESERVED_SHARED.name:
         return True
-    # Triton's compiler owns shared memory. In a sum of products, lanes that hold one partial sum
-    # store it to one word, and a fused multiply-add has rounded it differently in each.
-    if race.words.program and race.is_shared and not any(side.is_copy for side in race.sides):
+    # In Triton's sum of products, lanes that hold one partial sum store it to one word, and a fused
+    # multiply-add has rounded it differently in each.
+    stores = all(side.kind == AccessKind.WRITE and not side.is_copy for side in race.sides)
+    if race.words.program and race.is_shared and race.same_warp and stores:
         return True
     return all(side.steps[0].is_in_library for side in race.sides)
 
