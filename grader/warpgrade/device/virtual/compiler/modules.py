@@ -25,7 +25,7 @@ from warpgrade.device.virtual.compiler.timing import time_program
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.races.copies import begin_block
 from warpgrade.device.virtual.detectors.races.records import MAX_SITES, record_bits
-from warpgrade.device.virtual.detectors.uninitialized import propagate
+from warpgrade.device.virtual.detectors.taint import propagate
 from warpgrade.device.virtual.ir.builder import literal_bits, run_action
 from warpgrade.device.virtual.ir.costs import FREE
 from warpgrade.device.virtual.ir.declarations import declarations_in
@@ -305,6 +305,7 @@ def _encode_steps(program: Program) -> None:
             instruction.results, instruction.arguments = len(step.results), len(step.arguments)
             instruction.taint_rule = _taint_rule(step)
             instruction.mixes_lanes = step.mixes_lanes and step.rule != TaintRule.GROUP
+            instruction.joins_elements = step.joins_elements
     for block, span in program.spans.items():
         last = program.instructions[span[-1]]
         for slot, successor in enumerate(block.successors):

@@ -143,6 +143,12 @@ class Step:
         return self.opcode.startswith(("vote", "match", "redux", "bar.red", "barrier.red"))
 
     @property
+    def joins_elements(self) -> bool:
+        """Whether it puts its first two arguments side by side in a register, as two halves."""
+        has_two = sum(isinstance(row, Register) for row in self.arguments[:2]) == 2
+        return has_two and self.opcode.startswith(("mov.", "cvt.", "prmt.", "bfi."))
+
+    @property
     def update(self) -> str:
         """The operation of an atomic update, such as "add" or "cas". Empty for any other step."""
         name, *modifiers = self.opcode.split(".")
@@ -190,6 +196,13 @@ class BasicBlock:
     returns: bool = False
     """Whether it is part of a function's return, which is a chain of branches to the callers."""
     ends_at_barrier: bool = False
+
+    @property
+    def local_successors(self) -> list["BasicBlock"]:
+        """Its successors within its own function: calls are stepped over."""
+        if self.resumes_at:
+            return [self.resumes_at]
+        return [after for after in self.successors if after.returns or not self.returns]
 
     @property
     def ends_in_branch(self) -> bool:
