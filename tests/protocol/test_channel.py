@@ -201,9 +201,9 @@ def test_a_sender_that_stalls_runs_into_the_deadline():
 
 def test_a_sender_that_trickles_runs_into_the_deadline_too():
     class Trickle(socket.socket):
-        def recv(self, size):
+        def recv(self, size, flags):
             time.sleep(0.001)
-            return super().recv(1)
+            return super().recv(1, flags)
 
     ours, theirs = socket.socketpair()
     with ours, Trickle(fileno=theirs.detach()) as slow, pytest.raises(TimeoutError):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import socket
 import typing
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -12,7 +13,9 @@ from warpgrade.errors import GraderError
 from warpgrade.protocol import Channel, ChannelClosed, ProtocolError
 from warpgrade.protocol.channel import Timeout
 from warpgrade.protocol.commands import Command, DeviceError, DeviceInfo, Reply
-from warpgrade.protocol.control import Open
+from warpgrade.protocol.control import Notice, Open
+from warpgrade.protocol.ledger import Ledger
+from warpgrade.protocol.packing import PackedLedger, unpack
 from warpgrade.sandbox.interface import Job, Limits, Process, Sandbox, describe_ending, stderr_tail
 
 START_SECONDS = 180.0
@@ -30,21 +33,25 @@ class Failure:
 
 
 class DeviceClient:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+    def __init__(
+        self, channel: Channel, on_notice: Callable[[Notice], None] = lambda _: None
+    ) -> None:
+        self._channel, self._on_notice = channel, on_notice
 
     def execute(self, command: Command[Reply], timeout: Timeout = None) -> Reply:
         self._channel.send(command, timeout)
-        reply = self._channel.receive(_reply_type(cast(type, type(command))), timeout)
+        expected = _reply_type(cast(type, type(command)))
+        while isinstance(reply := self._channel.receive(expected, timeout), Notice):
+            self._on_notice(reply)
         if isinstance(reply, Failure):
             raise DeviceError(reply.code, reply.message)
-        return cast(Reply, reply)
+        return cast(Reply, unpack(reply) if isinstance(reply, PackedLedger) else reply)
 
 
 @functools.cache
 def _reply_type(command: Any) -> Any:
     (reply,) = typing.get_args(command.__orig_bases__[0])
-    return Failure | reply
+    return Failure | Notice | (PackedLedger if reply is Ledger else reply)
 
 
 class DeviceProcess:

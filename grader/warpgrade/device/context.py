@@ -10,7 +10,9 @@ from warpgrade.device.backend import Backend
 from warpgrade.device.kernel_code import KernelCode, identify, reorders_axes
 from warpgrade.device.replay.recording import HostMoves, Recording, number_inputs
 from warpgrade.device.trials import Trial
+from warpgrade.findings import Finding
 from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.codec import changed
 from warpgrade.protocol.commands import Allocate, Command, DeviceError, DeviceInfo, Reply
 from warpgrade.protocol.control import TraceHost, Untraced
 from warpgrade.protocol.counters import totals
@@ -19,6 +21,10 @@ from warpgrade.protocol.ledger import Entry, EntryKind, Ledger, Timing
 MAX_ENTRIES = 100_000
 MAX_RECORDED_BYTES = 2**30
 LARGE_MEMORY_SHARE = 0.25
+_MAY_HAVE_FINDINGS = cmd.Launch | cmd.Transfer | cmd.LoadModule
+_TRIAL_MARK = cmd.StartTrial | cmd.EndTrial
+_RECORDED = cmd.Launch | cmd.Transfer | cmd.Ordering | cmd.Elapsed
+_BLANK_ENTRY = Entry("launch")
 
 
 class Allocations:
@@ -93,10 +99,11 @@ class Context:
         self._recording: Recording | None = None
         self._trial: Trial | None = None
         self._tried: dict[str, None] = {}
+        self._findings: list[Finding] = []
 
     def execute(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the program: it goes in the ledger and any running recording."""
-        if isinstance(command, cmd.StartTrial | cmd.EndTrial):
+        if isinstance(command, _TRIAL_MARK):
             updated = self._end_trial()
             if isinstance(command, cmd.StartTrial):
                 self._trial = Trial(self.backend, self._live_memory())
@@ -141,7 +148,14 @@ class Context:
         timings, self._timings, self._events = tuple(self._timings), [], {}
         counters = totals(entries, peak, self._allocations.held_bytes)
         tried, self._tried = tuple(self._tried), {}
-        return Ledger(entries, tuple(self.backend.take_findings()), peak, counters, timings, tried)
+        findings, self._findings = (*self._findings, *self.backend.take_findings()), []
+        return Ledger(entries, findings, peak, counters, timings, tried)
+
+    def set_findings_aside(self, command: Command[Any]) -> bool:
+        """Keep a command's findings apart from later ones, and say whether any are unread."""
+        if isinstance(command, _MAY_HAVE_FINDINGS):
+            self._findings += self.backend.take_findings()
+        return bool(self._findings)
 
     def start_recording(self, keep_downloads: bool = False) -> None:
         self._end_trial()
@@ -278,7 +292,7 @@ class Context:
         elif isinstance(command, cmd.LoadModule):
             for span in reply.variables.values():
                 recording.saved[span.address] = self.backend.save(span.address, span.size)
-        elif isinstance(command, cmd.Transfer | cmd.Launch | cmd.Ordering | cmd.Elapsed):
+        elif isinstance(command, _RECORDED):
             if isinstance(command, cmd.Upload):
                 recording.copied_bytes += len(command.data)
             elif isinstance(command, cmd.Download) and recording.downloads is not None:
@@ -287,6 +301,9 @@ class Context:
             recording.commands.append(command)
 
     def _add_to_ledger(self, command: Command[Any], reply: Any) -> None:
+        if isinstance(command, cmd.Launch):
+            self._entries.append(self._launch_entry(command, bool(reply)))
+            return
         if isinstance(command, cmd.RecordEvent):
             self._events[command.event] = len(self._entries)
         elif isinstance(command, cmd.Elapsed):
@@ -298,15 +315,36 @@ class Context:
         kind, details = described
         if kind not in ("allocate", "free"):
             cost = self.backend.last_cost()
-            details.update(modelled_start=cost.start, modelled_end=cost.end, profile=cost.profile)
+            details.update(modelled_start=cost.start, modelled_end=cost.end)
             details.update(device=cost.device, source_device=cost.source_device)
         if isinstance(command, cmd.Upload | cmd.Download | cmd.Free):
             carried = command.data if isinstance(command, cmd.Upload) else reply or b""
             details.update(address=command.address, checksum=zlib.crc32(carried))
-        elif isinstance(command, cmd.Launch):
-            details.update(printed=bool(reply), exchanges=self.backend.last_cost().exchanges)
-        stream = getattr(command, "stream", 0)
-        self._entries.append(Entry(kind, command.origin, stream, **details))
+        details.update(kind=kind, origin=command.origin, stream=getattr(command, "stream", 0))
+        self._entries.append(changed(_BLANK_ENTRY, **details))
+
+    def _launch_entry(self, launch: cmd.Launch, printed: bool) -> Entry:
+        code, cost = self._code[launch.module][launch.kernel], self.backend.last_cost()
+        if code.library == "housekeeping" and reorders_axes(
+            launch.kernel, self._layouts[launch.module][launch.kernel], launch.parameters
+        ):
+            code = changed(code, library="routine")
+        return changed(
+            _BLANK_ENTRY,
+            origin=launch.origin,
+            stream=launch.stream,
+            kernel=launch.title or launch.kernel,
+            grid=launch.grid,
+            block=launch.block,
+            printed=printed,
+            modelled_start=cost.start,
+            modelled_end=cost.end,
+            profile=cost.profile,
+            device=cost.device,
+            source_device=cost.source_device,
+            exchanges=cost.exchanges,
+            **vars(code),
+        )
 
     def _describe(self, command: Command[Any]) -> tuple[EntryKind, dict[str, Any]] | None:
         match command:
@@ -323,12 +361,4 @@ class Context:
                 return "copy", {"size": size}
             case cmd.Fill(pattern=pattern, count=count):
                 return "fill", {"size": len(pattern) * count}
-            case cmd.Launch(module=module, kernel=kernel, grid=grid, block=block):
-                code = vars(self._code[module][kernel])
-                if code["library"] == "housekeeping" and reorders_axes(
-                    kernel, self._layouts[module][kernel], command.parameters
-                ):
-                    code = code | {"library": "routine"}
-                title = command.title or kernel
-                return "launch", {"kernel": title, "grid": grid, "block": block, **code}
         return None

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import select
 from typing import Any
 
@@ -10,19 +11,24 @@ from warpgrade.device.client import Failure
 from warpgrade.device.context import Context
 from warpgrade.protocol import Channel, ChannelClosed, ProtocolError, control
 from warpgrade.protocol.commands import Command, Describe, DeviceError, DeviceInfo, ProgramCommand
+from warpgrade.protocol.packing import pack
 from warpgrade.protocol.tracing import Provenance
 
 # A runner that stops in the middle of a message must not keep the judge waiting for ever.
 RUNNER_MESSAGE_SECONDS = 120.0
+_JUDGE_COMMAND = control.ControlCommand | ProgramCommand
 
 
-def open_backend(request: control.Open) -> Backend:
+def open_backend(request: control.Open, runner: Channel | None = None) -> Backend:
     if request.kind == "cuda":
         from warpgrade.device.cuda.backend import CudaBackend
 
         return CudaBackend()
     from warpgrade.device.virtual.backend import VirtualBackend
+    from warpgrade.device.virtual.capacity import spare_device_bytes
 
+    if request.is_interactive and runner:
+        return VirtualBackend(request.card, request.devices, spare_device_bytes(), runner.send)
     return VirtualBackend(request.card, request.devices)
 
 
@@ -43,7 +49,7 @@ class Server:
             channels = self._channels if self._serving_runner else [self._judge]
             ready = select.select(channels, [], [])[0]
             if self._judge in ready:
-                command = self._judge.receive(control.ControlCommand | ProgramCommand)
+                command = self._judge.receive(_JUDGE_COMMAND)
                 self._judge.send(self._answer_judge(command))
             else:
                 self._answer_runner(ready[0])
@@ -60,6 +66,8 @@ class Server:
         try:
             command = runner.receive(ProgramCommand, RUNNER_MESSAGE_SECONDS)
             reply = _reply_or_failure(self._context.execute, command)
+            if self._request.is_interactive and self._context.set_findings_aside(command):
+                runner.send(control.HasFindings(), RUNNER_MESSAGE_SECONDS)
             runner.send(_cap_capability(reply, self._request), RUNNER_MESSAGE_SECONDS)
         except (ChannelClosed, ProtocolError, TimeoutError):
             self._disconnect_runner()
@@ -93,7 +101,7 @@ class Server:
             case control.TimeReplay(inputs=inputs):
                 return context.time_replay(inputs)
             case control.ReadLedger():
-                return context.read_ledger()
+                return pack(context.read_ledger())
             case _:
                 return context.execute_for_judge(command)
         return None
@@ -140,7 +148,7 @@ def _reply_or_failure(action: Any, command: Command[Any]) -> Any:
 def serve(judge: Channel, runner: Channel) -> None:
     with contextlib.suppress(ChannelClosed):
         request = judge.receive(control.Open)
-        backend = _reply_or_failure(open_backend, request)
+        backend = _reply_or_failure(functools.partial(open_backend, runner=runner), request)
         if isinstance(backend, Failure):
             judge.send(backend)
             return

@@ -1,5 +1,6 @@
 """The languages that kernels may be written in: one data file each, registered here."""
 
+import functools
 from collections.abc import Iterable
 
 from warpgrade.findings import Place
@@ -51,17 +52,20 @@ def launch_remedies(kernel: str, origin: Place | None) -> LaunchRemedies:
     return next(compilers, CUPY).launch_remedies
 
 
+@functools.lru_cache(maxsize=256)
 def is_from_library(kernel: str) -> bool:
     """Whether a library wrote the whole kernel, going by its symbol."""
     symbols = (each.symbols for each in LANGUAGES.values())
     return any(each.routine.match(kernel) or each.housekeeping.match(kernel) for each in symbols)
 
 
+@functools.lru_cache(maxsize=256)
 def is_trusted(kernel: str) -> bool:
     patterns = (each.symbols.trusted for each in LANGUAGES.values())
     return any(pattern and pattern.match(kernel) for pattern in patterns)
 
 
+@functools.lru_cache(maxsize=256)
 def words_for(kernel: str) -> Words:
     """The words of the language that a kernel is written in, going by its symbol."""
     matches = (each.words for each in LANGUAGES.values() if each.symbols.generated.match(kernel))

@@ -46,12 +46,18 @@ class Timeline:
 
     def _next_on(self, stream: int) -> Clock:
         """When new work may start. The default stream and blocking streams wait for each other."""
+        if len(self._streams) == 1 and stream in self._streams and self._is_ahead(stream):
+            return self._streams[stream]
         waits, default = {stream}, -self.device_of(stream)
         if stream == default:
             waits |= self._streams_of(-default) - self._independent
         elif stream not in self._independent:
             waits.add(default)
         return self.host.after(*(self._streams.get(each, Clock()) for each in waits))
+
+    def _is_ahead(self, stream: int) -> bool:
+        """Whether the only stream has all that the host has waited for, and the later time."""
+        return self._streams[stream].seconds >= self.host.seconds
 
     def enqueue(
         self, stream: int, engine: Engine, seconds: float, device: int = 0

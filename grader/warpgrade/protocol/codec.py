@@ -6,102 +6,223 @@ built, so a message cannot run code as a pickle can.
 
 import dataclasses
 import functools
+import json
 import types
 import typing
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar
 
-_INTEGERS = range(-(2**63), 2**64)
+_LEAST, _MOST = -(2**63), 2**64 - 1
+
+Record = TypeVar("Record")
+_Decoder = Callable[[Any, Sequence[bytes]], Any]
+"""Builds a value of one type from JSON data and attachments, or raises `ProtocolError`."""
 
 
 class ProtocolError(Exception):
     """The other side sent something that is not a well-formed message."""
 
 
+def changed(record: Record, **fields: Any) -> Record:
+    """`dataclasses.replace` at a fraction of its cost, for a record that has only plain fields."""
+    copy = object.__new__(type(record))
+    vars(copy).update(vars(record), **fields)
+    return copy
+
+
+def to_json(value: object, attachments: list[bytes]) -> str:
+    """Convert `value` to JSON, appending each `bytes` in it to `attachments`."""
+
+    def convert(part: Any) -> Any:
+        if isinstance(part, bytes):
+            attachments.append(part)
+            return len(attachments) - 1
+        kind: Any = type(part)
+        fields = {"type": kind.__name__}
+        for name in _field_names(kind):
+            fields[name] = getattr(part, name)
+        return fields
+
+    encoder = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=convert)
+    return encoder.encode(value)
+
+
 def encode(value: object, attachments: list[bytes]) -> Any:
-    """Convert `value` to JSON data, appending each `bytes` in it to `attachments`."""
-    if isinstance(value, bytes):
-        attachments.append(value)
-        return len(attachments) - 1
-    if isinstance(value, tuple):
-        return [encode(item, attachments) for item in value]
-    if isinstance(value, dict):
-        return {key: encode(item, attachments) for key, item in value.items()}
-    if dataclasses.is_dataclass(value):
-        fields = {
-            field.name: encode(getattr(value, field.name), attachments)
-            for field in dataclasses.fields(value)
-        }
-        return {"type": type(value).__name__, **fields}
-    return value
+    """Like `to_json`, but gives JSON data in the place of text."""
+    return json.loads(to_json(value, attachments))
+
+
+@functools.cache
+def _field_names(record: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(record))
+
+
+@functools.cache
+def attached_fields(kind: Any) -> tuple[str, ...] | None:
+    """A record's fields of `bytes`, in order. None if it is no record, or holds others deeper."""
+    if not _is_record(kind):
+        return None
+    hints = typing.get_type_hints(kind)
+    if any(each is not bytes and _may_hold_bytes(each, {kind}) for each in hints.values()):
+        return None
+    return tuple(name for name in _field_names(kind) if hints[name] is bytes)
+
+
+def _may_hold_bytes(annotation: Any, inside: set[Any]) -> bool:
+    if _is_record(annotation):
+        parts = typing.get_type_hints(annotation).values()
+        return annotation in inside or any(
+            _may_hold_bytes(it, {*inside, annotation}) for it in parts
+        )
+    parts_of = typing.get_args(annotation)
+    return annotation is bytes or any(_may_hold_bytes(it, inside) for it in parts_of)
 
 
 def decode(data: Any, expected: Any, attachments: Sequence[bytes] = ()) -> Any:
     """Build a value of type `expected` from JSON data, or raise `ProtocolError`."""
+    return _message_decoder(expected)(data, attachments)
+
+
+def _decoder(expected: Any) -> _Decoder:
     origin, arguments = typing.get_origin(expected), typing.get_args(expected)
-    if origin is None:
-        return _decode_plain(data, expected, attachments)
     if origin in (types.UnionType, typing.Union):
-        return _decode_union(data, arguments, attachments)
-    if origin is Literal and isinstance(data, str) and data in arguments:
+        return _union(arguments)
+    if origin is Literal:
+        return _literal(expected, arguments)
+    if origin is dict:
+        return _dictionary(expected, _decoder(arguments[1]))
+    if origin is tuple and arguments[-1] is ...:
+        return _sequence(expected, _decoder(arguments[0]))
+    if origin is tuple:
+        return _fixed_tuple(expected, [_decoder(each) for each in arguments])
+    if dataclasses.is_dataclass(expected):
+        return _record(expected)
+    return _PLAIN.get(expected) or _literal(expected, ())
+
+
+_message_decoder = functools.cache(_decoder)
+
+
+def _integer(data: Any, _: Sequence[bytes]) -> int:
+    if type(data) is int and _LEAST <= data <= _MOST:
         return data
-    if origin is dict and isinstance(data, dict):
-        return {key: decode(item, arguments[1], attachments) for key, item in data.items()}
-    if origin is tuple and isinstance(data, list):
-        kinds = arguments[:1] * len(data) if arguments[-1] is ... else arguments
-        if len(kinds) == len(data):
-            pairs = zip(data, kinds, strict=True)
-            return tuple(decode(item, kind, attachments) for item, kind in pairs)
-    raise _mismatch(data, expected)
+    raise _mismatch(data, int)
 
 
-def _decode_plain(data: Any, expected: Any, attachments: Sequence[bytes]) -> Any:
-    if type(data) is int:
-        if expected is bytes and 0 <= data < len(attachments):
-            return attachments[data]
-        if expected in (int, float) and data in _INTEGERS:
-            return expected(data)
-    elif data is None and expected in (None, types.NoneType):
-        return None
-    elif type(data) is expected and expected in (str, float, bool):
-        return data
-    elif isinstance(data, dict) and _names(data, expected):
-        return _decode_record(data, expected, attachments)
-    raise _mismatch(data, expected)
+def _float(data: Any, _: Sequence[bytes]) -> float:
+    if type(data) is float or (type(data) is int and _LEAST <= data <= _MOST):
+        return float(data)
+    raise _mismatch(data, float)
 
 
-def _decode_union(data: Any, options: tuple[Any, ...], attachments: Sequence[bytes]) -> Any:
-    for option in options:
-        if dataclasses.is_dataclass(option):
-            if isinstance(data, dict) and _names(data, option):
-                return _decode_record(data, option, attachments)
-            continue
-        try:
-            return decode(data, option, attachments)
-        except ProtocolError:
-            continue
-    raise _mismatch(data, "a known message")
+def _bytes(data: Any, attachments: Sequence[bytes]) -> bytes:
+    if type(data) is int and 0 <= data < len(attachments):
+        return attachments[data]
+    raise _mismatch(data, bytes)
 
 
-def _decode_record(data: dict[str, Any], record: Any, attachments: Sequence[bytes]) -> Any:
-    annotations = _annotations(record)
-    try:
-        return record(**{
-            name: decode(item, annotations[name], attachments)
-            for name, item in data.items()
-            if name != "type"
-        })  # fmt: skip
-    except (KeyError, TypeError) as error:
-        raise ProtocolError(f"wrong fields for {record.__name__}") from error
+def _exactly(expected: type) -> _Decoder:
+    def build(data: Any, _: Sequence[bytes]) -> Any:
+        if type(data) is expected:
+            return data
+        raise _mismatch(data, expected)
+
+    return build
 
 
-def _names(data: dict[str, Any], record: Any) -> bool:
-    return dataclasses.is_dataclass(record) and data.get("type") == getattr(record, "__name__", "")
+_PLAIN: dict[Any, _Decoder] = {
+    int: _integer,
+    float: _float,
+    bytes: _bytes,
+    str: _exactly(str),
+    bool: _exactly(bool),
+    None: _exactly(types.NoneType),
+    types.NoneType: _exactly(types.NoneType),
+}
+
+
+def _literal(expected: Any, words: tuple[Any, ...]) -> _Decoder:
+    def build(data: Any, _: Sequence[bytes]) -> str:
+        if isinstance(data, str) and data in words:
+            return data
+        raise _mismatch(data, expected)
+
+    return build
+
+
+def _dictionary(expected: Any, item: _Decoder) -> _Decoder:
+    def build(data: Any, attachments: Sequence[bytes]) -> dict[str, Any]:
+        if isinstance(data, dict):
+            return {key: item(each, attachments) for key, each in data.items()}
+        raise _mismatch(data, expected)
+
+    return build
+
+
+def _sequence(expected: Any, item: _Decoder) -> _Decoder:
+    def build(data: Any, attachments: Sequence[bytes]) -> tuple[Any, ...]:
+        if isinstance(data, list):
+            return tuple([item(each, attachments) for each in data])
+        raise _mismatch(data, expected)
+
+    return build
+
+
+def _fixed_tuple(expected: Any, items: list[_Decoder]) -> _Decoder:
+    def build(data: Any, attachments: Sequence[bytes]) -> tuple[Any, ...]:
+        if isinstance(data, list) and len(data) == len(items):
+            return tuple([item(data[index], attachments) for index, item in enumerate(items)])
+        raise _mismatch(data, expected)
+
+    return build
+
+
+def _union(options: tuple[Any, ...]) -> _Decoder:
+    records = {each.__name__: _record(each) for each in options if _is_record(each)}
+    others = [_decoder(each) for each in options if not _is_record(each)]
+    is_optional = types.NoneType in options
+
+    def build(data: Any, attachments: Sequence[bytes]) -> Any:
+        if data is None and is_optional:
+            return None
+        if isinstance(data, dict) and isinstance(name := data.get("type"), str) and name in records:
+            return records[name](data, attachments)
+        for other in others:
+            try:
+                return other(data, attachments)
+            except ProtocolError:
+                continue
+        raise _mismatch(data, "a known message")
+
+    return build
+
+
+def _is_record(annotation: Any) -> bool:
+    return dataclasses.is_dataclass(annotation)
 
 
 @functools.cache
-def _annotations(record: Any) -> dict[str, Any]:
-    return typing.get_type_hints(record)
+def _record(record: Any) -> _Decoder:
+    def build(data: Any, attachments: Sequence[bytes]) -> Any:
+        if not isinstance(data, dict) or data.get("type") != record.__name__:
+            raise _mismatch(data, record)
+        fields = _field_decoders(record)
+        try:
+            return record(**{
+                name: fields[name](item, attachments)
+                for name, item in data.items()
+                if name != "type"
+            })  # fmt: skip
+        except (KeyError, TypeError) as error:
+            raise ProtocolError(f"wrong fields for {record.__name__}") from error
+
+    return build
+
+
+@functools.cache
+def _field_decoders(record: Any) -> dict[str, _Decoder]:
+    """Made on first use, since a process meets few of the records, and one may hold itself."""
+    return {name: _decoder(kind) for name, kind in typing.get_type_hints(record).items()}
 
 
 def _mismatch(data: Any, expected: Any) -> ProtocolError:

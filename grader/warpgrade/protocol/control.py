@@ -26,6 +26,25 @@ class Open(Command[DeviceInfo]):
     """A cap on the reported capability, so that a program builds the same PTX on two devices."""
     devices: int = 1
     """How many devices the virtual GPU has. The cap on memory applies to each."""
+    is_interactive: bool = False
+    """For `warpgrade run`: send each `Notice`, and have as much memory as the host can spare."""
+
+
+@dataclass(frozen=True)
+class HasFindings:
+    """The program's command has caused findings, so the ledger is worth reading."""
+
+
+@dataclass(frozen=True)
+class LaunchProgress:
+    """A launch is taking long."""
+
+    started_blocks: int
+    seconds: float
+
+
+Notice = HasFindings | LaunchProgress
+"""What the device may send to the program before the reply to its command."""
 
 
 @dataclass(frozen=True)

@@ -64,11 +64,24 @@ class Call:
 
 
 @dataclass(frozen=True)
+class TimeSpent:
+    """Seconds since the request began, as the runner saw them. It is used only in messages."""
+
+    host: float = 0.0
+    compiling: float = 0.0
+    copying: float = 0.0
+    kernels: dict[str, float] = field(default_factory=dict)
+    launches: int = 0
+    copies: int = 0
+
+
+@dataclass(frozen=True)
 class Overtime:
     """The student's running line, sent in reply to the judge's SIGALRM when time is up."""
 
     place: Place | None
     is_compiling: bool = False
+    spent: TimeSpent | None = None
 
 
 @dataclass(frozen=True)

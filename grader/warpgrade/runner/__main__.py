@@ -21,12 +21,15 @@ def serve(judge: Channel, device: Channel) -> None:
     gpu = forwarder()
     gpu.connect(DeviceClient(device))
     submission = Submission(gpu, first.languages[0])
+    code = gpu.code
     signal.signal(
-        signal.SIGALRM, lambda *_: judge.send(Overtime(gpu.code.running(), gpu.code.is_compiling))
+        signal.SIGALRM,
+        lambda *_: judge.send(Overtime(code.running(), code.is_compiling, code.timesheet.spent())),
     )
     judge.send(Ready())
     while True:
         request = judge.receive(Load | Call)
+        code.timesheet.restart()
         outcome = (submission.load if isinstance(request, Load) else submission.call)(request)
         judge.send(outcome)
 

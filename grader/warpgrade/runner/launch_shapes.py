@@ -25,7 +25,8 @@ def advise_on_flat_launch(
 ) -> None:
     """`grid` and `block` have only the sides that the program wrote."""
     kernel = gpu.handles.get(handle, Kernel)
-    read = _special_registers(kernel.owner.ptx, kernel.name)
+    if not (read := _special_registers(kernel.owner.ptx, kernel.name)):
+        return
     # A kernel that also reads a side's length, to loop over it or to number its threads, works in
     # any shape. The block's length alone is part of `blockIdx.y * blockDim.y + threadIdx.y`.
     by_block = "ctaid.y" in read and "nctaid.y" not in read

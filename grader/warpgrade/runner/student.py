@@ -12,6 +12,7 @@ from types import TracebackType
 from warpgrade.files import text_of
 from warpgrade.findings import Place
 from warpgrade.paths import PACKAGE
+from warpgrade.runner.timesheet import Timesheet
 from warpgrade.text import source_line
 
 
@@ -22,6 +23,7 @@ class StudentCode:
         self._added_only = added_only
         self._names: dict[str, str | None] = {}
         self.is_compiling = False
+        self.timesheet = Timesheet()
         self.compiled_line: Callable[[], Place | None] | None = None
         """Finds the running line of a compiled program, which Python's stack does not show."""
 
@@ -55,10 +57,11 @@ class StudentCode:
         """The student's innermost line on this thread's stack."""
         if self.compiled_line:
             return self.compiled_line()
-        frame = sys._getframe().f_back
+        frame, names = sys._getframe().f_back, self._names
         while frame:
-            if self.name(frame.f_code.co_filename):
-                return self.place(frame.f_code.co_filename, frame.f_lineno)
+            path = frame.f_code.co_filename
+            if name := names[path] if path in names else self.name(path):
+                return _place(name, frame.f_lineno)
             frame = frame.f_back
         return None
 
@@ -75,6 +78,11 @@ class StudentCode:
         if _in_library(path) or not os.path.isfile(path):  # noqa: PTH113 (never raises)
             return None
         return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+@functools.lru_cache(maxsize=1024)
+def _place(name: str, line: int | None) -> Place | None:
+    return Place(name, line) if line else None
 
 
 def _in_library(path: Path) -> bool:

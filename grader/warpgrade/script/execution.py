@@ -25,7 +25,15 @@ from warpgrade.paths import cache_folder
 from warpgrade.protocol import Channel, ChannelClosed
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import Configure, DeviceChoice, Follow, Open, ReadLedger
+from warpgrade.protocol.control import (
+    Configure,
+    DeviceChoice,
+    Follow,
+    HasFindings,
+    Notice,
+    Open,
+    ReadLedger,
+)
 from warpgrade.protocol.ledger import Entry
 from warpgrade.protocol.order import Order
 from warpgrade.protocol.tracing import Thread, Trace
@@ -36,6 +44,7 @@ from warpgrade.runner.frontends import availability
 from warpgrade.runner.student import StudentCode
 from warpgrade.sandbox import Limits, choose
 from warpgrade.sandbox.gpu import card_may_be_present
+from warpgrade.script.progress import ProgressLine
 from warpgrade.submission.uncalled import blame_uncalled
 from warpgrade.toolchains.cuda import SOURCE_SUFFIXES, Toolchain
 
@@ -50,7 +59,7 @@ MAX_TRACED_VISITS = 3000
 
 
 class ScriptDevice:
-    """A `Device` that reads the ledger as it goes, so an interrupt loses no finding."""
+    """A `Device` that reads the ledger as soon as it has news, so an interrupt loses nothing."""
 
     def __init__(self, device: DeviceProcess, program: Channel, settings: Configure) -> None:
         self.on_card = device.on_card
@@ -61,14 +70,36 @@ class ScriptDevice:
         self.traces: list[Trace] = []
         self._findings: dict[tuple[Any, ...], Finding] = {}
         self._device = device
-        self._program = DeviceClient(program)
-        self._unread = 0
+        self._program = DeviceClient(program, self._take_notice)
+        self._unread: list[cmd.Launch | None] = []
+        """An item for each command since the ledger was read."""
+        self._launch: cmd.Launch | None = None
+        self._has_findings = False
+        self._is_profiling = settings.counters
+        self._progress = ProgressLine()
         self._settings: Configure | None = settings
         """Sent on first use, so that the device starts during the script's imports. Then None."""
 
     @property
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
+
+    @property
+    def launches(self) -> tuple[Entry, ...]:
+        """After an interrupt the device may be busy, so the unread ones come from the commands."""
+        unread = (
+            Entry(
+                "launch",
+                it.origin,
+                kernel=it.title or it.kernel,
+                grid=it.grid,
+                block=it.block,
+                device=it.device,
+            )
+            for it in self._unread
+            if it
+        )
+        return (*(entry for entry in self.entries if entry.kind == "launch"), *unread)
 
     def wait_until_open(self) -> None:
         if settings := self._settings:
@@ -79,25 +110,35 @@ class ScriptDevice:
                 self._read_traces()
 
     def execute(self, command: Command[Reply]) -> Reply:
-        self.used = True
+        self.used, self._launch = True, command if isinstance(command, cmd.Launch) else None
         self.wait_until_open()
-        with self._reporting_crash():
-            try:
-                reply = self._program.execute(command)
-            except DeviceError:
-                self.read_ledger()
-                raise
-            self._unread += 1
-            may_have_findings = isinstance(command, cmd.Launch | cmd.Transfer | cmd.LoadModule)
-            if may_have_findings or self._unread >= _MAX_UNREAD_COMMANDS:
-                self.read_ledger()
-            return reply
+        try:
+            reply = self._program.execute(command)
+        except DeviceError:
+            self.read_ledger()
+            raise
+        except ChannelClosed as error:
+            raise self._crash() from error
+        finally:
+            if self._progress.is_shown:
+                self._progress.erase()
+        self._unread.append(self._launch)
+        has_details = (self._is_profiling or self.followed) and self._launch
+        if self._has_findings or has_details or len(self._unread) >= _MAX_UNREAD_COMMANDS:
+            self.read_ledger()
+        return reply
+
+    def _take_notice(self, notice: Notice) -> None:
+        if isinstance(notice, HasFindings):
+            self._has_findings = True
+        elif self._launch:
+            self._progress.show(self._launch, notice)
 
     def read_ledger(self) -> None:
         with self._reporting_crash():
             ledger = self._device.client.execute(ReadLedger())
             self._read_traces()
-        self._unread = 0
+        self._unread, self._has_findings = [], False
         self.entries += ledger.entries
         for finding in ledger.findings:
             self.add(finding)
@@ -128,19 +169,22 @@ class ScriptDevice:
         try:
             yield
         except ChannelClosed as error:
-            ending = self._device.process.wait(EXIT_SECONDS) or self._device.process.stop()
-            message = f"the device process ended ({ending.cause} {ending.code})\n{ending.output}"
-            raise GraderError(message.strip()) from error
+            raise self._crash() from error
+
+    def _crash(self) -> GraderError:
+        ending = self._device.process.wait(EXIT_SECONDS) or self._device.process.stop()
+        message = f"the device process ended ({ending.cause} {ending.code})\n{ending.output}"
+        return GraderError(message.strip())
 
 
 @contextlib.contextmanager
 def start_device(
     choice: DeviceChoice, settings: Configure, gpus: int = 1, card: str | None = None
 ) -> Iterator[ScriptDevice]:
-    virtual = Open("virtual", card or Open.card, devices=gpus)
+    virtual = Open("virtual", card or Open.card, devices=gpus, is_interactive=True)
     with contextlib.ExitStack() as cleanup:
         if choice == "cuda" or (choice == "auto" and card_may_be_present()):
-            device = _start(cleanup, Open("cuda"), settings)
+            device = _start(cleanup, Open("cuda", is_interactive=True), settings)
             try:
                 device.wait_until_open()
             except GraderError:
@@ -242,7 +286,7 @@ def run_script(
         entry for entry in device.entries if entry.kind == "launch" or entry.origin not in hosted
     ]
     findings = (*faults, *(advise(own) if profile else ()))
-    launches = tuple(entry for entry in device.entries if entry.kind == "launch")
+    launches = device.launches
     traced = tuple(device.traces), device.followed != followed
     return Run(findings, launches, tuple(on_host), files, device.on_card, interrupted, *traced)
 

@@ -10,28 +10,31 @@ import numpy as np
 
 from warpgrade.device.assembler import require_linker
 from warpgrade.device.backend import Cost
+from warpgrade.device.virtual.capacity import MEMORY_BYTES
 from warpgrade.device.virtual.compiler.modules import LoadedModule
 from warpgrade.device.virtual.detectors.base import Detector
+from warpgrade.device.virtual.detectors.progress import Progress
 from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
 from warpgrade.device.virtual.detectors.streams import StreamRaces
 from warpgrade.device.virtual.ir.updates import updated_arrays
 from warpgrade.device.virtual.launch import Launcher
 from warpgrade.device.virtual.machine.state import Machine
-from warpgrade.device.virtual.profile.collect import collect
+from warpgrade.device.virtual.profile.repeats import Profiles
 from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, Memory, MemoryRange
 from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu
+from warpgrade.device.virtual.runtime.slots import Layouts
 from warpgrade.findings import Finding, finding_at
 from warpgrade.model.cards import Card, load_card
 from warpgrade.model.timeline import Engine, Timeline
 from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.codec import changed
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import Configure, FindOrigin
+from warpgrade.protocol.control import Configure, FindOrigin, LaunchProgress
 from warpgrade.protocol.tracing import Provenance, Thread, Trace
 
-MEMORY_BYTES = 2**30
-"""The virtual GPU's memory. Its shadows can take several times as much of the host's memory."""
+_NO_COST = Cost()
 _UNCHECKED = (
     "Warpgrade could not make a checked build of this kernel, so it checked the optimised one. "
     "That can hide an unset variable, or an index beyond one axis of an array."
@@ -39,18 +42,26 @@ _UNCHECKED = (
 
 
 class VirtualBackend:
-    def __init__(self, card: str | Card = "a100", devices: int = 1) -> None:
+    def __init__(
+        self,
+        card: str | Card = "a100",
+        devices: int = 1,
+        memory_bytes: int = MEMORY_BYTES,
+        on_progress: Callable[[LaunchProgress], None] | None = None,
+    ) -> None:
         require_linker()
         self._devices, self._last_device = devices, 0
         self._card = load_card(card) if isinstance(card, str) else card
-        self._memory, self._log = Memory(MEMORY_BYTES), FindingLog()
+        self._memory, self._log = Memory(memory_bytes), FindingLog()
         self._machine = Machine()
         self._machine.tracing = devices > 1
         self._timeline = Timeline(devices)
-        gpu = Gpu(self._card, self._memory, self._machine, self._log, self._timeline, devices)
-        self._gpu = gpu
+        parts = self._card, self._memory, self._machine, self._log, self._timeline
+        gpu = self._gpu = Gpu(*parts, devices, Layouts(self._card))
         self._detectors = [detector(gpu) for detector in DETECTOR_CLASSES]
         """The launcher shares this list, which a tracer joins while it works."""
+        self._detectors += [Progress(gpu, on_progress)] if on_progress else []
+        self._profiles = Profiles()
         self._follower: Detector | None = None
         self._traces: list[Trace] = []
         self._launcher = Launcher(gpu, self._detectors)
@@ -86,7 +97,7 @@ class VirtualBackend:
         }
 
     def execute(self, command: Command[Reply]) -> Reply:
-        self._cost = Cost()
+        self._cost = _NO_COST
         if type(command) not in self._commands:
             message = f"{type(command).__name__} is out of place"
             raise DeviceError("CUDA_ERROR_NOT_SUPPORTED", message)
@@ -97,6 +108,7 @@ class VirtualBackend:
 
     def configure(self, settings: Configure) -> None:
         self._settings = settings
+        self._profiles.forget()
         self._launcher.flush_caches()
 
     def take_findings(self) -> Sequence[Finding]:
@@ -150,13 +162,11 @@ class VirtualBackend:
         return find_origin(Replays(self._gpu, replay_with, half), request)
 
     def _describe(self, command: cmd.Describe) -> cmd.DeviceInfo:
-        free = MEMORY_BYTES - self._memory.used
+        total, free = self._memory.capacity, self._memory.capacity - self._memory.used
         name = f"Virtual {self._card.name} ({self._card.sms} SMs)"
         # Report compute capability 8.0, which is what it runs, whichever card's speed it models.
         attributes = self._card.attributes()
-        return cmd.DeviceInfo(
-            "virtual", name, (8, 0), MEMORY_BYTES, free, attributes, self._devices
-        )
+        return cmd.DeviceInfo("virtual", name, (8, 0), total, free, attributes, self._devices)
 
     def _allocate(self, command: cmd.Allocate) -> int:
         allocation = self._memory.allocate(command.size, managed=command.managed)
@@ -271,8 +281,9 @@ class VirtualBackend:
             self._last_device = command.device
             module = self._module(command.module)
             resources = functools.partial(module.resources, command.kernel)
+            kernel = module.kernel(command.kernel)
             for detector in self._detectors:
-                detector.check_resources(command, module.kernel(command.kernel), resources)
+                detector.check_resources(command, kernel, resources)
             run = self._launcher.launch(module, command, self._settings)
         finally:
             for detector in self._detectors:
@@ -282,9 +293,9 @@ class VirtualBackend:
             self._notices[command.module, command.kernel] = dataclasses.replace(
                 notice, severity="advice"
             )
-        profile = collect(run, module.resources(command.kernel)) if run.settings.counters else None
+        profile = self._profiles.of(run, resources()) if run.settings.counters else None
         self._enqueue(command, "compute", profile.modelled_seconds if profile else 0.0)
-        self._cost = dataclasses.replace(self._cost, profile=profile, exchanges=run.exchanges())
+        self._cost = changed(self._cost, profile=profile, exchanges=run.exchanges())
         if self._updated is not None:
             self._updated |= dict.fromkeys(updated_arrays(run.program, command))
         return "".join(run.printed)
@@ -295,6 +306,7 @@ class VirtualBackend:
 
     def _end_trial(self, command: cmd.EndTrial) -> tuple[str, ...]:
         updated, self._updated = self._updated, None
+        self._profiles.forget()
         self._launcher.is_timed = self._was_timed
         return tuple(updated or ())
 

@@ -2,8 +2,10 @@
 
 import ctypes
 import dataclasses
+import functools
+import threading
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -29,6 +31,15 @@ _FUEL = 20_000_000
 """Instructions to run before returning to Python: about a tenth of a second."""
 _HOST = ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * 7)
 _RUN_BLOCKS = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)
+_running = threading.local()
+"""Its `scheduler` is the one whose blocks this thread is running."""
+_host = _HOST(lambda *details: _running.scheduler._on_event(*details))
+_HOST_ADDRESS = ctypes.cast(_host, ctypes.c_void_p).value or 0
+
+
+@functools.cache
+def _entry() -> Callable[[int], int]:
+    return _RUN_BLOCKS(library().address(run_blocks))
 
 
 def _run_action(context: WarpContext, *_: int) -> None:
@@ -127,13 +138,14 @@ class _Scheduler:
         self._failure: BaseException | None = None
 
     def execute(self) -> None:
-        host = _HOST(self._on_event)
-        self._run.prepare(ctypes.cast(host, ctypes.c_void_p).value or 0)
+        self._run.prepare(_HOST_ADDRESS)
         for detector in self._detectors:
             detector.before_run(self._run)
+        _running.scheduler = self
         try:
             self._schedule()
         finally:
+            _running.scheduler = None
             for detector in self._detectors:
                 detector.after_run(self._run)
 
@@ -167,7 +179,7 @@ class _Scheduler:
     def _resume(self, slot: BlockSlot) -> int:
         """Run blocks in a slot until one must wait or none are left, and return the `Status`."""
         run, machine = self._run, self._run.machine
-        entry = _RUN_BLOCKS(library().address(run_blocks))
+        entry = _entry()
         if slot.block.running:
             run.note_resumed(slot)
         while True:

@@ -10,15 +10,16 @@ from typing import NoReturn
 from warpgrade.device.backend import DEVICE_FAULT_STATUS
 from warpgrade.device.client import CHANNEL_ERRORS, EXIT_SECONDS
 from warpgrade.errors import GraderError
-from warpgrade.findings import ERROR_KINDS, Fault, Finding, Place
+from warpgrade.findings import ERROR_KINDS, Fault, Finding
+from warpgrade.judge.session.overtime import overtime
 from warpgrade.judge.session.processes import RUNNER_LIMITS, Session
 from warpgrade.languages import DEFAULT
 from warpgrade.languages.schema import Language
 from warpgrade.protocol import ChannelClosed, ProtocolError
 from warpgrade.protocol.commands import Command, DeviceError, Reply
-from warpgrade.protocol.control import Open, ReadLedger
+from warpgrade.protocol.control import Open, ReadLedger, Replay
 from warpgrade.protocol.ledger import Ledger
-from warpgrade.protocol.runner import Call, Load, Outcome, Overtime
+from warpgrade.protocol.runner import Call, Load, Outcome, Overtime, TimeSpent
 from warpgrade.sandbox.interface import (
     Activity,
     Ending,
@@ -101,6 +102,8 @@ class Connection:
         self.seconds = seconds
         """The time allowed for one exchange."""
         self.language = DEFAULT
+        self.replayed: TimeSpent | None = None
+        """The launches and copies that a replay would repeat."""
 
     def device(self, command: Command[Reply]) -> Reply:
         try:
@@ -108,7 +111,8 @@ class Connection:
         except DeviceError as error:
             self._fail(Finding("exception", f"Your program left the device unusable: {error}"))
         except TimeoutError:
-            self._fail_device(overtime(self.seconds, _KERNEL))
+            spent = self.replayed if isinstance(command, Replay) else None
+            self._fail_device(overtime(self.seconds, _KERNEL, spent=spent))
         except ProtocolError:
             self._fail_device(_TOO_MUCH)
         except ChannelClosed:
@@ -131,7 +135,7 @@ class Connection:
         if isinstance(reply, Overtime) and reply.is_compiling:
             self._fail(_endless_build(self.seconds, self.language))
         if isinstance(reply, Overtime):
-            self._fail(_endless_host_code(self.seconds, self.language, reply.place))
+            self._fail(_endless_host_code(self.seconds, self.language, reply), reply.spent)
         return reply
 
     def require_working_compiler(self, toolchain: Installable) -> None:
@@ -166,12 +170,12 @@ class Connection:
             return said
         return Overtime(None)
 
-    def _fail(self, symptom: Finding) -> NoReturn:
+    def _fail(self, symptom: Finding, spent: TimeSpent | None = None) -> NoReturn:
         """End the submission's run, with the cause that the device saw or else with `symptom`."""
         try:
             ledger = self._session.device.execute(ReadLedger(), self._allow(_IDLE_SECONDS))
         except TimeoutError:
-            hang = overtime(self.seconds, _KERNEL)
+            hang = overtime(self.seconds, _KERNEL, spent=spent)
             hang = dataclasses.replace(hang, file=symptom.file, line=symptom.line)
             self._fail_device(hang if symptom.kind == "hang" else symptom)
         except (DeviceError, ProtocolError):
@@ -220,23 +224,13 @@ def _endless_build(seconds: float, language: Language) -> Finding:
     )
 
 
-def _endless_host_code(seconds: float, language: Language, place: Place | None) -> Finding:
-    hang = overtime(seconds, f"Your {language.host_code}", place)
-    if place or not language.symbols.is_specialised:
+def _endless_host_code(seconds: float, language: Language, said: Overtime) -> Finding:
+    hang = overtime(seconds, f"Your {language.host_code}", said.place, said.spent)
+    if said.place or not language.symbols.is_specialised:
         return hang
     # Inside a compiler's native code, the runner cannot say what it is doing.
     doubt = f"Or the compiler was at work. {language.remedies.shorten_build}"
     return dataclasses.replace(hang, message=f"{hang.message} {doubt}")
-
-
-def overtime(seconds: float, what: str, place: Place | None = None) -> Finding:
-    return Finding(
-        "hang",
-        f"{what} was still running after {seconds:g} seconds, so it was stopped. "
-        "Look for a loop whose condition never becomes false.",
-        file=place.file if place else None,
-        line=place.line if place else None,
-    )
 
 
 def runner_ended(ending: Ending, limits: Limits) -> Finding:

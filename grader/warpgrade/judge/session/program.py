@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import typing
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from warpgrade.protocol import commands as cmd
 from warpgrade.protocol import control
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
-from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar, TimeSpent
 from warpgrade.protocol.tracing import HostElement, Provenance
 from warpgrade.runner.frontends.availability import (
     language_of,
@@ -115,6 +116,9 @@ class Program:
             self._has_runner = False
             self._connection.end_runner()
         answer = self._answer(arguments, outcome)
+        kinds = Counter(entry.kind for entry in answer.ledger.entries)
+        copies = sum(kinds[each] for each in ("upload", "download", "copy", "fill"))
+        self._connection.replayed = TimeSpent(launches=kinds["launch"], copies=copies)
         if self.spec.host_arrays:
             untraced = self._device(host_arrays.trace(self.spec, arguments, answer))
             self.host_work = host_arrays.work_on_host(self.spec, untraced)

@@ -1,17 +1,18 @@
 """The state behind the forwarded calls: what a CUDA driver would hold for one process."""
 
 import contextlib
-import dataclasses
 import functools
 import re
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import NoReturn, Protocol
+from typing import NoReturn, Protocol, Self
 
 from warpgrade.findings import Finding, finding_at
 from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.codec import changed
 from warpgrade.protocol.commands import Command, DeviceError, Reply
+from warpgrade.runner import timesheet
 from warpgrade.runner.driver.calls import Call, driver_status
 from warpgrade.runner.driver.handles import CONTEXT, Build, Handles, LaunchLabel, Spans
 from warpgrade.runner.driver.host import Host, OwnProcess
@@ -27,6 +28,10 @@ _UNSUPPORTED_FEATURES = (
     ("Pool", "CUDA's own memory pools", "Allocate in the ordinary way."),
     ("Link", "linking through the driver", "Put all of the code in one module."),
 )
+_TASKS: dict[type, timesheet.Task] = {
+    **dict.fromkeys((cmd.Upload, cmd.Download, cmd.Copy, cmd.Fill), timesheet.COPYING),
+    **dict.fromkeys((cmd.LoadModule, cmd.DescribeKernel), timesheet.COMPILING),
+}
 
 
 class Device(Protocol):
@@ -41,6 +46,32 @@ class _ThreadState(threading.local):
         self.pointer_name = ""
         """What the program calls the memory that it is allocating, if that is known."""
         self.last_status = 0
+        self.launch_failure: BaseException | None = None
+        """How a launch that went past its library has failed, for the library's next to raise."""
+
+
+class _Exclusive:
+    """A lock that a thread may take again. Releases wait until it has left its outermost call."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.deferred: list[Callable[[], object]] = []
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> Self:
+        self._lock.acquire()
+        self.depth += 1
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            while self.deferred and self.depth == 1 and not failure:
+                # The release has already returned success, so its failure cannot be reported.
+                with contextlib.suppress(DeviceError):
+                    self.deferred.pop(0)()
+        finally:
+            self.depth -= 1
+            self._lock.release()
 
 
 def write_output(text: str) -> None:
@@ -82,9 +113,7 @@ class Forwarder:
         self.fatal_error: BaseException | None = None
         """An interrupt or a grader's bug inside a call, after which the device is unusable."""
         self._device = device
-        self._lock = threading.RLock()
-        self._depth = 0
-        self._deferred_releases: list[Callable[[], object]] = []
+        self._exclusive = _Exclusive()
 
     @functools.cached_property
     def info(self) -> cmd.DeviceInfo:
@@ -104,16 +133,25 @@ class Forwarder:
     def send(self, command: Command[Reply]) -> Reply:
         if self.fatal_error:
             raise DeviceError("CUDA_ERROR_UNKNOWN", "the device can no longer be reached")
-        with self._exclusive():
-            return self._device.execute(dataclasses.replace(command, origin=self.code.running()))
+        sheet, task = self.code.timesheet, _TASKS.get(type(command), timesheet.HOST)
+        if isinstance(command, cmd.Launch):
+            task = command.title or command.kernel
+        sheet.launches += isinstance(task, str)
+        sheet.copies += task == timesheet.COPYING
+        with self._exclusive:
+            before = sheet.switch(task)
+            try:
+                return self._device.execute(changed(command, origin=self.code.running()))
+            finally:
+                sheet.switch(before)
 
-    def perform(self, call: Call, arguments: Sequence[int]) -> int | None:
+    def perform(self, call: Call, arguments: Sequence[object]) -> int | None:
         """Run a call. A release that interrupts another call is deferred until that one ends."""
-        with self._exclusive():
+        with self._exclusive as exclusive:
             if not call.releases:
                 return call.function(self, *arguments)
-            if self._depth > 1:
-                self._deferred_releases.append(functools.partial(call.function, self, *arguments))
+            if exclusive.depth > 1:
+                exclusive.deferred.append(functools.partial(call.function, self, *arguments))
             elif not self.fatal_error:
                 call.function(self, *arguments)
             return None
@@ -153,7 +191,7 @@ class Forwarder:
         self, stream: int | None = None, event: int | None = None, device: int | None = None
     ) -> None:
         """Wait for a stream, an event, a device or everything, and finish the copies it covers."""
-        with self._exclusive():
+        with self._exclusive:
             self.send(cmd.Synchronize(stream, event, device))
             self.finish_copies(stream, event, device)
 
@@ -178,16 +216,3 @@ class Forwarder:
             yield
         finally:
             self.thread.build = Build()
-
-    @contextlib.contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        with self._lock:
-            self._depth += 1
-            try:
-                yield
-                while self._depth == 1 and self._deferred_releases:
-                    # The release has already returned success, so its failure cannot be reported.
-                    with contextlib.suppress(DeviceError):
-                        self._deferred_releases.pop(0)()
-            finally:
-                self._depth -= 1

@@ -74,6 +74,9 @@ class Handles:
         self.stream_numbers = itertools.count(1)
         self.event_numbers = itertools.count(1)
 
+    def __contains__(self, handle: int) -> bool:
+        return handle in self._resources
+
     def add(self, resource: object) -> int:
         handle = next(self._handles)
         self._resources[handle] = resource

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from warpgrade.protocol import commands as cmd
+from warpgrade.protocol.codec import changed
 from warpgrade.protocol.commands import DeviceError
 from warpgrade.runner.driver.calls import Calls, invalid_value
 from warpgrade.runner.driver.forwarder import Forwarder
@@ -193,6 +194,7 @@ def _set_kernel_attribute(
 _LAUNCH_CONFIG = struct.Struct("7IQQI")
 """`CUlaunchConfig`: the grid, block, shared bytes and stream, then the attributes and a count."""
 _LAUNCH_ATTRIBUTE = struct.Struct("i4xi60x")
+_BLANK_LAUNCH = cmd.Launch(0, "", (0, 0, 0), (0, 0, 0), b"")
 
 
 @calls.implement("cuLaunchKernel")
@@ -220,6 +222,8 @@ def _launch_configured(gpu: Forwarder, pointer: int, handle: int, values: int, e
 def _launch(
     gpu: Forwarder, handle: int, shape: Sequence[int], values: int, extra: int, *, cooperative: bool
 ) -> None:
+    if failure := gpu.thread.launch_failure:
+        raise failure
     kernel = gpu.handles.get(handle, Kernel)
     given = _read_arguments(gpu, kernel.owner.module.kernels[kernel.name], values, extra)
     launch(gpu, handle, shape, given, cooperative=cooperative, label=gpu.thread.label)
@@ -243,29 +247,45 @@ def launch(
             packed[slot.offset : slot.offset + slot.size] = argument
         if labeller := kernel.owner.build.labeller:
             label = labeller(kernel.name, arguments)
-        command = cmd.Launch(
-            kernel.owner.module.handle,
-            kernel.name,
-            grid=(shape[0], shape[1], shape[2]),
-            block=(shape[3], shape[4], shape[5]),
-            parameters=bytes(packed),
-            shared_bytes=shape[6],
-            stream=stream,
-            cooperative=cooperative,
-            shared_limit=kernel.attributes.get(MAX_DYNAMIC_SHARED, 0),
-            title=label.title,
-            arrays=tuple(label.arrays),
-            device=gpu.current_device,
+        send_launch(
+            gpu, kernel, shape, stream, bytes(packed), cooperative, label.title, label.arrays
         )
-        if printed := gpu.send(command):
-            gpu.show_printed(printed)
+
+
+def send_launch(
+    gpu: Forwarder,
+    kernel: Kernel,
+    shape: Sequence[int],
+    stream: int,
+    parameters: bytes,
+    cooperative: bool,
+    title: str,
+    arrays: Sequence[cmd.ArrayName],
+) -> None:
+    command = changed(
+        _BLANK_LAUNCH,
+        module=kernel.owner.module.handle,
+        kernel=kernel.name,
+        grid=(shape[0], shape[1], shape[2]),
+        block=(shape[3], shape[4], shape[5]),
+        parameters=parameters,
+        shared_bytes=shape[6],
+        stream=stream,
+        cooperative=cooperative,
+        shared_limit=kernel.attributes.get(MAX_DYNAMIC_SHARED, 0),
+        title=title,
+        arrays=tuple(arrays),
+        device=gpu.current_device,
+    )
+    if printed := gpu.send(command):
+        gpu.show_printed(printed)
 
 
 def _read_arguments(
     gpu: Forwarder, layout: Sequence[cmd.Parameter], values: int, extra: int
 ) -> list[bytes]:
     if values:
-        pointers = [gpu.host.get_word(values, index) for index in range(len(layout))]
+        pointers = list(struct.unpack(f"{len(layout)}Q", gpu.host.read(values, 8 * len(layout))))
     elif extra and _PACKED_PARAMETERS in (gpu.host.get_word(extra), gpu.host.get_word(extra, 2)):
         buffer = gpu.host.get_word(
             extra, 1 if gpu.host.get_word(extra) == _PACKED_PARAMETERS else 3

@@ -52,7 +52,8 @@ class HostOrder:
             self._blocking.add(stream)
 
     def issue(self, stream: int) -> None:
-        self._streams[stream] = self._clock_at(stream, None)
+        if len(self._streams) != 1 or stream not in self._streams:  # Or it has none to wait for.
+            self._streams[stream] = self._clock_at(stream, None)
         self._streams[stream][stream] += 1
         self._last_poll = None
 

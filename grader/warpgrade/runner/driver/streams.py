@@ -26,7 +26,7 @@ def _stream(gpu: Forwarder, handle: int) -> Stream:
 
 def issue(gpu: Forwarder, handle: int) -> int:
     """Count a command that is about to be sent on a stream, and return the stream's number."""
-    number = _stream(gpu, handle).number
+    number = -gpu.current_device if handle in _DEFAULT_STREAMS else _stream(gpu, handle).number
     gpu.order.issue(number)
     return number
 

@@ -5,7 +5,6 @@ into the kernel: a trap if the launch has no workspace, a block barrier, an atom
 counts its block as arrived, a wait for the other blocks, and a second block barrier.
 """
 
-import functools
 from collections import Counter
 from collections.abc import Iterable
 from typing import NoReturn
@@ -47,7 +46,7 @@ class GridBarriers(LaneCheck):
         """The barrier of the latest round."""
         self._paused: dict[BlockSlot, int] = {}
         """The block that waits in each slot."""
-        self._loads_after = functools.cache(functools.partial(_loads_after, run.program))
+        self._loads_after: dict[int, list[tuple[int, Place]]] = {}
 
     # The barrier as Numba calls it
 
@@ -105,7 +104,9 @@ class GridBarriers(LaneCheck):
         # An optimised build may merge a load after the barrier with one before an early return.
         if not run.settings.checks or run.settings.counters or run.settings.plain:
             return
-        for head, load in self._loads_after(index):
+        if index not in self._loads_after:
+            self._loads_after[index] = _loads_after(run.program, index)
+        for head, load in self._loads_after[index]:
             if run.program.tallies[head].executions:
                 message = (
                     "Some threads wait at this barrier of the whole grid, while others have "

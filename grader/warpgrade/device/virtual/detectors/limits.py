@@ -7,16 +7,23 @@ from warpgrade.device import ptx
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.ir.program import MAX_LOCAL_BYTES, Storage
 from warpgrade.device.virtual.machine.state import Space
+from warpgrade.device.virtual.runtime.run import Gpu
 from warpgrade.languages import is_from_library, launch_remedies
 from warpgrade.model.cards import MAX_BLOCK, MAX_GRID, MAX_STATIC_SHARED_BYTES, MAX_THREADS, Card
 from warpgrade.protocol.commands import DeviceError, KernelInfo, Launch
 
 MAX_PARAMETER_BYTES = 32764
+_MAX_REMEMBERED = 64
 _THREADS_THAT_ALWAYS_FIT = 256
 """A thread has at most 255 registers, and a block 65,536."""
 
 
 class LaunchLimits(Detector):
+    def __init__(self, gpu: Gpu) -> None:
+        super().__init__(gpu)
+        self._accepted: dict[object, tuple[ptx.Function, Storage]] = {}
+        """Recent launches within the limits. Holding both objects keeps their identities theirs."""
+
     def check_resources(
         self, launch: Launch, kernel: ptx.Function, resources: Callable[[], KernelInfo]
     ) -> None:
@@ -35,10 +42,17 @@ class LaunchLimits(Detector):
             self._reject(launch, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES", reason)
 
     def check_limits(self, launch: Launch, kernel: ptx.Function, storage: Storage) -> None:
+        sizes = launch.shared_bytes, launch.shared_limit, len(launch.parameters)
+        key = id(kernel), id(storage), launch.grid, launch.block, sizes, launch.cooperative
+        if key in self._accepted:
+            return
         if reason := _violation(self.gpu.card, launch, kernel, storage):
             self._reject(launch, "CUDA_ERROR_INVALID_VALUE", reason)
         if launch.cooperative and (reason := _does_not_fit(self.gpu.card, launch, storage)):
             self._reject(launch, "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE", reason)
+        if len(self._accepted) >= _MAX_REMEMBERED:
+            self._accepted.clear()
+        self._accepted[key] = kernel, storage
 
     def _reject(self, launch: Launch, code: str, reason: str) -> None:
         self.gpu.log.report("invalid-launch", launch.origin, reason, kernel=launch.title[:200])

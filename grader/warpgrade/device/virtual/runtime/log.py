@@ -83,7 +83,7 @@ class FindingLog:
         """Whether it holds an error after which any memory may be left unwritten."""
 
     def __bool__(self) -> bool:
-        return any(entry.is_error for entry in self._entries)
+        return bool(self._entries) and any(entry.is_error for entry in self._entries)
 
     def report(
         self, kind: str, place: Place | None, message: str, other: Place | None = None, **more: Any
@@ -140,6 +140,9 @@ class FindingLog:
 
     def _causes(self, errors: list[_Entry]) -> list[_Entry]:
         """One launch's errors without their symptoms. Also notes what they have harmed."""
+        if not errors:
+            self._harmed = self._overrun
+            return []
         diverges = any(entry.finding.kind == "barrier-divergence" for entry in errors)
         raced = (entry.clues.arrays for entry in errors if entry.finding.kind == "race")
         self._harmed = self._overrun.union(*raced)

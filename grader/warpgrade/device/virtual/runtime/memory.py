@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import itertools
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -107,6 +107,7 @@ class Memory:
         table = state.Region * addresses.SLOTS
         self.regions = table.from_buffer(zeros(ctypes.sizeof(table)).data)
         self.live: dict[int, Allocation] = {}
+        self._near: Mapping[int, state.Region] = {}
         self.freed: dict[int, tuple[str, Place | None]] = {}
         """Each freed slot's name, and where it was freed, to report a use after free."""
         # A slot is reused only after all the others, so a stale pointer finds nothing.
@@ -134,6 +135,14 @@ class Memory:
         self.regions[slot] = state.Region()
         self.freed[slot] = allocation.host_name or allocation.name, place
         self.used -= self.live.pop(slot).size
+
+    def map_near(self, regions: Mapping[int, state.Region]) -> None:
+        """Put a kernel's variables in the place of the last kernel's."""
+        for slot in self._near if regions is not self._near else ():
+            self.regions[slot] = state.Region()
+        for slot, region in regions.items():
+            self.regions[slot] = region
+        self._near = regions
 
     def nearest(self, address: int) -> Allocation | None:
         """The allocation in whose slot the address lies, even if it is out of bounds."""

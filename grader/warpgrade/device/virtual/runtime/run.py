@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from warpgrade.device.virtual.ir.exchanges import exchanges_of
 from warpgrade.device.virtual.ir.program import Program
-from warpgrade.device.virtual.ir.steps import BLOCK_INDEX, Constant, Row, Step, is_wide
+from warpgrade.device.virtual.ir.steps import Constant, Row, Step, is_wide
 from warpgrade.device.virtual.machine import addresses, state
 from warpgrade.device.virtual.machine.counters import ATOMIC_COUNT_BITS, SECTOR_BYTES
 from warpgrade.device.virtual.runtime.log import FindingLog
 from warpgrade.device.virtual.runtime.memory import Memory, zeros
 from warpgrade.device.virtual.runtime.names import Array, coordinates, kernel_title, source_name
 from warpgrade.device.virtual.runtime.order import set_order
-from warpgrade.device.virtual.runtime.slots import BlockLayout, BlockSlot
+from warpgrade.device.virtual.runtime.slots import BlockSlot, Layouts
 from warpgrade.findings import Place
 from warpgrade.languages import is_trusted, words_for
 from warpgrade.model.cards import Card
@@ -30,7 +30,6 @@ from warpgrade.protocol.order import Exchange, Order
 
 MAX_PRINTED_CHARACTERS = 2**20
 """The limit for each launch. A card's buffer for `printf` is 1 MiB."""
-_TRACKED_BLOCKS = 2**24
 _MAX_TEXT_BYTES = 4096
 
 
@@ -44,6 +43,7 @@ class Gpu:
     log: FindingLog
     timeline: Timeline
     devices: int
+    layouts: Layouts
 
 
 class Run:
@@ -55,13 +55,11 @@ class Run:
         self.program, self.launch, self.settings = program, launch, settings
         self.title, self.words = kernel_title(launch), words_for(launch.kernel)
         self.grid_workspace = workspace
-        self.shared_bytes = program.storage.bytes_of(state.Space.SHARED) + launch.shared_bytes
-        self.capacity = self.card.sms * self.card.resident_blocks(
-            math.prod(launch.block), self.shared_bytes
-        )
-        """How many blocks the card could hold at once."""
+        self.layout = gpu.layouts.of(program, launch, workspace)
+        self.layout.enter(gpu.memory, launch.parameters)
+        self.shared_bytes, self.capacity = self.layout.reserved_bytes, self.layout.capacity
+        """`capacity` is how many blocks the card could hold at once."""
         self.slot_count = 0
-        self.layout = BlockLayout(gpu.card, gpu.memory, program, launch, workspace)
         self.printed: list[str] = []
         self._printed_characters = 0
         self._resumptions: list[tuple[int, int]] = []
@@ -70,14 +68,13 @@ class Run:
         """Set the machine up for this run. `host` is the address of the callback into Python."""
         machine, program, layout = self.machine, self.program, self.layout
         ctypes.memset(program.tallies, 0, ctypes.sizeof(program.tallies))
-        blocks = math.prod(self.launch.grid)
-        self._starts = zeros(8 * min(blocks, _TRACKED_BLOCKS)).view(np.uint64)
+        blocks = layout.block_count
+        self._starts, machine.block_starts = layout.block_starts()
         machine.program, machine.regions = program.instructions, self.memory.regions
         machine.host, machine.entry = host, program.entry
-        machine.block_starts = self._starts.ctypes.data
         machine.last_block_start = len(self._starts) - 1
-        machine.next_block, machine.block_count, machine.grid[:] = 0, blocks, self.launch.grid
-        machine.block_index_rows[:] = [program.rows[row] for row in BLOCK_INDEX]
+        machine.next_block, machine.block_count, machine.grid = 0, blocks, layout.grid
+        machine.block_index_rows = layout.block_index_rows
         machine.local_bytes, machine.taint_bytes = layout.local_bytes, layout.taint_bytes
         machine.stack_bytes = program.storage.stack_bytes * state.WARP
         machine.trusted = is_trusted(self.launch.kernel)
@@ -115,6 +112,8 @@ class Run:
 
     def new_slot(self) -> BlockSlot:
         self.slot_count += 1
+        if self.slot_count == 1:
+            return self.layout.first_slot(self.machine)
         return BlockSlot(self.machine, self.layout)
 
     def note_resumed(self, slot: BlockSlot) -> None:

@@ -41,8 +41,10 @@ def load_ptx(gpu: Forwarder) -> None:
     def load_both_builds(original: Any, library: Any) -> Any:
         if gpu.current_device in library._cufunc_cache:
             return original(library)
-        with gpu.building(Build(_checked_ptx(library) if gpu.runs_checked_builds else b"")):
-            return original(library)
+        with gpu.code.timesheet.compiling():
+            checked = _checked_ptx(library) if gpu.runs_checked_builds else b""
+            with gpu.building(Build(checked)):
+                return original(library)
 
     codegen.CUDACodeLibrary.llvm_strs = property(_plain_ir)
     codegen.CUDACodeLibrary.get_cubin = _ptx_object

@@ -14,6 +14,7 @@ from warpgrade.protocol.commands import ArrayName
 from warpgrade.runner.diagnosis import attach_finding
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.handles import LaunchLabel
+from warpgrade.runner.frontends.numba.shortcut import Shortcut
 from warpgrade.runner.launch_shapes import advise_on_flat_launch, as_sides
 from warpgrade.runner.patching import wraps
 
@@ -37,7 +38,8 @@ def label_launches(gpu: Forwarder) -> None:
         original: Any, kernel: Any, griddim: Any, blockdim: Any, *rest: Any, **options: Any
     ) -> Any:
         configured = original(kernel, griddim, blockdim, *rest, **options)
-        configured.written = as_sides(griddim), as_sides(blockdim)
+        if "written" not in vars(configured):  # Numba gives the same one again.
+            configured.written = as_sides(griddim), as_sides(blockdim)
         return configured
 
     @wraps(dispatcher._LaunchConfiguration, "__call__")
@@ -47,19 +49,34 @@ def label_launches(gpu: Forwarder) -> None:
         current.written = getattr(configured, "written", None)
         return original(configured, *values)
 
+    @wraps(dispatcher.CUDADispatcher, "compile")
+    def compile_kernel(original: Any, *arguments: Any, **options: Any) -> Any:
+        with gpu.code.timesheet.compiling():
+            return original(*arguments, **options)
+
     @wraps(dispatcher._Kernel, "launch")
     def launch(original: Any, kernel: Any, values: Any, grid: Any, block: Any, *rest: Any) -> Any:
+        shortcut: Any = vars(kernel).get("_shortcut")
+        is_known = shortcut and shortcut.is_current()
+        if is_known:
+            if current.written:
+                advise_on_flat_launch(gpu, shortcut.handle, shortcut.title, *current.written)
+            if len(rest) == 2 and shortcut.launch(values, grid, block, *rest):
+                return None
         title = _GENERATED_PREFIX.sub("", kernel.py_func.__name__)
-        generated = title != kernel.py_func.__name__
-        pairs = zip(values, () if generated else _parameters(kernel.py_func), strict=False)
+        names = _parameters(kernel.py_func) if title == kernel.py_func.__name__ else ()
+        pairs = zip(values, names, strict=False)
         current.names = {id(value): name for value, name in reversed(list(pairs))}
         current.arrays = []
         gpu.thread.label = LaunchLabel(title, current.arrays)
         try:
-            if current.written:
-                handle = int(kernel._codelibrary.get_cufunc().handle)
+            handle = int(kernel._codelibrary.get_cufunc().handle)
+            if current.written and not is_known:
                 advise_on_flat_launch(gpu, handle, title, *current.written)
-            return original(kernel, values, grid, block, *rest)
+            original(kernel, values, grid, block, *rest)
+            if not is_known:
+                kernel._shortcut = Shortcut(gpu, kernel, handle, title, names)
+            return None
         except (ValueError, OverflowError) as error:
             # `cuda.core` rejects these launches before they reach the device.
             if message := _explain_rejection(error, grid, block):
@@ -67,7 +84,7 @@ def label_launches(gpu: Forwarder) -> None:
                 attach_finding(error, finding)
             raise
         finally:
-            gpu.thread.label = LaunchLabel()
+            gpu.thread.label, gpu.thread.launch_failure = LaunchLabel(), None
 
     @wraps(dispatcher._Kernel, "_prepare_args")
     def prepare(original: Any, kernel: Any, kind: Any, value: Any, *rest: Any) -> None:

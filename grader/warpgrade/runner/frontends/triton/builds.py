@@ -61,7 +61,8 @@ def stop_at_ptx(code: StudentCode) -> None:
         with tempfile.TemporaryDirectory(prefix="warpgrade-") as folder:
             vars(knobs.cache)["dir"], code.is_compiling = folder, True
             try:
-                return original(source, *arguments, **options)
+                with code.timesheet.compiling():
+                    return original(source, *arguments, **options)
             except Exception as error:
                 explain_compile_error(code, error, source)
                 raise

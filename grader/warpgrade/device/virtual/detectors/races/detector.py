@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import functools
 import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,12 +19,11 @@ from warpgrade.device.virtual.detectors.races.sides import Race, Side
 from warpgrade.device.virtual.ir.paths import Paths
 from warpgrade.device.virtual.ir.program import RESERVED_SHARED, Program
 from warpgrade.device.virtual.ir.roots import address_roots
-from warpgrade.device.virtual.ir.steps import Argument, Constant, Row, Step
+from warpgrade.device.virtual.ir.steps import Row, Step
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, Event
 from warpgrade.device.virtual.runtime.log import Clues
 from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, zeros
 from warpgrade.device.virtual.runtime.run import Gpu, Run, WarpContext
-from warpgrade.device.virtual.runtime.slots import argument_bits
 from warpgrade.findings import Finding, finding_at
 
 _MAX_REVIEWED_SITES = 16
@@ -45,6 +45,16 @@ class Races(Detector):
         super().__init__(gpu)
         self._pointers: weakref.WeakKeyDictionary[Program, _Pointers] = weakref.WeakKeyDictionary()
 
+    # Most runs need neither, so these two are made on first use in each.
+
+    @functools.cached_property
+    def _handovers(self) -> Handovers:
+        return Handovers(Paths(self._run.program))
+
+    @functools.cached_property
+    def _fences(self) -> Fences:
+        return Fences(self._run)
+
     def event_handlers(self) -> Mapping[Event, EventHandler]:
         return {
             Event.CONFLICT: self._on_conflict,
@@ -54,8 +64,9 @@ class Races(Detector):
 
     def before_run(self, run: Run) -> None:
         machine = run.machine
-        self._handovers = Handovers(Paths(run.program))
-        self._fences = Fences(run)
+        self._run = run
+        for name in ("_handovers", "_fences"):
+            vars(self).pop(name, None)
         self._sites: dict[int, list[Step]] = {}
         self._suspects: list[_Suspect] = []
         self._repeats: dict[int, tuple[Finding, Clues]] = {}
@@ -97,6 +108,8 @@ class Races(Detector):
 
     def review(self, run: Run, rerun: Rerun) -> None:
         review, self._review = self._review, None
+        if not (self._suspects or self._repeats):
+            return
         sites = list(dict.fromkeys(suspect.site for suspect in self._suspects))
 
         def excuse_for(site: int) -> Excuse | None:
@@ -274,10 +287,7 @@ def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> set[Allocation
     """The allocations that these pointers lead into, or None if one could lead anywhere."""
     found: set[Allocation] = set()
     for roots in pointers:
-        values = [row.bits for row in roots if isinstance(row, Constant)] + [
-            argument_bits(run.launch.parameters, row) for row in roots if isinstance(row, Argument)
-        ]
-        if not (allocations := set(filter(None, map(run.memory.nearest, values)))):
+        if not (allocations := run.layout.allocations_behind(roots, run.memory)):
             return None
         found |= allocations
     return found
