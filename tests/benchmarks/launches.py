@@ -23,6 +23,7 @@ CHECKOUT = Path(__file__).parents[2]
 PROGRAMS = Path(__file__).with_name("tiny")
 MIN_GAIN, MAX_GROWTH = 8.0, 12.0
 BATCHES = 10
+CORRECTNESS_POINTS = 60
 
 
 class Tree:
@@ -44,7 +45,7 @@ class Tree:
         words = "grade", "vector-add", file, "--device=virtual", "--sandbox=local", "--format=json"
         start = time.perf_counter()
         done = subprocess.run(self._command(*words), stdout=subprocess.PIPE, **self._where)
-        assert json.loads(done.stdout)["status"] in ("passed", "partial"), done.stdout
+        assert json.loads(done.stdout)["score"] >= CORRECTNESS_POINTS, done.stdout
         return time.perf_counter() - start
 
 

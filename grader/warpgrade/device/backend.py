@@ -1,8 +1,7 @@
 """The interface that the real card and the virtual GPU both implement."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from warpgrade.findings import Finding
 from warpgrade.protocol.commands import Command, Reply
@@ -19,8 +18,7 @@ class DeviceFault(Exception):
     """A fault of the machine. It ends the device process, so that no program can catch it."""
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(NamedTuple):
     """Where a command lies on the modelled timeline, in seconds."""
 
     start: float = 0.0

@@ -225,7 +225,8 @@ class Context:
 
     def _account_for(self, command: Command[Any], reply: Any) -> None:
         self._add_to_ledger(command, reply)
-        self._track(command, reply, by_program=True)
+        if not isinstance(command, cmd.Launch):
+            self._track(command, reply, by_program=True)
         if recording := self._running_recording():
             self._record(recording, command, reply)
 
@@ -259,8 +260,10 @@ class Context:
         if recording and recording.copied_bytes > MAX_RECORDED_BYTES:
             message = f"more than {MAX_RECORDED_BYTES:,} bytes copied over the bus in one call"
             raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
-        self._allocations.require_device(getattr(command, "device", 0) or 0)
-        self._allocations.require_device(max(-(getattr(command, "stream", 0) or 0), 0))
+        if device := getattr(command, "device", 0):
+            self._allocations.require_device(device)
+        if stream := getattr(command, "stream", 0):
+            self._allocations.require_device(max(-stream, 0))
         if isinstance(command, cmd.Allocate):
             self._allocations.require_room(command)
 
@@ -285,7 +288,7 @@ class Context:
 
     def _record(self, recording: Recording, command: Command[Any], reply: Any) -> None:
         recording.peak_bytes = max(recording.peak_bytes, self._allocations.live_bytes)
-        if isinstance(command, cmd.Allocate | cmd.Free):
+        if isinstance(command, (cmd.Allocate, cmd.Free)):
             recording.memory_entries[len(recording.commands)].append(self._entries[-1])
         if isinstance(command, cmd.Allocate):
             recording.scratch[reply] = command.size

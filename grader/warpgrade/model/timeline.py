@@ -1,7 +1,7 @@
 """Models streams and events: the order of work, and its start and end times."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from warpgrade.protocol.commands import DeviceError
 
@@ -9,12 +9,11 @@ Engine = Literal["compute", "upload", "download"]
 """Each device has these three engines. They overlap, but each does one thing at a time."""
 
 
-@dataclass(frozen=True)
-class Clock:
+class Clock(NamedTuple):
     """A point in the program: its modelled time, and how much of each stream's work precedes it."""
 
     seconds: float = 0.0
-    ticks: dict[int, int] = field(default_factory=dict)
+    ticks: Mapping[int, int] = {}
 
     def after(self, *others: "Clock") -> "Clock":
         ticks = dict(self.ticks)
@@ -46,18 +45,15 @@ class Timeline:
 
     def _next_on(self, stream: int) -> Clock:
         """When new work may start. The default stream and blocking streams wait for each other."""
-        if len(self._streams) == 1 and stream in self._streams and self._is_ahead(stream):
-            return self._streams[stream]
+        own = self._streams.get(stream)
+        if own and len(self._streams) == 1 and own.seconds >= self.host.seconds:
+            return own  # All that the host has waited for was on this stream.
         waits, default = {stream}, -self.device_of(stream)
         if stream == default:
             waits |= self._streams_of(-default) - self._independent
         elif stream not in self._independent:
             waits.add(default)
         return self.host.after(*(self._streams.get(each, Clock()) for each in waits))
-
-    def _is_ahead(self, stream: int) -> bool:
-        """Whether the only stream has all that the host has waited for, and the later time."""
-        return self._streams[stream].seconds >= self.host.seconds
 
     def enqueue(
         self, stream: int, engine: Engine, seconds: float, device: int = 0
@@ -66,7 +62,7 @@ class Timeline:
         ready = self._next_on(stream)
         start = max(ready.seconds, self._engines.get((device, engine), 0.0))
         self._engines[device, engine] = start + seconds
-        ticks = ready.ticks | {stream: ready.ticks.get(stream, 0) + 1}
+        ticks = {**ready.ticks, stream: ready.ticks.get(stream, 0) + 1}
         self._streams[stream] = Clock(start + seconds, ticks)
         return start, self._streams[stream]
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 _LEAST, _MOST = -(2**63), 2**64 - 1
+_new, _set_attribute = object.__new__, object.__setattr__
 
 Record = TypeVar("Record")
 _Decoder = Callable[[Any, Sequence[bytes]], Any]
@@ -25,8 +26,8 @@ class ProtocolError(Exception):
 
 def changed(record: Record, **fields: Any) -> Record:
     """`dataclasses.replace` at a fraction of its cost, for a record that has only plain fields."""
-    copy = object.__new__(type(record))
-    vars(copy).update(vars(record), **fields)
+    copy = _new(type(record))
+    _set_attribute(copy, "__dict__", record.__dict__ | fields)
     return copy
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import operator
 import struct
 from dataclasses import dataclass, field
+from typing import Any
 
 from warpgrade.protocol.codec import ProtocolError, changed
 from warpgrade.protocol.ledger import Entry, Ledger, Profile
@@ -29,11 +30,13 @@ class PackedLedger:
 def pack(ledger: Ledger) -> PackedLedger:
     patterns: dict[object, tuple[int, Entry]] = {}
     profiles: dict[int, tuple[int, Profile | None]] = {}
-    rows = []
+    rows, previous, row = [], None, b""
     for entry in ledger.entries:
-        pattern, _ = patterns.setdefault(_shared(entry), (len(patterns), entry))
-        profile, _ = profiles.setdefault(id(entry.profile), (len(profiles), entry.profile))
-        rows.append(_ROW.pack(pattern, profile, *_own(entry)))
+        if entry is not previous:
+            pattern, _ = patterns.setdefault(_shared(entry), (len(patterns), entry))
+            profile, _ = profiles.setdefault(id(entry.profile), (len(profiles), entry.profile))
+            previous, row = entry, _ROW.pack(pattern, profile, *_own(entry))
+        rows.append(row)
     bare = tuple(dataclasses.replace(entry, profile=None) for _, entry in patterns.values())
     distinct = tuple(profile for _, profile in profiles.values())
     return PackedLedger(dataclasses.replace(ledger, entries=bare), distinct, b"".join(rows))
@@ -42,17 +45,14 @@ def pack(ledger: Ledger) -> PackedLedger:
 def unpack(packed: PackedLedger) -> Ledger:
     if len(packed.rows) > MAX_ROWS * _ROW.size:
         raise ProtocolError("a ledger is too long")
+    rows: dict[tuple[Any, ...], Entry] = {}
     entries = []
     try:
-        for pattern, profile, start, end, address, checksum in _ROW.iter_unpack(packed.rows):
-            entry = changed(
-                packed.rest.entries[pattern],
-                profile=packed.profiles[profile],
-                modelled_start=start,
-                modelled_end=end,
-                address=address,
-                checksum=checksum,
-            )
+        for row in _ROW.iter_unpack(packed.rows):
+            if (entry := rows.get(row)) is None:
+                own = dict(zip(_OWN_FIELDS, row[2:], strict=True))
+                pattern, profile = packed.rest.entries[row[0]], packed.profiles[row[1]]
+                entry = rows[row] = changed(pattern, profile=profile, **own)
             entries.append(entry)
     except (struct.error, IndexError) as error:
         raise ProtocolError("a ledger's rows are damaged") from error

@@ -8,25 +8,28 @@ from warpgrade.protocol.codec import ProtocolError, attached_fields, changed, de
 
 _REMEMBERED = 256
 _MAX_TEXT_BYTES = 2**12
-_CONSTANTS = {None: b"null", "": b'""'}
-"""The commonest replies."""
 
 
 class Writer:
     def __init__(self) -> None:
         self._texts: dict[object, bytes] = {}
+        self._last: tuple[object, tuple[bytes, list[bytes]]] = None, (b"null", [])
 
     def write(self, message: object) -> tuple[bytes, list[bytes]]:
         """A message's JSON and its attachments."""
-        if message is None or message == "":
-            return _CONSTANTS[message], []
         kind: Any = type(message)
+        if message is None or (kind is str and not message):  # The commonest replies.
+            return b"null" if message is None else b'""', []
+        if message is self._last[0]:
+            return self._last[1]
         key = None
         if (names := attached_fields(kind)) is not None:
             fields = vars(message).copy()
             attachments = [fields.pop(name) for name in names]
+            is_small = sum(map(len, attachments)) <= _MAX_TEXT_BYTES
             try:
                 if text := self._texts.get(key := (kind, *fields.values())):
+                    self._last = (message, (text, attachments)) if is_small else self._last
                     return text, attachments
             except TypeError:  # It holds a dictionary.
                 key = None

@@ -13,6 +13,7 @@ from warpgrade.device.backend import Cost
 from warpgrade.device.virtual.capacity import MEMORY_BYTES
 from warpgrade.device.virtual.compiler.modules import LoadedModule
 from warpgrade.device.virtual.detectors.base import Detector
+from warpgrade.device.virtual.detectors.hooks import Hooks
 from warpgrade.device.virtual.detectors.progress import Progress
 from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
 from warpgrade.device.virtual.detectors.streams import StreamRaces
@@ -29,7 +30,6 @@ from warpgrade.findings import Finding, finding_at
 from warpgrade.model.cards import Card, load_card
 from warpgrade.model.timeline import Engine, Timeline
 from warpgrade.protocol import commands as cmd
-from warpgrade.protocol.codec import changed
 from warpgrade.protocol.commands import Command, DeviceError, Reply
 from warpgrade.protocol.control import Configure, FindOrigin, LaunchProgress
 from warpgrade.protocol.tracing import Provenance, Thread, Trace
@@ -58,13 +58,14 @@ class VirtualBackend:
         self._timeline = Timeline(devices)
         parts = self._card, self._memory, self._machine, self._log, self._timeline
         gpu = self._gpu = Gpu(*parts, devices, Layouts(self._card))
-        self._detectors = [detector(gpu) for detector in DETECTOR_CLASSES]
-        """The launcher shares this list, which a tracer joins while it works."""
-        self._detectors += [Progress(gpu, on_progress)] if on_progress else []
+        self._hooks = Hooks(detector(gpu) for detector in DETECTOR_CLASSES)
+        """The launcher shares these, which a tracer joins while it works."""
+        if on_progress:
+            self._hooks.add(Progress(gpu, on_progress))
         self._profiles = Profiles()
         self._follower: Detector | None = None
         self._traces: list[Trace] = []
-        self._launcher = Launcher(gpu, self._detectors)
+        self._launcher = Launcher(gpu, self._hooks)
         self._settings, self._cost = Configure(), Cost()
         self._modules: dict[int, LoadedModule] = {}
         self._notices: dict[tuple[int, str], Finding] = {}
@@ -141,10 +142,11 @@ class VirtualBackend:
         from warpgrade.device.virtual.tracing.follower import Follower
 
         if self._follower:
-            self._detectors.remove(self._follower)
+            self._hooks.remove(self._follower)
         traces, self._traces = tuple(self._traces), []
         self._follower = Follower(self._gpu, thread, self._traces.append) if thread else None
-        self._detectors += [self._follower] if self._follower else []
+        if self._follower:
+            self._hooks.add(self._follower)
         return traces
 
     def find_origin(self, request: FindOrigin, replay: Callable[[], object]) -> Provenance | None:
@@ -152,11 +154,11 @@ class VirtualBackend:
         from warpgrade.device.virtual.tracing.replays import Replays
 
         def replay_with(question: Detector) -> None:
-            self._detectors.append(question)
+            self._hooks.add(question)
             try:
                 replay()
             finally:
-                self._detectors.remove(question)
+                self._hooks.remove(question)
 
         half = {"float16": "f16", "bfloat16": "bf16"}.get(request.two_byte_dtype, "")
         return find_origin(Replays(self._gpu, replay_with, half), request)
@@ -182,7 +184,7 @@ class VirtualBackend:
 
     def _free(self, command: cmd.Free) -> None:
         allocation = self._allocation_at(command.address)
-        for detector in self._detectors:
+        for detector in self._hooks.detectors:
             detector.on_free(allocation)
         self._memory.free(allocation, command.origin)
 
@@ -190,8 +192,8 @@ class VirtualBackend:
         self, command: cmd.Transfer, address: int, size: int, is_written: bool
     ) -> MemoryRange:
         """The bytes that a copy or a fill uses. The bounds detector raises if they do not exist."""
-        for detector in self._detectors:
-            detector.before_transfer(address, size, command.origin)
+        for before_transfer in self._hooks.before_transfer:
+            before_transfer(address, size, command.origin)
         allocation = self._memory.nearest(address)
         assert allocation
         return MemoryRange(allocation, address - allocation.start, size, is_written)
@@ -201,14 +203,16 @@ class VirtualBackend:
     ) -> None:
         """Put work that has been done on the modelled timeline. A copy's source comes first."""
         own = self._timeline.device_of(work.stream)
-        homes = [own if end.allocation.device is None else end.allocation.device for end in ranges]
-        source, device = (homes[0], homes[-1]) if homes else (own, own)
+        source = device = own
+        if ranges:
+            homes = ranges[0].allocation.device, ranges[-1].allocation.device
+            source, device = (own if home is None else home for home in homes)
         start, clock = self._timeline.enqueue(work.stream, engine, seconds, device)
         self._cost = Cost(start, clock.seconds, None, device, source)
-        for detector in self._detectors if self._settings.checks else ():
-            detector.on_enqueue(work, clock, ranges)
+        for on_enqueue in self._hooks.on_enqueue if self._settings.checks else ():
+            on_enqueue(work, clock, ranges)
         # The host waits for a copy to or from pageable memory, even an asynchronous one.
-        if isinstance(work, cmd.Upload | cmd.Download):
+        if isinstance(work, (cmd.Upload, cmd.Download)):
             if work.blocking:
                 self._timeline.synchronize(work.stream)
             elif not work.pinned:
@@ -252,7 +256,7 @@ class VirtualBackend:
             return None
         offset = command.address - allocation.start
         access = MemoryRange(allocation, offset, command.size, command.is_write)
-        streams = next(each for each in self._detectors if isinstance(each, StreamRaces))
+        streams = next(each for each in self._hooks.detectors if isinstance(each, StreamRaces))
         return streams.pending_use(access)
 
     def _load(self, command: cmd.LoadModule) -> cmd.Module:
@@ -274,20 +278,20 @@ class VirtualBackend:
     def _launch(self, command: cmd.Launch) -> str:
         run = None
         try:
-            for detector in self._detectors:
-                detector.before_launch(command)
+            for before_launch in self._hooks.before_launch:
+                before_launch(command)
             if self._devices > 1 and command.device != self._last_device:
                 self._launcher.flush_caches()  # Devices share one model of the caches.
             self._last_device = command.device
             module = self._module(command.module)
             resources = functools.partial(module.resources, command.kernel)
             kernel = module.kernel(command.kernel)
-            for detector in self._detectors:
-                detector.check_resources(command, kernel, resources)
+            for check_resources in self._hooks.check_resources:
+                check_resources(command, kernel, resources)
             run = self._launcher.launch(module, command, self._settings)
         finally:
-            for detector in self._detectors:
-                detector.after_launch(command, succeeded=run is not None)
+            for after_launch in self._hooks.after_launch:
+                after_launch(command, succeeded=run is not None)
         if self._settings.checks and module.fell_back(command.kernel):
             notice = finding_at(command.origin, "unchecked", _UNCHECKED, kernel_title(command))
             self._notices[command.module, command.kernel] = dataclasses.replace(
@@ -295,7 +299,8 @@ class VirtualBackend:
             )
         profile = self._profiles.of(run, resources()) if run.settings.counters else None
         self._enqueue(command, "compute", profile.modelled_seconds if profile else 0.0)
-        self._cost = changed(self._cost, profile=profile, exchanges=run.exchanges())
+        if (exchanges := run.exchanges()) or profile:
+            self._cost = self._cost._replace(profile=profile, exchanges=exchanges)
         if self._updated is not None:
             self._updated |= dict.fromkeys(updated_arrays(run.program, command))
         return "".join(run.printed)

@@ -5,13 +5,14 @@ import dataclasses
 import functools
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from warpgrade.device.virtual.compiler.modules import LoadedModule
-from warpgrade.device.virtual.detectors.base import Detector, EventHandler
+from warpgrade.device.virtual.detectors.base import EventHandler
 from warpgrade.device.virtual.detectors.hangs import PYTHON_CALL_INSTRUCTIONS, Hangs
+from warpgrade.device.virtual.detectors.hooks import Hooks
 from warpgrade.device.virtual.ir.program import Program
 from warpgrade.device.virtual.ir.steps import Unsupported
 from warpgrade.device.virtual.jit.units import library
@@ -29,6 +30,8 @@ _LONGER_THAN_ANY_CACHE = 2**22
 
 _FUEL = 20_000_000
 """Instructions to run before returning to Python: about a tenth of a second."""
+_OUT_OF_FUEL, _STALLED = Status.OUT_OF_FUEL, Status.STALLED
+_AT_GRID_BARRIER = Status.AT_GRID_BARRIER
 _HOST = ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * 7)
 _RUN_BLOCKS = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)
 _running = threading.local()
@@ -53,13 +56,13 @@ def _report_failed_check(context: WarpContext, lane: int, *_: int) -> None:
 
 
 class Launcher:
-    def __init__(self, gpu: Gpu, detectors: Sequence[Detector]) -> None:
-        self._gpu, self._detectors = gpu, detectors
+    def __init__(self, gpu: Gpu, hooks: Hooks) -> None:
+        self._gpu, self._hooks = gpu, hooks
         self._handlers: dict[Event, EventHandler] = {
             Event.RUN_ACTION: _run_action,
             Event.CHECK_FAILED: _report_failed_check,
         }
-        for detector in detectors:
+        for detector in hooks.detectors:
             handlers = detector.event_handlers()
             assert self._handlers.keys().isdisjoint(handlers), "two detectors answer one event"
             self._handlers.update(handlers)
@@ -74,9 +77,12 @@ class Launcher:
 
     def launch(self, module: LoadedModule, launch: Launch, settings: Configure) -> Run:
         """Run the kernel, and return its last run. A timed launch may need two."""
-        for array in launch.arrays:
-            if array.itemsize and (allocation := self._gpu.memory.nearest(array.address)):
-                allocation.name = array.name[:80]
+        memory = self._gpu.memory
+        if memory.lookups.get("named") is not launch.arrays:
+            memory.lookups["named"] = launch.arrays
+            for array in launch.arrays:
+                if array.itemsize and (allocation := memory.nearest(array.address)):
+                    allocation.name = array.name[:80]
         if settings.counters or not self.is_timed:
             return self._run(module, launch, settings)
         if module.checked is module.plain or settings.plain or not settings.checks:
@@ -101,9 +107,9 @@ class Launcher:
                 workspace.write(0, np.zeros(_WORKSPACE_BYTES, np.uint8))
             run = Run(gpu, program, launch, settings, workspace.start if workspace else 0)
             with gpu.log.launch():
-                _Scheduler(run, self._detectors, self._handlers).execute()
-                for detector in self._detectors:
-                    detector.review(run, self._rerun)
+                _Scheduler(run, self._hooks, self._handlers).execute()
+                for review in self._hooks.review:
+                    review(run, self._rerun)
         finally:
             if workspace:
                 gpu.memory.free(workspace, None)
@@ -113,41 +119,39 @@ class Launcher:
         """Ignore all events but these, and those that a kernel needs in order to go on."""
         ignored: dict[Event, EventHandler] = dict.fromkeys(Event, lambda *_: None)
         needed = {event: self._handlers[event] for event in (Event.RUN_ACTION, Event.STUCK_WARP)}
-        _Scheduler(run, [Hangs(self._gpu)], {**ignored, **needed, **handlers}).execute()
+        _Scheduler(run, Hooks([Hangs(self._gpu)]), {**ignored, **needed, **handlers}).execute()
 
     def _linked(self, module: LoadedModule, launch: Launch, checked: bool) -> Program:
         log, kernel = self._gpu.log, module.kernel(launch.kernel)
         try:
-            program = module.program(launch.kernel, checked, self._detectors)
+            program = module.program(launch.kernel, checked, self._hooks.detectors)
         except Unsupported as error:
             message = f"The virtual GPU cannot run {error}."
             log.report("unsupported", launch.origin, message)
             raise DeviceError("CUDA_ERROR_NOT_SUPPORTED", message) from error
-        for detector in self._detectors:
-            detector.check_limits(launch, kernel, program.storage)
+        for check_limits in self._hooks.check_limits:
+            check_limits(launch, kernel, program.storage)
         return program
 
 
 class _Scheduler:
     """Runs the blocks of one `Run`, and passes the events of compiled code to their handlers."""
 
-    def __init__(
-        self, run: Run, detectors: Sequence[Detector], handlers: Mapping[Event, EventHandler]
-    ) -> None:
-        self._run, self._detectors, self._handlers = run, detectors, handlers
+    def __init__(self, run: Run, hooks: Hooks, handlers: Mapping[Event, EventHandler]) -> None:
+        self._run, self._hooks, self._handlers = run, hooks, handlers
         self._failure: BaseException | None = None
 
     def execute(self) -> None:
         self._run.prepare(_HOST_ADDRESS)
-        for detector in self._detectors:
-            detector.before_run(self._run)
+        for before_run in self._hooks.before_run:
+            before_run(self._run)
         _running.scheduler = self
         try:
             self._schedule()
         finally:
             _running.scheduler = None
-            for detector in self._detectors:
-                detector.after_run(self._run)
+            for after_run in self._hooks.after_run:
+                after_run(self._run)
 
     def _schedule(self) -> None:
         """One slot serves the whole grid. More are made only when a block waits or is held."""
@@ -160,13 +164,13 @@ class _Scheduler:
             if slot.block.is_held:
                 slot.block.is_held = 0
                 held.append(slot)
-            elif status == Status.STALLED:
+            elif status == _STALLED:
                 ready.append(slot)
                 if held:  # It may be waiting for one of these, which need no new slot.
                     ready.extendleft(held)
                     held.clear()
                     continue
-            elif status == Status.AT_GRID_BARRIER:
+            elif status == _AT_GRID_BARRIER:
                 at_barrier.append(slot)
             if machine.next_block < machine.block_count and run.slot_count < run.capacity:
                 ready.appendleft(run.new_slot())
@@ -188,9 +192,9 @@ class _Scheduler:
             status = int(entry(ctypes.addressof(slot.block)))
             if self._failure:
                 raise self._failure
-            for detector in self._detectors:
-                detector.on_pause(run, slot, status)
-            if status != Status.OUT_OF_FUEL:
+            for on_pause in self._hooks.on_pause:
+                on_pause(run, slot, status)
+            if status != _OUT_OF_FUEL:
                 slot.left_at = run.instructions_run()
                 return status
 

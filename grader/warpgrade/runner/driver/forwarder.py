@@ -141,7 +141,9 @@ class Forwarder:
         with self._exclusive:
             before = sheet.switch(task)
             try:
-                return self._device.execute(changed(command, origin=self.code.running()))
+                if command.origin is None:
+                    command = changed(command, origin=self.code.running())
+                return self._device.execute(command)
             finally:
                 sheet.switch(before)
 

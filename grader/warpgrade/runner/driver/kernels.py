@@ -194,7 +194,6 @@ def _set_kernel_attribute(
 _LAUNCH_CONFIG = struct.Struct("7IQQI")
 """`CUlaunchConfig`: the grid, block, shared bytes and stream, then the attributes and a count."""
 _LAUNCH_ATTRIBUTE = struct.Struct("i4xi60x")
-_BLANK_LAUNCH = cmd.Launch(0, "", (0, 0, 0), (0, 0, 0), b"")
 
 
 @calls.implement("cuLaunchKernel")
@@ -247,38 +246,33 @@ def launch(
             packed[slot.offset : slot.offset + slot.size] = argument
         if labeller := kernel.owner.build.labeller:
             label = labeller(kernel.name, arguments)
-        send_launch(
-            gpu, kernel, shape, stream, bytes(packed), cooperative, label.title, label.arrays
-        )
+        command = launch_command(gpu, kernel, shape, stream, bytes(packed), label)
+        if printed := gpu.send(changed(command, cooperative=True) if cooperative else command):
+            gpu.show_printed(printed)
 
 
-def send_launch(
+def launch_command(
     gpu: Forwarder,
     kernel: Kernel,
     shape: Sequence[int],
     stream: int,
     parameters: bytes,
-    cooperative: bool,
-    title: str,
-    arrays: Sequence[cmd.ArrayName],
-) -> None:
-    command = changed(
-        _BLANK_LAUNCH,
-        module=kernel.owner.module.handle,
-        kernel=kernel.name,
+    label: LaunchLabel,
+) -> cmd.Launch:
+    return cmd.Launch(
+        kernel.owner.module.handle,
+        kernel.name,
         grid=(shape[0], shape[1], shape[2]),
         block=(shape[3], shape[4], shape[5]),
         parameters=parameters,
         shared_bytes=shape[6],
         stream=stream,
-        cooperative=cooperative,
         shared_limit=kernel.attributes.get(MAX_DYNAMIC_SHARED, 0),
-        title=title,
-        arrays=tuple(arrays),
+        title=label.title,
+        arrays=tuple(label.arrays),
         device=gpu.current_device,
+        origin=gpu.code.running(),
     )
-    if printed := gpu.send(command):
-        gpu.show_printed(printed)
 
 
 def _read_arguments(

@@ -50,7 +50,8 @@ class Hangs(Detector):
         """A block's number, and each loop's iterations when half of the limit was used."""
 
     def on_pause(self, run: Run, slot: BlockSlot, status: int) -> None:
-        self._check_budget(run, slot)
+        if slot.block.running:
+            self._check_budget(run, slot)
         if status == Status.STALLED:
             self._check_deadlock(run, slot)
 
@@ -59,7 +60,7 @@ class Hangs(Detector):
         budget = run.settings.instruction_budget
         spent = run.instructions_run() - block.started_at
         spent += block.python_calls * PYTHON_CALL_INSTRUCTIONS
-        if not block.running or spent < budget // 2:
+        if spent < budget // 2:
             return
         if self._halfway is None or self._halfway[0] != block.index:
             self._halfway = block.index, self._iterations(run)

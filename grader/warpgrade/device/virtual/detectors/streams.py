@@ -77,18 +77,23 @@ class StreamRaces(Detector):
         self._launch_accesses: list[ByteAccess] = []
 
     def after_launch(self, launch: Launch, succeeded: bool) -> None:
-        live = self.gpu.memory.live.values() if self.gpu.machine.tracing else ()
+        if not self.gpu.machine.tracing:
+            self._launch_accesses = []
+            return
+        live = self.gpu.memory.live.values()
         accesses = [a for each in live if each.region.touched for a in _take_footprint(each)]
         self._launch_accesses = accesses if succeeded else []
 
     def on_enqueue(
         self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
     ) -> None:
-        if isinstance(command, Upload | Download) and command.migration:
-            return
         if isinstance(command, Launch):
+            if not self._launch_accesses:
+                return
             accesses, self._launch_accesses = self._launch_accesses, []
             what = f"the kernel {kernel_title(command)}"
+        elif isinstance(command, Upload | Download) and command.migration:
+            return
         else:
             accesses = [ByteAccess.of(each) for each in ranges]
             what = "a fill" if isinstance(command, Fill) else "a copy"

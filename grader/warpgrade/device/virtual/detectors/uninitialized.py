@@ -99,6 +99,8 @@ class Uninitialized(Detector):
         self, command: Transfer | Launch, clock: Clock, ranges: Sequence[MemoryRange]
     ) -> None:
         """Downloading unwritten bytes is harmless, but downloading results made of them is not."""
+        if not ranges:
+            return
         if isinstance(command, Upload | Fill | Copy) and not ranges[-1].offset:
             ranges[-1].allocation.filled = ranges[-1].size, command.origin
         if isinstance(command, Download) and ranges[0].allocation.region.dirty:

@@ -28,11 +28,13 @@ def strong_accesses(blocks: list[BasicBlock]) -> dict[Step, bool]:
 
 def exchanges_of(program: Program) -> tuple[Exchange, ...]:
     """The exchanges of the latest run, those most likely to decide an answer first."""
-    if program not in _ranked:
-        _ranked[program] = _rank(program.blocks)
+    if (ranked := _ranked.get(program)) is None:
+        ranked = _ranked[program] = _rank(program.blocks)
+    if not ranked:
+        return ()
     ran = (
         exchange
-        for block, exchange in _ranked[program]
+        for block, exchange in ranked
         if program.tallies[program.spans[block].start].executions
     )
     return tuple(dict.fromkeys(ran))[:_MAX_EXCHANGES]

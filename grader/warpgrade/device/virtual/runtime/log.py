@@ -1,7 +1,6 @@
 """Collects findings, merges repeats, and drops those that are only symptoms of another."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -71,6 +70,8 @@ class FindingLog:
 
     def __init__(self) -> None:
         self._entries: list[_Entry] = []
+        self._earlier: list[_Entry] = []
+        """During a launch, the entries from before it."""
         self._fault = ""
         self._is_launching = False
         self._overrun: ArrayKeys = frozenset()
@@ -120,29 +121,30 @@ class FindingLog:
         """Whether an error so far accounts for unwritten memory that the latest launch read."""
         return self.explains_everything or not arrays.isdisjoint(self._harmed | self._spoilt)
 
-    @contextmanager
-    def launch(self) -> Iterator[None]:
+    def launch(self) -> AbstractContextManager[None]:
         """Collect one launch's findings apart, and keep those that no other explains."""
-        earlier, self._entries, self._is_launching = self._entries, [], True
+        return self
+
+    def __enter__(self) -> None:
+        self._earlier, self._entries, self._is_launching = self._entries, [], True
         self._spoilt |= self._written
         self._overrun = self._written = frozenset()
-        try:
-            yield
-        finally:
-            found, self._entries, self._is_launching = self._entries, earlier, False
-            errors = [entry for entry in found if entry.is_error]
-            for entry in errors:
-                self._fault = self._fault or _BAD_ACCESS.get(entry.finding.kind, "")
-            if not errors:
-                self._written = frozenset()
-            for entry in (*self._causes(errors), *(it for it in found if not it.is_error)):
-                _merge(self._entries, entry)
+
+    def __exit__(self, *_: object) -> None:
+        found, self._entries, self._is_launching = self._entries, self._earlier, False
+        if not found:
+            self._written, self._harmed = frozenset(), self._overrun
+            return
+        errors = [entry for entry in found if entry.is_error]
+        for entry in errors:
+            self._fault = self._fault or _BAD_ACCESS.get(entry.finding.kind, "")
+        if not errors:
+            self._written = frozenset()
+        for entry in (*self._causes(errors), *(it for it in found if not it.is_error)):
+            _merge(self._entries, entry)
 
     def _causes(self, errors: list[_Entry]) -> list[_Entry]:
         """One launch's errors without their symptoms. Also notes what they have harmed."""
-        if not errors:
-            self._harmed = self._overrun
-            return []
         diverges = any(entry.finding.kind == "barrier-divergence" for entry in errors)
         raced = (entry.clues.arrays for entry in errors if entry.finding.kind == "race")
         self._harmed = self._overrun.union(*raced)

@@ -5,7 +5,7 @@ import ctypes
 import itertools
 import mmap
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,8 @@ class Allocation:
     def write(self, offset: int, data: Bytes, taint: Bytes | int = 0) -> None:
         end = offset + data.size
         self.data[offset:end], self.taint[offset:end] = data, taint
-        self.region.dirty = bool(np.any(taint) or (data.size < self.size and self.region.dirty))
+        is_tainted = taint if isinstance(taint, int) else taint.any()
+        self.region.dirty = bool(is_tainted or (data.size < self.size and self.region.dirty))
 
 
 class MemoryRange(NamedTuple):
@@ -107,6 +108,8 @@ class Memory:
         table = state.Region * addresses.SLOTS
         self.regions = table.from_buffer(zeros(ctypes.sizeof(table)).data)
         self.live: dict[int, Allocation] = {}
+        self.lookups: dict[object, Any] = {}
+        """For answers that depend on which allocations exist. It is emptied when that changes."""
         self._near: Mapping[int, state.Region] = {}
         self.freed: dict[int, tuple[str, Place | None]] = {}
         """Each freed slot's name, and where it was freed, to report a use after free."""
@@ -128,6 +131,7 @@ class Memory:
         self.live[slot] = Allocation(self.regions[slot], start, size, space)
         self.freed.pop(slot, None)
         self.used += size
+        self.lookups.clear()
         return self.live[slot]
 
     def free(self, allocation: Allocation, place: Place | None) -> None:
@@ -135,6 +139,7 @@ class Memory:
         self.regions[slot] = state.Region()
         self.freed[slot] = allocation.host_name or allocation.name, place
         self.used -= self.live.pop(slot).size
+        self.lookups.clear()
 
     def map_near(self, regions: Mapping[int, state.Region]) -> None:
         """Put a kernel's variables in the place of the last kernel's."""

@@ -25,7 +25,7 @@ from warpgrade.device.virtual.machine.state import (
     Taint,
     Warp,
 )
-from warpgrade.device.virtual.runtime.memory import Allocation, Memory, zeros
+from warpgrade.device.virtual.runtime.memory import Memory, zeros
 from warpgrade.model.cards import Card
 from warpgrade.protocol.commands import Launch
 
@@ -39,7 +39,8 @@ _TRACKED_BLOCKS = 2**24
 
 
 def argument_bits(parameters: bytes, argument: Argument) -> int:
-    raw = parameters[max(argument.offset, 0) :][: argument.size]
+    start = max(argument.offset, 0)
+    raw = parameters[start : start + argument.size]
     value = int.from_bytes(raw, "little", signed=argument.signed)
     return value % (1 << (64 if argument.wide else 32))
 
@@ -83,26 +84,15 @@ class BlockLayout:
         ]
         self._first_slot: BlockSlot | None = None
         self._starts: tuple[NDArray[np.uint64], int] | None = None
-        self._addresses: dict[frozenset[Row], list[int]] = {}
-        """The values of the roots that could be addresses of allocations."""
 
     def enter(self, memory: Memory, parameters: bytes) -> None:
         """Take a launch's arguments, and put the kernel's own memory in the table of regions."""
         memory.map_near(self._regions)
         if parameters != (before := self._given):
             self._given = self._parameters.data[: len(parameters)] = parameters
-            self._addresses = {}
             for row, place, lanes in self._arguments:
                 if parameters[place] != before[place]:
                     lanes.fill(argument_bits(parameters, row))
-
-    def allocations_behind(self, roots: frozenset[Row], memory: Memory) -> set[Allocation]:
-        """The allocations that any of these arguments and constants point into."""
-        if (values := self._addresses.get(roots)) is None:
-            given = [argument_bits(self._given, it) for it in roots if isinstance(it, Argument)]
-            given += [it.bits for it in roots if isinstance(it, Constant)]
-            values = self._addresses[roots] = [it for it in given if not 0 <= it < 2**32]
-        return set(filter(None, map(memory.nearest, values)))
 
     def block_starts(self) -> tuple[NDArray[np.uint64], int]:
         """Zeros for the time at which each block starts, and their address."""

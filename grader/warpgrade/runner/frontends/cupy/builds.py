@@ -45,6 +45,7 @@ _HINTS = {
 
 def redirect_compiler(gpu: Forwarder) -> None:
     @wraps(compiler, "_compile_module_with_cache")
+    @gpu.code.timesheet.compiling()
     def compile_module(original: Any, source: str, options: Any = (), **settings: Any) -> Any:
         written, checked = source, b""
         # Separate compilation, nvcc and Jitify all need parts of a toolkit, or a real driver.

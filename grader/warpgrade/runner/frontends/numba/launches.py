@@ -50,9 +50,9 @@ def label_launches(gpu: Forwarder) -> None:
         return original(configured, *values)
 
     @wraps(dispatcher.CUDADispatcher, "compile")
+    @gpu.code.timesheet.compiling()
     def compile_kernel(original: Any, *arguments: Any, **options: Any) -> Any:
-        with gpu.code.timesheet.compiling():
-            return original(*arguments, **options)
+        return original(*arguments, **options)
 
     @wraps(dispatcher._Kernel, "launch")
     def launch(original: Any, kernel: Any, values: Any, grid: Any, block: Any, *rest: Any) -> Any:

@@ -6,19 +6,21 @@ It takes only device arrays and plain numbers, for which the device gets the ver
 import ctypes
 import functools
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numba.cuda import types
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
-from warpgrade.protocol.commands import ArrayName
+from warpgrade.protocol.codec import changed
+from warpgrade.protocol.commands import ArrayName, Launch
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.calls import Call
-from warpgrade.runner.driver.handles import Kernel
-from warpgrade.runner.driver.kernels import send_launch
+from warpgrade.runner.driver.handles import Kernel, LaunchLabel
+from warpgrade.runner.driver.kernels import MAX_DYNAMIC_SHARED, launch_command
 from warpgrade.runner.driver.streams import issue
 
+_REMEMBERED = 256
 _WORDS_BEFORE_AXES = 5
 _SIZES = range(1, 2**31)
 _NUMBERS = {
@@ -43,7 +45,9 @@ class Shortcut:
         self._kinds = [_NUMBERS.get(kind) for kind in kernel.argument_types]
         self._extensions = kernel.extensions
         is_plain = not (kernel.debug or kernel.cooperative) and len(names) == len(self._kinds)
-        self._layout = _layout_of(gpu.handles.get(handle, Kernel), kernel) if is_plain else None
+        self._kernel = gpu.handles.get(handle, Kernel)
+        self._commands: dict[object, Launch] = {}
+        self._layout = _layout_of(self._kernel, kernel) if is_plain else None
         self._send = Call(self._send_launch)
 
     def is_current(self) -> bool:
@@ -61,34 +65,48 @@ class Shortcut:
             return False
         if not _is_ordinary(*shape) or len(values) != len(self._kinds):
             return False
-        parts: list[bytes] = []
-        arrays: list[ArrayName] = []
-        names: dict[int, str] = {}
-        for value, number, name in zip(values, self._kinds, self._names, strict=True):
+        parts: list[Any] = []
+        views = []
+        for value, number in zip(values, self._kinds, strict=True):
             if number:
                 parts.append(bytes(number(value)))
             elif type(value) is DeviceNDArray:
-                view = value._strided_memory_view_shim
-                words, array = _flattened(view, names.setdefault(id(value), name))
-                parts.append(words)
-                arrays.append(array)
+                views.append(view := value._strided_memory_view_shim)
+                parts.append(_words(view))
             else:
                 return False
+        limit = self._kernel.attributes.get(MAX_DYNAMIC_SHARED)
+        key = shape, int(stream.handle), gpu.code.running(), limit, *views
         try:
-            gpu.perform(self._send, (shape, stream, self._layout.pack(*parts), arrays))
+            gpu.perform(self._send, (key, self._layout.pack(*parts), values))
         except BaseException as error:
             gpu.thread.launch_failure = error
             return False
         return True
 
-    def _send_launch(
-        self, gpu: Forwarder, shape: Any, stream: Any, parameters: bytes, arrays: list[ArrayName]
-    ) -> None:
-        kernel, number = gpu.handles.get(self.handle, Kernel), issue(gpu, int(stream.handle))
-        send_launch(gpu, kernel, shape, number, parameters, False, self.title, arrays)
+    def _send_launch(self, gpu: Forwarder, key: Any, parameters: bytes, values: Any) -> None:
+        """`key` holds all that the command depends on, but for its parameters."""
+        shape, number = key[0], issue(gpu, key[1])
+        if (command := self._commands.get(key)) is None:
+            label = LaunchLabel(self.title, list(self._arrays(values)))
+            command = launch_command(gpu, self._kernel, shape, number, parameters, label)
+            if len(self._commands) >= _REMEMBERED:
+                self._commands.clear()
+            self._commands[key] = command
+        if command.parameters != parameters:
+            command = changed(command, parameters=parameters)
+        if printed := gpu.send(command):
+            gpu.show_printed(printed)
+
+    def _arrays(self, values: Sequence[Any]) -> Iterator[ArrayName]:
+        names: dict[int, str] = {}
+        for value, name in zip(values, self._names, strict=True):
+            if type(value) is DeviceNDArray:
+                view, name = value._strided_memory_view_shim, names.setdefault(id(value), name)
+                yield ArrayName(name, int(view.ptr), view.dtype.itemsize, *_axes(view))
 
 
-@functools.lru_cache(maxsize=256, typed=True)
+@functools.lru_cache(maxsize=_REMEMBERED, typed=True)
 def _is_ordinary(*shape: Any) -> bool:
     """Whether `cuda.core` would pass a grid, a block and shared bytes on as they are."""
     *sides, shared_bytes = shape
@@ -96,13 +114,16 @@ def _is_ordinary(*shape: Any) -> bool:
     return is_plain and all(side in _SIZES for side in (*sides, shared_bytes + 1))
 
 
-@functools.lru_cache(maxsize=256)
-def _flattened(view: Any, name: str) -> tuple[bytes, ArrayName]:
+def _axes(view: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    return tuple(map(int, view.shape)), tuple(map(int, view._layout.strides_in_bytes))
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _words(view: Any) -> bytes:
     """Numba makes one view of each array, which never changes and does not keep it alive."""
-    itemsize, address = view.dtype.itemsize, int(view.ptr)
-    shape, strides = (tuple(map(int, it)) for it in (view.shape, view._layout.strides_in_bytes))
-    words = [int(it) % 2**64 for it in (0, 0, view.size, itemsize, address, *shape, *strides)]
-    return struct.pack(f"{len(words)}Q", *words), ArrayName(name, address, itemsize, shape, strides)
+    shape, strides = _axes(view)
+    words = 0, 0, view.size, view.dtype.itemsize, view.ptr, *shape, *strides
+    return struct.pack(f"{len(words)}Q", *(int(word) % 2**64 for word in words))
 
 
 def _layout_of(loaded: Kernel, kernel: Any) -> struct.Struct | None:

@@ -24,9 +24,11 @@ from warpgrade.device.virtual.machine.state import WARP, AccessKind, Event
 from warpgrade.device.virtual.runtime.log import Clues
 from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, zeros
 from warpgrade.device.virtual.runtime.run import Gpu, Run, WarpContext
+from warpgrade.device.virtual.runtime.slots import argument_bits
 from warpgrade.findings import Finding, finding_at
 
 _MAX_REVIEWED_SITES = 16
+_MAX_LOOKUPS = 256
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,8 @@ class Races(Detector):
     def before_run(self, run: Run) -> None:
         machine = run.machine
         self._run = run
-        for name in ("_handovers", "_fences"):
-            vars(self).pop(name, None)
+        vars(self).pop("_handovers", None)
+        vars(self).pop("_fences", None)
         self._sites: dict[int, list[Step]] = {}
         self._suspects: list[_Suspect] = []
         self._repeats: dict[int, tuple[Finding, Clues]] = {}
@@ -88,7 +90,7 @@ class Races(Detector):
         """An allocation that only atomics use needs no check."""
         pointers, machine = self._pointers_of(run.program), run.machine
         if pointers.updated and (others := _allocations(run, pointers.others)) is not None:
-            for allocation in (_allocations(run, pointers.updated) or set()) - others:
+            for allocation in (_allocations(run, pointers.updated) or frozenset()) - others:
                 allocation.region.only_atomics = machine.launch
 
     def _pointers_of(self, program: Program) -> "_Pointers":
@@ -96,7 +98,7 @@ class Races(Detector):
             self._pointers[program] = _Pointers(program)
         return self._pointers[program]
 
-    def _prepare_review(self, run: Run, watched: set[Allocation] | None) -> Review:
+    def _prepare_review(self, run: Run, watched: frozenset[Allocation] | None) -> Review:
         read = _allocations(run, self._pointers_of(run.program).read)
         live = run.memory.live.values()
         return Review(
@@ -283,11 +285,19 @@ class _Pointers:
                 (self.updated if is_safe else self.others).add(roots)
 
 
-def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> set[Allocation] | None:
+def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> frozenset[Allocation] | None:
     """The allocations that these pointers lead into, or None if one could lead anywhere."""
-    found: set[Allocation] = set()
-    for roots in pointers:
-        if not (allocations := run.layout.allocations_behind(roots, run.memory)):
-            return None
-        found |= allocations
+    known, key = run.memory.lookups, (frozenset(pointers), run.launch.parameters)
+    found: frozenset[Allocation] | None = known.get(key)
+    if found is None:
+        found = frozenset()
+        for roots in key[0]:
+            values = [row.bits for row in roots if isinstance(row, Constant)]
+            values += [argument_bits(key[1], row) for row in roots if isinstance(row, Argument)]
+            if not (allocations := set(filter(None, map(run.memory.nearest, values)))):
+                return None
+            found |= allocations
+        if len(known) >= _MAX_LOOKUPS:
+            known.clear()
+        known[key] = found
     return found

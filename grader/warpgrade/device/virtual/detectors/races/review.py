@@ -102,10 +102,13 @@ class Review:
     ) -> None:
         """Call before the run starts, with the allocations that it may read and may write."""
         self._run, self._read, self._start = run, read, run.machine.time
+        self._before: Contents = {}
+        if not (updated := [it for it in watched if it in read]):
+            return
         threads = math.prod(run.launch.grid) * math.prod(run.launch.block)
         least = _SAVED_BYTES_WITH_REPEATS if run.words.program else _SAVED_BYTES
         limit = max(least, _SAVED_BYTES_A_THREAD * threads)
-        updated = sorted((it for it in watched if it in read), key=lambda it: (it.size, it.start))
+        updated.sort(key=lambda it: (it.size, it.start))
         totals = itertools.accumulate(each.size for each in updated)
         self._before = _contents(updated[: sum(total <= limit for total in totals)], _kept_buffer())
 
