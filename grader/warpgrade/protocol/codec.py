@@ -96,7 +96,7 @@ def _decoder(expected: Any) -> _Decoder:
         return _sequence(expected, _decoder(arguments[0]))
     if origin is tuple:
         return _fixed_tuple(expected, [_decoder(each) for each in arguments])
-    if dataclasses.is_dataclass(expected):
+    if _is_record(expected):
         return _record(expected)
     return _PLAIN.get(expected) or _literal(expected, ())
 

@@ -25,7 +25,8 @@ class Profiles:
 
     def of(self, run: Run, resources: KernelInfo) -> Profile:
         launch, machine = run.launch, run.machine
-        tallies = np.frombuffer(run.program.tallies, np.uint8).reshape(-1, ctypes.sizeof(Tally))
+        raw = np.frombuffer(memoryview(run.program.tallies), np.uint8)
+        tallies = raw.reshape(-1, ctypes.sizeof(Tally))
         counts = tallies[:, : Tally.worst_offsets.offset].tobytes()
         key = (
             (run.program, run.title, launch.origin, launch.grid, launch.block, launch.shared_bytes),

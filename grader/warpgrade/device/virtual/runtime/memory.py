@@ -120,7 +120,10 @@ class Memory:
     def allocate(
         self, size: int, space: state.Space = state.Space.GLOBAL, *, managed: bool = False
     ) -> Allocation:
-        free = min(self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES)
+        free, most = self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES
+        if most < size <= free:
+            message = f"cannot allocate {size:,} bytes: one array can have at most {most:,}"
+            raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
         if not 0 <= size <= free or len(self.live) >= addresses.FAR_SLOTS // 4:
             message = f"cannot allocate {size:,} bytes: the virtual GPU has {free:,} free"
             raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)

@@ -75,6 +75,8 @@ class BlockLayout:
         self.shared_bytes = self._map(shared, copies=1)
         self.local_bytes = self._map(local, copies=WARP)
         self.taint_bytes = (program.warp_bytes // ROW_ALIGNMENT + 1) * ctypes.sizeof(Taint)
+        self._given = launch.parameters
+        self._parameters = zeros(2 * len(self._given) + SLACK_BYTES)
         self._map_parameters()
         self._fix_rows()
         self._arguments = [
@@ -137,8 +139,7 @@ class BlockLayout:
         return total
 
     def _map_parameters(self) -> None:
-        given = self._given = self._launch.parameters
-        self._parameters = zeros(2 * len(given) + SLACK_BYTES)
+        given = self._given
         self._parameters[: len(given)] = np.frombuffer(given, np.uint8)
         self._regions[addresses.PARAMETER_SLOT] = Region(
             start=addresses.start_of(addresses.PARAMETER_SLOT),

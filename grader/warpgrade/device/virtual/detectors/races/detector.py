@@ -19,7 +19,7 @@ from warpgrade.device.virtual.detectors.races.sides import Race, Side
 from warpgrade.device.virtual.ir.paths import Paths
 from warpgrade.device.virtual.ir.program import RESERVED_SHARED, Program
 from warpgrade.device.virtual.ir.roots import address_roots
-from warpgrade.device.virtual.ir.steps import Row, Step
+from warpgrade.device.virtual.ir.steps import Argument, Constant, Row, Step
 from warpgrade.device.virtual.machine.state import WARP, AccessKind, Event
 from warpgrade.device.virtual.runtime.log import Clues
 from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, zeros
