@@ -23,7 +23,7 @@ from warpgrade.runner.preload import forwarder
 
 def solve():
     gpu, (a, out), stream, sent, taken = forwarder(), arrays(), cuda.stream(), [], []
-    views = [a, a[::2], a[4:], a[::-1][:, 1:]]
+    views = [a, a[::2], a[4:], a[:, 1:]]
 
     def launches():
         for n in range(24):
