@@ -1,4 +1,4 @@
-"""Each exercise's grading time, over vector-add's.
+"""Each exercise's grading time, over vector-add's and over a bare import and compile.
 
     python -m tests.benchmarks.course [--rounds N] [--sandbox NAME] [EXERCISE...]
 
@@ -15,10 +15,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks import grading
 from warpgrade.exercise.catalogue import bundled_exercise, bundled_ids
 
 UNIT = "vector-add"
-MAX_MEDIAN, MAX_ANY = 2.0, 8.0
+MAX_MEDIAN, MAX_ANY, MAX_OVER_BARE = 2.0, 8.0, 2.0
 
 
 def seconds_for(name, sandbox):
@@ -35,7 +36,13 @@ def seconds_for(name, sandbox):
         return time.perf_counter() - start
 
 
+def bare_seconds():
+    source = grading.BARE_PRELUDE + grading.BARE_COMPILE
+    return grading.seconds_for([sys.executable, "-c", source, bundled_exercise(UNIT).reference])
+
+
 def ratios(names, rounds, sandbox):
+    """Yields each exercise's time over vector-add's, and over a bare import and compile."""
     seconds_for(UNIT, sandbox)
     before = seconds_for(UNIT, sandbox)
     for name in names:
@@ -43,11 +50,11 @@ def ratios(names, rounds, sandbox):
         each = []
         for _ in range(rounds):
             own, after = seconds_for(name, sandbox), seconds_for(UNIT, sandbox)
-            each.append((own, 2 * own / (before + after)))
+            each.append((own, 2 * own / (before + after), own / bare_seconds()))
             before = after
-        seconds, ratio = map(statistics.median, zip(*each, strict=True))
+        seconds, ratio, over_bare = map(statistics.median, zip(*each, strict=True))
         print(f"{name:22} {seconds:6.2f} s {ratio:5.2f} times", flush=True)
-        yield ratio
+        yield ratio, over_bare
 
 
 def verdict(found, max_median=MAX_MEDIAN, max_any=MAX_ANY):
@@ -66,9 +73,13 @@ def main(arguments=None):
     parser.add_argument("--sandbox", default="local")
     parser.add_argument("--max-median", type=float, default=MAX_MEDIAN)
     parser.add_argument("--max-any", type=float, default=MAX_ANY)
+    parser.add_argument("--max-over-bare", type=float, default=MAX_OVER_BARE)
     options = parser.parse_args(arguments)
-    found = list(ratios(options.exercises, options.rounds, options.sandbox))
-    return verdict(found, options.max_median, options.max_any)
+    found, over_bare = zip(*ratios(options.exercises, options.rounds, options.sandbox), strict=True)
+    status = verdict(found, options.max_median, options.max_any)
+    median, most = statistics.median(over_bare), options.max_over_bare
+    print(f"median {median:.2f} times a bare import and compile (target {most:g})")
+    return status if median <= most else 1
 
 
 if __name__ == "__main__":

@@ -15,5 +15,6 @@ def test_it_fails_if_either_target_is_missed(ratios, status):
 @pytest.mark.slow
 def test_the_benchmark_runs(capsys):
     """The targets are infinite, so that a loaded machine cannot fail the test."""
-    assert course.main(["reduce-sum", "--max-median=inf", "--max-any=inf"]) == 0
+    targets = ["--max-median=inf", "--max-any=inf", "--max-over-bare=inf"]
+    assert course.main(["reduce-sum", *targets]) == 0
     assert re.search(r"reduce-sum +[\d.]+ s +[\d.]+ times\nmedian", capsys.readouterr().out)

@@ -37,14 +37,18 @@ def solve():
     execute, launch = gpu._device.execute, Shortcut.launch
     gpu._device.execute = lambda command: (sent[-1].append(command), execute(command))[1]
     try:
-        for way in (lambda *it: taken.append(launch(*it)) or taken[-1], lambda *_: False):
+        # Through `eval`, it is no line of this file, so launches keep their own.
+        noting = eval("lambda *it: taken.append(launch(*it)) or taken[-1]", locals())
+        for way in (noting, lambda *_: False):
             Shortcut.launch = way
             sent.append([])
             launches()
     finally:
         Shortcut.launch = launch
         del gpu._device.execute
-    assert taken == 36 * [True] and sent[0] == sent[1]
+    assert taken == 36 * [True], taken
+    for short, long in zip(*sent, strict=True):
+        assert short == long, [it for it in vars(short).items() if it not in vars(long).items()]
 """
 
 

@@ -8,7 +8,7 @@ from tests.device.virtual.bench import Bench
 from warpgrade.device.client import DeviceClient
 from warpgrade.device.server import open_backend
 from warpgrade.device.virtual.capacity import MEMORY_BYTES
-from warpgrade.device.virtual.detectors import progress
+from warpgrade.device.virtual.tracing import progress
 from warpgrade.protocol import Channel
 from warpgrade.protocol.commands import Describe, Launch
 from warpgrade.protocol.control import LaunchProgress, Open

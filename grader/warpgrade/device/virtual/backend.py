@@ -14,7 +14,6 @@ from warpgrade.device.virtual.capacity import MEMORY_BYTES
 from warpgrade.device.virtual.compiler.modules import LoadedModule
 from warpgrade.device.virtual.detectors.base import Detector
 from warpgrade.device.virtual.detectors.hooks import Hooks
-from warpgrade.device.virtual.detectors.progress import Progress
 from warpgrade.device.virtual.detectors.registry import DETECTOR_CLASSES
 from warpgrade.device.virtual.detectors.streams import StreamRaces
 from warpgrade.device.virtual.ir.updates import updated_arrays
@@ -26,6 +25,7 @@ from warpgrade.device.virtual.runtime.memory import Allocation, Bytes, Memory, M
 from warpgrade.device.virtual.runtime.names import kernel_title
 from warpgrade.device.virtual.runtime.run import Gpu
 from warpgrade.device.virtual.runtime.slots import Layouts
+from warpgrade.device.virtual.tracing.progress import Progress
 from warpgrade.findings import Finding, finding_at
 from warpgrade.model.cards import Card, load_card
 from warpgrade.model.timeline import Engine, Timeline
