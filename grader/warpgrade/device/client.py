@@ -40,12 +40,15 @@ class DeviceClient:
 
     def execute(self, command: Command[Reply], timeout: Timeout = None) -> Reply:
         self._channel.send(command, timeout)
-        expected = _reply_type(cast(type, type(command)))
-        while isinstance(reply := self._channel.receive(expected, timeout), Notice):
+        kind: Any = type(command)
+        expected = _reply_type(kind)
+        reply: Reply = self._channel.receive(expected, timeout)
+        while isinstance(reply, Notice):
             self._on_notice(reply)
+            reply = self._channel.receive(expected, timeout)
         if isinstance(reply, Failure):
             raise DeviceError(reply.code, reply.message)
-        return cast(Reply, unpack(reply) if isinstance(reply, PackedLedger) else reply)
+        return cast(Reply, unpack(reply)) if isinstance(reply, PackedLedger) else reply
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, cast
 
-from warpgrade.device.backend import Backend
+from warpgrade.device.backend import Backend, Cost
 from warpgrade.device.kernel_code import KernelCode, identify, reorders_axes
 from warpgrade.device.replay.recording import HostMoves, Recording, number_inputs
 from warpgrade.device.trials import Trial
@@ -100,6 +100,7 @@ class Context:
         self._trial: Trial | None = None
         self._tried: dict[str, None] = {}
         self._findings: list[Finding] = []
+        self._last_launch: tuple[cmd.Launch, Cost, bool, Entry] | None = None
 
     def execute(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the program: it goes in the ledger and any running recording."""
@@ -327,7 +328,14 @@ class Context:
         self._entries.append(changed(_BLANK_ENTRY, **details))
 
     def _launch_entry(self, launch: cmd.Launch, printed: bool) -> Entry:
-        code, cost = self._code[launch.module][launch.kernel], self.backend.last_cost()
+        cost = self.backend.last_cost()
+        if (last := self._last_launch) and last[0] is launch and last[1:3] == (cost, printed):
+            return last[3]
+        self._last_launch = launch, cost, printed, self._new_launch_entry(launch, cost, printed)
+        return self._last_launch[3]
+
+    def _new_launch_entry(self, launch: cmd.Launch, cost: Cost, printed: bool) -> Entry:
+        code = self._code[launch.module][launch.kernel]
         if code.library == "housekeeping" and reorders_axes(
             launch.kernel, self._layouts[launch.module][launch.kernel], launch.parameters
         ):

@@ -45,14 +45,14 @@ class Server:
 
     def serve(self) -> None:
         """Serve until the judge disconnects. It has priority, so a busy runner cannot starve it."""
+        judge, _ = numbers = [channel.fileno() for channel in self._channels]
         while True:
-            channels = self._channels if self._serving_runner else [self._judge]
-            ready = select.select(channels, [], [])[0]
-            if self._judge in ready:
+            is_serving = self._serving_runner and len(self._channels) > 1
+            if judge in select.select(numbers if is_serving else [judge], (), ())[0]:
                 command = self._judge.receive(_JUDGE_COMMAND)
                 self._judge.send(self._answer_judge(command))
             else:
-                self._answer_runner(ready[0])
+                self._answer_runner(self._channels[1])
 
     def _answer_judge(self, command: Command[Any]) -> Any:
         reply = _reply_or_failure(self._execute_control, command)
@@ -68,7 +68,7 @@ class Server:
             reply = _reply_or_failure(self._context.execute, command)
             if self._request.is_interactive and self._context.set_findings_aside(command):
                 runner.send(control.HasFindings(), RUNNER_MESSAGE_SECONDS)
-            runner.send(_cap_capability(reply, self._request), RUNNER_MESSAGE_SECONDS)
+            runner.send(reply and _cap_capability(reply, self._request), RUNNER_MESSAGE_SECONDS)
         except (ChannelClosed, ProtocolError, TimeoutError):
             self._disconnect_runner()
 

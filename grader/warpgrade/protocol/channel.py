@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from warpgrade.protocol.codec import ProtocolError
-from warpgrade.protocol.repeats import Reader, Writer
+from warpgrade.protocol.repeats import Reader, Writer, remember
 
 MAX_JSON_BYTES = 32 * 2**20
 MAX_ATTACHED_BYTES = 2**31
@@ -43,6 +43,10 @@ class Channel:
         self._link = link
         self._max_attached_bytes = max_attached_bytes
         self._writer, self._reader = Writer(), Reader()
+        self._sent: dict[int, tuple[object, bytes]] = {}
+        """Small frames that repeat, by the identity of the message, which is held to keep it."""
+        self._received: dict[bytes, tuple[Any, Any]] = {}
+        """Small frames that repeat, each with the type that it was checked as, and its message."""
         link.settimeout(None)
 
     def fileno(self) -> int:
@@ -52,26 +56,54 @@ class Channel:
         self._link.close()
 
     def send(self, message: object, timeout: Timeout = None) -> None:
+        known = self._sent.get(id(message))
+        parts, done = [known[1]] if known else self._frame(message), 0
+        try:  # Nearly every frame goes at once, and needs no deadline.
+            done = self._link.send(parts[0], _DONT_WAIT)
+            if done == len(parts[0]) and len(parts) == 1:
+                return
+        except BlockingIOError:
+            pass
+        except ConnectionError as error:
+            raise ChannelClosed from error
+        deadline = _deadline(timeout)
+        for part in (memoryview(parts[0])[done:], *map(memoryview, parts[1:])):
+            rest = part
+            while rest:
+                rest = rest[self._transfer(self._link.send, rest, select.POLLOUT, deadline) :]
+
+    def _frame(self, message: object) -> list[bytes]:
         text, attachments = self._writer.write(message)
         sizes = list(map(len, attachments))
-        parts = [struct.pack(f"<II{len(sizes)}Q", len(text), len(sizes), *sizes) + text]
-        parts += attachments
-        deadline = None if timeout is None else _deadline(timeout)
-        for data in [b"".join(parts)] if sum(sizes) <= _SMALL_BYTES else parts:
-            done = 0
-            while done < len(data):
-                rest = memoryview(data)[done:] if done else data
-                done += self._transfer(self._link.send, rest, select.POLLOUT, deadline)
+        head = struct.pack(f"<II{len(sizes)}Q", len(text), len(sizes), *sizes) + text
+        if sum(sizes) > _SMALL_BYTES:
+            return [head, *attachments]
+        frame = b"".join((head, *attachments))
+        if self._writer.was_known or message is None or message == "":
+            remember(self._sent, id(message), (message, frame))
+        return [frame]
 
     def receive(self, expected: Any, timeout: Timeout = None) -> Any:
         """The next message, which must match the annotation `expected`."""
-        deadline = None if timeout is None else _deadline(timeout)
-        seen = self._transfer(self._peek, _SMALL_BYTES, select.POLLIN, deadline)
+        try:  # Only a peek, since what follows a frame must stay where `select` sees it.
+            seen = self._link.recv(_SMALL_BYTES, _PEEK if timeout is None else _PEEK | _DONT_WAIT)
+        except BlockingIOError:
+            seen = b""
+        except ConnectionError as error:
+            raise ChannelClosed from error
+        if (known := self._received.get(seen)) and known[0] is expected:
+            self._link.recv(len(seen))
+            return known[1]
+        deadline = _deadline(timeout)
+        seen = seen or self._transfer(self._peek, _SMALL_BYTES, select.POLLIN, deadline)
         if parts := _parts_of_whole_frame(seen):
             self._link.recv(len(seen))
             text, *attachments = parts
             self._check_sizes(len(text), len(attachments), sum(map(len, attachments)))
-            return self._reader.read(text, expected, attachments)
+            message = self._reader.read(text, expected, attachments)
+            if self._reader.was_known:
+                remember(self._received, seen, (expected, message))
+            return message
         length, count = _HEADER.unpack(self._read(deadline, _HEADER.size))
         self._check_sizes(length, count, 0)
         sizes = struct.unpack(f"<{count}Q", self._read(deadline, 8 * count))
@@ -86,7 +118,6 @@ class Channel:
             raise ProtocolError("a message carries too much data")
 
     def _peek(self, size: int, flags: int) -> bytes:
-        """What follows a frame must stay in the socket, where `select` sees it."""
         return self._link.recv(size, flags | _PEEK)
 
     def _read(self, deadline: Deadline | None, size: int) -> bytes:

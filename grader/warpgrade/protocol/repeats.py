@@ -13,30 +13,26 @@ _MAX_TEXT_BYTES = 2**12
 class Writer:
     def __init__(self) -> None:
         self._texts: dict[object, bytes] = {}
-        self._last: tuple[object, tuple[bytes, list[bytes]]] = None, (b"null", [])
+        self.was_known = False
+        """Whether the latest message was a repeat, which also means that it cannot change."""
 
     def write(self, message: object) -> tuple[bytes, list[bytes]]:
         """A message's JSON and its attachments."""
         kind: Any = type(message)
-        if message is None or (kind is str and not message):  # The commonest replies.
-            return b"null" if message is None else b'""', []
-        if message is self._last[0]:
-            return self._last[1]
-        key = None
+        key, self.was_known = None, False
         if (names := attached_fields(kind)) is not None:
             fields = vars(message).copy()
             attachments = [fields.pop(name) for name in names]
-            is_small = sum(map(len, attachments)) <= _MAX_TEXT_BYTES
             try:
                 if text := self._texts.get(key := (kind, *fields.values())):
-                    self._last = (message, (text, attachments)) if is_small else self._last
+                    self.was_known = True
                     return text, attachments
             except TypeError:  # It holds a dictionary.
                 key = None
         attachments = []
         text = to_json(message, attachments).encode()
         if key and len(text) <= _MAX_TEXT_BYTES:
-            _remember(self._texts, key, text)
+            remember(self._texts, key, text)
         return text, attachments
 
 
@@ -45,14 +41,16 @@ class Reader:
 
     def __init__(self) -> None:
         self._messages: dict[tuple[bytes, int], tuple[Any, Any, list[tuple[str, int]]]] = {}
+        self.was_known = False
 
     def read(self, text: bytes, expected: Any, attachments: Sequence[bytes]) -> Any:
         key = (text, len(attachments)) if len(text) <= _MAX_TEXT_BYTES else None
         if key and (known := self._messages.get(key)) and known[0] is expected:
-            _, message, places = known
+            (_, message, places), self.was_known = known, True
             if not places:
                 return message
             return changed(message, **{name: attachments[index] for name, index in places})
+        self.was_known = False
         try:
             data = json.loads(text)
             message = decode(data, expected, attachments)
@@ -63,7 +61,7 @@ class Reader:
         if key and names is not None and _is_immutable(message, names):
             places = [(name, data[name]) for name in names if name in data]
             bare = changed(message, **dict.fromkeys(dict(places), b"")) if places else message
-            _remember(self._messages, key, (expected, bare, places))
+            remember(self._messages, key, (expected, bare, places))
         return message
 
 
@@ -75,7 +73,7 @@ def _is_immutable(message: object, attached: Sequence[str]) -> bool:
     return True
 
 
-def _remember(memory: dict[Any, Any], key: object, value: object) -> None:
+def remember(memory: dict[Any, Any], key: object, value: object) -> None:
     if len(memory) >= _REMEMBERED:
         memory.clear()
     memory[key] = value

@@ -5,7 +5,7 @@ into the kernel: a trap if the launch has no workspace, a block barrier, an atom
 counts its block as arrived, a wait for the other blocks, and a second block barrier.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NoReturn
 
@@ -39,7 +39,7 @@ _REPAIR = (
 
 class GridBarriers(LaneCheck):
     def before_run(self, run: Run) -> None:
-        self._arrivals: Counter[int] = Counter()
+        self._arrivals: dict[int, int] = defaultdict(int)
         """How often each block has arrived."""
         self._rounds = self._all_arrivals = 0
         self._latest: Place | None = None

@@ -175,4 +175,4 @@ class FindingLog:
         entries, self._entries = self._entries, []
         self._written = self._harmed = self._spoilt = frozenset()
         self.explains_everything = False
-        return [entry.finding for entry in entries]
+        return [entry.finding for entry in entries] if entries else []

@@ -94,9 +94,9 @@ class Races(Detector):
                 allocation.region.only_atomics = machine.launch
 
     def _pointers_of(self, program: Program) -> "_Pointers":
-        if program not in self._pointers:
-            self._pointers[program] = _Pointers(program)
-        return self._pointers[program]
+        if (pointers := self._pointers.get(program)) is None:
+            pointers = self._pointers[program] = _Pointers(program)
+        return pointers
 
     def _prepare_review(self, run: Run, watched: frozenset[Allocation] | None) -> Review:
         read = _allocations(run, self._pointers_of(run.program).read)
