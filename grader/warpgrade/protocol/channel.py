@@ -67,8 +67,8 @@ class Channel:
         except ConnectionError as error:
             raise ChannelClosed from error
         deadline = _deadline(timeout)
-        for part in (memoryview(parts[0])[done:], *map(memoryview, parts[1:])):
-            rest = part
+        for index, part in enumerate(parts):
+            rest = memoryview(part)[0 if index else done :]
             while rest:
                 rest = rest[self._transfer(self._link.send, rest, select.POLLOUT, deadline) :]
 
