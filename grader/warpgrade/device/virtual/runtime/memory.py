@@ -4,8 +4,8 @@ import contextlib
 import ctypes
 import itertools
 import mmap
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,8 @@ class Allocation:
     def write(self, offset: int, data: Bytes, taint: Bytes | int = 0) -> None:
         end = offset + data.size
         self.data[offset:end], self.taint[offset:end] = data, taint
-        self.region.dirty = bool(np.any(taint) or (data.size < self.size and self.region.dirty))
+        is_tainted = taint if isinstance(taint, int) else taint.any()
+        self.region.dirty = bool(is_tainted or (data.size < self.size and self.region.dirty))
 
 
 class MemoryRange(NamedTuple):
@@ -107,6 +108,9 @@ class Memory:
         table = state.Region * addresses.SLOTS
         self.regions = table.from_buffer(zeros(ctypes.sizeof(table)).data)
         self.live: dict[int, Allocation] = {}
+        self.lookups: dict[object, Any] = {}
+        """For answers that depend on which allocations exist. It is emptied when that changes."""
+        self._near: Mapping[int, state.Region] = {}
         self.freed: dict[int, tuple[str, Place | None]] = {}
         """Each freed slot's name, and where it was freed, to report a use after free."""
         # A slot is reused only after all the others, so a stale pointer finds nothing.
@@ -116,7 +120,10 @@ class Memory:
     def allocate(
         self, size: int, space: state.Space = state.Space.GLOBAL, *, managed: bool = False
     ) -> Allocation:
-        free = min(self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES)
+        free, most = self.capacity - self.used, addresses.MAX_ALLOCATION_BYTES
+        if most < size <= free:
+            message = f"cannot allocate {size:,} bytes: one array can have at most {most:,}"
+            raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
         if not 0 <= size <= free or len(self.live) >= addresses.FAR_SLOTS // 4:
             message = f"cannot allocate {size:,} bytes: the virtual GPU has {free:,} free"
             raise DeviceError("CUDA_ERROR_OUT_OF_MEMORY", message)
@@ -127,6 +134,7 @@ class Memory:
         self.live[slot] = Allocation(self.regions[slot], start, size, space)
         self.freed.pop(slot, None)
         self.used += size
+        self.lookups.clear()
         return self.live[slot]
 
     def free(self, allocation: Allocation, place: Place | None) -> None:
@@ -134,6 +142,15 @@ class Memory:
         self.regions[slot] = state.Region()
         self.freed[slot] = allocation.host_name or allocation.name, place
         self.used -= self.live.pop(slot).size
+        self.lookups.clear()
+
+    def map_near(self, regions: Mapping[int, state.Region]) -> None:
+        """Put a kernel's variables in the place of the last kernel's."""
+        for slot in self._near if regions is not self._near else ():
+            self.regions[slot] = state.Region()
+        for slot, region in regions.items():
+            self.regions[slot] = region
+        self._near = regions
 
     def nearest(self, address: int) -> Allocation | None:
         """The allocation in whose slot the address lies, even if it is out of bounds."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import functools
 import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from warpgrade.device.virtual.runtime.slots import argument_bits
 from warpgrade.findings import Finding, finding_at
 
 _MAX_REVIEWED_SITES = 16
+_MAX_LOOKUPS = 256
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,16 @@ class Races(Detector):
         super().__init__(gpu)
         self._pointers: weakref.WeakKeyDictionary[Program, _Pointers] = weakref.WeakKeyDictionary()
 
+    # Most runs need neither, so these two are made on first use in each.
+
+    @functools.cached_property
+    def _handovers(self) -> Handovers:
+        return Handovers(Paths(self._run.program))
+
+    @functools.cached_property
+    def _fences(self) -> Fences:
+        return Fences(self._run)
+
     def event_handlers(self) -> Mapping[Event, EventHandler]:
         return {
             Event.CONFLICT: self._on_conflict,
@@ -54,8 +66,9 @@ class Races(Detector):
 
     def before_run(self, run: Run) -> None:
         machine = run.machine
-        self._handovers = Handovers(Paths(run.program))
-        self._fences = Fences(run)
+        self._run = run
+        vars(self).pop("_handovers", None)
+        vars(self).pop("_fences", None)
         self._sites: dict[int, list[Step]] = {}
         self._suspects: list[_Suspect] = []
         self._repeats: dict[int, tuple[Finding, Clues]] = {}
@@ -77,15 +90,15 @@ class Races(Detector):
         """An allocation that only atomics use needs no check."""
         pointers, machine = self._pointers_of(run.program), run.machine
         if pointers.updated and (others := _allocations(run, pointers.others)) is not None:
-            for allocation in (_allocations(run, pointers.updated) or set()) - others:
+            for allocation in (_allocations(run, pointers.updated) or frozenset()) - others:
                 allocation.region.only_atomics = machine.launch
 
     def _pointers_of(self, program: Program) -> "_Pointers":
-        if program not in self._pointers:
-            self._pointers[program] = _Pointers(program)
-        return self._pointers[program]
+        if (pointers := self._pointers.get(program)) is None:
+            pointers = self._pointers[program] = _Pointers(program)
+        return pointers
 
-    def _prepare_review(self, run: Run, watched: set[Allocation] | None) -> Review:
+    def _prepare_review(self, run: Run, watched: frozenset[Allocation] | None) -> Review:
         read = _allocations(run, self._pointers_of(run.program).read)
         live = run.memory.live.values()
         return Review(
@@ -97,6 +110,8 @@ class Races(Detector):
 
     def review(self, run: Run, rerun: Rerun) -> None:
         review, self._review = self._review, None
+        if not (self._suspects or self._repeats):
+            return
         sites = list(dict.fromkeys(suspect.site for suspect in self._suspects))
 
         def excuse_for(site: int) -> Excuse | None:
@@ -275,14 +290,19 @@ class _Pointers:
                 (self.updated if is_safe else self.others).add(roots)
 
 
-def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> set[Allocation] | None:
+def _allocations(run: Run, pointers: Iterable[frozenset[Row]]) -> frozenset[Allocation] | None:
     """The allocations that these pointers lead into, or None if one could lead anywhere."""
-    found: set[Allocation] = set()
-    for roots in pointers:
-        values = [row.bits for row in roots if isinstance(row, Constant)] + [
-            argument_bits(run.launch.parameters, row) for row in roots if isinstance(row, Argument)
-        ]
-        if not (allocations := set(filter(None, map(run.memory.nearest, values)))):
-            return None
-        found |= allocations
+    known, key = run.memory.lookups, (frozenset(pointers), run.launch.parameters)
+    found: frozenset[Allocation] | None = known.get(key)
+    if found is None:
+        found = frozenset()
+        for roots in key[0]:
+            values = [row.bits for row in roots if isinstance(row, Constant)]
+            values += [argument_bits(key[1], row) for row in roots if isinstance(row, Argument)]
+            if not (allocations := set(filter(None, map(run.memory.nearest, values)))):
+                return None
+            found |= allocations
+        if len(known) >= _MAX_LOOKUPS:
+            known.clear()
+        known[key] = found
     return found
