@@ -6,8 +6,8 @@ arguments:
   out:  {dtype: float32, shape: [rows, cols], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  - counter: sectors_per_request
-    max: 4.5
+  - counter: bytes_per_sector
+    min: 24
     points: 15
     advice: Let x pick the column, with "col, row = cuda.grid(2)", in blocks 8 or more threads wide.
 speed:

@@ -6,8 +6,8 @@ arguments:
   out: {dtype: float32, shape: [rows], role: output}
 correctness: {points: 50, rtol: 1e-6, atol: 2e-6, sum_length: cols}
 budgets:
-  - counter: sectors_per_request
-    max: 4.5
+  - counter: bytes_per_sector
+    min: 24
     points: 10
     advice: Let the 32 lanes of a warp read neighbouring elements of one row.
   - counter: warp_instructions

@@ -5,8 +5,8 @@ arguments:
   out: {dtype: float32, shape: [rows], role: zeroed}
 correctness: {points: 50, rtol: 1e-6, atol: 0, sum_length: cols}
 budgets:
-  - counter: sectors_per_request
-    max: 7
+  - counter: bytes_per_sector
+    min: 18
     points: 20
     advice: Let the 32 threads of a warp read neighbouring elements of one row, not one element each of 32 rows.
 speed:

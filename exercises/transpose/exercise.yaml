@@ -5,8 +5,8 @@ arguments:
   out: {dtype: float32, shape: [cols, rows], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  - counter: sectors_per_request
-    max: 4.5
+  - counter: bytes_per_sector
+    min: 24
     points: 15
     advice: Let neighbouring threads touch neighbouring addresses, in the store as well as the load.
   - counter: bank_conflicts_per_request

@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-ROWS, COLS = 4, 64  # One element for each thread of 8 warps, as the budget on sectors assumes.
+ROWS, COLS = 16, 128
 
 
 @triton.jit
@@ -21,4 +21,4 @@ def add_bias(x, bias, out, rows, cols, ROWS: tl.constexpr, COLS: tl.constexpr):
 def solve(x, bias, out):
     rows, cols = x.shape
     grid = triton.cdiv(cols, COLS), triton.cdiv(rows, ROWS)
-    add_bias[grid](x, bias, out, rows, cols, ROWS, COLS, num_warps=8)
+    add_bias[grid](x, bias, out, rows, cols, ROWS, COLS)

@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-BLOCK = 256  # One element for each thread of 8 warps, as the budget on sectors assumes.
+BLOCK = 1024
 
 
 @triton.jit
@@ -21,4 +21,4 @@ def saxpy(scale, x, y, out, n, BLOCK: tl.constexpr):
 def solve(scale, x, y, max_blocks, out):
     n = out.numel()
     programs = min(triton.cdiv(n, BLOCK), max_blocks)
-    saxpy[(programs,)](scale, x, y, out, n, BLOCK, num_warps=8)
+    saxpy[(programs,)](scale, x, y, out, n, BLOCK)

@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-ROWS, COLS = 4, 32  # One element for each thread of 4 warps, as the budget on sectors assumes.
+ROWS, COLS = 4, 256
 
 
 @triton.jit

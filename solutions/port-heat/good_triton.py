@@ -7,7 +7,7 @@ import torch
 import triton
 import triton.language as tl
 
-ROWS, COLS = 4, 64  # One element for each thread of 8 warps, as the budget on sectors assumes.
+ROWS, COLS = 8, 128
 
 
 @triton.jit
@@ -31,5 +31,5 @@ def solve(plate, rate, steps, out):
     spare, old = torch.empty_like(plate), plate
     for remaining in range(steps, 0, -1):
         new = out if remaining % 2 else spare
-        diffuse[grid](old, new, rate, rows, cols, ROWS, COLS, num_warps=8)
+        diffuse[grid](old, new, rate, rows, cols, ROWS, COLS)
         old = new

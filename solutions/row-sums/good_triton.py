@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-BLOCK = 64  # One element for each thread of 2 warps, as the budget on sectors assumes.
+BLOCK = 512
 
 
 @triton.jit
@@ -21,4 +21,4 @@ def sum_row(a, out, cols, BLOCK: tl.constexpr):
 
 def solve(a, out):
     rows, cols = a.shape
-    sum_row[(rows,)](a, out, cols, BLOCK, num_warps=2)
+    sum_row[(rows,)](a, out, cols, BLOCK)

@@ -6,7 +6,7 @@ Expected: full-marks
 import triton
 import triton.language as tl
 
-TILE = 16  # One element for each thread of 8 warps, as the budget on sectors assumes.
+TILE = 64
 
 
 @triton.jit
@@ -21,4 +21,4 @@ def transpose(a, out, rows, cols, TILE: tl.constexpr):
 def solve(a, out):
     rows, cols = a.shape
     grid = triton.cdiv(cols, TILE), triton.cdiv(rows, TILE)
-    transpose[grid](a, out, rows, cols, TILE, num_warps=8)
+    transpose[grid](a, out, rows, cols, TILE)

@@ -28,6 +28,30 @@ def test_sectors_of_a_load(index, sectors):
     assert line.counters["sectors_per_request"] == line.worst_request.cost == sectors
 
 
+@pytest.mark.parametrize(
+    "access, block, asked, per_sector",
+    [
+        ("y[t] = 1", 32, 128, 32),
+        ("y[t ^ 21] = 1", 32, 128, 32),
+        ("((float4*) y)[t] = make_float4(n, n, n, n)", 32, 512, 32),
+        ("((char*) y)[t] = 1", 32, 32, 32),
+        ("y[t] = 1", 8, 32, 32),
+        ("if (t >= 24) y[t] = 1", 32, 32, 32),
+        ("y[t + 1] = 1", 32, 128, 25.6),
+        ("((float4*) y)[t * 64] = make_float4(n, n, n, n)", 32, 512, 16),
+        ("y[t * 64] = 1", 32, 128, 4),
+        ("y[t * 64] = 1", 7, 28, 4),
+        ("y[t] = 1", 1, 4, 4),
+        ("atomicAdd(y + t / 8 * 64, 1.0f)", 32, 16, 4),
+        ("atomicAdd(y + t % 4 * 64, 1.0f)", 32, 16, 4),
+        ("y[t] = x[n]", 32, 132, 26.4),
+    ],
+)
+def test_bytes_used_of_each_sector(access, block, asked, per_sector):
+    counters = profile_of(f"{access};", 1, block).counters
+    assert (counters["global_bytes"], counters["bytes_per_sector"]) == (asked, per_sector)
+
+
 def test_sectors_and_banks_of_random_addresses():
     rng = np.random.default_rng(0)
     for _ in range(5):
@@ -39,6 +63,7 @@ def test_sectors_and_banks_of_random_addresses():
             block=lanes,
         ).counters
         assert counters["global_sectors"] == len({word // 8 for word in words})
+        assert counters["global_bytes"] == 4 * len(words)
         assert counters["shared_wavefronts"] == np.bincount([w % 32 for w in words]).max()
 
 

@@ -48,6 +48,12 @@ COUNTERS = {
         "l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio",
         ratio_of=("global_sectors", "global_requests"),
     ),
+    "global_bytes": Counter("bytes that global requests ask for, each once in a request"),
+    "bytes_per_sector": Counter(
+        "bytes used of each sector touched: 32 if coalesced, 4 for strided float32",
+        "smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio",
+        ratio_of=("global_bytes", "global_sectors"),
+    ),
     "l2_sectors": Counter("sectors that go past the modelled L1 cache", "lts__t_sectors.sum"),
     "dram_bytes": Counter(
         "bytes of device memory read and written, past the modelled caches",

@@ -93,6 +93,7 @@ def _count_global(frame: Frame, region_address: Value, mask: Value) -> None:
         note_load(frame, latency.value, tally.l2_sectors - missed_before)
     wanted = popcount(mask) * frame.instruction.width
     tally.global_requests += 1
+    tally.global_bytes += _distinct(offsets, mask) * frame.instruction.width.to(U32)
     tally.sectors += sectors.value
     tally.fewest_sectors += minimum(sectors.value, (wanted + (SECTOR_BYTES - 1)) / SECTOR_BYTES)
     tally.cache_lines += _distinct(offsets / LINE_BYTES, mask)

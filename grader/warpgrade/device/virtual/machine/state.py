@@ -123,7 +123,7 @@ class Tally(ctypes.Structure):
         *_fields(c_uint64, "executions lanes divergences faults reported origin used_unwritten"),
         ("bad_address", c_uint64),  # of its first fault
         ("view", c_uint64),  # for a check of the `views` detector, where its limits are
-        *_fields(c_uint64, "global_requests sectors fewest_sectors cache_lines"),
+        *_fields(c_uint64, "global_requests global_bytes sectors fewest_sectors cache_lines"),
         *_fields(c_uint64, "l2_sectors dram_reads dram_writes"),
         *_fields(c_uint64, "shared_requests wavefronts fewest_wavefronts"),
         *_fields(c_uint64, "local_requests local_sectors constant_requests constant_replays"),

@@ -16,8 +16,9 @@ from warpgrade.protocol.counters import COUNTERS, combine
 from warpgrade.protocol.ledger import LineProfile, Profile, Request
 
 _COPIED_FROM_TALLY = (
-    "global_requests", "l2_sectors", "shared_requests", "local_requests", "local_sectors",
-    "constant_requests", "constant_replays", "global_atomics", "shared_atomics", "atomic_conflicts",
+    "global_requests", "global_bytes", "l2_sectors", "shared_requests", "local_requests",
+    "local_sectors", "constant_requests", "constant_replays", "global_atomics", "shared_atomics",
+    "atomic_conflicts",
 )  # fmt: skip
 
 _ZEROS = {name: 0 for name, counter in COUNTERS.items() if counter.scope == "line"}
