@@ -8,17 +8,17 @@ arguments:
 correctness: {points: 50, rtol: 2e-5, atol: 1e-4}
 budgets:
   - counter: flops
-    max: 13_500_000
+    max: 54_000_000
     points: 15
     advice: Skip the tiles above the diagonal in both matmuls, since the mask throws them away.
   - counter: global_load_sectors
-    max: 400_000
+    max: 1_600_000
     points: 10
     advice: Pass both matmuls through tiles in shared memory, and load the tile of k along its rows.
 speed:
   size:
     cuda: {heads: 48, tokens: 1024, dim: 64}
-    virtual: {heads: 4, tokens: 128, dim: 64}
+    virtual: {heads: 16, tokens: 128, dim: 64}
   flops: 2 * heads * tokens * (tokens + 1) * dim
   tiers:
     - {within: 6.0, points: 10}

@@ -14,13 +14,13 @@ budgets:
     points: 15
     advice: Add the bias and apply GELU inside the matmul, just before it stores each sum.
   - counter: global_load_sectors
-    max: 320_000
+    max: 2_560_000
     points: 10
     advice: Share tiles of both matrices within each block, in both matmuls.
 speed:
   size:
     cuda: {tokens: 4096, width: 768, hidden: 3072}
-    virtual: {tokens: 256, width: 64, hidden: 256}
+    virtual: {tokens: 2048, width: 64, hidden: 256}
   flops: 4 * tokens * width * hidden
   tiers:
     - {within: 6.0, points: 10}

@@ -8,11 +8,11 @@ arguments:
 correctness: {points: 50, rtol: 2e-5, atol: 1e-4}
 budgets:
   - counter: peak_device_bytes
-    max: 655_360
+    max: 2_621_440
     points: 25
     advice: Store no matrix of scores. Fold each score into a running peak, total and weighted sum.
 speed:
-  size: {cuda: {heads: 48, tokens: 1024}, virtual: {heads: 4, tokens: 256}}
+  size: {cuda: {heads: 48, tokens: 1024}, virtual: {heads: 8, tokens: 512}}
   flops: 2 * heads * tokens * (tokens + 1) * 32
   tiers:
     - {within: 12.0, points: 10, needs_budgets: true}

@@ -6,11 +6,11 @@ arguments:
 correctness: {points: 50}
 budgets:
   - counter: global_atomics
-    max: 600_000
+    max: 1_200_000
     points: 10
     advice: Count in shared memory, and give each block many more values than there are bins.
 speed:
-  size: {cuda: {n: 33_554_432}, virtual: {n: 2_097_152}}
+  size: {cuda: {n: 33_554_432}, virtual: {n: 4_194_304}}
   tiers:
     - {within: 8.0, points: 20}
     - {within: 4.0, points: 40}

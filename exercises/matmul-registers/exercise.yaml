@@ -8,15 +8,15 @@ arguments:
 correctness: {points: 50, rtol: 1e-6, atol: 5e-6, sum_length: k}
 budgets:
   - counter: shared_requests
-    max: 900_000
+    max: 1_800_000
     points: 10
     advice: Give each thread a patch of 4 by 4 outputs or more, so that each value read from a tile serves several of them.
   - counter: global_load_requests
-    max: 14_000
+    max: 28_000
     points: 10
     advice: Let each block cover 64 by 64 outputs or more, and fill its tiles with float4 loads.
 speed:
-  size: {cuda: {m: 4096, k: 1024, n: 4096}, virtual: {m: 512, k: 128, n: 512}}
+  size: {cuda: {m: 4096, k: 1024, n: 4096}, virtual: {m: 1024, k: 128, n: 512}}
   flops: 2 * m * k * n
   tiers:
     - {within: 4.5, points: 15}

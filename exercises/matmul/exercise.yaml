@@ -7,11 +7,11 @@ arguments:
 correctness: {points: 50, rtol: 1e-6, atol: 5e-6, sum_length: k}
 budgets:
   - counter: global_load_sectors
-    max: 600_000
+    max: 2_400_000
     points: 20
     advice: Load each tile of a and b once for the whole block, into shared memory.
 speed:
-  size: {cuda: {m: 2048, k: 2048, n: 2048}, virtual: {m: 256, k: 256, n: 256}}
+  size: {cuda: {m: 2048, k: 2048, n: 2048}, virtual: {m: 1024, k: 128, n: 512}}
   flops: 2 * m * k * n
   tiers:
     - {within: 6.0, points: 15}

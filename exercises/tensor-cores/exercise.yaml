@@ -9,11 +9,11 @@ arguments:
 correctness: {points: 50, rtol: 4e-6, atol: 1e-5, sum_length: k}
 budgets:
   - counter: float32_instructions
-    max: 100_000
+    max: 200_000
     points: 20
     advice: Let mma_sync do all the multiplying and adding, into one accumulator fragment for each tile.
 speed:
-  size: {cuda: {m: 4096, k: 1024, n: 4096}, virtual: {m: 512, k: 128, n: 512}}
+  size: {cuda: {m: 4096, k: 1024, n: 4096}, virtual: {m: 1024, k: 128, n: 512}}
   flops: 2 * m * k * n
   tiers:
     - {within: 8.0, points: 15}

@@ -16,7 +16,7 @@ budgets:
 speed:
   size:
     cuda: {tokens: 2048, width: 768, hidden: 3072}
-    virtual: {tokens: 256, width: 128, hidden: 128}
+    virtual: {tokens: 512, width: 256, hidden: 256}
   flops: 2 * tokens * width * (4 * width + 2 * hidden + tokens + 1)
   tiers:
     - {within: 5.0, points: 15}
