@@ -1,4 +1,7 @@
 format: 1
+advice:
+  - kind: divergence
+    reason: A row of scores ends at the diagonal, so its last turn has work for only some lanes.
 mutants:
   - function: score
     line:    "if cuda.blockIdx.x > cuda.blockIdx.y:"
