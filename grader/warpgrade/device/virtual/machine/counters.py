@@ -93,6 +93,10 @@ def _count_global(frame: Frame, region_address: Value, mask: Value) -> None:
         note_load(frame, latency.value, tally.l2_sectors - missed_before)
     wanted = popcount(mask) * frame.instruction.width
     tally.global_requests += 1
+    addresses = Variable(sectors.value)
+    with when(sectors.value != popcount(mask)):
+        addresses.value = _distinct(offsets, mask)
+    tally.global_bytes += addresses.value * frame.instruction.width.to(U32)
     tally.sectors += sectors.value
     tally.fewest_sectors += minimum(sectors.value, (wanted + (SECTOR_BYTES - 1)) / SECTOR_BYTES)
     tally.cache_lines += _distinct(offsets / LINE_BYTES, mask)
