@@ -6,11 +6,13 @@ import json
 import pytest
 
 from warpgrade.findings import Place
-from warpgrade.protocol import ProtocolError, control
+from warpgrade.protocol import ProtocolError, control, packing
 from warpgrade.protocol import commands as cmd
-from warpgrade.protocol.ledger import Entry, Ledger, Profile
+from warpgrade.protocol.codec import to_json
+from warpgrade.protocol.ledger import Entry, Ledger, LineProfile, Profile
 from warpgrade.protocol.packing import pack, unpack
 from warpgrade.protocol.repeats import Reader, Writer
+from warpgrade.report.costs import line_costs
 
 ANY = cmd.ProgramCommand | control.ControlCommand
 LAUNCH = cmd.Launch(1, "add", (1, 1, 1), (32, 1, 1), b"first")
@@ -71,6 +73,26 @@ def test_a_ledger_is_packed_small_and_unpacked_whole():
     packed = pack(long_ledger())
     assert (len(packed.rest.entries), len(packed.profiles)) == (2, 3)
     assert unpack(packed) == long_ledger()
+
+
+def test_launches_that_all_differ_fit_in_a_message_and_keep_every_sum(monkeypatch):
+    def launch(n):
+        lines = tuple(LineProfile(Place("a.py", line), {"flops": n}, n) for line in range(10))
+        profile = Profile({"flops": 10 * n}, lines, 10 * n, "latency")
+        return Entry("launch", digest="ab"[n % 2], grid=(n, 1, 1), profile=profile)
+
+    def sums(ledger):
+        each = [
+            (it.grid, it.profile.counters, it.profile.modelled_seconds) for it in ledger.entries
+        ]
+        return each, line_costs(ledger.entries)
+
+    monkeypatch.setattr(packing, "PROFILES_BYTES", 400_000)
+    ledger = Ledger(tuple(map(launch, range(1000))))
+    assert len(to_json(ledger, [])) > 1_000_000
+    assert len(to_json(packed := pack(ledger), [])) < 400_000
+    assert sums(unpack(packed)) == sums(ledger)
+    assert unpack(packed).entries[-1] == ledger.entries[-1]
 
 
 @pytest.mark.parametrize("damage", [{"rows": b"short"}, {"profiles": ()}, {"rest": Ledger()}])
