@@ -15,4 +15,4 @@ def test_the_benchmark_runs_and_every_rival_takes_part(cuda_toolchain):
     command = [sys.executable, "-m", "tests.benchmarks.virtual_gpu", "--small"]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
-    assert ran.stdout.count("Oclgrind") == ran.stdout.count("simulator") + 1 == len(WORKLOADS)
+    assert ran.stdout.count("Oclgrind") == ran.stdout.count("simulator") + 2 == len(WORKLOADS)

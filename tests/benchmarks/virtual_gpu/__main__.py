@@ -114,7 +114,7 @@ def measure(subject, small, rivals):
         report("profiling too, in times the CPU loop", profiling / loop, most=4 if aims else 1e9),
         report("time for ten times the work", checking / checking_tenth, most=12),
     ]
-    if rivals and not subject.is_cpp:
+    if rivals and workload.suits_simulator:
         simulator = simulator_seconds(workload, rival_size) / checking_rival
         met.append(report("times as fast as Numba's simulator", simulator, least=2000 * aims))
     if rivals:

@@ -37,6 +37,11 @@ class Workload:
         own = KERNELS / self.name
         return own if own.is_file() else find_exercise(self.name).reference
 
+    @property
+    def suits_simulator(self):
+        """Numba's simulator has no C++ and no shuffles."""
+        return self.source.suffix == ".py" and "shfl_" not in self.source.read_text()
+
 
 def floats(*shape):
     return np.random.default_rng(0).random(shape, dtype=np.float32)
