@@ -77,10 +77,15 @@ BARE_COMPILE = """
 import runpy, sys
 import torch, triton
 from triton.backends.compiler import GPUTarget
+from triton.backends.nvidia import compiler
+# Stop at PTX, as Warpgrade does: Triton's own assembler is not installed.
+compiler.get_ptxas_version = lambda arch: ""
+compiler.CUDABackend.make_cubin = lambda *arguments: b""
 kernel = runpy.run_path(sys.argv[1])["add"]
 signature = dict(a="*fp32", b="*fp32", out="*fp32", n="i32", BLOCK="constexpr")
 source = triton.compiler.ASTSource(kernel, signature, dict(BLOCK=1024))
-assert ".entry" in triton.compile(source, GPUTarget("cuda", 80, 32)).asm["ptx"]
+compiled = triton.compile(source, GPUTarget("cuda", 80, 32), dict(ptx_version=88))
+assert ".entry" in compiled.asm["ptx"]
 """
 
 
