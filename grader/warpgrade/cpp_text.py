@@ -1,6 +1,7 @@
 """What the text of a C++ file shows without a compiler. The text is untrusted, so all is linear."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 HEADER_SUFFIXES = (".cuh", ".h", ".hpp", ".inl")
@@ -36,9 +37,21 @@ def _blank(found: re.Match[str]) -> str:
 
 def defines_host_solve(text: str) -> bool:
     """A declaration, a call, a comment and a kernel of that name do not count."""
+    return any(_host_solves(text))
+
+
+def solve_parameter_counts(text: str) -> set[int]:
+    """Of each `solve` that is defined on the host."""
+    return {head.count(",") + 1 for head in _host_solves(text)}
+
+
+def _host_solves(text: str) -> Iterator[str]:
     code = only_code(text) if "solve" in text else ""
-    starts = (found.start() for found in _DEFINES_SOLVE.finditer(code))
-    return any(not _ON_DEVICE.search(code, max(at - _QUALIFIER_CHARACTERS, 0), at) for at in starts)
+    for found in _DEFINES_SOLVE.finditer(code):
+        if not _ON_DEVICE.search(
+            code, max(found.start() - _QUALIFIER_CHARACTERS, 0), found.start()
+        ):
+            yield found[0]
 
 
 def includes(text: str) -> list[str]:

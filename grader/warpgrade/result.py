@@ -162,7 +162,9 @@ class Result:
     sandbox: str
     device: Device
     language: str | None = None
-    """`numba`, `cupy` or `cuda`. None if the submission could not be read."""
+    """`numba`, `cupy`, `cuda` or `triton`. None if the submission could not be read."""
+    note: str = ""
+    """Which file was taken as the answer and why, if several define `solve`."""
     tests: tuple[TestResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     speed: SpeedResult | None = None

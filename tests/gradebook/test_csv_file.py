@@ -45,4 +45,4 @@ def test_half_of_a_surrogate_pair_is_read_and_kept(codec):
     data = "\ufeffID,Notes\r\n7,well done \ud83d\r\n".encode(codec, "surrogatepass")
     file = CsvFile.decode(data)
     assert [row.text(0) for row in file.rows(",")] == ["ID", "7"]
-    assert file.with_column(",", 1, {}) == data
+    assert file.with_cells(",", {}) == data

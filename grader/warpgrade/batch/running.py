@@ -5,7 +5,8 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import quote
 
@@ -22,7 +23,15 @@ from warpgrade.batch.folder import (
     report_stems,
 )
 from warpgrade.batch.grading import ClassGrader, GradingPool, Listener, WorkerSetup, settings_for
-from warpgrade.batch.summaries import Grade, Notice, gradebook_notices, grades_csv, roster_summary
+from warpgrade.batch.late import DAY, LatePolicy
+from warpgrade.batch.summaries import (
+    Grade,
+    Notice,
+    comment_on,
+    gradebook_notices,
+    grades_csv,
+    roster_summary,
+)
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.gradebook.filling import FilledGradebook, Gradebook
@@ -51,6 +60,7 @@ class BatchRequest:
     jobs: int | None = None
     gradebook: Path | None = None
     column: str | None = None
+    late_policy: LatePolicy | None = None
 
     @property
     def filled_gradebook(self) -> Path:
@@ -73,6 +83,7 @@ def run_batch(request: BatchRequest, listener: Listener) -> Outcome:
         ignored = (request.out, exercise.folder, exercise.solutions, request.gradebook)
         roster = read_roster(archive, [path for path in ignored if path])
         gradebook = _open_gradebook(request, roster)
+        late = _lateness(request, roster, gradebook)
         with folder.locked([request.filled_gradebook.name] if gradebook else []):
             listener.say(roster_summary(roster))
             settings = settings_for(exercise, folder.settings(), request.seed, request.device)
@@ -80,7 +91,7 @@ def run_batch(request: BatchRequest, listener: Listener) -> Outcome:
             grader = ClassGrader(folder, settings, stems, listener)
             with _pool(request, roster, settings.device) as pool:
                 grader.grade_all(roster.students, archive, pool, request.sandbox)
-            return _write_results(request, roster, grader, gradebook)
+            return _write_results(request, roster, grader, gradebook, late)
 
 
 def _check_paths(request: BatchRequest) -> None:
@@ -110,6 +121,25 @@ def _open_gradebook(request: BatchRequest, roster: Roster) -> Gradebook | None:
     return Gradebook(request.gradebook, people, titles, request.column)
 
 
+def _lateness(
+    request: BatchRequest, roster: Roster, gradebook: Gradebook | None
+) -> dict[str, timedelta]:
+    """By student's id. Canvas does not say by how much, so that counts as a day."""
+    stated = gradebook.lateness() if gradebook else None
+    from_canvas = any(student.platform == "canvas" for student in roster.students)
+    if (policy := request.late_policy) and stated is None and not from_canvas:
+        raise UsageError(
+            "--late-penalty needs to know who was late. That takes a download from Canvas, or "
+            "Moodle's grading worksheet in English as --gradebook."
+        )
+    if policy and policy.grace and stated is None:
+        raise UsageError("Canvas's download does not say how late, so --grace cannot be applied.")
+    return {
+        student.id: (stated or {}).get(_person(student), DAY * student.late)
+        for student in roster.students
+    }
+
+
 def _pool(request: BatchRequest, roster: Roster, device: DeviceChoice) -> GradingPool:
     size = request.jobs or default_workers()
     cards = []
@@ -127,31 +157,45 @@ def _pool(request: BatchRequest, roster: Roster, device: DeviceChoice) -> Gradin
 
 
 def _write_results(
-    request: BatchRequest, roster: Roster, grader: ClassGrader, gradebook: Gradebook | None
+    request: BatchRequest,
+    roster: Roster,
+    grader: ClassGrader,
+    gradebook: Gradebook | None,
+    late: dict[str, timedelta],
 ) -> Outcome:
     """Write the reports and summaries. Verdicts are read one at a time, to bound memory."""
     folder, stems = grader.folder, grader.stems
     max_score = round(request.exercise.spec.max_score, 6)
-    grades = []
-    for student in roster.students:
+    students = [replace(each, late=bool(late[each.id])) for each in roster.students]
+    grades, comments, penalised = [], {}, []
+    for student in students:
         verdict, report = grader.verdict(student) or _REMOVED, ""
         if not verdict.is_fault:
             folder.write_report(stems[student.id], verdict)
             report = f"{REPORTS}/{stems[student.id]}.html"
-        grades.append(Grade.of(student, verdict, max_score, report))
+        grade, reason = Grade.of(student, verdict, max_score, report), ""
+        if request.late_policy and grade.score:
+            score, reason = request.late_policy.apply(grade.score, max_score, late[student.id])
+            if reason:
+                penalised.append(f"{student.name}: {grade.score:g}, then {reason}")
+                note = "; ".join(filter(None, (f"{grade.score:g}, then {reason}", grade.note)))
+                grade = replace(grade, score=score, note=note)
+        grades.append(grade)
+        comments[_person(student)] = comment_on(verdict, reason)
     folder.remove_reports_except({stems[grade.id] for grade in grades if grade.report})
 
     files = {GRADES: grades_csv(grades)}
-    notices, filled = [Notice("Left out of the download", roster.left_out)], None
+    notices = [Notice("Left out of the download", roster.left_out), Notice("Late", penalised)]
+    filled = None
     if gradebook:
-        pairs = zip(roster.students, grades, strict=True)
-        filled = gradebook.fill({_person(one): grade.score for one, grade in pairs}, max_score)
+        scores = {_person(one): grade.score for one, grade in zip(students, grades, strict=True)}
+        filled = gradebook.fill(scores, max_score, comments)
         files[request.filled_gradebook.name] = filled.data
         notices += gradebook_notices(filled)
     notices = [notice for notice in notices if notice.items]
 
     def members() -> Iterator[Member]:
-        for student, grade in zip(roster.students, grades, strict=True):
+        for student, grade in zip(students, grades, strict=True):
             verdict = grader.verdict(student) or _REMOVED
             note = "; ".join(filter(None, ("late" if student.late else "", student.note)))
             link = quote(grade.report)

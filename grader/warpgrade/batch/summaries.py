@@ -12,7 +12,7 @@ from warpgrade.gradebook.filling import FilledGradebook
 from warpgrade.report.cohort.page import problems_in
 from warpgrade.text import counted, printable, shorten
 
-MAX_NOTE = 300
+MAX_NOTE, MAX_COMMENT = 300, 1000
 _SOURCES = {
     "canvas": "from Canvas",
     "moodle": "from Moodle",
@@ -45,7 +45,10 @@ class Grade:
         # If an upload could not be read at all, say why, so that its student can be told.
         refusal = problems[0].message if problems and not verdict.main else ""
         caveat = "the speed ratio is approximate" if speed.get("approximate") else ""
-        note = "; ".join(filter(None, (caveat, student.note, result.get("error") or refusal)))
+        taken = result.get("note", "")
+        note = "; ".join(
+            filter(None, (caveat, student.note, result.get("error") or refusal, taken))
+        )
         return cls(
             student.id,
             student.name,
@@ -60,6 +63,18 @@ class Grade:
             report,
             shorten(" ".join(note.split()), MAX_NOTE),
         )
+
+
+def comment_on(verdict: Verdict, penalty: str) -> str:
+    """What the student reads in the gradebook: the score, and the first thing that is wrong."""
+    if verdict.is_fault:
+        return ""
+    result = verdict.result
+    score = f"{result['score']:g} of {result['max_score']:g}"
+    said = [f"{score}, then {penalty}." if penalty else f"{score}."]
+    if result["status"] != "passed" and (problems := problems_in(result)):
+        said.append(f"{problems[0].kind}: {problems[0].message}")
+    return shorten(printable(" ".join(said)), MAX_COMMENT)
 
 
 def grades_csv(grades: Iterable[Grade]) -> bytes:

@@ -11,6 +11,7 @@ from warpgrade.batch.grading import Task, WorkerSetup
 from warpgrade.errors import UsageError
 from warpgrade.findings import Finding
 from warpgrade.judge.grading import run_grading
+from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.request import Grading
 from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.report.html.page import html_report
@@ -45,7 +46,9 @@ def _grade(worker: WorkerSetup, archive: Archive, task: Task) -> Verdict:
         secrets = (*setup.secrets, *worker.secrets)
         return Session(sandbox, dataclasses.replace(setup, secrets=secrets))
 
-    work = read_uploads(archive, task.student) if task.student else Finding("compile-error", "")
+    work: Submission | Finding = Finding("compile-error", "")
+    if task.student:
+        work = read_uploads(archive, task.student, wanted_by(worker.exercise))
     result = run_grading(
         Grading(worker.exercise, work, task.seed, task.device, task.sandbox, new_session=session)
     )

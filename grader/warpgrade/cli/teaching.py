@@ -1,7 +1,9 @@
 """Commands for running a class: `batch`, and `export` for student packs and platforms."""
 
 import contextlib
+import math
 import signal
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -61,14 +63,27 @@ def batch(
     seed: Annotated[
         int | None, typer.Option(help="For everyone's inputs.", show_default="random, kept in DIR")
     ] = None,
+    late_penalty: Annotated[
+        float | None,
+        typer.Option(min=0, max=100, metavar="PERCENT", help="Of full marks, for each day begun."),
+    ] = None,
+    grace: Annotated[
+        int, typer.Option(min=0, max=10**6, metavar="MINUTES", help="Lateness that costs nothing.")
+    ] = 0,
 ) -> None:
     """Grade a class, and write its grades, a report for each student and a class page."""
     from warpgrade.batch.display import Display, show_outcome
+    from warpgrade.batch.late import LatePolicy
     from warpgrade.batch.running import BatchRequest, run_batch
     from warpgrade.exercise.catalogue import find_exercise
 
     found = find_exercise(exercise)
-    request = BatchRequest(found, download, out, device, sandbox, seed, jobs, gradebook, column)
+    if math.isnan(late_penalty or 0) or (grace and late_penalty is None):
+        raise UsageError("Give --late-penalty a number from 0 to 100.")
+    late = None if late_penalty is None else LatePolicy(late_penalty, timedelta(minutes=grace))
+    request = BatchRequest(
+        found, download, out, device, sandbox, seed, jobs, gradebook, column, late
+    )
     try:
         with contextlib.closing(Display()) as display:
             outcome = run_batch(request, display)

@@ -21,7 +21,7 @@ from warpgrade.text import did_you_mean, suggestion
 FULL_MARKS, SLOW, WRONG_ANSWER = "full-marks", "slow", "wrong-answer"
 VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
 
-_EXPECTED = re.compile(r"^(?:(?://|/\*| \*) *)?Expected: *(\S*)", re.MULTILINE)
+_EXPECTED = re.compile(r"^(?:(?://|/\*| \*|\"{3}|'{3}) *)?Expected: *(\S*)", re.MULTILINE)
 _FAULT_MARKER = "<- here"
 
 

@@ -21,7 +21,13 @@ from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, keys_of
 from warpgrade.text import suggestion
 
 KeyPath = tuple[str | int, ...]
+_Entries = dict[str, tuple[yaml.Node, int]]
+"""Each key's value and line."""
 
+_MERGE = "tag:yaml.org,2002:merge"
+_MAX_MERGE_DEPTH = 100
+_VALUES_A_CHARACTER, _LEAST_VALUES = 4, 100_000
+_LONG_SCALAR = 100
 _NULL = "tag:yaml.org,2002:null"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _UNITS = {
@@ -38,6 +44,8 @@ class Document:
         self._file = file
         self._breaks = [index for index, character in enumerate(text) if character == "\n"]
         self._lines: dict[KeyPath, int] = {(): 1}
+        self._mappings: dict[yaml.Node, _Entries] = {}
+        self._values_left = _LEAST_VALUES + _VALUES_A_CHARACTER * len(text)
         self._root = self._compose(text.replace("\N{NO-BREAK SPACE}", " "))  # Pasted from the web.
 
     def read(self, section: Any) -> Any:
@@ -121,24 +129,53 @@ class Document:
         })  # fmt: skip
 
     def _entries(self, node: yaml.Node, path: KeyPath) -> dict[str, yaml.Node]:
+        found = self._merged(node, path, depth=0)
+        self._spend(len(found), path)
+        self._lines.update(((*path, name), line) for name, (_, line) in found.items())
+        return {name: item for name, (item, _) in found.items()}
+
+    def _merged(self, node: yaml.Node, path: KeyPath, depth: int) -> _Entries:
+        """A mapping's own entries, and then those that `<<` brings in, the earliest first."""
         if not isinstance(node, yaml.MappingNode):
             self.reject(path, f"expected keys with values, such as a: 1, but found {_found(node)}.")
-        entries: dict[str, yaml.Node] = {}
+        if node in self._mappings:
+            return self._mappings[node]
+        if depth > _MAX_MERGE_DEPTH:
+            self.reject(path, "<< goes too deep, or merges keys into themselves.")
+        own: _Entries = {}
+        sources: list[yaml.Node] = []
         for label, item in node.value:
             line = self._line_at(label.start_mark.index)
             if not isinstance(label, yaml.ScalarNode):
                 self._fail_at(line, f"expected a key{_under(path)}, but found {_found(label)}.")
-            name = canonical(label.value)
-            if name in entries:
-                first = self._lines[(*path, name)]
+            if label.tag == _MERGE:
+                merged = item.value if isinstance(item, yaml.SequenceNode) else [item]
+                if not all(isinstance(each, yaml.MappingNode) for each in merged):
+                    self._fail_at(line, "<< takes keys with values, as in <<: *name.")
+                self._spend(len(merged), path)
+                sources += merged
+            elif (name := canonical(label.value)) in own:
+                first = own[name][1]
                 self._fail_at(line, f'repeated key "{name}"{_under(path)}, first on line {first}.')
-            entries[name] = item
-            self._lines[(*path, name)] = line
-        return entries
+            else:
+                own[name] = item, line
+        for source in sources:
+            inherited = self._merged(source, path, depth + 1)
+            self._spend(len(inherited), path)
+            own |= {name: entry for name, entry in inherited.items() if name not in own}
+        self._mappings[node] = own
+        return own
+
+    def _spend(self, values: int, path: KeyPath) -> None:
+        """Keeps the work linear in the file's length, however often aliases repeat a part."""
+        self._values_left -= values
+        if self._values_left < 0:
+            self.reject(path, "aliases repeat too much of the file. Write less, or alias less.")
 
     def _list(self, node: yaml.Node, annotation: Any, path: KeyPath) -> tuple[Any, ...]:
         if not isinstance(node, yaml.SequenceNode):
             self.reject(path, f"expected a list, such as [a, b], but found {_found(node)}.")
+        self._spend(len(node.value), path)
         for index, item in enumerate(node.value):
             self._lines[(*path, index)] = self._line_at(item.start_mark.index)
         return tuple(
@@ -155,6 +192,7 @@ class Document:
         self, node: yaml.Node, annotation: Any, path: KeyPath, minimum: float | None
     ) -> Any:
         kind = SCALAR_TYPES[annotation]
+        self._spend(len(node.value) // _LONG_SCALAR, path)
         try:
             value = kind.parse(node.value if isinstance(node, yaml.ScalarNode) else "")
         except (ValueError, KeyError):

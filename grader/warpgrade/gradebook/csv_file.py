@@ -113,16 +113,18 @@ class CsvFile:
             text = text.encode("latin-1").decode(self.code_page, "replace")
         return Cell(text.strip(), match.start(), match.end(), quoted)
 
-    def with_column(self, separator: str, column: int, values: Mapping[Row, str]) -> bytes:
-        """The file's bytes with `column` replaced in these rows. Each cell keeps its quoting."""
+    def with_cells(self, separator: str, values: Mapping[Row, Mapping[int, str]]) -> bytes:
+        """The file's bytes with these cells replaced, by column. Each keeps its quoting."""
         pieces, position = [], 0
         for row in sorted(values, key=lambda row: row.line):
-            missing = max(column + 1 - len(row.cells), 0)
-            cell = row.cells[-1 if missing else column]
-            quote = '"' if separator in values[row] or (cell.quoted and not missing) else ""
-            pieces.append(self.text[position : cell.end if missing else cell.start])
-            pieces.append(f"{separator * missing}{quote}{values[row]}{quote}")
-            position = cell.end
+            length = len(row.cells)
+            for column, value in sorted(values[row].items()):
+                missing = max(column + 1 - length, 0)
+                cell, length = row.cells[-1 if missing else column], length + missing
+                quote = '"' if separator in value or (cell.quoted and not missing) else ""
+                pieces.append(self.text[position : cell.end if missing else cell.start])
+                pieces.append(f"{separator * missing}{quote}{value}{quote}")
+                position = cell.end
         return "".join([*pieces, self.text[position:]]).encode(self.codec, "surrogatepass")
 
 

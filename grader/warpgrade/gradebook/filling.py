@@ -4,8 +4,10 @@ An unclear column is an error, since a wrong guess would overwrite other grades.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 from warpgrade.errors import UsageError
@@ -22,6 +24,7 @@ from warpgrade.gradebook.table import (
     title_of,
     words,
 )
+from warpgrade.gradebook.worksheet import COMMENT_PREFIX, as_comment, english_column, lateness_in
 
 MAX_BYTES = 32 * 2**20
 
@@ -90,10 +93,27 @@ class Gradebook:
         order = [self._column, *(n for n in range(len(table.headings)) if n not in named)]
         self._mark = _decimal_mark((row.text(n) for n in order for row in rows), table.separator)
 
-    def fill(self, scores: Mapping[Person, float | None], max_score: float) -> FilledGradebook:
+    def lateness(self) -> dict[Person, timedelta] | None:
+        """Of each person who has a row. None if this kind of gradebook does not say."""
+        if (status := english_column(self._table, "Status")) is None:
+            return None
+        # A member of a group may have had an extension.
+        return {
+            person: min(lateness_in(row.text(status)) for row in match.rows)
+            for person, match in self._matches.items()
+            if match.rows
+        }
+
+    def fill(
+        self,
+        scores: Mapping[Person, float | None],
+        max_score: float,
+        comments: Mapping[Person, str] | None = None,
+    ) -> FilledGradebook:
         """The cell of a student whose score is None is left as it is."""
         filled = FilledGradebook(self._table.headings[self._column])
-        values: dict[Row, str] = {}
+        values: dict[Row, dict[int, str]] = defaultdict(dict)
+        feedback = english_column(self._table, "Feedback comments")
         for person, match in self._matches.items():
             who = person.name if person.id == person.name else f"{person.name} ({person.id})"
             if match.problem:
@@ -110,8 +130,10 @@ class Gradebook:
                 filled.count += 1
                 if match.by_name:
                     filled.by_name.append(f"{who}: line {row.line}")
+                if comments and feedback is not None and _is_free(row.text(feedback)):
+                    values[row][feedback] = as_comment(comments[person])
                 if before != _read_number(new, self._mark):
-                    values[row] = new
+                    values[row][self._column] = new
                     if before is not None:
                         filled.replaced.append(f"{who}: {old} became {new}")
         taken = {row.line for match in self._matches.values() for row in match.rows}
@@ -120,7 +142,7 @@ class Gradebook:
             for row in self._table.rows
             if row.line not in taken and (label := self._label(row))
         ]
-        filled.data = self._file.with_column(self._table.separator, self._column, values)
+        filled.data = self._file.with_cells(self._table.separator, values)
         return filled
 
     def _reason_to_skip(self, row: Row) -> str:
@@ -143,6 +165,10 @@ class Gradebook:
         return " ".join(filter(None, (row.text(index) for index in columns)))
 
 
+def _is_free(comment: str) -> bool:
+    return not comment or comment.startswith(COMMENT_PREFIX)
+
+
 def _named_column(table: Table, name: str) -> int:
     headings = dict(enumerate(table.headings))
     found = (
@@ -163,7 +189,8 @@ def _named_column(table: Table, name: str) -> int:
 def _column_for(table: Table, titles: Sequence[str]) -> int:
     """The column named after the exercise.
 
-    Failing that, it is the only candidate or the one headed `Score`, provided that it is empty.
+    Failing that, it must be empty: one whose title includes the name, or else the only candidate or
+    the one headed `Score`.
     """
     if table.worksheet:
         return table.worksheet.grade
@@ -171,11 +198,14 @@ def _column_for(table: Table, titles: Sequence[str]) -> int:
     spelt = {index: f" {' '.join(words(title_of(table.headings[index])))} " for index in candidates}
     wanted = [f" {' '.join(words(title))} " for title in titles]
     unnamed = candidates if len(candidates) == 1 else table.columns("grade")
-    found = (
-        [index for index in candidates if spelt[index] in wanted]
-        or [index for index in candidates if any(title in spelt[index] for title in wanted)]
-        or [index for index in unnamed if _is_blank(table, index)]
-    )
+    exact = [index for index in candidates if spelt[index] in wanted]
+    partial = [index for index in candidates if any(title in spelt[index] for title in wanted)]
+    found = exact or partial or [index for index in unnamed if _is_blank(table, index)]
+    if len(found) == 1 and not exact and not _is_blank(table, found[0]):
+        raise UsageError(
+            f'"{table.headings[found[0]]}" already has scores, and its title only partly matches '
+            f"the exercise's. {_suggest_columns(table, candidates)}"
+        )
     if len(found) != 1:
         raise UsageError(
             f"it is not clear which column is meant. {_suggest_columns(table, candidates)}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from warpgrade.cpp_text import rough_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import FULL_MARKS, Exercise, solutions_of
+from warpgrade.exercise.signature import cpp_parameters
 from warpgrade.exercise.starters import cpp_starter, numba_starter, triton_starter
 from warpgrade.files import text_of
 from warpgrade.judge.packed import packed_languages
@@ -15,6 +16,7 @@ from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.numba import NUMBA
 from warpgrade.languages.triton import TRITON
 from warpgrade.runner.frontends.availability import language_of
+from warpgrade.submission.rivals import Wanted
 
 _MAKERS = {NUMBA.name: numba_starter, CUDA.name: cpp_starter, TRITON.name: triton_starter}
 
@@ -48,6 +50,12 @@ def suggested_starters(exercise: Exercise) -> dict[str, Starter]:
 
 def starter_texts(exercise: Exercise) -> dict[str, str]:
     return {name: starter.text() for name, starter in starters_of(exercise).items()}
+
+
+def wanted_by(exercise: Exercise) -> Wanted:
+    in_cpp = cpp_parameters(exercise.spec)
+    starters = starter_texts(exercise).values()
+    return Wanted(tuple(exercise.spec.arguments), len(in_cpp) if in_cpp else None, tuple(starters))
 
 
 def offered_languages(exercise: Exercise) -> list[str]:

@@ -15,6 +15,7 @@ from warpgrade import __version__, model
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.exercise.catalogue import Exercise, find_exercise
 from warpgrade.findings import Fault, Finding
+from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.outcomes import Observer
 from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.protocol.control import DeviceChoice
@@ -22,6 +23,8 @@ from warpgrade.result import HIDDEN_TESTS, Device, Evidence, Result
 from warpgrade.runner.frontends.availability import language_of
 from warpgrade.sandbox import Sandbox, SandboxError
 from warpgrade.submission import Submission, read_submission
+from warpgrade.submission.rivals import Wanted
+from warpgrade.text import printable
 
 SandboxChoice = Literal["auto", "docker", "local", "none"]
 
@@ -71,12 +74,13 @@ class Grading:
         found = find_exercise(exercise)
         found.require_grading_files()
         seed = secrets.randbits(SEED_BITS) if seed is None else seed
-        return cls(found, try_reading(submission), seed, device, sandbox, progress or no_progress)
+        work = try_reading(submission, wanted_by(found))
+        return cls(found, work, seed, device, sandbox, progress or no_progress)
 
 
-def try_reading(path: Path) -> Submission | Finding:
+def try_reading(path: Path, wanted: Wanted) -> Submission | Finding:
     try:
-        return read_submission(path)
+        return read_submission(path, wanted)
     except Fault as fault:
         return fault.finding
 
@@ -95,6 +99,7 @@ def blank_result(exercise: Exercise, submission: Submission | Finding, seed: int
         sandbox="",
         device=Device("virtual", ""),
         language=language_of(readable.files, readable.main).name if readable.files else None,
+        note=printable(readable.note),
         checks_skipped=(
             *waived,
             *([HIDDEN_TESTS] if exercise.samples_only else []),

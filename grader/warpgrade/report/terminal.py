@@ -31,6 +31,7 @@ def _heading(result: Result) -> Iterator[RenderableType]:
     title = Text.assemble((printable(evidence.title), "bold"), f"  {printable(evidence.main)}")
     where = device.name + (f", because {device.note}" if device.note else "")
     setting = f"Device: {where}\nSandbox: {result.sandbox}   Seed: {result.seed}"
+    setting += f"\n{result.note}" if result.note else ""
     yield Group(title, Text(printable(setting), "dim"))
 
 

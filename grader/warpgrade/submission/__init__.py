@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from warpgrade.cpp_text import defines_host_solve
@@ -10,6 +10,7 @@ from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import digest_of
 from warpgrade.languages import DEFAULT, LIBRARIES
 from warpgrade.submission import containers, cpp, notebook
+from warpgrade.submission.rivals import Wanted, objections
 from warpgrade.submission.sources import (
     is_cuda,
     reads_as_cpp,
@@ -20,6 +21,7 @@ from warpgrade.submission.sources import (
 )
 
 MAX_TOTAL_CHARACTERS = 16 * 2**20
+_MAX_NAMED = 5
 
 _DEFINES_SOLVE = re.compile(r"^(def\s+solve\b|solve\s*=)", re.MULTILINE)
 _NAMES_SOLVE = re.compile(
@@ -40,29 +42,39 @@ class Submission:
     """Each file's text, by relative path."""
     main: str
     """The path of the file that defines `solve`."""
+    left_out: tuple[str, ...] = ()
+    """Each other file that defines it, with the reason, as in "a.py is the untouched starter"."""
+
+    @property
+    def note(self) -> str:
+        reasons = "; ".join(self.left_out[:_MAX_NAMED])
+        return f"{self.main} was taken as the answer: {reasons}." if reasons else ""
 
     def digest(self) -> str:
         files = sorted(self.files.items())
         return digest_of((name, text.encode(errors="replace")) for name, text in files)
 
 
-def read_submission(path: Path) -> Submission:
+def read_submission(path: Path, wanted: Wanted | None = None) -> Submission:
     """Read a submission. Raises `UsageError` if unreadable, and `Fault` if it cannot be graded."""
     try:
         saved = containers.read_files(path)
     except OSError as error:
         raise UsageError(f"{error.filename or path}: {error.strerror or error}.") from error
-    return submission_of(saved, path.name)
+    return submission_of(saved, path.name, wanted)
 
 
-def submission_of(saved: Mapping[str, bytes], handed_in: str) -> Submission:
+def submission_of(
+    saved: Mapping[str, bytes], handed_in: str, wanted: Wanted | None = None
+) -> Submission:
     """Build a submission from files' bytes by path. Raises `Fault` if it cannot be graded."""
     files: dict[str, str] = {}
-    from_notebooks = 0
+    from_notebooks, notebooks = 0, set()
     for name, data in saved.items():
         if notebook.is_notebook(name, data):
             sources = notebook.sources_in(name, data, neighbours=saved)
             files = sources | files
+            notebooks.add(name)
             from_notebooks += sum(map(len, sources.values()))
             if from_notebooks > 2 * notebook.MAX_CODE_CHARACTERS:
                 refuse(f"The notebooks in {handed_in} hold too much code. Hand in only one.")
@@ -78,7 +90,43 @@ def submission_of(saved: Mapping[str, bytes], handed_in: str) -> Submission:
         and _DEFINES_SOLVE.search(files[name])
     ):
         files = {name + DEFAULT.suffix: files[name]}
-    in_cpp = {name: text for name, text in files.items() if is_cuda(name) or reads_as_cpp(text)}
+    left_out = unfit_answers(files, notebooks, wanted) if wanted else {}
+    program = _program_in({name: text for name, text in files.items() if name not in left_out})
+    return replace(program, left_out=tuple(map(" ".join, left_out.items())))
+
+
+def unfit_answers(
+    files: Mapping[str, str], notebooks: Collection[str], wanted: Wanted
+) -> dict[str, str]:
+    """The files that define `solve` and are not this exercise's answer, each with the reason."""
+    if len(files) == 1:
+        return {}
+    in_cpp = _in_cpp(files)
+    answers = {name: text for name, text in in_cpp.items() if defines_host_solve(text)}
+    # Beside C++, Python that uses no GPU is a script that tests it.
+    answers |= {
+        name: notebook.exported_script(text)
+        for name, text in files.items()
+        if name not in in_cpp and _DEFINES_SOLVE.search(text)
+        if not answers or _USES_GPU.search(text)
+    }
+    unfit = objections(answers, in_cpp, notebooks, wanted)
+    kept = "\n".join(text for name, text in files.items() if name not in unfit)
+    modules = _imported(kept)
+
+    def is_used(name: str) -> bool:
+        path = PurePosixPath(name)
+        return imports(kept, path.name) if is_cuda(name) else path.stem in modules
+
+    return {name: reason for name, reason in unfit.items() if not is_used(name)}
+
+
+def _in_cpp(files: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in files.items() if is_cuda(name) or reads_as_cpp(text)}
+
+
+def _program_in(files: Mapping[str, str]) -> Submission:
+    in_cpp = _in_cpp(files)
     in_python = {name: text for name, text in files.items() if name not in in_cpp}
     if _is_answered_in_cpp(in_cpp.values(), in_python.values()):
         cleaned = {name: notebook.without_cell_magic(text) for name, text in in_cpp.items()}

@@ -1,14 +1,17 @@
 """Reads one student's uploads as a submission."""
 
+import contextlib
 import hashlib
 import io
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from warpgrade.batch.download.archive import Archive, Student, Upload, defines_solve
 from warpgrade.batch.download.canvas import original_name
 from warpgrade.findings import Fault, Finding
-from warpgrade.submission import Submission, imports, submission_of
+from warpgrade.submission import Submission, imports, submission_of, unfit_answers
 from warpgrade.submission.containers import MAX_BYTES, MAX_FILES, read_zip
+from warpgrade.submission.rivals import Wanted
 from warpgrade.submission.sources import is_source, refuse
 
 Files = dict[str, bytes]
@@ -29,21 +32,28 @@ def fingerprint(archive: Archive, student: Student) -> str:
     return digest.hexdigest()
 
 
-def read_uploads(archive: Archive, student: Student) -> Submission | Finding:
+def read_uploads(
+    archive: Archive, student: Student, wanted: Wanted | None = None
+) -> Submission | Finding:
     """The submission, or the finding that gives it a zero. Raises `Unreadable`."""
     try:
         uploads = _relevant(archive, student)
         if not uploads:
             refuse("No file was handed in.")
         reader = _Reader(archive)
+        left_out: dict[str, str] = {}
         if student.platform == "canvas":
-            files = _latest([reader.files_in(upload) for upload in uploads])
+            each = [(upload.name, reader.files_in(upload)) for upload in uploads]
+            left_out = _unfit_uploads(dict(each), wanted) if wanted else {}
+            files = _latest([files for name, files in each if name not in left_out])
         else:
             files = reader.all_of(uploads, zips=False)
             # A zip beside an answer is a backup and may hold anything, so it is not opened.
             if not any(map(defines_solve, files.values())):
                 files |= reader.all_of(uploads, zips=True)
-        return submission_of(files, uploads[0].name if len(uploads) == 1 else "the submission")
+        handed_in = uploads[0].name if len(uploads) == 1 else "the submission"
+        found = submission_of(files, handed_in, wanted)
+        return replace(found, left_out=(*map(" ".join, left_out.items()), *found.left_out))
     except Fault as fault:
         return fault.finding
 
@@ -92,6 +102,16 @@ class _Reader:
             refuse(f"The submission comes to more than the {MAX_BYTES >> 20} MiB allowed.")
         if self._files_left < 0:
             refuse(f"The submission holds more than {MAX_FILES} source files.")
+
+
+def _unfit_uploads(uploads: dict[str, Files], wanted: Wanted) -> dict[str, str]:
+    """Canvas keeps each upload apart, so another exercise's answer may well be the newest."""
+    texts = {}
+    for name, files in uploads.items() if len(uploads) > 1 else ():
+        with contextlib.suppress(Fault):
+            found = submission_of(files, name, wanted)
+            texts[name] = found.files[found.main]
+    return unfit_answers(texts, (), wanted) if texts else {}
 
 
 def _latest(uploads: list[Files]) -> Files:

@@ -23,6 +23,7 @@ from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.findings import Finding
 from warpgrade.judge.grading import run_grading
+from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.request import Grading, try_reading
 from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
@@ -39,6 +40,7 @@ from warpgrade.service.core.models import (
 )
 from warpgrade.service.database import retry_on_outage
 from warpgrade.submission import Submission as SubmittedFiles
+from warpgrade.submission.rivals import Wanted
 
 RETRY_SECONDS = (2, 10, 60)
 _DEVICES: dict[str, DeviceKind] = {Basis.MODELLED.value: "virtual", Basis.MEASURED.value: "cuda"}
@@ -129,7 +131,7 @@ def _judge(exercise: Exercise, submission: Submission) -> Result:
     if assignment.feedback == Assignment.Feedback.MINIMAL:
         spec = dataclasses.replace(exercise.spec, feedback="minimal")
         exercise = dataclasses.replace(exercise, spec=spec)
-    files, device = read_files(submission), device_for(assignment.basis)
+    files, device = read_files(submission, wanted_by(exercise)), device_for(assignment.basis)
     grading = Grading(exercise, files, submission.seed, device, this_worker.sandbox)
     try:
         with _time_limit(settings.WARPGRADE.limits.grading_seconds):
@@ -164,12 +166,12 @@ def _time_limit(seconds: int) -> Iterator[None]:
         signal.signal(signal.SIGALRM, before)
 
 
-def read_files(submission: Submission) -> SubmittedFiles | Finding:
+def read_files(submission: Submission, wanted: Wanted) -> SubmittedFiles | Finding:
     """Unpack a stored submission as the judge does: a notebook to its code, a zip to its files."""
     with tempfile.TemporaryDirectory(prefix="warpgrade-") as folder:
         path = Path(folder, submission.filename)
         path.write_bytes(submission.source.content)
-        return try_reading(path)
+        return try_reading(path, wanted)
 
 
 def _without_seed(result: Result) -> Result:

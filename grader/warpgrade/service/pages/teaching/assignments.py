@@ -10,9 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
 from warpgrade.findings import Finding
-from warpgrade.judge.offered import starter_texts
+from warpgrade.judge.offered import starter_texts, wanted_by
 from warpgrade.report.cohort import Member, class_page
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.sittings import problem_of
@@ -144,10 +145,11 @@ def class_report(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(Assignment, slug=slug)
     rows = gradebook.gradebook_rows([found])
     absent = sum(not row.standings[0].attempts for row in rows)
+    exercise = open_course().exercise(found.exercise)
     text = class_page(
         found.title,
-        _members(viewer(request), rows),
-        starters=starter_texts(open_course().exercise(found.exercise)),
+        _members(viewer(request), rows, exercise),
+        starters=starter_texts(exercise),
         notes=[f"{absent} of {len(rows)} students have not submitted."] if absent else [],
     )
     return HttpResponse(text, headers={"Content-Security-Policy": disclosure.REPORT_POLICY})
@@ -189,8 +191,11 @@ def _regrade(request: HttpRequest, submissions: QuerySet[Submission]) -> None:
     messages.success(request, f"{count} submission{'s' * (count != 1)} will be graded again.")
 
 
-def _members(instructor: User, rows: list[gradebook.GradebookRow]) -> Iterator[Member]:
+def _members(
+    instructor: User, rows: list[gradebook.GradebookRow], exercise: Exercise
+) -> Iterator[Member]:
     """Yield each student who has submitted, with the result of the submission that counts."""
+    wanted = wanted_by(exercise)
     for row in rows:
         student, standing = row.student, row.standings[0]
         name = student.name or student.username
@@ -198,7 +203,7 @@ def _members(instructor: User, rows: list[gradebook.GradebookRow]) -> Iterator[M
         if counted and (result := disclosure.result_for(instructor, counted)):
             link = reverse("submission", args=[counted.pk])
             note = f"{standing.pending} more to be graded" if standing.pending else ""
-            read = read_files(counted)
+            read = read_files(counted, wanted)
             source = "" if isinstance(read, Finding) else "\n".join(read.files.values())
             yield Member(name, result, source, student.username, link, note)
         elif standing.attempts:
