@@ -72,7 +72,7 @@ def test_a_gradescope_zip_has_its_scripts_at_the_top_and_says_what_to_raise(expo
     assert secrets_in(files) == {"hidden_tests.py", "reference.py"}
     assert any(name.startswith("task/baselines/") for name in files)
     assert b"\nnumba-cuda==" in files["installer/requirements.txt"]
-    assert "from 600 s to 920 s, or even a right answer" in said
+    assert "from 600 s to 1040 s, or even a right answer" in said
     assert "from 768 MB to at least 1,025 MB" in said
 
 
@@ -92,7 +92,7 @@ def test_a_question_shows_its_lesson_and_its_image_has_no_secret(export, tmp_pat
     question = tmp_path / "out/questions/add"
     options = json.loads((question / "info.json").read_text())["externalGradingOptions"]
     assert (options["image"], options["enableNetworking"]) == ("me/grader", False)
-    assert options["timeout"] == 80 and "from 30 s to 80 s" in said
+    assert options["timeout"] == 150 and "from 30 s to 150 s" in said
     page = (question / "question.html").read_text()
     assert page.count("{{") == 1 and '"{{options.client_files_question_url}}/a.svg"' in page
     assert "void solve(const float* a, const float* b, float* out, int n)" in page

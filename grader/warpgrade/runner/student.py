@@ -33,7 +33,8 @@ class StudentCode:
     @property
     def files(self) -> dict[str, str]:
         """The student's files seen so far: each one's name in findings, by its path."""
-        return {path: name for path, name in list(self._names.items()) if name}
+        # Even `list(items)` may start the collector, whose finalisers add names.
+        return {path: name for path, name in self._names.copy().items() if name}
 
     def name(self, path: str) -> str | None:
         """What findings call this file, or None if it is not the student's."""
