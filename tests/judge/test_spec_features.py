@@ -106,5 +106,5 @@ def test_only_an_exercise_can_waive_the_checks(grade, make_exercise):
 
 def test_the_manuals_example_gets_full_marks(grade, make_exercise, pytestconfig):
     manual = (pytestconfig.rootpath / "docs/authors/exercises.md").read_text()
-    spec, tests, reference = re.findall(r"```(?:yaml|python)\n(.*?)```", manual, re.DOTALL)
+    spec, tests, reference = re.findall(r"```(?:yaml|python)\n(.*?)```", manual, re.DOTALL)[:3]
     assert grade(reference, make_exercise(spec, tests, reference)).score == 100
