@@ -17,9 +17,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.against import CHECKOUT, unpack
 from warpgrade.toolchains.optional import INSTALLABLE
 
-CHECKOUT = Path(__file__).parents[2]
 PROGRAMS = Path(__file__).with_name("tiny")
 MIN_GAIN, MAX_GROWTH = 8.0, 12.0
 BATCHES = 10
@@ -131,10 +131,7 @@ def main(arguments=None):
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name)).chmod(0o755)  # A sandbox runs as another user.
-        archive = ["git", "archive", "--prefix=old/", options.commit]
-        files = subprocess.check_output(archive, cwd=CHECKOUT)
-        subprocess.run(["tar", "-x"], input=files, cwd=folder, check=True)
-        places = {"new": CHECKOUT, "old": folder / "old"}
+        places = {"new": CHECKOUT, "old": unpack(options.commit, folder)}
         trees = [Tree(at, folder / f"{it}-cache", folder / "data") for it, at in places.items()]
         met = [PARTS[part](trees, options.rounds, folder) for part in options.parts]
     return 0 if all(met) else 1

@@ -177,8 +177,9 @@ def _write_results(
         if request.late_policy and grade.score:
             score, reason = request.late_policy.apply(grade.score, max_score, late[student.id])
             if reason:
-                penalised.append(f"{student.name}: {grade.score:g}, then {reason}")
-                note = "; ".join(filter(None, (f"{grade.score:g}, then {reason}", grade.note)))
+                change = f"{grade.score:g}, then {reason}"
+                penalised.append(f"{student.name}: {change}")
+                note = "; ".join(filter(None, (change, grade.note)))
                 grade = replace(grade, score=score, note=note)
         grades.append(grade)
         comments[_person(student)] = comment_on(verdict, reason)

@@ -64,7 +64,7 @@ def _tree(text: str) -> ast.Module | None:
 
 
 def _code(tree: ast.Module | None) -> str:
-    """Its functions alone, since an export spells magics differently and keeps the plots."""
+    """Only its functions and constants: an export spells magics differently, and keeps plots."""
     functions = [it for it in tree.body if isinstance(it, ast.FunctionDef)] if tree else []
     constants = [
         it
