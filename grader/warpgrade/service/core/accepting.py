@@ -47,7 +47,7 @@ def accept(
     """
     now = timezone.now()
     sender = sender or student
-    _check_upload(content, key)
+    check_upload(content, key)
     digest = hashlib.sha256(content).hexdigest()
     with transaction.atomic():
         # Without this lock, a concurrent change of basis could fail to regrade this submission.
@@ -72,7 +72,7 @@ def accept(
             attempt=terms.attempts_used + 1,
             submitted_at=now,
             idempotency_key=key,
-            filename=_safe_filename(filename),
+            filename=safe_filename(filename),
             digest=digest,
             seed=_seed(assignment, student),
         )
@@ -86,7 +86,7 @@ def accept(
     return Accepted(submission, new=True)
 
 
-def _check_upload(content: bytes, key: str) -> None:
+def check_upload(content: bytes, key: str) -> None:
     limit = settings.WARPGRADE.limits.submission_bytes
     if len(content) > limit:
         raise Refusal(
@@ -136,7 +136,7 @@ def _check_rate_limits(student: User, now: datetime) -> None:
         )
 
 
-def _safe_filename(filename: str) -> str:
+def safe_filename(filename: str) -> str:
     """Reduce the name to one short path component, since workers save the file under it."""
     name = "".join(filter(str.isprintable, filename.replace("\\", "/").rpartition("/")[2]))
     name = name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore").strip()

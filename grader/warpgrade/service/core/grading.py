@@ -78,7 +78,7 @@ def grade_submission(submission: str, round: int) -> None:
     found = retry_on_outage(rows.select_related("assignment", "source").first)
     if found is None:
         return
-    exercise = _matching_exercise(found.assignment.exercise)
+    exercise = matching_exercise(found.assignment.exercise)
     retry_on_outage(lambda: rows.update(status=Status.RUNNING))
     started = time.monotonic()
     try:
@@ -86,7 +86,7 @@ def grade_submission(submission: str, round: int) -> None:
         if result.status == "error":
             raise jobs.RetryableError(result.error)
         # The files could have been edited while they were in use.
-        if _matching_exercise(exercise.id).digest() != result.hashes["exercise"]:
+        if matching_exercise(exercise.id).digest() != result.hashes["exercise"]:
             raise jobs.RetryableError("The exercise was changed during the grading.")
         report = html_report(result if found.assignment.practice else _without_seed(result))
         seconds = time.monotonic() - started
@@ -101,7 +101,7 @@ def grade_submission(submission: str, round: int) -> None:
         raise
 
 
-def _matching_exercise(name: str) -> Exercise:
+def matching_exercise(name: str) -> Exercise:
     """Open this worker's copy of an exercise, which must be the same as the server's."""
     if not retry_on_outage(Edition.objects.filter(pk=name).exists):
         raise jobs.PermanentError(f"The exercise {name} has left the course.")
@@ -134,14 +134,14 @@ def _judge(exercise: Exercise, submission: Submission) -> Result:
     files, device = read_files(submission, wanted_by(exercise)), device_for(assignment.basis)
     grading = Grading(exercise, files, submission.seed, device, this_worker.sandbox)
     try:
-        with _time_limit(settings.WARPGRADE.limits.grading_seconds):
+        with time_limit(settings.WARPGRADE.limits.grading_seconds):
             return run_grading(grading)
     except ExerciseError as error:
         raise jobs.RetryableError(str(error)) from error
 
 
 @contextlib.contextmanager
-def _time_limit(seconds: int) -> Iterator[None]:
+def time_limit(seconds: int) -> Iterator[None]:
     """Raise `RetryableError` if the block takes too long.
 
     The alarm raises `KeyboardInterrupt`, since pytest would report any other exception as a failed
@@ -168,9 +168,13 @@ def _time_limit(seconds: int) -> Iterator[None]:
 
 def read_files(submission: Submission, wanted: Wanted) -> SubmittedFiles | Finding:
     """Unpack a stored submission as the judge does: a notebook to its code, a zip to its files."""
+    return unpack(submission.filename, bytes(submission.source.content), wanted)
+
+
+def unpack(filename: str, content: bytes, wanted: Wanted) -> SubmittedFiles | Finding:
     with tempfile.TemporaryDirectory(prefix="warpgrade-") as folder:
-        path = Path(folder, submission.filename)
-        path.write_bytes(submission.source.content)
+        path = Path(folder, filename)
+        path.write_bytes(content)
         return try_reading(path, wanted)
 
 
@@ -218,7 +222,7 @@ def record_score(
     submission.ratio = result.speed.ratio if result.speed else None
     submission.save()
     webhooks.announce("submission.graded", submission)
-    signals.score_final.send(Submission, submission=submission)
+    signals.score_final.send(Submission, submission=submission, result=result)
     signals.standing_changed.send(Submission, assignment=assignment, student=student)
     return True
 

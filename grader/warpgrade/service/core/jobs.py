@@ -25,6 +25,8 @@ SERVER_QUEUE = "errands"
 """The queue that servers run, for webhooks and the like. A worker's queue is named by its basis."""
 REGRADE_PRIORITY = 2**30
 """Low numbers run first, so regrades wait behind every new submission."""
+RUN_PRIORITY = REGRADE_PRIORITY - 1
+"""A Run of the samples waits behind every new submission too, but a class's regrade takes long."""
 MAX_STARTS = 8
 """A job whose process has died this many times is probably what kills it."""
 MAX_ERROR_CHARACTERS = 4000
@@ -101,7 +103,7 @@ def fair_priority(queue: str, student: int) -> int:
     later. So a submission waits for at most one from each other student, however many they have
     sent, and a lone student can still use every idle worker.
     """
-    waiting = Job.objects.filter(queue=queue, priority__lt=REGRADE_PRIORITY, faults=0)
+    waiting = Job.objects.filter(queue=queue, priority__lt=RUN_PRIORITY, faults=0)
     current = waiting.order_by("priority").values_list("priority", flat=True).first() or 1
     own = Job.objects.filter(owner=student).values_list("queue", "priority")
     return max([current, *(turn + 1 for name, turn in own if name == queue)])

@@ -10,7 +10,7 @@ accepting = Signal()
 """Sent with `assignment`, `student` and `now`. Raise `Refusal` to reject a submission."""
 
 score_final = Signal()
-"""Sent with `submission`, once for each grading and regrading."""
+"""Sent with `submission` and the `result` that its student may see, once for each round."""
 
 standing_changed = Signal()
 """Sent with `assignment` and `student` when the score that counts may have changed."""
