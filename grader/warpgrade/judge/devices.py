@@ -46,7 +46,8 @@ class Sessions:
         exercise = grading.exercise
         digest, toolchain = grading.result.hashes["exercise"], reference_toolchain(exercise)
         self._cache = BaselineCache(digest, grading.baselines, toolchain)
-        known = read_packed(exercise) if exercise.samples_only else self._cache.read()
+        is_packed = exercise.samples_only and exercise.packed_baseline.is_file()
+        known = read_packed(exercise) if is_packed else self._cache.read()
         self._reference = known or self._start("virtual", read_reference(exercise))
 
     def baseline(self, run_reference: Callable[[Session], Baseline]) -> Baseline:
