@@ -1,7 +1,7 @@
 """The service: an HTTP API, pages and a durable queue around the judge. It needs `[server]`.
 
-`core` holds the models, the rules and the background jobs. `api`, `pages`, `lti` and `assessments`
-are built on it. `processes` holds what `warpgrade serve` and `warpgrade worker` run.
+`core` holds the models, the rules and the background jobs. `api`, `pages`, `lti`, `assessments`
+and `workspace` are built on it. `processes` holds the server and the worker.
 """
 
 import importlib.util
@@ -10,7 +10,8 @@ from warpgrade.errors import UsageError
 
 _LIBRARIES = (
     "django", "ninja", "dbos", "dj_database_url", "waitress", "whitenoise", "standardwebhooks",
-    "prometheus_client", "jwcrypto", "jwt", "pylti1p3", "pydantic",
+    "prometheus_client", "jwcrypto", "jwt", "pylti1p3", "pydantic", "django_ace", "latex2mathml",
+    "mdit_py_plugins",
 )  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from django.views.generic import RedirectView
 from warpgrade.service.api import monitoring
 from warpgrade.service.api.root import api
 from warpgrade.service.lti import views as lti
-from warpgrade.service.pages import account, assignment, certificates, course
+from warpgrade.service.pages import account, assignment, certificates, comparison, course, runs
 from warpgrade.service.pages.teaching import assessments, assignments, roster
 
 _teaching = [
@@ -44,6 +44,9 @@ _pages = [
     path("submissions/<uuid:id>/status", assignment.submission_status, name="submission-status"),
     path("submissions/<uuid:id>/report", assignment.submission_report, name="submission-report"),
     path("submissions/<uuid:id>/source", assignment.submission_source, name="submission-source"),
+    path("submissions/<uuid:id>/comparison/", comparison.comparison, name="comparison"),
+    path("runs/<uuid:id>/status", runs.status, name="run-status"),
+    path("runs/<uuid:id>/report", runs.report, name="run-report"),
     path("assessments/<path:name>/", course.assessment, name="assessment"),
     path("account/", account.account, name="account"),
     path("account/tokens/", account.new_token, name="new-token"),

@@ -41,6 +41,22 @@ def solve(x, out):
     double[(len(x),)](x, out)
 """
 WRONG = RIGHT.replace("] + x[", "] - x[")
+OUT_OF_BOUNDS = RIGHT.replace("[1, 32]", "[1, 33]")
+SAMPLES = """\
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize("n", [32])
+def test_a_public_case(run, n):
+    x = np.arange(n, dtype=np.float32) + 1
+    run(x=x).assert_close(out=2 * x)
+"""
+SPEED = """\
+budgets: [{counter: sectors_per_request, max: 5, points: 10, advice: Coalesce.}]
+speed: {size: {virtual: {n: 32}}, tiers: [{within: 3, points: 10}]}
+hints: [A hint about adding.]
+"""
 
 
 def write_course(folder):
@@ -54,3 +70,9 @@ def write_course(folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     return folder
+
+
+def add_samples_and_speed(exercise):
+    (exercise / "exercise.yaml").write_text(SPEC.replace("points: 100", "points: 80") + SPEED)
+    (exercise / "sample_tests.py").write_text(SAMPLES)
+    (exercise / "hidden_tests.py").write_text(SAMPLES.replace("public", "confidential"))

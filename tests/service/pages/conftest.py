@@ -1,12 +1,15 @@
 """A course of one lesson and one unseen problem, with an assessment of both."""
 
+import re
 import shutil
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from tests.service.harness.course import RIGHT, write_course
+from tests.browser import chromium
+from tests.service.harness.course import RIGHT, add_samples_and_speed, write_course
+from tests.service.pages.browsing import PATIENCE
 from warpgrade.service.assessments import exams, sittings
 from warpgrade.service.assessments.models import Certificate
 from warpgrade.service.core.assignments import publish_course
@@ -42,6 +45,14 @@ def course(database, tmp_path, monkeypatch):
     monkeypatch.setenv("WARPGRADE_COURSE", str(folder))
     publish_course()
     return folder
+
+
+@pytest.fixture
+def samples(course):
+    """Gives both exercises sample tests, a budget, points for speed and a hint."""
+    for name in ("double", "secret"):
+        add_samples_and_speed(course / name)
+    publish_course()
 
 
 @pytest.fixture
@@ -84,3 +95,33 @@ def certificate(final, problems, ada, submit, finish, _keys):
     for problem in problems:
         finish(submit(problem, ada), 100)
     return Certificate.objects.get()
+
+
+@pytest.fixture
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a browser of its own. No page may leave the server, or break its own policy."""
+    complaints = []
+
+    def visit(link, **options):
+        page = browser.new_context(**options).new_page()
+        page.set_default_timeout(PATIENCE)
+        origin = re.match(r"http://[^/]+", link)[0]
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on(
+            "console", lambda said: "Content Security" in said.text and complaints.append(said.text)
+        )
+        page.on(
+            "request",
+            lambda sent: sent.url.startswith((origin, "data:")) or complaints.append(sent),
+        )
+        page.goto(link)
+        return page
+
+    yield visit
+    assert not complaints

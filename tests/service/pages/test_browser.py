@@ -3,70 +3,11 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
 
-from tests.browser import chromium
 from tests.service.harness.course import RIGHT, WRONG
-from tests.service.harness.waiting import TIMEOUT_SECONDS
-from warpgrade.service.core import accounts
+from tests.service.pages.browsing import PHONE, fits, follow, hand_in, press, shows
 
 pytestmark = pytest.mark.slow
-PATIENCE = TIMEOUT_SECONDS * 1000
-PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a browser of its own. No page may leave the server, or break its own policy."""
-    complaints = []
-
-    def visit(link, **options):
-        page = browser.new_context(**options).new_page()
-        page.set_default_timeout(PATIENCE)
-        origin = re.match(r"http://[^/]+", link)[0]
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on(
-            "console", lambda said: "Content Security" in said.text and complaints.append(said.text)
-        )
-        page.on(
-            "request",
-            lambda sent: sent.url.startswith((origin, "data:")) or complaints.append(sent),
-        )
-        page.goto(link)
-        return page
-
-    yield visit
-    assert not complaints
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name).first.click()
-
-
-def shows(where, text):
-    expect(where.get_by_text(text).first).to_be_visible(timeout=PATIENCE)
-
-
-def hand_in(page, code, score):
-    page.get_by_label("Your code").fill(code)
-    press(page, "Submit")
-    shows(page.locator("#status"), re.compile(f"^{score} / 100"))
-
-
-def fits(page):
-    return page.locator("main").bounding_box()["width"] >= page.evaluate(
-        "document.body.scrollWidth"
-    )
 
 
 def test_from_sign_in_through_a_report_to_a_certificate(course, served, visit, tmp_path):
@@ -85,14 +26,15 @@ def test_from_sign_in_through_a_report_to_a_certificate(course, served, visit, t
     press(student, "Sign in")
     follow(student, "Next: Double a vector")
     hand_in(student, WRONG, 0)
-    shows(student.frame_locator("iframe"), "x[cuda.threadIdx.x]")
+    shows(student.locator("#verdict"), "wrong answer")
     follow(student, "Warpgrade")
     follow(student, "The final")
     press(student, "Start the assessment")
     shows(student, re.compile(r"0:5\d:\d\d left"))
     follow(student, "1. Double")
     hand_in(student, RIGHT, 100)
-    follow(student, "Back to the assessment")
+    shows(student, "Next: Double a vector")
+    follow(student, "The final")
 
     # The last problem is an upload, from a phone that runs no script.
     session = student.context.storage_state()
@@ -117,22 +59,3 @@ def test_from_sign_in_through_a_report_to_a_certificate(course, served, visit, t
     press(stranger, "Verify")
     shows(stranger, "Verified")
     shows(stranger, "Ada King")
-
-
-@pytest.mark.parametrize("engine", ["sqlite"])
-def test_the_editor_indents_keeps_a_draft_and_traps_no_keyboard(course, ada, deployment, visit):
-    deployment.serve("--workers", 0)
-    page = visit(f"{accounts.sign_in_link(ada)}?next=/assignments/double/")
-    press(page, "Sign in")
-    shows(page, "Tab indents")
-    code = page.get_by_label("Your code")
-    code.fill("")
-    code.press_sequentially("if a:\nb\n")
-    for key in ("Shift+Tab", "c", "Tab", "Escape", "Tab"):
-        page.keyboard.press(key)
-    expect(page.get_by_role("button", name="Submit")).to_be_focused()
-    page.reload()
-    expect(code).to_have_value("if a:\n    b\nc    ")
-    code.press("Control+Enter")
-    shows(page, "It has been accepted")
-    assert bytes(ada.submissions.get().source.content) == b"if a:\n    b\nc    "

@@ -12,6 +12,7 @@ from ninja import NinjaAPI, errors
 from warpgrade.service.api.course import assignments_router, exercises_router
 from warpgrade.service.api.integrations import tokens_router, webhooks_router
 from warpgrade.service.api.submissions import gradebook_router, submissions_router
+from warpgrade.service.api.workspace import workspace_router
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.database import OUTAGE_ERRORS
 
@@ -27,7 +28,7 @@ class _Api(NinjaAPI):
 api = _Api(title="Warpgrade", version="1", urls_namespace="api", docs_url=None)
 for _router in (
     exercises_router, assignments_router, submissions_router, gradebook_router, tokens_router,
-    webhooks_router,
+    webhooks_router, workspace_router,
 ):  # fmt: skip
     api.add_router("", _router)
 

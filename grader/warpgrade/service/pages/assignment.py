@@ -1,4 +1,4 @@
-"""A student's pages for an assignment: lesson and editor, leaderboard, and each submission."""
+"""A student's pages for an assignment: the workspace, the leaderboard, and each submission."""
 
 import contextlib
 import hashlib
@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.clickjacking import xframe_options_sameorigin
@@ -15,9 +16,9 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.files import decode_text
 from warpgrade.judge.offered import Starter, suggested_starters
-from warpgrade.languages import LANGUAGES, SUFFIXES
+from warpgrade.languages import LANGUAGES
+from warpgrade.runner.frontends.availability import language_of
 from warpgrade.service.assessments import sittings
 from warpgrade.service.core import disclosure
 from warpgrade.service.core.accepting import accept
@@ -26,7 +27,11 @@ from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.gradebook import leaderboard, standing_of, with_approximate_ratios
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.pages.access import BOTH, page, viewer
+from warpgrade.service.pages.onward import onward_from
 from warpgrade.service.pages.rendering import FIGURE_TYPES, lesson_of
+from warpgrade.service.pages.verdict import editable_source, shown_to
+from warpgrade.service.workspace.models import Run
+from warpgrade.service.workspace.runs import start_run
 from warpgrade.submission.sources import suffix_for
 
 EDITOR_STEM = "mine"
@@ -47,10 +52,20 @@ def assignment(request: HttpRequest, slug: str) -> HttpResponse:
     found = _find_assignment(request, slug)
     if request.method != "POST":
         return _show(request, found)
+    here = reverse("assignment", args=[slug])
     try:
-        return redirect("submission", _submit(request, found).pk)
+        if request.POST.get("send") == "run":
+            text = _editor_text(request)
+            run = start_run(found, viewer(request), EDITOR_STEM + suffix_for(text), text.encode())
+            return redirect(f"{here}?run={run.pk}#verdict")
+        sent = _submit(request, found)
     except Refusal as refusal:
         return _show(request, found, refusal)
+    # The page's script asks to stay. With no script, the submission's page can reload itself
+    # while it waits, where a reload of the workspace would drop what had been typed since.
+    if "stay" in request.POST:
+        return redirect(f"{here}?from={sent.attempt}")
+    return redirect("submission", sent.pk)
 
 
 @page("members")
@@ -114,7 +129,12 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
     sitting = problem and sittings.latest_sitting(problem.exam, user)
     terms, now = terms_for(found, user), timezone.now()
     starters = suggested_starters(exercise) if exercise else {}
-    draft = Draft(_editor_text(request), "") if refusal else _draft(request, starters, history)
+    work = _work_to_show(request, found, history)
+    shown = work and shown_to(user, work)
+    draft = (
+        Draft(_editor_text(request), "") if refusal else _draft(request, starters, work, history)
+    )
+    passed = exercise and shown and not shown.is_run and shown.result and shown.result.correct
     context = {
         "assignment": found,
         "problem": problem,
@@ -128,7 +148,13 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
         "standing": standing_of(found, user),
         "history": history,
         "draft": draft,
-        "languages": [LANGUAGES[name] for name in starters],
+        "language": _language_of(draft.code, starters),
+        "starters": {name: starter.text() for name, starter in starters.items()},
+        "LANGUAGES": LANGUAGES,
+        "has_samples": exercise and exercise.sample_tests.is_file(),
+        "shown": shown,
+        "stage": work and (work.status if isinstance(work, Run) else _stage(work)),
+        "onward": passed and onward_from(found, user),
         "refusal": refusal,
         "key": secrets.token_hex(16),
     }
@@ -136,17 +162,49 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
     return render(request, "pages/assignment.html", context, status=status)
 
 
-def _draft(request: HttpRequest, starters: dict[str, Starter], history: list[Submission]) -> Draft:
-    """Open the latest attempt, or what `?from=` names: `starter`, or an attempt's number.
+def _work_to_show(
+    request: HttpRequest, found: Assignment, history: list[Submission]
+) -> Submission | Run | None:
+    """The attempt that `?from=` numbers, the Run that `?run=` names, or else the latest of all."""
+    runs = found.runs.filter(student=viewer(request)).defer("content", "result", "report")
+    own = list(runs.order_by("-started_at"))
+    named: list[Submission | Run] = [
+        *(each for each in history if str(each.attempt) == request.GET.get("from")),
+        *(each for each in own if str(each.pk) == request.GET.get("run")),
+    ]
+    if named:
+        return named[0]
+    if own and (not history or own[0].started_at > history[0].submitted_at):
+        return own[0]
+    return history[0] if history else None
 
-    `?language=` chooses among the starters.
+
+def _draft(
+    request: HttpRequest,
+    starters: dict[str, Starter],
+    work: Submission | Run | None,
+    history: list[Submission],
+) -> Draft:
+    """Open the code of `work`, or else of the latest attempt that was one plain file.
+
+    `?from=starter` opens a starter instead, and `?language=` chooses among them.
     """
-    wanted = request.GET.get("from")
-    for each in history:
-        if wanted in (None, str(each.attempt)) and each.filename.lower().endswith(SUFFIXES):
-            return Draft(decode_text(bytes(each.source.content)), f"your attempt {each.attempt}")
+    if work and request.GET.get("from") != "starter":
+        candidates: list[Submission | Run] = [work, *history]
+        for each in candidates:
+            if (code := editable_source(each)) is not None:
+                name = "Run" if isinstance(each, Run) else f"attempt {each.attempt}"
+                return Draft(code, f"your {name}")
     starter = starters.get(request.GET.get("language", "")) or next(iter(starters.values()), None)
     return Draft(starter.text(), "the starter") if starter else Draft("", "")
+
+
+def _language_of(code: str, starters: dict[str, Starter]) -> str:
+    """The language among those on offer that `code` is in, or the nearest one."""
+    name = EDITOR_STEM + suffix_for(code)
+    own = language_of({name: code}, name)
+    alike = (each for each in starters if LANGUAGES[each].suffix == own.suffix)
+    return own.name if own.name in starters else next(alike, own.name)
 
 
 @page("members")

@@ -1,5 +1,6 @@
-"""Turns lessons and templates into HTML: Markdown with code and pictures, and Jinja2."""
+"""Turns lessons and templates into HTML: Markdown with code, formulas and pictures; Jinja2."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,13 @@ from django.urls import reverse
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from warpgrade import text
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import text_of
 from warpgrade.report.html.listing import highlight
+from warpgrade.service.pages.mathematics import render_mathematics
 
 FIGURE_TYPES = {
     ".png": "image/png",
@@ -26,6 +30,10 @@ FIGURE_TYPES = {
     ".svg": "image/svg+xml",
 }
 _FILE_FOR_LANGUAGE = {"python": "a.py", "py": "a.py", "cuda": "a.cu", "cpp": "a.cu", "c": "a.cu"}
+_COMMAND = re.compile(r"(\$ +)?(uv run +)?warpgrade .*")
+_STARTED_FILE = re.compile(
+    r"(?P<verb>\w +)?`mine\.\w+`,\s+which\s+`warpgrade start`\s+writes,?", re.ASCII
+)
 
 
 @dataclass(frozen=True)
@@ -36,20 +44,42 @@ class Lesson:
 
 
 def lesson_of(exercise: Exercise) -> Lesson:
-    """Render the lesson without its title, since the page has its own."""
+    """Render the lesson without its title, since the page has its own, and without commands."""
     parser = MarkdownIt("commonmark", {"html": False, "highlight": _highlight_code})
     parser.enable(["table", "strikethrough"])
-    tokens = parser.parse(text_of(exercise.lesson))
+    # With these two off, the dollars in "from $5 to $10" are not a formula.
+    prices = {"allow_space": False, "allow_digits": False}
+    parser.use(
+        dollarmath_plugin,
+        renderer=render_mathematics,
+        double_inline=True,
+        allow_labels=False,
+        **prices,
+    )
+    markdown = _STARTED_FILE.sub(_name_the_editor, text_of(exercise.lesson))
+    tokens = [token for token in parser.parse(markdown) if not _is_for_a_terminal(token)]
     if tokens and tokens[0].tag == "h1":
         tokens = tokens[3:]
     figures: dict[str, Path] = {}
     for token in tokens:
+        if token.type == "fence" and token.info.strip() == "math":
+            token.type = "math_block"
         # The Content-Security-Policy allows no style attribute, so alignment becomes a class.
         if style := token.attrs.pop("style", None):
             token.attrSet("class", str(style).removeprefix("text-align:"))
         for image in (child for child in token.children or () if child.type == "image"):
             figures |= _link_figure(image, exercise.folder)
     return Lesson(Markup(parser.renderer.render(tokens, parser.options, {})), figures)
+
+
+def _name_the_editor(match: re.Match[str]) -> str:
+    return f"{match['verb']}the code in the editor" if match["verb"] else "The code in the editor"
+
+
+def _is_for_a_terminal(token: Token) -> bool:
+    """Whether it is a block of nothing but `warpgrade` commands."""
+    lines = filter(None, map(str.strip, token.content.splitlines()))
+    return token.type in ("fence", "code_block") and all(map(_COMMAND.fullmatch, lines))
 
 
 def _link_figure(image: Token, folder: Path) -> dict[str, Path]:
@@ -80,6 +110,8 @@ def environment(**options: Any) -> jinja2.Environment:
     options |= {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     made = jinja2.Environment(**options)
     made.globals.update(static=static, url=_url, get_messages=get_messages)
+    filters = (text.counted, text.duration, text.figure, text.percent)
+    made.filters.update({function.__name__: function for function in filters})
     return made
 
 

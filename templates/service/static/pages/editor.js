@@ -1,78 +1,177 @@
-// Makes the text area fit for code, and keeps what is typed in this browser until it is submitted.
+// Puts Ace in place of the text area, with a text for each language, and saves each change.
 
-const INDENT = "    ";
-const editor = document.getElementById("code");
+import { Drafts } from "./drafts.js";
+import { Marks } from "./marks.js";
+import { showTimes } from "./times.js";
 
-function keepDrafts() {
-  const name = `warpgrade/draft/${editor.dataset.draft}`;
-  const attempts = editor.dataset.attempts;
-  const save = () => localStorage.setItem(name, JSON.stringify({ format: 1, code: editor.value, attempts }));
-  const draft = JSON.parse(localStorage.getItem(name));
-  const origin = document.getElementById("origin");
-  const restore = () => {
-    editor.value = draft.code;
-    origin.textContent = "From your unsent draft.";
-  };
-  editor.addEventListener("input", save);
-  if ("refused" in editor.dataset) return save();
-  if (draft?.format !== 1 || draft.code === editor.value) return;
-  if (draft.attempts === attempts && !location.search) return restore();
-  // Other code has since been submitted or requested, so offer the draft instead of restoring it.
-  const offer = Object.assign(document.createElement("button"), {
-    type: "button", className: "link", textContent: "Restore your draft.", onclick: restore,
-  });
-  origin.append(" ", offer);
-}
+const MODES = { ".py": "ace/mode/python", ".cu": "ace/mode/c_cpp" };
+const REDRAW_MILLISECONDS = 150;
+// In pixels. On a phone, wrapped code is harder to read than code that scrolls.
+const NARROWEST_TO_WRAP = 480;
+const byId = (id) => document.getElementById(id);
+const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-const lineStart = () => editor.value.slice(0, editor.selectionStart).lastIndexOf("\n") + 1;
+// The pages allow no inline style, so Ace's own comes from a file.
+ace.config.set("useStrictCSP", true);
 
-// Unlike setting the value, this can be undone.
-const type = (text) => document.execCommand(text ? "insertText" : "delete", false, text);
+export class Editor {
+  #field = byId("code");
+  #chooser = byId("language");
+  #drafts = new Drafts(this.#field.dataset.draft, this.#chooser.value);
+  #marks = new Marks();
+  #sessions = new Map();
+  #isLoading = false;
+  #redraw;
+  #ace;
 
-function shift(outwards) {
-  const { selectionStart, selectionEnd, value } = editor;
-  if (!outwards && selectionStart === selectionEnd) return type(INDENT);
-  const start = lineStart();
-  const found = value.indexOf("\n", Math.max(selectionEnd - 1, selectionStart));
-  const end = found < 0 ? value.length : found;
-  const lines = value.slice(start, end);
-  const shifted = outwards ? lines.replace(/^ {1,4}/gm, "") : lines.replace(/^(?=.)/gm, INDENT);
-  if (shifted === lines) return;
-  editor.setSelectionRange(start, end);
-  type(shifted);
-  if (selectionStart !== selectionEnd) editor.setSelectionRange(start, start + shifted.length);
-}
+  constructor() {
+    const host = create("div", { id: "editor" });
+    this.#field.after(host);
+    this.#field.hidden = true;
+    this.#ace = ace.edit(host, {
+      enableKeyboardAccessibility: true,
+      textInputAriaLabel: "Your code",
+      showPrintMargin: false,
+      showFoldWidgets: false,
+      displayIndentGuides: false,
+    });
+    this.#ace.renderer.setScrollMargin(6, 6);
+    // These two panels need inline styles.
+    this.#ace.commands.removeCommands(["showSettingsMenu", "openCommandPalette"]);
+    this.#field.labels[0].addEventListener("click", () => this.#ace.focus());
+    this.#chooser.addEventListener("change", () => this.#switchTo(this.language));
+    byId("starter").addEventListener("click", () => this.#load(this.#starter, "the starter"));
+    addEventListener("beforeunload", (event) => this.#drafts.failed && event.preventDefault());
+    for (const control of [this.#chooser, byId("starter"), byId("keys")]) control.hidden = false;
+    this.#open();
+  }
 
-function breakLine() {
-  const before = editor.value.slice(lineStart(), editor.selectionStart);
-  type(`\n${before.match(/^ */)[0]}${/^[^#]*[:{]\s*$/.test(before) ? INDENT : ""}`);
-}
+  get code() {
+    return this.#ace.getValue();
+  }
 
-function takeKeys() {
-  // Tab moves the focus until the user has used the editor, and again after Escape.
-  let editing = false;
-  editor.addEventListener("pointerdown", () => { editing = true; });
-  editor.addEventListener("blur", () => { editing = document.activeElement === editor; });
-  editor.addEventListener("keydown", (event) => {
-    if (event.isComposing || event.key === "Shift") return;
-    if (event.key !== "Tab") editing = event.key !== "Escape";
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) editor.form.elements.send[0].click();
-    else if (event.key === "Enter") breakLine();
-    else if (event.key === "Tab" && editing) shift(event.shiftKey);
-    else return;
-    event.preventDefault();
-  });
-  // A report names lines, and a text area does not number them.
-  const place = () => {
-    const line = editor.value.slice(0, editor.selectionStart).split("\n").length;
-    document.getElementById("place").textContent = `Line ${line}.`;
-  };
-  for (const name of ["keyup", "click", "input"]) editor.addEventListener(name, place);
-  document.getElementById("keys").hidden = false;
-}
+  get language() {
+    return this.#chooser.value;
+  }
 
-if (editor) {
-  takeKeys();
-  // This comes last, since it throws if the browser blocks storage.
-  keepDrafts();
+  get #starter() {
+    return this.#chooser.selectedOptions[0].dataset.starter;
+  }
+
+  bind(keys, action) {
+    const bindKey = { win: keys, mac: `${keys}|${keys.replace("Ctrl", "Command")}` };
+    this.#ace.commands.addCommand({ name: keys, bindKey, exec: action });
+  }
+
+  mark(language, verdict) {
+    this.#marks.show(this.#session(language), verdict);
+    // Bring the first finding into view, unless the student has gone on typing.
+    const line = verdict?.source === this.code && verdict.findings[0]?.line;
+    if (line && !this.#ace.isRowFullyVisible(line - 1)) this.#ace.scrollToLine(line - 1, true);
+  }
+
+  goTo(line) {
+    this.#marks.draw();
+    const row = this.#marks.isOn(this.#ace.session) ? this.#marks.rowOf(line) : null;
+    this.#ace.gotoLine(row === null ? line : row + 1);
+    this.#ace.navigateLineStart();
+    this.#ace.container.scrollIntoView({ block: "nearest" });
+    this.#ace.focus();
+  }
+
+  // The server has `code` as an attempt, so it need not be set aside when it is replaced.
+  submitted(code) {
+    const unsent = code !== this.code && this.#drafts.open(this.language)?.unsent;
+    this.#save({ unsent });
+  }
+
+  // Starts from the draft, unless other code has since been submitted or is asked for.
+  #open() {
+    const { attempts, language, current } = this.#drafts.read();
+    const [served, refused] = [this.#field.value, "refused" in this.#field.dataset];
+    const asked = new URLSearchParams(location.search);
+    const resumes = !(refused || asked.has("from") || asked.has("run"))
+      && attempts === byId("history").dataset.attempts && current[language] && this.#offers(language);
+    if (!resumes || language !== this.language) {
+      this.#ace.setSession(this.#session(this.language, resumes ? undefined : served));
+    }
+    if (resumes) {
+      const origin = byId("origin").textContent;
+      this.#switchTo(language);
+      if (this.code === served) byId("origin").textContent = origin;
+    } else {
+      this.#save({ unsent: refused, replacing: true });
+    }
+    // A reload should bring back the draft, and not once more what the address asked for.
+    history.replaceState(null, "", location.pathname);
+  }
+
+  #offers(language) {
+    return [...this.#chooser.options].some((option) => option.value === language);
+  }
+
+  // Each language has a text of its own, which starts as `code`, its draft or its starter.
+  #session(language, code) {
+    if (!this.#sessions.has(language)) {
+      const { suffix, starter } = [...this.#chooser.options].find((it) => it.value === language).dataset;
+      const session = ace.createEditSession(code ?? this.#drafts.open(language)?.code ?? starter);
+      const wrap = this.#ace.container.clientWidth >= NARROWEST_TO_WRAP;
+      session.setOptions({ useWorker: false, wrap, newLineMode: "unix", mode: MODES[suffix] });
+      session.on("change", () => this.#changed());
+      this.#sessions.set(language, session);
+    }
+    return this.#sessions.get(language);
+  }
+
+  #switchTo(language) {
+    this.#chooser.value = language;
+    this.#ace.setSession(this.#session(language));
+    const stored = this.#drafts.read().current[language];
+    const unsent = stored?.code === this.code ? stored.unsent : this.code !== this.#starter;
+    const origin = this.code === this.#starter ? "the starter" : unsent ? "your unsent draft" : "your last code";
+    byId("origin").textContent = `From ${origin}.`;
+    this.#save({ unsent });
+  }
+
+  #load(code, origin, unsent = false) {
+    this.#isLoading = true;
+    this.#ace.setValue(code, -1);
+    this.#isLoading = false;
+    byId("origin").textContent = `From ${origin}.`;
+    this.#save({ unsent, replacing: true });
+  }
+
+  #changed() {
+    clearTimeout(this.#redraw);
+    this.#redraw = setTimeout(() => this.#marks.draw(), REDRAW_MILLISECONDS);
+    if (this.#isLoading) return;
+    byId("origin").textContent = "Draft saved in this browser.";
+    this.#save({ unsent: true });
+  }
+
+  #save(options) {
+    this.#field.value = this.code;
+    this.#drafts.save(this.language, this.code, { ...options, attempts: byId("history").dataset.attempts });
+    if (this.#drafts.failed) byId("origin").textContent = "This browser is not saving your draft.";
+    byId("origin").classList.toggle("bad", this.#drafts.failed);
+    this.#listEarlier();
+  }
+
+  #listEarlier() {
+    const { earlier } = this.#drafts.read();
+    byId("earlier").hidden = !earlier.length;
+    byId("earlier").querySelector("ul").replaceChildren(...earlier.map(({ code, language, at }) => {
+      const restore = () => {
+        if (this.#offers(language)) this.#switchTo(language);
+        this.#load(code, "an earlier draft", true);
+        this.#ace.focus();
+      };
+      const label = create("span", { textContent: `${code.trimEnd().split("\n").length}-line draft, set aside ` });
+      label.append(create("time", { dateTime: at }));
+      const item = create("li");
+      item.append(label, create("button", { type: "button", className: "link", textContent: "Restore", onclick: restore }));
+      return item;
+    }));
+    showTimes(byId("earlier"));
+  }
 }

@@ -1,14 +1,6 @@
-// Reloads the page when its submission's status changes. It polls less often the longer it waits.
+// Reloads the page when its submission's status changes.
 
-const { url, stage } = document.getElementById("status").dataset;
+import { untilChanged } from "./polling.js";
 
-async function ask(pause) {
-  try {
-    const answer = await fetch(url, { redirect: "error" });
-    if (answer.ok && (await answer.json()).stage !== stage) return location.reload();
-  } catch {
-    // The server may be restarting. The submission is safe, so ask again.
-  }
-  setTimeout(ask, pause, Math.min(pause * 1.1, 15000));
-}
-ask(700);
+await untilChanged(document.getElementById("status").dataset);
+location.reload();

@@ -4,10 +4,13 @@ const format = new Intl.DateTimeFormat(undefined, {
   year: "numeric", month: "short", day: "numeric",
   hour: "2-digit", minute: "2-digit", timeZoneName: "short",
 });
-for (const time of document.querySelectorAll("time")) {
-  time.title = time.textContent;
-  time.textContent = format.format(new Date(time.dateTime));
+export function showTimes(within) {
+  for (const time of within.querySelectorAll("time")) {
+    time.title = time.textContent;
+    time.textContent = format.format(new Date(time.dateTime));
+  }
 }
+showTimes(document);
 
 for (const timer of document.querySelectorAll("[data-seconds]")) {
   // Count from the time that the server says is left, so a wrong local clock does no harm.

@@ -1,0 +1,1 @@
+"""What the workspace adds to grading: Runs of the samples, each line's cost, and comparisons."""
