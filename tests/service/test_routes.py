@@ -1,7 +1,10 @@
 """Try every route, by every method, as every user who should be refused."""
 
+import functools
 import importlib
+import io
 import re
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +16,11 @@ from django.urls import URLResolver, get_resolver, reverse
 from tests.service.harness.routes import Route
 from warpgrade.exercise.course import open_course
 from warpgrade.service.api.root import api
-from warpgrade.service.core import accounts
+from warpgrade.service.core import accounts, marking, models, people
 from warpgrade.service.core.models import Assignment, Extension, Submission, Token, User, Webhook
 
 METHODS = ("get", "post", "put", "patch", "delete")
+BODY = '{"text": "Some words"}'
 TURNED_AWAY = (401, 403, 404, 405)
 
 
@@ -51,9 +55,9 @@ CORE = {
     "api:get_result": Route("owner", _submission),
     "api:get_report": Route("owner", _submission),
     "api:get_source": Route("owner", _submission),
-    "api:regrade_submission": Route("instructor", _submission),
-    "api:get_gradebook": Route("instructor"),
-    "api:get_gradebook_csv": Route("instructor"),
+    "api:regrade_submission": Route("staff", _submission, about_ada=True),
+    "api:get_gradebook": Route("staff"),
+    "api:get_gradebook_csv": Route("staff"),
     "api:list_tokens": Route("instructor"),
     "api:create_token": Route("instructor"),
     "api:revoke_token": Route("instructor", lambda world: [accounts.issue_token(world.ada)[0].pk]),
@@ -70,6 +74,10 @@ class World:
     assignment: Assignment
     submission: Submission
     webhook: Webhook
+    assistant: User
+    """Of Ada's section."""
+    comment: models.Comment
+    request: models.RegradeRequest
 
 
 def classified():
@@ -91,9 +99,14 @@ def routed(patterns=None, namespace="", prefix=""):
             yield f"{namespace}{each.name}", pattern
 
 
+@functools.cache
+def api_paths():
+    return list(api.get_openapi_schema()["paths"].values())
+
+
 def methods_of(name):
     """The API's operations share paths, and each has one method."""
-    paths = api.get_openapi_schema()["paths"].values() if name.startswith("api:") else ()
+    paths = api_paths() if name.startswith("api:") else ()
     operations = (item for path in paths for item in path.items())
     return [key for key, each in operations if f"api:{each['operationId']}" == name] or METHODS
 
@@ -104,7 +117,17 @@ def world(homework, ada, instructor, submit, finish):
     submission = finish(submit(homework, ada, "adas_own_idea = 1"), 70, ratio=2.0)
     Submission.objects.update(fault="a fault that quotes a test")
     webhook = Webhook.objects.create(url="http://localhost/never-called", active=False)
-    return World(ada, instructor, homework, submission, webhook)
+    assistant = assistant_of("Mornings", instructor)
+    people.update(ada, instructor, sections=["Mornings"])
+    marking.set_mark(homework, ada, assistant, "adjust", 1, "An unlisted reason")
+    comment = marking.add_comment(submission, assistant, "An unlisted comment")
+    request = marking.request_regrade(submission, ada, "An unlisted appeal")
+    return World(ada, instructor, homework, submission, webhook, assistant, comment, request)
+
+
+def assistant_of(section, instructor):
+    assistant = accounts.get_or_create(f"assistant-{section}", "assistant")
+    return people.update(assistant, instructor, sections=[section])
 
 
 def secrets_of(world):
@@ -124,17 +147,24 @@ def records(world):
         Webhook.objects.all(),
         Submission.objects.filter(student=world.ada),
         Token.objects.filter(user=world.instructor),
+        *(each.objects.all() for each in (models.Change, models.Membership, models.CoursePolicy)),
     )
-    people = User.objects.order_by("pk").values_list("username", "role", "is_active")
-    return [list(people), *(list(table.order_by("pk").values()) for table in tables)]
+    users = User.objects.order_by("pk").values_list("username", "name", "role", "is_active")
+    return [list(users), *(list(table.order_by("pk").values()) for table in tables)]
 
 
 def call(client, user, method, path):
     if user and user.is_person and not getattr(client.cookies.get("sessionid"), "value", ""):
         client.force_login(user)
-    answer = getattr(client, method)(path)
+    # A body that a route could act on, so that it is the guard that refuses and not the schema.
+    body = (BODY, "application/json") if path.startswith("/api/") and method == "post" else ()
+    answer = getattr(client, method)(path, *body)
     assert answer.status_code < 500
-    return answer, answer.getvalue().decode(errors="replace")
+    content = answer.getvalue()
+    if content.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        content = b"".join(map(archive.read, archive.namelist()))
+    return answer, content.decode(errors="replace")
 
 
 def turned_away(answer):
@@ -149,7 +179,9 @@ def test_every_route_is_classified():
 
 def test_nobody_reaches_what_is_not_theirs(world, bob, client_of):
     machines = [accounts.get_or_create(role, role) for role in ("platform", "monitor")]
-    clients = {None: Client()} | {user: client_of(user) for user in (bob, world.ada, *machines)}
+    stranger = assistant_of("Evenings", world.instructor)
+    users = (bob, world.ada, stranger, *machines)
+    clients = {None: Client()} | {user: client_of(user) for user in users}
     paths = {
         name: reverse(name, args=route.arguments(world)) for name, route in classified().items()
     }
@@ -161,6 +193,7 @@ def test_nobody_reaches_what_is_not_theirs(world, bob, client_of):
                 "anyone": True,
                 "student": user is not None,
                 "owner": user == world.ada,
+                "staff": user == stranger and not route.about_ada,
                 "instructor": name == "metrics" and user == machines[1],
             }[route.who]
             # Ada may change what is hers, so where she is allowed she only looks.
@@ -176,28 +209,47 @@ def test_nobody_reaches_what_is_not_theirs(world, bob, client_of):
 @pytest.mark.parametrize("engine", ["sqlite"])
 def test_each_guarded_route_lets_the_right_person_in(world, client_of):
     """Without this, a 404 from a wrong argument would look like a working guard."""
-    people = {"owner": world.ada, "instructor": world.instructor}
-    clients = {who: client_of(user) for who, user in people.items()}
-    guarded = {name: route for name, route in classified().items() if route.who in people}
+    users = {"owner": world.ada, "staff": world.assistant, "instructor": world.instructor}
+    clients = {who: client_of(user) for who, user in users.items()}
+    guarded = {name: route for name, route in classified().items() if route.who in users}
     paths = {name: reverse(name, args=route.arguments(world)) for name, route in guarded.items()}
     shut = set(guarded)
     for method in METHODS:
         for name, route in guarded.items():
             if name in shut and method in methods_of(name):
-                answer, _ = call(clients[route.who], people[route.who], method, paths[name])
+                answer, _ = call(clients[route.who], users[route.who], method, paths[name])
                 shut -= set() if turned_away(answer) else {name}
     assert not shut
 
 
 @pytest.mark.parametrize("engine", ["sqlite"])
-def test_no_student_gets_into_the_admin_site(world, client_of):
-    student, before = client_of(world.ada), records(world)
+def test_an_assistant_changes_nothing_that_is_an_instructors(world, client_of):
+    client = client_of(world.assistant)
+    guarded = {name: route for name, route in classified().items() if route.who == "instructor"}
+    paths = {name: reverse(name, args=route.arguments(world)) for name, route in guarded.items()}
+    shared = {
+        "teach-assignment": [world.assignment.slug], "roster": [], "student": [world.ada.pk],
+    }  # fmt: skip
+    before = records(world)
+    for name, path in paths.items():
+        for method in methods_of(name):
+            assert turned_away(call(client, world.assistant, method, path)[0]), f"{method} {path}"
+    for name, arguments in shared.items():
+        assert client.post(reverse(name, args=arguments), {"action": "link"}).status_code == 403
+    assert records(world) == before
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+@pytest.mark.parametrize("who", ["ada", "assistant"])
+def test_only_instructors_get_into_the_admin_site(world, client_of, who):
+    user = getattr(world, who)
+    client, before = client_of(user), records(world)
     patterns = [pattern for name, pattern in routed() if name.startswith("admin:")]
     assert patterns
     for pattern in patterns:
         path = "/" + re.sub(r"\(\?P<\w+>[^)]*\)|<[\w:]+>", "1", pattern).replace("^", "").strip("$")
         for method in ("get", "post"):
-            answer, _ = call(student, world.ada, method, path)
+            answer, _ = call(client, user, method, path)
             # Signing out sends everyone to the first page, and the catch-all has no page.
             assert turned_away(answer) or answer.get("Location") == "/admin/", path
     assert records(world) == before

@@ -116,6 +116,11 @@ def find_table(file: CsvFile, titles: Collection[str]) -> Table | None:
     if best is None:
         return None
     _, separator, number = best
+    return table_at(file, separator, number)
+
+
+def table_at(file: CsvFile, separator: str, number: int) -> Table:
+    """The table whose header is row `number`, counted from 0."""
     header, *below = itertools.islice(file.rows(separator), number, None)
     headings = [cell.text for cell in header.cells]
     rows = [

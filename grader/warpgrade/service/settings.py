@@ -23,8 +23,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "ninja",  # For its copy of Swagger UI.
 ]
 MIDDLEWARE = [
+    "warpgrade.service.api.errors.errors_as_json",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -65,7 +67,10 @@ TEMPLATES: list[dict[str, Any]] = [
     {
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [bundled("templates") / "service"],
-        "OPTIONS": {"environment": "warpgrade.service.pages.rendering.environment"},
+        "OPTIONS": {
+            "environment": "warpgrade.service.pages.rendering.environment",
+            "context_processors": ["warpgrade.service.pages.review.partials"],
+        },
     },
     {
         # Only the admin site uses Django's own template engine.

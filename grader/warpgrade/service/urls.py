@@ -1,39 +1,21 @@
-"""Every route of the service, except the API's, which its routers declare."""
+"""Every route of the service, except the API's and the staff's, which are declared with them."""
 
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
 from warpgrade.service.api import monitoring
-from warpgrade.service.api.root import api
+from warpgrade.service.api.root import api, browse
 from warpgrade.service.lti import views as lti
-from warpgrade.service.pages import account, assignment, certificates, comparison, course, runs
-from warpgrade.service.pages.teaching import assessments, assignments, roster
-
-_teaching = [
-    path("", assignments.overview, name="teaching"),
-    path("new-assignment/", assignments.new_assignment, name="new-assignment"),
-    path("assignments/<slug:slug>/", assignments.assignment, name="teach-assignment"),
-    path("assignments/<slug:slug>/extensions/", assignments.extend, name="extend"),
-    path("assignments/<slug:slug>/class/", assignments.class_report, name="class-page"),
-    path("assignments/<slug:slug>/scores.csv", assignments.export_scores, name="export-assignment"),
-    path(
-        "assignments/<slug:slug>/regrade/",
-        assignments.regrade_assignment,
-        name="regrade-assignment",
-    ),
-    path(
-        "submissions/<uuid:id>/regrade/", assignments.regrade_submission, name="regrade-submission"
-    ),
-    path("gradebook.csv", assignments.export_scores, name="export-gradebook"),
-    path("held/", assignments.held, name="held"),
-    path("students/", roster.roster, name="roster"),
-    path("students/links/", roster.links, name="roster-links"),
-    path("students/<int:id>/", roster.student, name="student"),
-    path("assessments/<path:name>/sittings.csv", assessments.export, name="export-sittings"),
-    path("assessments/<path:name>/", assessments.assessment, name="teach-assessment"),
-    path("sittings/<int:id>/", assessments.sitting, name="sitting"),
-]
+from warpgrade.service.pages import (
+    account,
+    assignment,
+    certificates,
+    comparison,
+    course,
+    review,
+    runs,
+)
 
 _pages = [
     path("", course.home, name="home"),
@@ -47,6 +29,7 @@ _pages = [
     path("submissions/<uuid:id>/comparison/", comparison.comparison, name="comparison"),
     path("runs/<uuid:id>/status", runs.status, name="run-status"),
     path("runs/<uuid:id>/report", runs.report, name="run-report"),
+    path("submissions/<uuid:id>/request", review.request_regrade, name="request-regrade"),
     path("assessments/<path:name>/", course.assessment, name="assessment"),
     path("account/", account.account, name="account"),
     path("account/tokens/", account.new_token, name="new-token"),
@@ -68,7 +51,8 @@ urlpatterns = [
     path("lti/choose/", lti.choose, name="lti-choose"),
     path("lti/keys/", lti.keys, name="lti-keys"),
     *_pages,
-    path("teaching/", include(_teaching)),
+    path("teaching/", include("warpgrade.service.pages.teaching.urls")),
+    path("api/", browse, name="browse-api"),
     path("api/v1/", api.urls),
     # The admin site's own sign-in form asks for a password, and accounts have none.
     path("admin/login/", RedirectView.as_view(pattern_name="sign-in"), name="admin-sign-in"),

@@ -17,8 +17,8 @@ from lti1p3platform.request import Request
 from lti1p3platform.score import UpdateScoreStatus
 from lti1p3platform.service_connector import AssignmentsGradesService
 
+from warpgrade.service.lti.column import CANVAS_EXTENSION, RESULT_SCOPE
 from warpgrade.service.lti.models import Platform
-from warpgrade.service.lti.passback import CANVAS_EXTENSION
 
 ROLES = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
 
@@ -27,6 +27,10 @@ ROLES = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
 def key_pair(name):
     key = JWK.generate(kty="RSA", size=2048)
     return key.export_to_pem(True, None).decode(), key.export_to_pem().decode()
+
+
+def is_new(score):
+    return score.get(CANVAS_EXTENSION, {}).get("new_submission", True)
 
 
 class _Configuration(LTI1P3PlatformConfAbstract):
@@ -88,7 +92,10 @@ class CoursePlatform:
         self.server.platform = self
         self.url = f"http://{host}:{self.server.server_port}"
         self.scores, self.links, self.failures, self.custom = [], [], [], {}
-        self.attempts_left = 1
+        self.attempts, self.attempt_limit, self.submitted_at = 0, None, None
+        self.grade = None
+        """As a share of the full marks. Setting it is what an instructor does on the platform."""
+        self.shares_results = True
         private, public = key_pair("platform")
         self.registration = (
             Registration()
@@ -134,7 +141,8 @@ class CoursePlatform:
         launch.set_launch_context_claim("course-1")
         launch.set_resource_link_claim("link-1")
         launch.set_custom_parameters_claim(self.custom)
-        launch.set_ags(f"{self.url}/items?type_id=3", f"{self.url}/item?type_id=3")
+        columns = (f"{self.url}/items?type_id=3", f"{self.url}/item?type_id=3")
+        launch.set_ags(*columns, results_service_enabled=self.shares_results)
         launch.set_extra_claims(claims)
         if purpose == "link":
             launch.set_dl(f"{self.url}/linked", extra_data="echo me")
@@ -146,9 +154,15 @@ class CoursePlatform:
 
         if self.scores and second(score) <= second(self.scores[-1]):
             return UpdateScoreStatus.OLD_TIMESTAMP
-        self.attempts_left -= score.get(CANVAS_EXTENSION, {}).get("new_submission", True)
-        if self.attempts_left < 0:
-            return UpdateScoreStatus.NOTAPPLIED
+        if is_new(score):
+            self.attempts += 1
+            self.submitted_at = datetime.fromisoformat(score["submission"]["submittedAt"])
+        # Canvas does not look at who gave the grade that this flag keeps.
+        keeps = score[CANVAS_EXTENSION].get("prioritize_non_tool_grade") and self.grade is not None
+        if score["gradingProgress"] != "FullyGraded":
+            self.grade = None
+        elif not keeps:
+            self.grade = score["scoreGiven"] / score["scoreMaximum"]
         self.scores.append(score)
         return UpdateScoreStatus.SUCCESS
 
@@ -179,6 +193,20 @@ class CoursePlatform:
         score_type = handler.headers["Content-Type"] == "application/vnd.ims.lis.v1.score+json"
         if query != {"type_id": "3"} or not score_type:
             return 400, "{}"
+        if is_new(json.loads(body)) and self.attempts == self.attempt_limit:
+            return 422, '{"message": "The maximum number of allowed attempts has been reached"}'
         request = _Request({"method": "POST", "headers": handler.headers, "json": json.loads(body)})
         grades = _Grades(request, self.configuration, f"{self.url}/items")
         return grades.handle_resp(grades.handle_update_score, line_item_id=self).code, "{}"
+
+    def on_item_results(self, handler, query, body):
+        token = handler.headers["Authorization"].removeprefix("Bearer ")
+        if not (self.shares_results and self.configuration.validate_token(token, [RESULT_SCOPE])):
+            return 401, "{}"
+        if query.get("type_id") != "3" or self.grade is None:
+            return 200, "[]"
+        # The column is out of 7, and its grades are kept to five decimals.
+        score = round(7 * self.grade, 5)
+        return 200, json.dumps(
+            [{"userId": query["user_id"], "resultScore": score, "resultMaximum": 7}]
+        )

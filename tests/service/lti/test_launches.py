@@ -139,3 +139,17 @@ def test_a_teacher_links_an_assignment(launch, browser, platform):
     assert (item["custom"], item["lineItem"]["scoreMaximum"]) == ({"assignment": "homework"}, 100)
     claims = platform.configuration.tool_validate_and_decode(token)
     assert claims["https://purl.imsglobal.org/spec/lti-dl/claim/data"] == "echo me"
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_an_assistant_of_a_trusted_course_is_an_assistant_here(platform, launch, browser):
+    platform.record.instructor_courses = "course-1"
+    platform.record.save()
+    membership = "http://purl.imsglobal.org/vocab/lis/v2/membership"
+    roles = [f"{membership}#Instructor", f"{membership}/Instructor#TeachingAssistant"]
+    claims = {"https://purl.imsglobal.org/spec/lti/claim/roles": roles}
+    launch("t1", **claims)
+    assert get_user(browser).role == "assistant"
+    launch("t2", "Instructor")
+    launch("t2", **claims)
+    assert get_user(browser).role == "instructor"

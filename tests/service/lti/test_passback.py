@@ -1,12 +1,16 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from django.contrib.auth import get_user
+from django.utils import timezone
 
 from tests.browser import chromium
 from tests.service.harness.waiting import until
 from tests.service.lti.course_platform import CoursePlatform
 from warpgrade.exercise.course import open_course
+from warpgrade.service.core import marking
+from warpgrade.service.core.assignments import save_assignment
+from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Job, User
 
 
@@ -69,6 +73,93 @@ def test_a_refusal_waits_for_the_instructor_or_the_next_launch(
     launch("u1")
     run_jobs()
     assert given(platform) == [70]
+
+
+@pytest.fixture
+def scored(student, homework, submit, finish, run_jobs):
+    """`scored(70)` submits, has it graded, and lets the score be sent."""
+
+    def scored(points, submission=None):
+        submission = finish(submission or submit(homework, student), points)
+        run_jobs()
+        return submission
+
+    return scored
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_canvas_gets_each_time_and_a_regrade_uses_no_attempt(platform, homework, scored):
+    scored(40)
+    better = scored(70)
+    regrade(homework.submissions.filter(pk=better.pk))
+    scored(80, better)
+    assert (given(platform), platform.attempts) == ([40, 70, 80], 2)
+    assert abs(platform.submitted_at - better.submitted_at) < timedelta(milliseconds=1)
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_a_score_arrives_though_canvas_has_no_attempt_left(platform, scored):
+    platform.attempt_limit = 1
+    scored(40)
+    scored(70)
+    assert (platform.grade, platform.attempts, Job.objects.count()) == (0.7, 1, 0)
+
+
+def test_a_grade_set_on_the_platform_stays_until_staff_mark_here(
+    platform, student, homework, instructor, scored, run_jobs, launch, client_of
+):
+    scored(41)
+    platform.grade = 0.95
+    scored(70)
+    launch("u1")
+    run_jobs()
+    assert (platform.grade, Job.objects.count()) == (0.95, 0)
+    page = client_of(instructor).get(f"/teaching/assignments/homework/students/{student.pk}/")
+    assert "Courses has 6.65 of 7, which was set there" in page.text
+
+    marking.set_mark(homework, student, instructor, "adjust", 5, "Neat")
+    run_jobs()
+    assert (platform.grade, platform.scores[-1]["comment"]) == (0.75, "Adjusted by +5: Neat")
+    scored(90)
+    assert platform.grade == 0.95
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+@pytest.mark.parametrize(("there", "after"), [(0.5, 0.5), (0, 0.7)], ids=["by hand", "missing"])
+def test_a_grade_from_before_the_first_score(platform, scored, there, after):
+    platform.grade = there
+    scored(70)
+    assert platform.grade == after
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_a_platform_that_hides_its_grades_still_gets_every_score(platform, launch, scored):
+    platform.shares_results = False
+    launch("u1")
+    scored(40)
+    scored(70)
+    assert (platform.grade, Job.objects.count()) == (0.7, 0)
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_penalties_and_overrides_reach_it(
+    platform, student, homework, instructor, scored, run_jobs
+):
+    marking.set_mark(homework, student, instructor, "override", 30, "On paper")
+    run_jobs()
+    assert (platform.grade, platform.attempts) == (0.3, 0)
+    marking.remove_mark(homework, student, instructor, "Wrong student")
+    run_jobs()
+    assert platform.grade is None
+
+    homework.deadline, homework.late_penalty = timezone.now() - timedelta(hours=1), 10
+    save_assignment(homework)
+    scored(70)
+    assert platform.grade == 0.6
+    homework.late_penalty = 20
+    save_assignment(homework)
+    run_jobs()
+    assert (platform.grade, platform.attempts) == (0.5, 1)
 
 
 @pytest.mark.slow

@@ -13,19 +13,21 @@ def _submission(world):
     return [world.submission.pk]
 
 
-def _sitting(world):
+def adas_sitting(world):
     exam, _ = Exam.objects.get_or_create(id="final", title="Final", pass_mark=50, is_open=True)
     terms = {"pass_mark": 50, "started_at": timezone.now()}
     return Sitting.objects.get_or_create(exam=exam, student=world.ada, number=1, defaults=terms)[0]
 
 
 def _exam(world):
-    return [_sitting(world).exam_id]
+    return [adas_sitting(world).exam_id]
 
 
-def _certificate(world):
+def adas_certificate(world):
     """Its link is all that guards it, so it bears a name that anyone may see."""
-    return [Certificate.objects.create(sitting=_sitting(world), holder="A", speed="modelled").pk]
+    return [
+        Certificate.objects.create(sitting=adas_sitting(world), holder="A", speed="modelled").pk
+    ]
 
 
 ROUTES = {
@@ -43,22 +45,30 @@ ROUTES = {
     "revoke-token": Route("owner", lambda world: [accounts.issue_token(world.ada)[0].pk]),
     "verify": Route("anyone"),
     "credential-key": Route("anyone"),
-    "certificate": Route("anyone", _certificate),
-    "credential": Route("anyone", _certificate),
-    "teaching": Route("instructor"),
+    "certificate": Route("anyone", adas_certificate),
+    "credential": Route("anyone", adas_certificate),
+    "teaching": Route("staff"),
     "new-assignment": Route("instructor"),
-    "teach-assignment": Route("instructor", _assignment),
+    "teach-assignment": Route("staff", _assignment),
     "extend": Route("instructor", _assignment),
-    "class-page": Route("instructor", _assignment),
-    "export-assignment": Route("instructor", _assignment),
+    "class-page": Route("staff", _assignment),
+    "export-assignment": Route("staff", _assignment),
+    "export-submissions": Route("staff", _assignment),
+    "mark": Route("staff", lambda world: [world.assignment.slug, world.ada.pk], about_ada=True),
+    "request-regrade": Route("owner", _submission),
+    "regrade-requests": Route("staff"),
+    "slip-days": Route("instructor"),
+    "gradebook": Route("staff"),
     "regrade-assignment": Route("instructor", _assignment),
-    "regrade-submission": Route("instructor", _submission),
-    "export-gradebook": Route("instructor"),
-    "held": Route("instructor"),
-    "roster": Route("instructor"),
+    "regrade-submission": Route("staff", _submission, about_ada=True),
+    "export-gradebook": Route("staff"),
+    "held": Route("staff"),
+    "roster": Route("staff"),
     "roster-links": Route("instructor"),
-    "student": Route("instructor", lambda world: [world.ada.pk]),
+    "student": Route("staff", lambda world: [world.ada.pk], about_ada=True),
+    "export-student": Route("instructor", lambda world: [world.ada.pk]),
+    "delete-student": Route("instructor", lambda world: [world.ada.pk]),
     "export-sittings": Route("instructor", _exam),
     "teach-assessment": Route("instructor", _exam),
-    "sitting": Route("instructor", lambda world: [_sitting(world).pk]),
+    "sitting": Route("instructor", lambda world: [adas_sitting(world).pk]),
 }

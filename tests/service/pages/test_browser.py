@@ -18,7 +18,8 @@ def test_from_sign_in_through_a_report_to_a_certificate(course, served, visit, t
     press(teacher, "Open it")
     follow(teacher, "Roster")
     teacher.get_by_label("One to a line").fill("ada, Ada King")
-    press(teacher, "Add them")
+    press(teacher, "Check the list")
+    press(teacher, "Save the roster")
     follow(teacher, "Ada King")
     press(teacher, "Make a sign-in link")
 

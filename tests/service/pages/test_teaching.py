@@ -4,14 +4,13 @@ import re
 from datetime import UTC, datetime
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from tests.service.pages.reading import editor, table, words
+from tests.service.pages.reading import table, words
 from warpgrade.service.core import grading
 from warpgrade.service.core.assignments import terms_for
 from warpgrade.service.core.models import Assignment, Status, User
-from warpgrade.service.pages.teaching.roster import enrol
+from warpgrade.service.core.people import enrol
 
 ROSTER, HOMEWORK = "/teaching/students/", "/teaching/assignments/homework/"
 TERMS = {"title": "Week one", "zone": "UTC", "counts": "best", "published": "on"}
@@ -22,45 +21,6 @@ one_engine = pytest.mark.parametrize("engine", ["sqlite"])
 @pytest.fixture
 def teacher(instructor, client_of):
     return client_of(instructor)
-
-
-def students():
-    found = User.objects.filter(role="student").order_by("pk")
-    return list(found.values_list("username", "name", "email"))
-
-
-@one_engine
-def test_a_list_is_read_as_people_write_it(database):
-    for text in (
-        'kim, "Lee, Kim", kim@example.test\n\n',
-        "kim\tLee, Kim\tkim@example.test",
-        "kim;Lee, Kim;kim@example.test",
-        'ID,E-mail,Full name,Username\n7,kim@example.test,"Lee, Kim",kim',
-        "First name\tSurname\tEmail address\tLogin\nLee,\tKim\tkim@example.test\tkim",
-    ):
-        enrol(text)
-        assert students() == [("kim", "Lee, Kim", "kim@example.test")], text
-        User.objects.all().delete()
-
-
-def test_students_are_added_from_a_file_and_updated_by_pasting(teacher):
-    excel = SimpleUploadedFile("class.csv", "zoe,Zoë\r\nk@example.test\r\n".encode("utf-16"))
-    assert "2 added" in words(teacher.post(ROSTER, {"file": excel}, follow=True))
-    teacher.post(ROSTER, {"list": "zoe,,z@example.test"})
-    assert students() == [
-        ("zoe", "Zoë", "z@example.test"),
-        ("k@example.test", "", "k@example.test"),
-    ]
-    assert "k@example.test" not in teacher.get(ROSTER, {"q": "ZO"}).text
-    assert teacher.get(ROSTER, {"q": "\0"}).status_code == 404
-
-
-def test_one_bad_line_adds_nobody_and_is_named(teacher):
-    bad = ("b,Lee, Kim", "teacher", "a", 'b,"open', ",No Username", "b\0", "b,\0", "b," + "n" * 201)
-    for line in bad:
-        answer = teacher.post(ROSTER, {"list": f"a\n\n{line}"})
-        assert "Nobody was added. Line 3" in words(answer), line
-        assert (answer.status_code, editor(answer), students()) == (422, f"a\n\n{line}", [])
 
 
 def test_links_sign_the_right_student_in(teacher, ada, bob):

@@ -6,14 +6,17 @@ from typing import Annotated, Any
 
 from django.conf import settings
 from django.core.cache import cache
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Schema
 from ninja.security import HttpBearer
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from warpgrade.service.core import accounts
 from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.marking import MAX_TEXT_CHARACTERS
 from warpgrade.service.core.models import Role, User
+from warpgrade.service.core.models.accounts import MAX_SLIP_DAYS
+from warpgrade.service.core.uploads import refuse_second_file
 
 PLATFORM_FACTOR = 20
 """A platform's account may make this many times more requests, since it acts for many students."""
@@ -34,11 +37,14 @@ class Token(HttpBearer):
             return None
         _count_request(user)
         if user.role not in self._roles:
-            raise Refusal("forbidden", f"The token of a {user.role} cannot do this.")
+            raise Refusal("forbidden", f"A token with the role {user.role} cannot do this.")
+        refuse_second_file(request)
         return user
 
 
-MEMBERS = Token(Role.STUDENT, Role.INSTRUCTOR, Role.PLATFORM)
+MEMBERS = Token(Role.STUDENT, Role.ASSISTANT, Role.INSTRUCTOR, Role.PLATFORM)
+PEOPLE = Token(Role.STUDENT, Role.ASSISTANT, Role.INSTRUCTOR)
+STAFF = Token(Role.ASSISTANT, Role.INSTRUCTOR)
 INSTRUCTORS = Token(Role.INSTRUCTOR)
 
 
@@ -71,6 +77,9 @@ Label = Annotated[str, Field(pattern=_ONE_LINE, max_length=200)]
 Url = Annotated[str, Field(pattern=_ONE_LINE, max_length=2000)]
 Timestamp = Annotated[AwareDatetime, AfterValidator(_check_year)]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
+SlipDays = Annotated[int, Field(ge=0, le=MAX_SLIP_DAYS)]
+Section = Annotated[str, Field(pattern=r"^[^\x00-\x1f;]*$", min_length=1, max_length=200)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARACTERS)]
 
 
 class Body(BaseModel):
@@ -93,3 +102,7 @@ def non_json_response(media_type: str) -> dict[str, Any]:
     """The OpenAPI description of a response that is not JSON."""
     content = {media_type: {"schema": {"type": "string"}}}
     return {"responses": {200: {"description": "OK", "content": content}}}
+
+
+def csv_response(text: str) -> HttpResponse:
+    return HttpResponse(text, content_type="text/csv; charset=utf-8")

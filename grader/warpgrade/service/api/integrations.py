@@ -3,13 +3,27 @@
 from datetime import datetime
 from typing import Literal
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
-from warpgrade.service.api.base import INSTRUCTORS, Body, Label, Name, Number, Url, responses
+from warpgrade.service.api.base import (
+    INSTRUCTORS,
+    Body,
+    Label,
+    Name,
+    Number,
+    Section,
+    Slug,
+    Url,
+    responses,
+)
+from warpgrade.service.api.course import find_assignment
 from warpgrade.service.core import accounts, models
+from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core.people import spelt_as_known
 
 tokens_router = Router(auth=INSTRUCTORS, tags=["tokens"])
 webhooks_router = Router(auth=INSTRUCTORS, tags=["webhooks"])
@@ -17,8 +31,13 @@ webhooks_router = Router(auth=INSTRUCTORS, tags=["webhooks"])
 
 class NewToken(Body):
     username: Name = Field(description="The account is made if there is none.")
-    role: Literal["student", "instructor", "platform", "monitor"] = "student"
+    role: Literal["student", "assistant", "instructor", "platform", "monitor"] = "student"
     label: Label = ""
+    assignments: list[Slug] | None = Field(None, description="Limits a platform to these.")
+    students: list[Name] | None = Field(
+        None, description="Limits a platform to these, and to `sections`. Accounts are made."
+    )
+    sections: list[Section] | None = Field(None, description="Whoever is in them at the time.")
 
 
 class Token(Schema):
@@ -28,6 +47,9 @@ class Token(Schema):
     label: str
     created_at: datetime
     revoked_at: datetime | None
+    assignments: list[str] | None
+    students: list[str] | None
+    sections: list[str] | None
 
 
 class IssuedToken(Token):
@@ -37,14 +59,28 @@ class IssuedToken(Token):
 @tokens_router.get("/tokens", response=responses({200: list[Token]}))
 def list_tokens(request: HttpRequest) -> list[dict[str, object]]:
     tokens = models.Token.objects.select_related("user").order_by("pk")
-    return [_serialize(token) for token in tokens]
+    return [describe_token(token) for token in tokens]
 
 
 @tokens_router.post("/tokens", response=responses({201: IssuedToken}))
 def create_token(request: HttpRequest, body: NewToken) -> Status[dict[str, object]]:
-    user = accounts.get_or_create(body.username, body.role)
-    token, secret = accounts.issue_token(user, body.label)
-    return Status(201, _serialize(token) | {"token": secret})
+    with transaction.atomic():
+        user = accounts.get_or_create(body.username, body.role)
+        token, secret = accounts.issue_token(user, body.label, **_limits(request, body))
+    return Status(201, describe_token(token) | {"token": secret})
+
+
+def _limits(request: HttpRequest, body: NewToken) -> dict[str, object]:
+    limits: dict[str, object] = {}
+    if body.assignments is not None:
+        limits["assignment_ids"] = [find_assignment(request, slug).pk for slug in body.assignments]
+    if body.students is not None:
+        limits["student_ids"] = [accounts.get_or_create(name).pk for name in body.students]
+    if body.sections is not None:
+        limits["sections"] = spelt_as_known(body.sections)
+    if limits and body.role != "platform":
+        raise Refusal("invalid", "Only a platform's token can be limited.")
+    return limits
 
 
 @tokens_router.delete("/tokens/{id}", response=responses({204: None}))
@@ -53,9 +89,17 @@ def revoke_token(request: HttpRequest, id: Number) -> Status[None]:
     return Status(204, None)
 
 
-def _serialize(token: models.Token) -> dict[str, object]:
+def describe_token(token: models.Token) -> dict[str, object]:
     plain = {name: getattr(token, name) for name in ("id", "label", "created_at", "revoked_at")}
-    return plain | {"username": token.user.username, "role": token.user.role}
+    slugs = models.Assignment.objects.values_list("slug", flat=True)
+    names = models.User.objects.order_by("username").values_list("username", flat=True)
+    return plain | {
+        "username": token.user.username,
+        "role": token.user.role,
+        "assignments": token.assignment_ids and list(slugs.filter(pk__in=token.assignment_ids)),
+        "students": token.student_ids and list(names.filter(pk__in=token.student_ids)),
+        "sections": token.sections,
+    }
 
 
 class NewWebhook(Body):

@@ -1,22 +1,22 @@
-"""The API's root: it mounts the routers, and turns each error into `{code, message}`."""
+"""The API's root: it mounts the routers, and has the page for browsing them."""
 
-import logging
 from typing import Any
 
-from django.core import exceptions
-from django.db import IntegrityError
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.http.multipartparser import MultiPartParserError
-from ninja import NinjaAPI, errors
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+from ninja import NinjaAPI
 
+from warpgrade.service.api import errors
+from warpgrade.service.api.account import account_router
+from warpgrade.service.api.assessments import assessments_router, certificates_router
 from warpgrade.service.api.course import assignments_router, exercises_router
+from warpgrade.service.api.gradebook import gradebook_router
 from warpgrade.service.api.integrations import tokens_router, webhooks_router
-from warpgrade.service.api.submissions import gradebook_router, submissions_router
+from warpgrade.service.api.marking import marking_router
+from warpgrade.service.api.roster import roster_router
+from warpgrade.service.api.submissions import submissions_router
 from warpgrade.service.api.workspace import workspace_router
-from warpgrade.service.core.errors import Refusal
-from warpgrade.service.database import OUTAGE_ERRORS
-
-log = logging.getLogger(__name__)
 
 
 class _Api(NinjaAPI):
@@ -24,49 +24,18 @@ class _Api(NinjaAPI):
         return str(operation.view_func.__name__)
 
 
-# The interactive pages of django-ninja would load from a CDN.
+# The page of django-ninja's own would break the Content-Security-Policy, and has no dark mode.
 api = _Api(title="Warpgrade", version="1", urls_namespace="api", docs_url=None)
 for _router in (
-    exercises_router, assignments_router, submissions_router, gradebook_router, tokens_router,
+    exercises_router, assignments_router, submissions_router, gradebook_router, marking_router,
+    roster_router, assessments_router, certificates_router, account_router, tokens_router,
     webhooks_router, workspace_router,
 ):  # fmt: skip
     api.add_router("", _router)
+for _error_type in errors.HANDLED:
+    api.add_exception_handler(_error_type, errors.error_response)
 
 
-def _refusal_for(error: object) -> Refusal:
-    match error:
-        case Refusal():
-            return error
-        case errors.AuthenticationError():
-            return Refusal("unauthorized", "Send a valid token, as `Authorization: Bearer TOKEN`.")
-        case errors.ValidationError():
-            reasons = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
-            return Refusal("invalid", " ".join(reasons))
-        case exceptions.ValidationError():
-            return Refusal.of(error)
-        case Http404():
-            return Refusal("not-found", "There is no such thing.")
-        case IntegrityError():
-            return Refusal("conflict", "Another request has just made the same change.")
-        case errors.HttpError() | MultiPartParserError() | exceptions.SuspiciousOperation():
-            return Refusal("invalid", "The request's body cannot be read.")
-    log.warning("A request found the database down: %s", str(error).partition("\n")[0])
-    return Refusal("unavailable", "The database is down. Try again soon.", retry_seconds=2)
-
-
-def _error_response(request: HttpRequest, error: object) -> HttpResponse:
-    refusal = _refusal_for(error)
-    response = JsonResponse({"code": refusal.code, "message": str(refusal)}, status=refusal.status)
-    if refusal.retry_seconds:
-        response["Retry-After"] = refusal.retry_seconds
-    if refusal.code == "unauthorized":
-        response["WWW-Authenticate"] = "Bearer"
-    return response
-
-
-for _error_type in (
-    Refusal, errors.AuthenticationError, errors.ValidationError, errors.HttpError, Http404,
-    exceptions.ValidationError, exceptions.SuspiciousOperation, MultiPartParserError,
-    IntegrityError, *OUTAGE_ERRORS,
-):  # fmt: skip
-    api.add_exception_handler(_error_type, _error_response)
+@require_safe
+def browse(request: HttpRequest) -> HttpResponse:
+    return render(request, "api/browse.html")

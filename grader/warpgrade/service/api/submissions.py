@@ -1,6 +1,5 @@
-"""Routes for submitting, for fetching results, and for the gradebook."""
+"""Routes for submitting, and for fetching results."""
 
-import dataclasses
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -12,8 +11,8 @@ from ninja import Field, File, Form, Header, Query, Router, Schema, Status
 from ninja.files import UploadedFile
 
 from warpgrade.service.api.base import (
-    INSTRUCTORS,
     MEMBERS,
+    STAFF,
     Label,
     Name,
     Number,
@@ -26,14 +25,13 @@ from warpgrade.service.api.course import find_assignment
 from warpgrade.service.core import accounts, disclosure, models
 from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.errors import Refusal
-from warpgrade.service.core.gradebook import gradebook_csv, gradebook_rows
 from warpgrade.service.core.grading import regrade
-from warpgrade.service.core.models import Assignment
+from warpgrade.service.core.reach import students_for
 
 submissions_router = Router(auth=MEMBERS, tags=["submissions"])
-gradebook_router = Router(auth=INSTRUCTORS, tags=["gradebook"])
 
 State = Literal["queued", "running", "graded", "held"]
+View = Literal["staff", "student"]
 
 
 class Submission(Schema):
@@ -46,9 +44,16 @@ class Submission(Schema):
     filename: str
     status: State
     round: int = Field(description="1, and one more for each regrade.")
-    score: float | None = Field(description="During a regrade, the earlier one.")
+    score: float | None = Field(
+        description="After any late penalty. During a regrade, the earlier one."
+    )
     max_score: float | None
-    fault: str = Field(description="Why it is held. Empty but for an instructor.")
+    raw_score: float | None = Field(description="The grader's, as in the result.")
+    penalty: float
+    days_late: int
+    slip_days: int = Field(description="How many of those days are free.")
+    late_reason: str
+    fault: str = Field(description="Why it is held. Empty but for staff.")
 
 
 class Search(Schema):
@@ -97,27 +102,30 @@ def submit(
 @submissions_router.get("/submissions", response=responses({200: list[Submission]}))
 def list_submissions(request: HttpRequest, search: Query[Search]) -> list[dict[str, object]]:
     """The newest first."""
-    wanted = {
-        "assignment__slug": search.assignment,
-        "student__username": search.student,
-        "status": search.status,
-    }
+    wanted = {"assignment__slug": search.assignment, "status": search.status}
     found = disclosure.submissions_for(caller(request)).order_by("-submitted_at", "pk")
     found = found.filter(**{name: value for name, value in wanted.items() if value})
+    if search.student:
+        found = found.filter(student=accounts.find(search.student))
     page = found[search.offset : search.offset + search.limit]
     return [_serialize(request, each) for each in page]
 
 
 @submissions_router.get("/submissions/{id}", response=responses({200: Submission}))
 def get_submission(request: HttpRequest, id: UUID) -> dict[str, object]:
-    return _serialize(request, _find(request, id))
+    return _serialize(request, find_submission(request, id))
 
 
 @submissions_router.get("/submissions/{id}/result", response=responses({200: dict[str, Any]}))
-def get_result(request: HttpRequest, id: UUID) -> dict[str, Any]:
-    """What `warpgrade grade --format json` prints. For a student, `seed` may be null."""
-    submission = _find(request, id)
-    if result := disclosure.result_for(caller(request), submission):
+def get_result(request: HttpRequest, id: UUID, view: View | None = None) -> dict[str, Any]:
+    """What `warpgrade grade --format json` prints. For a student, `seed` may be null.
+
+    Staff get a minimal-feedback result in full. The exception is work that they sent themselves,
+    as a program that forwards results to students does. `view` chooses.
+    """
+    submission, user = find_submission(request, id), caller(request)
+    redacted = view == "student" if view else submission.sender_id == user.pk
+    if result := disclosure.result_for(user, submission, redacted=redacted):
         return result
     raise _not_ready(submission)
 
@@ -125,9 +133,10 @@ def get_result(request: HttpRequest, id: UUID) -> dict[str, Any]:
 @submissions_router.get(
     "/submissions/{id}/report", response=responses({}), openapi_extra=non_json_response("text/html")
 )
-def get_report(request: HttpRequest, id: UUID) -> HttpResponse:
-    submission = _find(request, id)
-    if report := disclosure.report_for(caller(request), submission):
+def get_report(request: HttpRequest, id: UUID, view: View | None = None) -> HttpResponse:
+    """Staff get a minimal-feedback report in full, unless they ask for the student's `view`."""
+    submission = find_submission(request, id)
+    if report := disclosure.report_for(caller(request), submission, redacted=view == "student"):
         return HttpResponse(report, headers={"Content-Security-Policy": disclosure.REPORT_POLICY})
     raise _not_ready(submission)
 
@@ -138,33 +147,37 @@ def get_report(request: HttpRequest, id: UUID) -> HttpResponse:
     openapi_extra=non_json_response("application/octet-stream"),
 )
 def get_source(request: HttpRequest, id: UUID) -> HttpResponse:
-    submission = _find(request, id)
+    submission = find_submission(request, id)
     content = bytes(submission.source.content)
     headers = {"Content-Disposition": content_disposition_header(True, submission.filename)}
     return HttpResponse(content, "application/octet-stream", headers=headers)
 
 
 @submissions_router.post(
-    "/submissions/{id}/regrade", auth=INSTRUCTORS, response=responses({202: Submission})
+    "/submissions/{id}/regrade", auth=STAFF, response=responses({202: Submission})
 )
 def regrade_submission(request: HttpRequest, id: UUID) -> Status[dict[str, object]]:
     """With the same seed. This is also how a held submission is released."""
-    regrade(models.Submission.objects.filter(pk=id))
-    return Status(202, _serialize(request, _find(request, id)))
+    regrade(models.Submission.objects.filter(pk=find_submission(request, id).pk))
+    return Status(202, _serialize(request, find_submission(request, id)))
 
 
 def _student(sender: models.User, named: str | None) -> models.User:
     """The student that a submission belongs to: the sender, or the one that the sender named."""
-    if sender.is_person and named in (None, sender.username):
+    known = accounts.find(named) if named else None
+    if sender.is_person and (named is None or known == sender):
         return sender
-    if sender.role == models.Role.STUDENT:
-        raise Refusal("forbidden", "A student cannot submit for another.")
+    if sender.is_person and not sender.is_instructor:
+        raise Refusal("forbidden", "Only an instructor or a platform can submit for another.")
     if named is None:
         raise Refusal("invalid", "student: a platform must say whose submission this is.")
+    is_limited = sender.token and sender.token.limits_students
+    if is_limited and not (known and students_for(sender).contains(known)):
+        raise Refusal("forbidden", f'"{named}" is not among the students of this token.')
     return accounts.get_or_create(named)
 
 
-def _find(request: HttpRequest, key: UUID) -> models.Submission:
+def find_submission(request: HttpRequest, key: UUID) -> models.Submission:
     if found := disclosure.submissions_for(caller(request)).filter(pk=key).first():
         return found
     raise Refusal("not-found", "There is no such submission.")
@@ -176,56 +189,10 @@ def _not_ready(submission: models.Submission) -> Refusal:
 
 def _serialize(request: HttpRequest, submission: models.Submission) -> dict[str, object]:
     plain = ("id", "attempt", "submitted_at", "filename", "status", "round", "score", "max_score")
-    return {name: getattr(submission, name) for name in plain} | {
+    late = ("raw_score", "penalty", "days_late", "slip_days", "late_reason")
+    return {name: getattr(submission, name) for name in (*plain, *late)} | {
         "assignment": submission.assignment.slug,
         "exercise": submission.assignment.exercise,
         "student": submission.student.username,
         "fault": disclosure.fault_for(caller(request), submission),
     }
-
-
-class Standing(Schema):
-    score: float | None
-    max_score: float | None
-    correct: bool
-    submission: UUID | None
-    submitted_at: datetime | None
-    attempts: int
-    pending: int = Field(description="Submissions that could still change the score.")
-
-
-class Row(Schema):
-    student: str
-    name: str
-    email: str
-    assignments: dict[str, Standing] = Field(description="Those that the student submitted to.")
-
-
-@gradebook_router.get("/gradebook", response=responses({200: list[Row]}))
-def get_gradebook(request: HttpRequest, assignment: Slug | None = None) -> list[dict[str, object]]:
-    chosen = _selected_assignments(request, assignment)
-    return [
-        {
-            "student": row.student.username,
-            "name": row.student.name,
-            "email": row.student.email,
-            "assignments": {
-                each.slug: dataclasses.asdict(standing)
-                for each, standing in zip(chosen, row.standings, strict=True)
-                if standing.attempts
-            },
-        }
-        for row in gradebook_rows(chosen)
-    ]
-
-
-@gradebook_router.get(
-    "/gradebook.csv", response=responses({}), openapi_extra=non_json_response("text/csv")
-)
-def get_gradebook_csv(request: HttpRequest, assignment: Slug | None = None) -> HttpResponse:
-    text = gradebook_csv(_selected_assignments(request, assignment))
-    return HttpResponse(text, content_type="text/csv; charset=utf-8")
-
-
-def _selected_assignments(request: HttpRequest, slug: str | None) -> list[Assignment]:
-    return [find_assignment(request, slug)] if slug else list(Assignment.objects.all())

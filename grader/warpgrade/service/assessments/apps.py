@@ -6,4 +6,4 @@ class AssessmentsConfig(AppConfig):
 
     def ready(self) -> None:
         # Importing these registers their signal receivers.
-        from warpgrade.service.assessments import certificates, sittings  # noqa: F401
+        from warpgrade.service.assessments import certificates, records, sittings  # noqa: F401

@@ -60,7 +60,7 @@ def reissue(sitting: Sitting) -> Certificate:
 
 def _issue(outcome: Outcome, student: User) -> Certificate:
     sitting, count = outcome.sitting, len(outcome.marks)
-    bases = {mark.basis for mark in outcome.marks if mark.basis}
+    bases = {mark.basis for mark in outcome.marks if mark.basis} or {sitting.exam.basis}
     return Certificate.objects.create(
         sitting=sitting,
         holder=student.name or student.username,

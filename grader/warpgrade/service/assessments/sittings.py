@@ -1,5 +1,6 @@
 """Sittings: who may start an exam, read its problems and submit to them, and how they scored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
@@ -13,7 +14,9 @@ from warpgrade.service.assessments.models import Allowance, Certificate, Exam, P
 from warpgrade.service.core import accounts, signals
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Assignment, Edition, Role, Status, Submission, User
+from warpgrade.service.core.models import Mark as StaffMark
 
+MAX_EXTRA_MINUTES = 366 * 24 * 60
 _ROUNDING = 1e-9
 
 
@@ -97,7 +100,7 @@ def problem_of(assignment: Assignment) -> Problem | None:
 
 def may_read(assignment: Assignment, user: User) -> bool:
     """Whether the user may see the assignment's lesson and starter at this moment."""
-    if user.is_instructor:
+    if user.teaches:
         return True
     if problem := problem_of(assignment):
         return not _why_cannot_work(problem, user, timezone.now())
@@ -111,6 +114,12 @@ def _require_running_sitting(
     problem = problem_of(assignment)
     if problem and (reason := _why_cannot_work(problem, student, now)):
         raise Refusal("not-open", reason)
+
+
+@receiver(signals.asking_if_examined)
+def _is_examined(student: User, exercise: str, **_: object) -> bool:
+    own = student.sittings.filter(problems__assignment__exercise=exercise).select_related("exam")
+    return any(is_running(sitting, timezone.now()) for sitting in own)
 
 
 def _why_cannot_work(problem: Problem, student: User, now: datetime) -> str:
@@ -135,7 +144,7 @@ def _locked_allowance(exam: Exam, student: User) -> Allowance:
 class Mark:
     problem: Problem
     score: float | None
-    """The best score in this sitting, scaled to the problem's points."""
+    """The best score in this sitting with any change by staff, scaled to the problem's points."""
     basis: str | None
     pending: int
 
@@ -181,26 +190,27 @@ def outcome_of(sitting: Sitting) -> Outcome:
     # The clock is read first, so that a submission made at the last moment is seen as pending.
     running = is_running(sitting, timezone.now())
     problems = sitting.problems.select_related("assignment")
-    submissions = _submissions_in(sitting)
-    marks = tuple(_mark(problem, submissions) for problem in problems)
+    during = _period_of(sitting)
+    submissions = Submission.objects.filter(student=sitting.student_id, **during("submitted_at"))
+    by_staff = StaffMark.objects.filter(student=sitting.student_id, **during("made_at"))
+    changed = {each.assignment_id: each for each in by_staff}
+    marks = tuple(_mark(each, submissions, changed.get(each.assignment_id)) for each in problems)
     return Outcome(sitting, marks, running, sitting.certificates.last())
 
 
-def _submissions_in(sitting: Sitting) -> QuerySet[Submission]:
-    """The student's submissions from the start of this sitting to the start of the next.
+def _period_of(sitting: Sitting) -> Callable[[str], dict[str, datetime]]:
+    """Makes the filter for a time from the start of this sitting to the start of the next.
 
     The sitting's end is not used, since lateness is checked once, when a submission is accepted.
     """
-    own = Submission.objects.filter(
-        student=sitting.student_id, submitted_at__gte=sitting.started_at
-    )
     following = Sitting.objects.filter(
         exam=sitting.exam_id, student=sitting.student_id, number__gt=sitting.number
     ).first()
-    return own.filter(submitted_at__lt=following.started_at) if following else own
+    bounds = {"gte": sitting.started_at} | ({"lt": following.started_at} if following else {})
+    return lambda field: {f"{field}__{bound}": moment for bound, moment in bounds.items()}
 
 
-def _mark(problem: Problem, submissions: QuerySet[Submission]) -> Mark:
+def _mark(problem: Problem, submissions: QuerySet[Submission], change: StaffMark | None) -> Mark:
     own = submissions.filter(assignment=problem.assignment_id)
     rows = list(own.values_list("status", "score", "max_score", "verdict__basis"))
     scored = [
@@ -209,4 +219,5 @@ def _mark(problem: Problem, submissions: QuerySet[Submission]) -> Mark:
         if score is not None
     ]
     best, basis = max(scored) if scored else (None, None)
+    best = change.applied_to(best, problem.points) if change else best
     return Mark(problem, best, basis, sum(row[0] != Status.GRADED for row in rows))

@@ -12,13 +12,13 @@ from django.utils import timezone
 
 from warpgrade.judge.request import SEED_BITS
 from warpgrade.languages import DEFAULT
-from warpgrade.service.core import accounts, signals
-from warpgrade.service.core.assignments import Terms, terms_for
+from warpgrade.service.core import accounts, lateness, signals
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.grading import grade_submission
 from warpgrade.service.core.jobs import fair_priority
 from warpgrade.service.core.models import Assignment, Edition, Source, Status, Submission, User
 from warpgrade.service.core.models.assignments import new_seed
+from warpgrade.service.core.terms import Terms, days_late, terms_for
 
 MAX_NAME_BYTES = 200
 MAX_KEY_CHARACTERS = 200
@@ -43,7 +43,7 @@ def accept(
 ) -> Accepted:
     """Store a submission and queue it, or raise `Refusal`, which costs no attempt.
 
-    If `sender` is an instructor, deadlines, attempt limits and rate limits do not apply.
+    If `sender` is on the staff, deadlines, attempt limits and rate limits do not apply.
     """
     now = timezone.now()
     sender = sender or student
@@ -61,11 +61,12 @@ def accept(
         terms = terms_for(assignment, student)
         if not Edition.objects.filter(pk=assignment.exercise).exists():
             raise Refusal("not-open", f"The exercise {assignment.exercise} has left the course.")
-        if not sender.is_instructor:
+        if not sender.teaches:
             _check_terms(assignment, student, terms, now)
             signals.accepting.send(Assignment, assignment=assignment, student=student, now=now)
             _check_rate_limits(student, now)
-        submission = Submission.objects.create(
+        days = 0 if sender.teaches else days_late(assignment, terms.deadline, now)
+        submission = Submission(
             assignment=assignment,
             student=student,
             sender=sender,
@@ -75,7 +76,11 @@ def accept(
             filename=safe_filename(filename),
             digest=digest,
             seed=_seed(assignment, student),
+            days_late=days,
+            slip_days=min(days, terms.slip_days),
         )
+        lateness.charge(submission)
+        submission.save(force_insert=True)
         Source.objects.create(submission=submission, content=content)
         grade_submission.job(
             {"submission": str(submission.pk), "round": 1},
@@ -107,8 +112,11 @@ def _check_terms(assignment: Assignment, student: User, terms: Terms, now: datet
         raise Refusal("forbidden", f"The account {student} has been turned off.")
     if not assignment.published or (assignment.opens_at and now < assignment.opens_at):
         raise Refusal("not-open", "This assignment is not open.")
-    if terms.deadline and now > terms.deadline:
-        raise Refusal("past-deadline", f"The deadline was {terms.deadline:%Y-%m-%d %H:%M %Z}.")
+    if terms.closes_at and now > terms.closes_at:
+        reason = f"The deadline was {terms.deadline:%Y-%m-%d %H:%M %Z}."
+        if terms.closes_at != terms.deadline:
+            reason += f" Late work was taken until {terms.closes_at:%Y-%m-%d %H:%M %Z}."
+        raise Refusal("past-deadline", reason)
     if terms.attempts_left == 0:
         raise Refusal(
             "no-attempts-left", f"No attempts are left: the limit is {terms.attempt_limit}."

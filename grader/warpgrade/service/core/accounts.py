@@ -6,41 +6,76 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib import auth
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Role, SignInLink, Token, User
+from warpgrade.service.core.models.accounts import caseless
 
 LINK_LIFETIME = timedelta(days=7)
 MAX_USERNAME_CHARACTERS = 254
+MAX_OWN_TOKENS = 10
+LTI_PREFIX = "lti-"
 
 
 def public_url(path: str) -> str:
     return f"{settings.WARPGRADE.public_url}{path}"
 
 
+def find(name: str) -> User | None:
+    """The account with this username, or else the student with this address, in any case."""
+    if not name.isprintable():
+        return None
+    named = list(User.objects.filter(caseless_username=caseless(name)))
+    if not named and "@" in name:
+        named = list(with_address(name).filter(role=Role.STUDENT))
+        return named[0] if len(named) == 1 else None
+    exact = [user for user in named if user.username == User.normalize_username(name.strip())]
+    if len(named) > 1 and not exact:
+        both = " and ".join(sorted(f'"{user}"' for user in named))
+        raise Refusal("conflict", f"{both} differ only by case. Spell one of them exactly.")
+    return next(iter(exact or named), None)
+
+
+def with_address(email: str) -> QuerySet[User]:
+    """Accounts from LTI are left out, since some platforms let people choose their address."""
+    found = User.objects.filter(email__iexact=email.strip())
+    return found.exclude(username__startswith=LTI_PREFIX)
+
+
 def get_or_create(
     username: str, role: str = Role.STUDENT, *, name: str = "", email: str = ""
 ) -> User:
+    username = checked_username(username)
+    defaults = {"role": role, "name": name, "email": email, "password": "!"}
+    user = find(username) or User.objects.get_or_create(username=username, defaults=defaults)[0]
+    if user.role != role:
+        raise Refusal("conflict", f'The account "{user}" exists, and its role is not {role}.')
+    return user
+
+
+def checked_username(username: str) -> str:
     username = User.normalize_username(username.strip())
     if not (0 < len(username) <= MAX_USERNAME_CHARACTERS and username.isprintable()):
         raise Refusal(
             "invalid", f"A username has 1 to {MAX_USERNAME_CHARACTERS} printable characters."
         )
-    user, _ = User.objects.get_or_create(
-        username=username, defaults={"role": role, "name": name, "email": email, "password": "!"}
-    )
-    if user.role != role:
-        raise Refusal("conflict", f'The account "{username}" exists, and is not a {role}.')
-    return user
+    return username
 
 
-def issue_token(user: User, label: str = "") -> tuple[Token, str]:
+def issue_token(user: User, label: str = "", **limits: object) -> tuple[Token, str]:
     """Create a token, and return it with its secret. Only the secret's hash is stored."""
     secret = f"wg_{secrets.token_urlsafe(32)}"
-    return Token.objects.create(user=user, label=label, digest=_digest(secret)), secret
+    return Token.objects.create(user=user, label=label, digest=_digest(secret), **limits), secret
+
+
+def issue_own_token(user: User, label: str) -> tuple[Token, str]:
+    if user.tokens.filter(revoked_at=None).count() >= MAX_OWN_TOKENS:
+        raise Refusal("conflict", f"You have {MAX_OWN_TOKENS} tokens. Revoke one first.")
+    return issue_token(user, label)
 
 
 def revoke_token(token: Token) -> None:
@@ -48,9 +83,11 @@ def revoke_token(token: Token) -> None:
 
 
 def user_for_token(secret: str) -> User | None:
-    return User.objects.filter(
-        is_active=True, tokens__digest=_digest(secret), tokens__revoked_at=None
-    ).first()
+    valid = Token.objects.filter(digest=_digest(secret), revoked_at=None, user__is_active=True)
+    if token := valid.select_related("user").first():
+        token.user.token = token
+        return token.user
+    return None
 
 
 def sign_in_link(user: User, lifetime: timedelta = LINK_LIFETIME) -> str:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from warpgrade.service.core import accounts, models
-from warpgrade.service.core.assignments import save_assignment
+from warpgrade.service.core.assignments import extend, save_assignment
 from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.jobs import retry_now
 
@@ -20,6 +20,11 @@ else:
 
 admin.site.site_header = admin.site.site_title = "Warpgrade"
 admin.site.unregister(Group)
+
+
+def _author(request: HttpRequest) -> models.User:
+    assert isinstance(request.user, models.User)
+    return request.user
 
 
 class ReadOnly(ModelAdmin):
@@ -75,13 +80,24 @@ class Assignments(ModelAdmin):
     search_fields = ("slug", "title")
 
     def save_model(self, request: HttpRequest, obj: Any, form: object, change: bool) -> None:
-        save_assignment(obj)
+        save_assignment(obj, _author(request))
 
 
 @admin.register(models.Extension)
 class Extensions(ModelAdmin):
     list_display = ("student", "assignment", "deadline", "extra_attempts")
     autocomplete_fields = ("student", "assignment")
+    actions = None
+
+    def get_readonly_fields(self, request: HttpRequest, obj: object = None) -> tuple[str, ...]:
+        return ("student", "assignment") if obj else ()
+
+    def save_model(self, request: HttpRequest, obj: Any, form: object, change: bool) -> None:
+        obj.save()
+        extend(obj.assignment, obj.student, _author(request), obj.deadline, obj.extra_attempts)
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        extend(obj.assignment, obj.student, _author(request))
 
 
 @admin.register(models.Submission)
@@ -102,7 +118,7 @@ class Verdicts(ReadOnly):
     list_display = ("submission", "round", "score", "basis", "worker", "graded_at")
     list_select_related = ("submission__student", "submission__assignment")
     search_fields = ("submission__student__username",)
-    exclude = ("report",)
+    exclude = ("report", "full_report")
 
 
 @admin.register(models.Webhook)

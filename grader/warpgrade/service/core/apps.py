@@ -7,4 +7,4 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         # Importing these registers their jobs.
-        from warpgrade.service.core import grading, webhooks  # noqa: F401
+        from warpgrade.service.core import class_pages, grading, webhooks  # noqa: F401

@@ -1,75 +1,87 @@
-"""Saving assignments, publishing the course's exercises, and each student's terms."""
+"""Saving assignments and extensions, and publishing the course's exercises."""
 
 import logging
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.utils import timezone
 from django.utils.text import slugify
 
 from warpgrade import __version__
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
-from warpgrade.service.core import accounts, signals
+from warpgrade.service.core import accounts, changes, lateness, signals
 from warpgrade.service.core.grading import regrade
-from warpgrade.service.core.models import Assignment, Edition, Extension, User
+from warpgrade.service.core.models import Assignment, Change, Edition, User
+from warpgrade.service.core.reach import assignments_for
+from warpgrade.service.core.terms import Terms, terms_for
+from warpgrade.text import counted
+
+__all__ = ["Terms", "assignments_for", "extend", "publish_course", "save_assignment", "terms_for"]
+
+_LATE_TERMS = ("deadline", "grace_minutes", "late_penalty", "slip_days", "cutoff")
 
 log = logging.getLogger(__name__)
 _reported: set[str] = set()
 
 
-@dataclass(frozen=True)
-class Terms:
-    """One student's deadline and attempts for one assignment, with any extension applied."""
-
-    deadline: datetime | None
-    attempt_limit: int | None
-    attempts_used: int
-
-    @property
-    def attempts_left(self) -> int | None:
-        limit = self.attempt_limit
-        return None if limit is None else max(limit - self.attempts_used, 0)
-
-
-def terms_for(assignment: Assignment, student: User) -> Terms:
-    deadline, limit = assignment.deadline, assignment.attempt_limit
-    if extension := Extension.objects.filter(assignment=assignment, student=student).first():
-        deadline = deadline and max(deadline, extension.deadline or deadline)
-        limit = limit and limit + extension.extra_attempts
-    return Terms(deadline, limit, assignment.submissions.filter(student=student).count())
-
-
-def assignments_for(user: User) -> QuerySet[Assignment]:
-    if user.is_instructor:
-        return Assignment.objects.all()
-    opened = Q(opens_at=None) | Q(opens_at__lte=timezone.now())
-    return Assignment.objects.filter(opened, published=True)
-
-
 @transaction.atomic
-def save_assignment(assignment: Assignment) -> None:
+def save_assignment(assignment: Assignment, author: User | None = None) -> None:
     """Use this instead of `save`: it also updates the scores. Raises `ValidationError`."""
     before = Assignment.objects.select_for_update(no_key=True).filter(pk=assignment.pk).first()
     assignment.full_clean()
     assignment.save()
     if before is None:
         return
+
+    def changed(*names: str) -> bool:
+        return any(getattr(before, name) != getattr(assignment, name) for name in names)
+
     submissions = assignment.submissions.all()
     students = []
-    if before.counts != assignment.counts or before.basis != assignment.basis:
+    if changed("counts", "basis", *_LATE_TERMS):
         # Lock students before submissions, as `record_score` does, to avoid a deadlock.
         ids = submissions.values_list("student", flat=True).distinct().order_by("student")
         students = [accounts.lock(student) for student in ids]
-    if before.basis != assignment.basis or before.feedback != assignment.feedback:
+    if changed("basis", "feedback"):
         regrade(submissions)
-    if before.basis != assignment.basis:
-        submissions.update(verdict=None, score=None, max_score=None, correct=False, ratio=None)
-    for student in students:
-        signals.standing_changed.send(Assignment, assignment=assignment, student=student)
+    if changed("basis"):
+        withdrawn = dict.fromkeys(("verdict", "raw_score", "score", "max_score", "ratio"))
+        submissions.update(correct=False, **withdrawn)
+    if changed(*_LATE_TERMS):
+        _settle_late_work(assignment, author)
+    if changed("counts", "basis"):
+        for student in students:
+            signals.standing_changed.send(Assignment, assignment=assignment, student=student)
+
+
+def _settle_late_work(assignment: Assignment, author: User | None) -> None:
+    late = assignment.submissions.filter(days_late__gt=0)
+    if assignment.deadline:
+        late |= assignment.submissions.filter(submitted_at__gt=assignment.deadline)
+    for student in late.values_list("student", flat=True).distinct().order_by("student"):
+        lateness.settle(student, author)
+
+
+@transaction.atomic
+def extend(
+    assignment: Assignment,
+    student: User,
+    author: User,
+    deadline: datetime | None = None,
+    extra_attempts: int = 0,
+) -> None:
+    """Replace the student's extension, or with no terms remove it. It also covers earlier work."""
+    given = [f"Until {deadline.astimezone(UTC):%Y-%m-%d %H:%M} UTC."] if deadline else []
+    given += [f"{counted(extra_attempts, 'extra attempt')}."] if extra_attempts else []
+    text = " ".join(given) or "Removed."
+    with changes.logged(assignment, student, author, Change.Action.EXTEND, text):
+        if given:
+            terms = {"deadline": deadline, "extra_attempts": extra_attempts}
+            assignment.extensions.update_or_create(student=student, defaults=terms)
+        else:
+            assignment.extensions.filter(student=student).delete()
+    lateness.settle(student.pk, author)
 
 
 def publish_course() -> None:

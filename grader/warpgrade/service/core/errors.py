@@ -1,6 +1,6 @@
 """The error that rejects a request, and the HTTP status of each error code."""
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 _STATUSES = {
     "unauthorized": 401,
@@ -31,4 +31,4 @@ class Refusal(Exception):
     def of(cls, error: ValidationError) -> "Refusal":
         fields = error.update_error_dict({})
         reasons = (f"{name}: {' '.join(ValidationError(fields[name]).messages)}" for name in fields)
-        return cls("invalid", " ".join(reasons))
+        return cls("invalid", " ".join(reasons).replace(f"{NON_FIELD_ERRORS}: ", ""))

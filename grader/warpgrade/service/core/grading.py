@@ -27,11 +27,14 @@ from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.request import Grading, try_reading
 from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
-from warpgrade.result import Result
-from warpgrade.service.core import accounts, jobs, signals, webhooks
+from warpgrade.result import Result, with_evidence
+from warpgrade.service.core import accounts, disclosure, jobs, lateness, signals, webhooks
+from warpgrade.service.core.full_feedback import Witness, with_feedback
+from warpgrade.service.core.gradebook import standing_of
 from warpgrade.service.core.models import (
     Assignment,
     Basis,
+    Change,
     Edition,
     Job,
     Status,
@@ -75,22 +78,24 @@ def hold(reason: str, submission: str, round: int) -> None:
 @jobs.job("grade", retry_seconds=RETRY_SECONDS, on_failure=hold)
 def grade_submission(submission: str, round: int) -> None:
     rows = Submission.objects.filter(pk=submission, round=round).exclude(status=Status.GRADED)
-    found = retry_on_outage(rows.select_related("assignment", "source").first)
+    found = retry_on_outage(rows.select_related("assignment", "student", "source").first)
     if found is None:
         return
     exercise = matching_exercise(found.assignment.exercise)
     retry_on_outage(lambda: rows.update(status=Status.RUNNING))
     started = time.monotonic()
     try:
-        result = _judge(exercise, found)
+        result, full = _judge(exercise, found)
         if result.status == "error":
             raise jobs.RetryableError(result.error)
         # The files could have been edited while they were in use.
         if matching_exercise(exercise.id).digest() != result.hashes["exercise"]:
             raise jobs.RetryableError("The exercise was changed during the grading.")
-        report = html_report(result if found.assignment.practice else _without_seed(result))
+        report = _report(result, found.assignment)
         seconds = time.monotonic() - started
-        if retry_on_outage(lambda: record_score(found, result, report, this_worker.name, seconds)):
+        if retry_on_outage(
+            lambda: record_score(found, result, report, this_worker.name, seconds, full)
+        ):
             log.info("Graded %s: %g in %.1f s", submission, result.score, seconds)
     except Exception:
         retry_on_outage(lambda: rows.update(status=Status.QUEUED))
@@ -126,18 +131,24 @@ def _mismatch(name: str) -> str:
     return ""
 
 
-def _judge(exercise: Exercise, submission: Submission) -> Result:
-    assignment = submission.assignment
-    if assignment.feedback == Assignment.Feedback.MINIMAL:
-        spec = dataclasses.replace(exercise.spec, feedback="minimal")
-        exercise = dataclasses.replace(exercise, spec=spec)
+def _judge(exercise: Exercise, submission: Submission) -> tuple[Result, Result | None]:
+    """The student's result, and the full one if theirs is redacted."""
+    assignment, witness = submission.assignment, Witness()
+    feedback = retry_on_outage(lambda: disclosure.feedback_for(assignment, submission.student))
+    if feedback == Assignment.Feedback.MINIMAL:
+        exercise = with_feedback(exercise, "minimal")
     files, device = read_files(submission, wanted_by(exercise)), device_for(assignment.basis)
-    grading = Grading(exercise, files, submission.seed, device, this_worker.sandbox)
+    grading = Grading(
+        exercise, files, submission.seed, device, this_worker.sandbox, observer=witness
+    )
     try:
         with time_limit(settings.WARPGRADE.limits.grading_seconds):
-            return run_grading(grading)
+            result = run_grading(grading)
     except ExerciseError as error:
         raise jobs.RetryableError(str(error)) from error
+    if exercise.spec.feedback == "full" or result.status == "error":
+        return result, None
+    return with_evidence(result, hints=()), witness.full_result(grading)
 
 
 @contextlib.contextmanager
@@ -178,9 +189,11 @@ def unpack(filename: str, content: bytes, wanted: Wanted) -> SubmittedFiles | Fi
         return try_reading(path, wanted)
 
 
-def _without_seed(result: Result) -> Result:
+def _report(result: Result, assignment: Assignment) -> str:
     withheld: Any = "withheld"
-    return dataclasses.replace(result, seed=withheld)
+    return html_report(
+        result if assignment.practice else dataclasses.replace(result, seed=withheld)
+    )
 
 
 def device_for(basis: str) -> DeviceKind:
@@ -189,11 +202,17 @@ def device_for(basis: str) -> DeviceKind:
 
 @transaction.atomic
 def record_score(
-    graded: Submission, result: Result, report: str, worker: str, seconds: float
+    graded: Submission,
+    result: Result,
+    report: str,
+    worker: str,
+    seconds: float,
+    full: Result | None = None,
 ) -> bool:
     """Store the score of a round. Returns False if the round is already scored or superseded.
 
-    `graded` is the submission as it was read before the grading began.
+    `graded` is the submission as it was read before the grading began. `full` is given if
+    `result` is redacted.
     """
     assert result.score is not None
     student = accounts.lock(graded.student_id)
@@ -205,22 +224,35 @@ def record_score(
         raise jobs.RetryableError(
             f"A {assignment.basis} assignment was graded on {result.device.name}."
         )
+    before = standing_of(assignment, student) if submission.score is not None else None
+    earlier = submission.raw_score
     submission.verdict = Verdict.objects.create(
         submission=submission,
         round=submission.round,
         basis=assignment.basis,
-        feedback=graded.assignment.feedback,
+        feedback=Assignment.Feedback.MINIMAL if full else graded.assignment.feedback,
         score=result.score,
         result=result.to_json(),
         report=report,
+        full_result=full.to_json() if full else "",
+        full_report=_report(full, assignment) if full else "",
         worker=worker,
         seconds=seconds,
     )
     submission.status, submission.fault = Status.GRADED, ""
-    submission.score, submission.max_score = result.score, result.max_score
+    submission.raw_score, submission.max_score = result.score, result.max_score
+    lateness.charge(submission)
     submission.correct = result.correct
     submission.ratio = result.speed.ratio if result.speed else None
     submission.save()
+    if before and earlier is not None:
+        student.changes.create(
+            assignment=assignment,
+            action=Change.Action.REGRADE,
+            text=f"Attempt {submission.attempt} had {earlier:g}, and now has {result.score:g}.",
+            before=before.score,
+            after=standing_of(assignment, student).score,
+        )
     webhooks.announce("submission.graded", submission)
     signals.score_final.send(Submission, submission=submission, result=result)
     signals.standing_changed.send(Submission, assignment=assignment, student=student)

@@ -24,7 +24,7 @@ class Identities(ModelAdmin):
 
 @admin.register(models.GradeCell)
 class GradeCells(ReadOnly):
-    list_display = ("identity", "assignment", "delivered", "stamped_at")
+    list_display = ("identity", "assignment", "delivered", "kept", "stamped_at")
     list_select_related = ("identity__user", "identity__platform", "assignment")
 
     def has_delete_permission(self, request: object, obj: object = None) -> bool:

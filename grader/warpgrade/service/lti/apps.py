@@ -6,5 +6,5 @@ class LtiConfig(AppConfig):
     verbose_name = "LTI"
 
     def ready(self) -> None:
-        # Importing this registers its job and its signal receiver.
-        from warpgrade.service.lti import passback  # noqa: F401
+        # Importing these registers their job and their signal receivers.
+        from warpgrade.service.lti import passback, records  # noqa: F401

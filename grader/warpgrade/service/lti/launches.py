@@ -11,24 +11,26 @@ from typing import Any
 
 from django.core import signing
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pylti1p3.deep_link import DeepLink
 from pylti1p3.deep_link_resource import DeepLinkResource
 from pylti1p3.lineitem import LineItem
 from pylti1p3.roles import DesignerRole, TeacherRole, TeachingAssistantRole
 
 from warpgrade.service.core import accounts
-from warpgrade.service.core.assignments import assignments_for
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Assignment, Edition, Role, User
+from warpgrade.service.core.reach import assignments_for
+from warpgrade.service.lti.column import RESULT_SCOPE, SCORE_SCOPE
 from warpgrade.service.lti.models import GradeCell, Identity, Platform
-from warpgrade.service.lti.passback import SCORE_SCOPE, send_score
+from warpgrade.service.lti.passback import send_score
 from warpgrade.service.lti.platforms import CLAIM, registration_of
 
 ASSIGNMENT_PARAMETER = "assignment"
 TICKET_LIFETIME = timedelta(hours=1)
 _TICKET_SALT = "lti.ticket"
 _GRADES_CLAIM = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
+_ASSISTANT = ("#TeachingAssistant", "/TeachingAssistant")
 _LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 
 
@@ -52,9 +54,14 @@ class Launch:
 
     @property
     def role(self) -> Role:
-        """Only staff of a trusted course are instructors, since instructors see everyone."""
-        trusted = self.course in self.platform.instructor_courses.split()
-        return Role.INSTRUCTOR if trusted and self.is_staff else Role.STUDENT
+        """Only staff of a trusted course are staff here, since they see everyone."""
+        if not (self.is_staff and self.course in self.platform.instructor_courses.split()):
+            return Role.STUDENT
+        # Platforms send the role `Instructor` beside its sub-role.
+        is_assistant = any(
+            str(role).endswith(_ASSISTANT) for role in self.claims.get(f"{CLAIM}roles", ())
+        )
+        return Role.ASSISTANT if is_assistant else Role.INSTRUCTOR
 
     def section(self, claim: str) -> dict[str, Any]:
         found = self.claims.get(claim)
@@ -82,22 +89,27 @@ def _identity(launch: Launch) -> Identity:
     if subject != str(launch.claims["sub"]):
         raise Refusal("invalid", "The platform's id for you is too long, or is not text.")
     key = {"platform": launch.platform, "subject": subject, "role": launch.role}
-    if found := Identity.objects.filter(**key).first():
+    # An earlier release made assistants instructors, and they keep those accounts.
+    earlier = key | {"role": Role.INSTRUCTOR} if launch.role == Role.ASSISTANT else key
+    if found := Identity.objects.filter(Q(**key) | Q(**earlier)).first():
         return found
     # Accounts are never matched by email address, since some platforms let people choose theirs.
     digest = hashlib.sha256(f"{launch.platform.pk} {launch.role} {subject}".encode()).hexdigest()
     name = _clean_text(launch.claims.get("name"), 200)
     email = _clean_text(launch.claims.get("email"), 254)
-    user = accounts.get_or_create(f"lti-{digest[:20]}", launch.role, name=name, email=email)
+    username = accounts.LTI_PREFIX + digest[:20]
+    user = accounts.get_or_create(username, launch.role, name=name, email=email)
     return Identity.objects.get_or_create(**key, defaults={"user": user})[0]
 
 
 def _save_grade_cell(launch: Launch, identity: Identity, assignment: Assignment) -> None:
     grades = launch.section(_GRADES_CLAIM)
     line_item = _clean_text(grades.get("lineitem"), 2000)
-    if line_item.startswith(("https://", "http://")) and SCORE_SCOPE in (grades.get("scope") or ()):
+    scopes = grades.get("scope") or ()
+    if line_item.startswith(("https://", "http://")) and SCORE_SCOPE in scopes:
+        values = {"assignment": assignment, "readable": RESULT_SCOPE in scopes}
         cell, _ = GradeCell.objects.update_or_create(
-            identity=identity, line_item=line_item, defaults={"assignment": assignment}
+            identity=identity, line_item=line_item, defaults=values
         )
         # Send any score that was earned before this launch, or that could not be delivered.
         send_score.enqueue(cell=cell.pk)

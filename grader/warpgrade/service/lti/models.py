@@ -66,6 +66,15 @@ class GradeCell(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="+")
     stamped_at = models.DateTimeField(null=True, help_text="The newest timestamp that was used.")
     delivered = models.CharField(max_length=100, blank=True, help_text="What the platform has.")
+    readable = models.BooleanField(default=False, help_text="Whether the platform lets us read it.")
+    own_shares = models.JSONField(
+        default=list, help_text="Of the full marks. Any other in the cell was put there by hand."
+    )
+    kept = models.CharField(
+        max_length=100, blank=True, help_text="A grade set on the platform, and left as it is."
+    )
+    submitted_at = models.DateTimeField(null=True, help_text="The time that the platform has.")
+    mark_sent = models.BigIntegerField(null=True, help_text="The last mark in the log when sent.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["identity", "line_item"], name="one_cell")]

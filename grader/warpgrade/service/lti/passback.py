@@ -1,30 +1,41 @@
 """Sending the score that counts to the platform's gradebook, with retries."""
 
-from datetime import UTC, datetime, timedelta
-from http import HTTPStatus
-from typing import Any
+import math
+from dataclasses import dataclass
+from datetime import timedelta
 
-import requests
-from django.core.cache import cache
 from django.db import transaction
+from django.db.models import Max
 from django.dispatch import receiver
 from django.utils import timezone
-from pylti1p3.assignments_grades import AssignmentsGradesService
-from pylti1p3.contrib.django.service_connector import DjangoServiceConnector
-from pylti1p3.exception import LtiServiceException
-from pylti1p3.grade import Grade
 
 from warpgrade.service.core import accounts, signals
+from warpgrade.service.core.changes import MARKS
 from warpgrade.service.core.gradebook import Standing, standing_of
 from warpgrade.service.core.jobs import PermanentError, RetryableError, job
-from warpgrade.service.core.models import Assignment, User
-from warpgrade.service.lti.models import GradeCell, Platform
-from warpgrade.service.lti.platforms import PlatformSession, registration_of
+from warpgrade.service.core.models import Assignment, Job, User
+from warpgrade.service.lti.column import Shown, post_grade, read_grade
+from warpgrade.service.lti.models import GradeCell
 
-SCORE_SCOPE: Any = "https://purl.imsglobal.org/spec/lti-ags/scope/score"
-CANVAS_EXTENSION = "https://canvas.instructure.com/lti/submission"
 RETRY_SECONDS = (2, 10, 60, 300, 1800, *[3 * 3600] * 24)
-_PERMANENT_STATUSES = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE, HTTPStatus.UNPROCESSABLE_ENTITY)
+_NO_ATTEMPTS_LEFT = "allowed attempts"
+"""Part of the message of Canvas's 422."""
+_ROUNDING = 1e-4
+"""Of the full marks. Moodle keeps five decimals of a grade, scaled to its own maximum."""
+
+
+@dataclass(frozen=True)
+class _Delivery:
+    cell: GradeCell
+    standing: Standing
+    mark: int | None
+    """The last adjustment or override in the student's log."""
+    known_shares: list[float]
+    """The cell's `own_shares` before this delivery."""
+
+    @property
+    def has_new_mark(self) -> bool:
+        return self.mark != self.cell.mark_sent
 
 
 @receiver(signals.standing_changed)
@@ -33,24 +44,28 @@ def _send_when_changed(assignment: Assignment, student: User, **_: object) -> No
         send_score.enqueue(cell=cell.pk)
 
 
+@receiver(signals.erasing)
+def _drop_waiting_scores(student: User, **_: object) -> None:
+    """The error of a job that failed names the student."""
+    for cell in GradeCell.objects.filter(identity__user=student):
+        Job.objects.filter(name=send_score.name, arguments__cell=cell.pk).delete()
+
+
 @job("lti.send-score", retry_seconds=RETRY_SECONDS)
 def send_score(cell: int) -> None:
     """Send the student's current score. Jobs may therefore run late, twice or out of order."""
     if not (due := _reserve_timestamp(cell)):
         return
-    found, standing = due
-    latest = GradeCell.objects.filter(pk=cell, stamped_at=found.stamped_at)
+    latest = GradeCell.objects.filter(pk=cell, stamped_at=due.cell.stamped_at)
     try:
-        _post(found, standing)
+        latest.update(**_deliver(due))
     except (RetryableError, PermanentError):
         if latest.exists():
             raise
-    else:
-        latest.update(delivered=_summary(standing))
 
 
 @transaction.atomic
-def _reserve_timestamp(key: int) -> tuple[GradeCell, Standing] | None:
+def _reserve_timestamp(key: int) -> _Delivery | None:
     """Pick the score and timestamp to send, or return None if there is nothing to send.
 
     It holds the student's lock, so that a later timestamp always goes with a later score.
@@ -61,69 +76,58 @@ def _reserve_timestamp(key: int) -> tuple[GradeCell, Standing] | None:
     student = accounts.lock(cell.identity.user_id)
     cell.refresh_from_db()
     standing = standing_of(cell.assignment, student)
-    # Send nothing until there is a score: on Canvas, "pending" would clear the grade.
-    if standing.score is None or cell.delivered == _summary(standing):
+    marks = student.changes.filter(assignment=cell.assignment, action__in=MARKS)
+    due = _Delivery(cell, standing, marks.aggregate(last=Max("pk"))["last"], cell.own_shares)
+    if standing.score is None:
+        # A post with no score clears the grade, which is right only if an override was removed.
+        if not (due.has_new_mark and cell.own_shares):
+            return None
+    elif cell.delivered == _summary(standing) and not due.has_new_mark:
         return None
     # Moodle compares whole seconds, and refuses a timestamp equal to the last.
     now = timezone.now()
     cell.stamped_at = max(now, cell.stamped_at + timedelta(seconds=1)) if cell.stamped_at else now
-    cell.delivered = ""
+    # Noted first, since the platform may take the score though its answer never arrives.
+    cell.delivered, cell.own_shares = "", list({*cell.own_shares, *_shares(standing)})
     cell.save()
-    return cell, standing
+    return due
+
+
+def _deliver(due: _Delivery) -> dict[str, object]:
+    """Returns the cell's new fields. A mark made here since the last post replaces any grade."""
+    cell, standing = due.cell, due.standing
+    shown = None if due.has_new_mark else read_grade(cell)
+    if shown and _was_set_by_hand(shown, due):
+        return {"kept": f"{shown.score:g} of {shown.maximum:g}", "own_shares": due.known_shares}
+    # Canvas records a time only for a new submission, and each of those uses one of its attempts.
+    is_new = standing.submitted_at not in (None, cell.submitted_at)
+    try:
+        post_grade(cell, standing, new_submission=is_new)
+    except PermanentError as error:
+        if not (is_new and _NO_ATTEMPTS_LEFT in str(error)):
+            raise
+        post_grade(cell, standing, new_submission=False)
+    GradeCell.objects.filter(pk=cell.pk).update(submitted_at=standing.submitted_at)
+    # A platform may scale or cap a grade, and that must not look like someone's own.
+    stored = [shown.share] if (shown := read_grade(cell)) else []
+    shares = [*_shares(standing), *stored]
+    return {
+        "delivered": _summary(standing),
+        "kept": "",
+        "own_shares": shares,
+        "mark_sent": due.mark,
+    }
+
+
+def _was_set_by_hand(shown: Shown, due: _Delivery) -> bool:
+    if shown.score == 0 and not due.known_shares:
+        return False  # A platform can give a zero for missing work, before late work arrives.
+    return not any(math.isclose(shown.share, own, abs_tol=_ROUNDING) for own in due.cell.own_shares)
+
+
+def _shares(standing: Standing) -> list[float]:
+    return [] if standing.score is None else [standing.score / (standing.max_score or 1)]
 
 
 def _summary(standing: Standing) -> str:
     return f"{standing.score} of {standing.max_score} for {standing.submission}"
-
-
-def _post(cell: GradeCell, standing: Standing) -> None:
-    assert cell.stamped_at and standing.submitted_at and standing.max_score
-    assert standing.score is not None
-    submitted = _iso(standing.submitted_at)
-    grade = (
-        Grade()
-        .set_user_id(cell.identity.subject)
-        .set_score_given(standing.score)
-        .set_score_maximum(standing.max_score)
-        .set_timestamp(_iso(cell.stamped_at))
-        .set_activity_progress("Completed")
-        .set_grading_progress("FullyGraded")
-        .set_extra_claims(
-            {
-                "submission": {"submittedAt": submitted},
-                # Without this, each post, even of a regrade, would use up a Canvas attempt.
-                CANVAS_EXTENSION: {"new_submission": False, "submitted_at": submitted},
-            }
-        )
-    )
-    connector = _Connector(cell.identity.platform)
-    service = AssignmentsGradesService(
-        connector, {"scope": [SCORE_SCOPE], "lineitem": cell.line_item}
-    )
-    try:
-        service.put_grade(grade)
-    except LtiServiceException as error:
-        connector.forget_token()
-        permanent = error.response.status_code in _PERMANENT_STATUSES
-        error_type = PermanentError if permanent else RetryableError
-        raise error_type(f"{cell}: {error} {error.response.text[:300]!r}") from error
-    except requests.RequestException as error:
-        raise RetryableError(f"{cell}: {error}") from error
-
-
-def _iso(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds")
-
-
-class _Connector(DjangoServiceConnector):
-    """Caches an access token per platform, not per issuer, which Canvas schools would share."""
-
-    def __init__(self, platform: Platform) -> None:
-        super().__init__(registration_of(platform), PlatformSession())
-        self._key = f"lti-token-{platform.pk}"
-
-    def _get_cache_key(self, scope_key: str) -> str:
-        return self._key
-
-    def forget_token(self) -> None:
-        cache.delete(self._key)

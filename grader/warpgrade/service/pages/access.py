@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from typing import Any, Literal
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -13,10 +13,11 @@ from django.views.decorators.http import require_http_methods
 from warpgrade.errors import ExerciseError
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import User
+from warpgrade.service.core.uploads import refuse_second_file
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 Handler = Callable[[HttpRequest], HttpResponse]
-Audience = Literal["anyone", "members", "instructors"]
+Audience = Literal["anyone", "members", "staff", "instructors"]
 READ, WRITE, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -34,7 +35,7 @@ def page(audience: Audience, methods: tuple[str, ...] = READ) -> Callable[[View]
 
     def decorate(view: View) -> View:
         @functools.wraps(view)
-        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             try:
                 if audience != "anyone" and not request.user.is_authenticated:
                     if "code" not in request.POST:
@@ -42,6 +43,9 @@ def page(audience: Audience, methods: tuple[str, ...] = READ) -> Callable[[View]
                     raise Refusal("forbidden", "You have been signed out. Sign in again.")
                 if audience == "instructors" and not viewer(request).is_instructor:
                     raise Refusal("forbidden", "This page is for instructors.")
+                if audience == "staff" and not viewer(request).teaches:
+                    raise Refusal("forbidden", "This page is for the course's staff.")
+                refuse_second_file(request)
                 # PostgreSQL rejects a query that has a NUL in it.
                 if any("\0" in str(each) for each in (*arguments.values(), *request.GET.values())):
                     raise Http404
@@ -50,7 +54,7 @@ def page(audience: Audience, methods: tuple[str, ...] = READ) -> Callable[[View]
                 return refused(request, Refusal("not-found", "There is no such page, or not now."))
             except ExerciseError as error:
                 log.warning("A page cannot be shown: %s", error)
-                told = isinstance(request.user, User) and request.user.is_instructor
+                told = isinstance(request.user, User) and request.user.teaches
                 reason = str(error) if told else "The course cannot be read just now."
                 return refused(request, Refusal("unavailable", reason))
             except Refusal as refusal:

@@ -8,12 +8,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from warpgrade.service.core import accounts
-from warpgrade.service.core.errors import Refusal
+from warpgrade.service.core import accounts, people
 from warpgrade.service.core.models import User
 from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
-
-MAX_TOKENS = 10
 
 
 @require_safe
@@ -46,14 +43,9 @@ class NameForm(forms.Form):
         label="Name on leaderboards",
         max_length=40,
         required=False,
+        validators=[people.check_leaderboard_name],
         help_text="Other students see this name with your best scores. Leave it empty to stay off.",
     )
-
-    def clean_leaderboard_name(self) -> str:
-        name: str = self.cleaned_data["leaderboard_name"]
-        if not name.isprintable():
-            raise forms.ValidationError("Use only characters that can be seen.")
-        return name
 
 
 @page("members", BOTH)
@@ -71,10 +63,8 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @page("members", WRITE)
 def new_token(request: HttpRequest) -> HttpResponse:
-    user = viewer(request)
-    if user.tokens.filter(revoked_at=None).count() >= MAX_TOKENS:
-        raise Refusal("conflict", f"You have {MAX_TOKENS} tokens. Revoke one first.")
-    return _show(request, secret=accounts.issue_token(user, "Made on the account page")[1])
+    _, secret = accounts.issue_own_token(viewer(request), "Made on the account page")
+    return _show(request, secret=secret)
 
 
 @page("members", WRITE)

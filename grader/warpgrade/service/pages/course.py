@@ -11,9 +11,10 @@ from warpgrade.exercise.course import Track, open_course
 from warpgrade.service.assessments import sittings
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.models import Exam
-from warpgrade.service.core.assignments import Terms, assignments_for, terms_for
-from warpgrade.service.core.gradebook import Standing, standing_of
+from warpgrade.service.core.gradebook import Standing, gradebook_rows
 from warpgrade.service.core.models import Assignment, Edition, User
+from warpgrade.service.core.reach import assignments_for
+from warpgrade.service.core.terms import Terms, slip_days_given, slip_days_left, terms_for
 from warpgrade.service.pages.access import BOTH, page, viewer
 
 
@@ -28,7 +29,8 @@ class Entry:
 
     @property
     def done(self) -> bool:
-        return self.standing.score is not None and self.standing.score == self.standing.max_score
+        score = self.standing.score
+        return score is not None and score >= (self.standing.max_score or 0)
 
 
 @page("members")
@@ -45,6 +47,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "title": title or "The course",
         "graded": [each for each in entries if not each.assignment.practice],
+        "slip_days": (slip_days_left(user), slip_days_given(user)),
         "tracks": [(name, own) for name, own in listed if own],
         "next": next((each for _, own in listed for each in own if not each.done), None),
         "exams": [(exam, sitting and sittings.outcome_of(sitting)) for exam, sitting in latest],
@@ -53,14 +56,13 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _entries(user: User) -> list[Entry]:
-    tried = set(user.submissions.values_list("assignment", flat=True))
+    listed = list(assignments_for(user).filter(problem=None, published=True))
+    [row] = gradebook_rows(listed, [user])
     return [
         Entry(
-            each,
-            standing_of(each, user) if each.pk in tried else Standing(),
-            terms_for(each, user) if each.deadline or each.attempt_limit else None,
+            each, standing, terms_for(each, user) if each.deadline or each.attempt_limit else None
         )
-        for each in assignments_for(user).filter(problem=None, published=True)
+        for each, standing in zip(listed, row.standings, strict=True)
     ]
 
 

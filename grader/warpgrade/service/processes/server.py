@@ -66,6 +66,7 @@ def print_access(username: str, host: str, port: int, data: Path) -> None:
 
 
 def _run(listener: socket.socket, config: Config, description: str) -> None:
+    from warpgrade.service.api.errors import Channel
     from warpgrade.service.core.assignments import publish_course
     from warpgrade.service.core.jobs import SERVER_QUEUE
     from warpgrade.service.core.models import Role, User
@@ -77,6 +78,7 @@ def _run(listener: socket.socket, config: Config, description: str) -> None:
         scheduler = Scheduler(JobQueue(heartbeat.name, SERVER_QUEUE, _run_server_job))
         threading.Thread(target=scheduler.run_forever, daemon=True).start()
         server = create_server(get_wsgi_application(), sockets=[listener], **_http_options(config))
+        server.channel_class = Channel  # type: ignore[union-attr]
         if not User.objects.filter(role=Role.INSTRUCTOR).exists():
             print(_issue_credentials(FIRST_INSTRUCTOR))
         if config.any_host:

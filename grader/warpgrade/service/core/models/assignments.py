@@ -1,14 +1,16 @@
 """Published exercises, assignments and extensions. The first migration names this module."""
 
 import secrets
+from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from warpgrade.service.core.models.accounts import User
+from warpgrade.service.core.models.accounts import MAX_SLIP_DAYS, User
 
 MAX_ATTEMPTS = 1_000_000
+MAX_GRACE_MINUTES = 7 * 24 * 60
 
 
 def new_seed() -> int:
@@ -41,6 +43,20 @@ class Edition(models.Model):
         ordering = ["position"]
 
 
+class CoursePolicy(models.Model):
+    """What holds for every assignment. There is at most one row."""
+
+    slip_days = models.PositiveIntegerField(
+        default=0,
+        validators=[MaxValueValidator(MAX_SLIP_DAYS)],
+        help_text="Each student's, in all.",
+    )
+
+    @classmethod
+    def current(cls) -> "CoursePolicy":
+        return cls.objects.first() or cls(pk=1)
+
+
 class Assignment(models.Model):
     class Counts(models.TextChoices):
         BEST = "best", "The best score"
@@ -64,6 +80,21 @@ class Assignment(models.Model):
     published = models.BooleanField(default=True)
     opens_at = models.DateTimeField(null=True, blank=True)
     deadline = models.DateTimeField(null=True, blank=True)
+    grace_minutes = models.PositiveIntegerField(
+        default=0, validators=[MaxValueValidator(MAX_GRACE_MINUTES)]
+    )
+    late_penalty = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(100)],
+        help_text="Percent of the full marks, for each day begun.",
+    )
+    slip_days = models.PositiveIntegerField(
+        default=0,
+        validators=[MaxValueValidator(MAX_SLIP_DAYS)],
+        help_text="How many of their slip days a student may spend on it.",
+    )
+    cutoff = models.DateTimeField(null=True, blank=True, help_text="Nothing is taken after it.")
     attempt_limit = models.PositiveIntegerField(
         null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(MAX_ATTEMPTS)]
     )
@@ -89,9 +120,16 @@ class Assignment(models.Model):
     def __str__(self) -> str:
         return self.slug
 
+    @property
+    def grace(self) -> timedelta:
+        return timedelta(minutes=self.grace_minutes)
+
     def clean(self) -> None:
         if self.opens_at and self.deadline and self.deadline <= self.opens_at:
             raise ValidationError({"deadline": "The deadline must come after the opening."})
+        if self.cutoff and not (self.deadline and self.cutoff >= self.deadline + self.grace):
+            reason = "The cut-off needs a deadline, and cannot come before its grace has ended."
+            raise ValidationError({"cutoff": reason})
         before = Assignment.objects.filter(pk=self.pk).first()
         if before and before.exercise == self.exercise:
             return

@@ -17,6 +17,10 @@ class Status(models.TextChoices):
     """The grader failed on every retry, and the submission waits for an instructor."""
 
 
+def late_penalty(raw_score: float | None, score: float | None) -> float:
+    return 0 if raw_score is None or score is None else round(raw_score - score, 6)
+
+
 class Submission(models.Model):
     """One attempt by one student. It keeps its score during a regrade, unless the basis changed."""
 
@@ -36,10 +40,15 @@ class Submission(models.Model):
     fault = models.TextField(blank=True, help_text="The grader's last. It can quote hidden tests.")
 
     verdict = models.OneToOneField("Verdict", models.SET_NULL, null=True, related_name="+")
-    score = models.FloatField(null=True)
+    raw_score = models.FloatField(null=True, help_text="The grader's.")
+    score = models.FloatField(null=True, help_text="After any late penalty.")
     max_score = models.FloatField(null=True)
     correct = models.BooleanField(default=False)
     ratio = models.FloatField(null=True)
+
+    days_late = models.PositiveIntegerField(default=0)
+    slip_days = models.PositiveIntegerField(default=0, help_text="Those of its days that are free.")
+    late_reason = models.CharField(max_length=200, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["student", "submitted_at"])]
@@ -56,6 +65,10 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return f"{self.student}, {self.assignment}, attempt {self.attempt}"
+
+    @property
+    def penalty(self) -> float:
+        return late_penalty(self.raw_score, self.score)
 
 
 class Source(models.Model):
@@ -77,6 +90,8 @@ class Verdict(models.Model):
     score = models.FloatField()
     result = models.TextField(help_text="JSON, with the seed. Show it through `disclosure`.")
     report = models.TextField()
+    full_result = models.TextField(blank=True, help_text="For staff, if `result` is redacted.")
+    full_report = models.TextField(blank=True)
     worker = models.CharField(max_length=200)
     seconds = models.FloatField()
     graded_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -1,1 +1,1 @@
-"""The pages that only instructors see."""
+"""The pages that only staff see."""

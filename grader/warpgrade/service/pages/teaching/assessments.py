@@ -4,15 +4,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from warpgrade.gradebook.csv_file import write_csv
-from warpgrade.service.assessments import certificates, exams, sittings
+from warpgrade.service.assessments import certificates, exams, records, sittings
 from warpgrade.service.assessments.models import Allowance, Exam, Sitting
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Basis
 from warpgrade.service.pages.access import BOTH, WRITE, page
 from warpgrade.service.pages.course import find_exam
 from warpgrade.service.pages.teaching.forms import ExtraTimeForm
-from warpgrade.service.pages.teaching.listing import csv_download, paginate, students
+from warpgrade.service.pages.teaching.listing import csv_download, paginate, sections, students
 
 
 @page("instructors", BOTH)
@@ -56,17 +55,7 @@ def sitting(request: HttpRequest, id: int) -> HttpResponse:
 
 @page("instructors")
 def export(request: HttpRequest, name: str) -> HttpResponse:
-    table: list[list[str | float]] = [
-        ["username", "name", "sitting", "started_at", "score", "points", "state", "certificate"]
-    ]
-    found = find_exam(name).sittings.select_related("student", "exam")
-    for each in found.order_by("student__username", "number"):
-        outcome = sittings.outcome_of(each)
-        link = certificates.link_to(outcome.certificate) if outcome.certificate else ""
-        who = (each.student.username, each.student.name)
-        when = each.started_at.isoformat(timespec="seconds")
-        table.append([*who, each.number, when, outcome.score, outcome.points, outcome.state, link])
-    return csv_download("sittings.csv", write_csv(table))
+    return csv_download("sittings.csv", records.sittings_csv(find_exam(name), students(request)))
 
 
 def _show(request: HttpRequest, exam: Exam, form: ExtraTimeForm) -> HttpResponse:
@@ -81,6 +70,7 @@ def _show(request: HttpRequest, exam: Exam, form: ExtraTimeForm) -> HttpResponse
         "outcomes": [sittings.outcome_of(each) for each in listed],
         "allowances": {each.student_id: each for each in allowances.order_by("student__username")},
         "form": form,
+        "sections": sections(request),
     }
     status = 422 if form.is_bound else 200
     return render(request, "pages/teaching/assessment.html", context, status=status)

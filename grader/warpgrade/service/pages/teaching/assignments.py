@@ -1,73 +1,82 @@
-"""Instructors' pages for assignments: terms, extensions, results, exports and regrading."""
+"""The staff's pages for assignments: terms, extensions and regrading."""
 
-from collections.abc import Iterator
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
-from warpgrade.exercise.catalogue import Exercise
-from warpgrade.exercise.course import open_course
-from warpgrade.findings import Finding
-from warpgrade.judge.offered import starter_texts, wanted_by
-from warpgrade.report.cohort import Member, class_page
 from warpgrade.service.assessments.exams import all_exams
 from warpgrade.service.assessments.sittings import problem_of
-from warpgrade.service.core import disclosure, gradebook
-from warpgrade.service.core.assignments import save_assignment
+from warpgrade.service.core import assignments, disclosure, lateness, marking
 from warpgrade.service.core.errors import Refusal
-from warpgrade.service.core.grading import read_files, regrade
-from warpgrade.service.core.models import Assignment, Extension, Role, Status, Submission, User
+from warpgrade.service.core.gradebook import gradebook_rows
+from warpgrade.service.core.grading import regrade
+from warpgrade.service.core.models import Assignment, CoursePolicy, Status, Submission
+from warpgrade.service.core.reach import students_for
 from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
 from warpgrade.service.pages.teaching.forms import (
     ExtensionForm,
     NewAssignmentForm,
+    SlipDaysForm,
     TermsForm,
     in_zone,
 )
-from warpgrade.service.pages.teaching.listing import csv_download, paginate, students
+from warpgrade.service.pages.teaching.listing import PAGE_ROWS, paginate, sections, students
 
 
-@page("instructors")
+@page("staff")
 def overview(request: HttpRequest) -> HttpResponse:
-    by_students = Q(submissions__student__role=Role.STUDENT)
-    assignments = Assignment.objects.filter(problem=None).annotate(
-        senders=Count("submissions__student", by_students, distinct=True)
-    )
+    user = viewer(request)
+    own, submissions = students_for(user), disclosure.submissions_for(user)
+    sent = Submission.objects.filter(student__in=own, attempt=1).values_list("assignment")
     context = {
-        "assignments": list(assignments.order_by("pk")),
+        "assignments": list(Assignment.objects.filter(problem=None)),
+        "problems": Assignment.objects.exclude(problem=None),
+        "senders": dict(sent.annotate(Count("pk"))),
         "exams": all_exams().values(),
-        "students": User.objects.filter(role=Role.STUDENT).count(),
-        "held": Submission.objects.filter(status=Status.HELD).count(),
-        "waiting": Submission.objects.filter(status__in=(Status.QUEUED, Status.RUNNING)).count(),
+        "students": own.count(),
+        "held": submissions.filter(status=Status.HELD).count(),
+        "waiting": submissions.filter(status__in=(Status.QUEUED, Status.RUNNING)).count(),
+        "requests": marking.requests_for(user).filter(answered_at=None).count(),
+        "policy": SlipDaysForm(initial={"slip_days": CoursePolicy.current().slip_days}),
     }
     return render(request, "pages/teaching/overview.html", context)
+
+
+@page("instructors", WRITE)
+def slip_days(request: HttpRequest) -> HttpResponse:
+    if not (form := SlipDaysForm(request.POST)).is_valid():
+        raise Refusal("invalid", f"Slip days: {form.errors['slip_days'][0]}")
+    lateness.set_slip_days(form.cleaned_data["slip_days"], viewer(request))
+    messages.success(request, "The slip days are saved.")
+    return redirect("teaching")
 
 
 @page("instructors", BOTH)
 def new_assignment(request: HttpRequest) -> HttpResponse:
     with in_zone(request):
         form = NewAssignmentForm(request.POST if request.method == "POST" else None)
-        if _save(form, Assignment()):
+        if _save(request, form, Assignment()):
             messages.success(request, "The assignment is set.")
             return redirect("teach-assignment", form.cleaned_data["slug"])
         status = 422 if form.is_bound else 200
         return render(request, "pages/teaching/new_assignment.html", {"form": form}, status=status)
 
 
-@page("instructors", BOTH)
+@page("staff", BOTH)
 def assignment(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(Assignment, slug=slug)
     with in_zone(request):
         if request.method != "POST":
             return _show(request, slug)
+        if not viewer(request).is_instructor:
+            raise Refusal("forbidden", "Only an instructor can change the terms.")
         if problem_of(found):
             raise Refusal("conflict", "This problem takes its terms from its assessment.")
-        if not _save(form := TermsForm(request.POST), found):
+        if not _save(request, form := TermsForm(request.POST), found):
             return _show(request, slug, terms=form)
     messages.success(request, "The terms are saved.")
     return redirect("teach-assignment", slug)
@@ -83,13 +92,9 @@ def extend(request: HttpRequest, slug: str) -> HttpResponse:
         if form.errors:
             return _show(request, slug, extension=form)
     student, deadline = form.cleaned_data["student"], form.cleaned_data["deadline"]
-    values = {"deadline": deadline, "extra_attempts": form.cleaned_data["extra_attempts"] or 0}
-    if any(values.values()):
-        Extension.objects.update_or_create(assignment=found, student=student, defaults=values)
-        messages.success(request, f"{student} has an extension.")
-    else:
-        found.extensions.filter(student=student).delete()
-        messages.success(request, f"{student} has no extension.")
+    attempts = form.cleaned_data["extra_attempts"]
+    assignments.extend(found, student, viewer(request), deadline, attempts)
+    messages.success(request, f"{student} has {'an' if deadline or attempts else 'no'} extension.")
     return redirect("teach-assignment", slug)
 
 
@@ -104,13 +109,13 @@ def _check_extension_has_effect(form: ExtensionForm, found: Assignment) -> None:
         form.add_error("extra_attempts", "The assignment has no limit on attempts.")
 
 
-def _save(form: TermsForm, found: Assignment) -> bool:
+def _save(request: HttpRequest, form: TermsForm, found: Assignment) -> bool:
     if not form.is_valid():
         return False
     for name, value in form.values().items():
         setattr(found, name, value)
     try:
-        save_assignment(found)
+        assignments.save_assignment(found, viewer(request))
     except ValidationError as error:
         for name, reasons in error.message_dict.items():
             form.add_error(name if name in form.fields else None, " ".join(reasons))
@@ -127,44 +132,26 @@ def _show(
     present = {name: getattr(found, name) for name in TermsForm.base_fields if name != "zone"}
     extension_form = extension or ExtensionForm()
     extension_form.auto_id = "extension_%s"
+    extensions = found.extensions.select_related("student").order_by("student__username")
+    if request.GET.get("q") or request.GET.get("section") or not viewer(request).is_instructor:
+        extensions = extensions.filter(student__in=students(request))
     context = {
         "assignment": found,
         "problem": problem_of(found),
         "terms": terms or TermsForm(initial=present),
         "extension": extension_form,
-        "extensions": found.extensions.select_related("student").order_by("student__username"),
+        "extensions": extensions[:PAGE_ROWS],
+        "more_extensions": max(extensions.count() - PAGE_ROWS, 0),
+        "has_no_slip_days": found.slip_days and not CoursePolicy.current().slip_days,
+        "sections": sections(request),
         "listed": listed,
-        "standings": [(student, gradebook.standing_of(found, student)) for student in listed],
+        "rows": gradebook_rows([found], list(listed)),
     }
     status = 422 if terms or extension else 200
     return render(request, "pages/teaching/assignment.html", context, status=status)
 
 
-@page("instructors")
-def class_report(request: HttpRequest, slug: str) -> HttpResponse:
-    found = get_object_or_404(Assignment, slug=slug)
-    rows = gradebook.gradebook_rows([found])
-    absent = sum(not row.standings[0].attempts for row in rows)
-    exercise = open_course().exercise(found.exercise)
-    text = class_page(
-        found.title,
-        _members(viewer(request), rows, exercise),
-        starters=starter_texts(exercise),
-        notes=[f"{absent} of {len(rows)} students have not submitted."] if absent else [],
-    )
-    return HttpResponse(text, headers={"Content-Security-Policy": disclosure.REPORT_POLICY})
-
-
-@page("instructors")
-def export_scores(request: HttpRequest, slug: str | None = None) -> HttpResponse:
-    if slug:
-        chosen = [get_object_or_404(Assignment, slug=slug)]
-    else:
-        chosen = list(Assignment.objects.order_by("practice", "pk"))
-    return csv_download(f"{slug or 'gradebook'}.csv", gradebook.gradebook_csv(chosen))
-
-
-@page("instructors", BOTH)
+@page("staff", BOTH)
 def held(request: HttpRequest) -> HttpResponse:
     found = disclosure.submissions_for(viewer(request)).filter(status=Status.HELD)
     if request.method == "POST":
@@ -180,33 +167,13 @@ def regrade_assignment(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("teach-assignment", slug)
 
 
-@page("instructors", WRITE)
+@page("staff", WRITE)
 def regrade_submission(request: HttpRequest, id: UUID) -> HttpResponse:
-    _regrade(request, Submission.objects.filter(pk=get_object_or_404(Submission, pk=id).pk))
+    found = get_object_or_404(disclosure.submissions_for(viewer(request)), pk=id)
+    _regrade(request, Submission.objects.filter(pk=found.pk))
     return redirect("submission", id)
 
 
 def _regrade(request: HttpRequest, submissions: QuerySet[Submission]) -> None:
     count = regrade(submissions)
     messages.success(request, f"{count} submission{'s' * (count != 1)} will be graded again.")
-
-
-def _members(
-    instructor: User, rows: list[gradebook.GradebookRow], exercise: Exercise
-) -> Iterator[Member]:
-    """Yield each student who has submitted, with the result of the submission that counts."""
-    wanted = wanted_by(exercise)
-    for row in rows:
-        student, standing = row.student, row.standings[0]
-        name = student.name or student.username
-        counted = standing.submission and Submission.objects.get(pk=standing.submission)
-        if counted and (result := disclosure.result_for(instructor, counted)):
-            link = reverse("submission", args=[counted.pk])
-            note = f"{standing.pending} more to be graded" if standing.pending else ""
-            read = read_files(counted, wanted)
-            source = "" if isinstance(read, Finding) else "\n".join(read.files.values())
-            yield Member(name, result, source, student.username, link, note)
-        elif standing.attempts:
-            unscored = {"status": "error", "error": "It has not been graded yet."}
-            link = reverse("student", args=[student.pk])
-            yield Member(name, unscored, id=student.username, link=link)

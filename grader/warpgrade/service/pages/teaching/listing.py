@@ -7,7 +7,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
-from warpgrade.service.core.models import Role, User
+from warpgrade.service.core.models import User
+from warpgrade.service.core.people import all_sections
+from warpgrade.service.core.reach import in_sections, students_for
+from warpgrade.service.pages.access import viewer
 
 PAGE_ROWS = 50
 
@@ -17,9 +20,23 @@ def paginate(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
 
 
 def students(request: HttpRequest) -> QuerySet[User]:
-    word = request.GET.get("q", "").strip()
-    matching = Q(username__icontains=word) | Q(name__icontains=word) | Q(email__icontains=word)
-    return User.objects.filter(matching, role=Role.STUDENT).order_by("username")
+    """Those that the viewer teaches, narrowed by the search form."""
+    return narrowed(request, students_for(viewer(request)))
+
+
+def narrowed(request: HttpRequest, people: QuerySet[User]) -> QuerySet[User]:
+    if word := request.GET.get("q", "").strip():
+        named = Q(caseless_username__contains=word.casefold()) | Q(name__icontains=word)
+        people = people.filter(named | Q(email__icontains=word))
+    if section := request.GET.get("section"):
+        people = people.filter(in_sections([section]))
+    return people.order_by("username")
+
+
+def sections(request: HttpRequest) -> list[str]:
+    """Those that the search form offers."""
+    user = viewer(request)
+    return all_sections() if user.is_instructor else user.sections or all_sections()
 
 
 def csv_download(name: str, text: str) -> HttpResponse:

@@ -1,166 +1,99 @@
-"""Instructors' pages for students, and the import of a pasted or uploaded roster."""
+"""The roster's page, and the import of a list, which is shown before it is saved."""
 
-from dataclasses import dataclass
+import base64
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
-from warpgrade.files import decode_text
-from warpgrade.gradebook.csv_file import CsvError, read_csv, write_csv
-from warpgrade.service.assessments.sittings import outcome_of
-from warpgrade.service.core import accounts, disclosure
+from warpgrade.gradebook.csv_file import write_csv
+from warpgrade.gradebook.roster import CODE_PAGES, Decoded, RosterError, decode_roster
+from warpgrade.service.core import people
 from warpgrade.service.core.errors import Refusal
-from warpgrade.service.core.models import Role, User
 from warpgrade.service.pages.access import BOTH, WRITE, page, viewer
-from warpgrade.service.pages.teaching.listing import csv_download, paginate, students
-
-MAX_NAME_CHARACTERS = 200
-MAX_EMAIL_CHARACTERS = 254
-_HEADINGS = {
-    "username": ("username", "login", "loginid", "sisloginid"),
-    "name": ("name", "fullname", "student"),
-    "first": ("firstname", "givenname"),
-    "last": ("lastname", "surname", "familyname"),
-    "email": ("email", "emailaddress"),
-}
-_COLUMNS = {heading: column for column, own in _HEADINGS.items() for heading in own}
+from warpgrade.service.pages.teaching.listing import (
+    csv_download,
+    narrowed,
+    paginate,
+    sections,
+)
 
 
-@page("instructors", BOTH)
+@page("staff", BOTH)
 def roster(request: HttpRequest) -> HttpResponse:
-    text, reason = request.POST.get("list", ""), ""
-    if request.method == "POST":
-        if upload := request.FILES.get("file"):
-            text = decode_text(upload.read())
-        try:
-            added, known = enrol(text)
-        except Refusal as refusal:
-            reason = str(refusal)
-        else:
-            others = f" {known} already on the roster." if known else ""
-            messages.success(request, f"{added} added.{others}")
-            return redirect("roster")
-    context = {"listed": paginate(request, students(request)), "text": text, "reason": reason}
+    if request.method != "POST":
+        return _show(request)
+    if not viewer(request).is_instructor:
+        raise Refusal("forbidden", "Only an instructor can change the roster.")
+    decoded = Decoded(request.POST.get("list", ""))
+    try:
+        data = _posted_list(request)
+        chosen = request.POST.get("encoding", "")
+        decoded = decode_roster(data, chosen if chosen in CODE_PAGES else "")
+        # A new choice of encoding changes the names, so they are shown again.
+        if request.POST.get("action") != "save" or chosen != request.POST.get("shown_in", ""):
+            return _preview(request, data, decoded)
+        plan = people.enrol(decoded.text)
+    except (Refusal, RosterError) as error:
+        return _show(request, decoded.text, str(error))
+    known = len(plan.people) - plan.added
+    others = f" {known} already on the roster, {plan.updated} of them updated." if known else ""
+    messages.success(request, f"{plan.added} added.{others}")
+    return redirect("roster")
+
+
+def _posted_list(request: HttpRequest) -> bytes:
+    """A file, typed text, or the bytes of either as the preview sends them back."""
+    typed, upload = request.POST.get("list", ""), request.FILES.get("file")
+    if upload and typed.strip():
+        raise Refusal(
+            "invalid", "There is both a list and a file. Clear the list, or send it alone."
+        )
+    if upload:
+        return bytes(upload.read())
+    try:
+        return base64.b64decode(request.POST.get("data", "")) or typed.encode()
+    except ValueError:
+        raise Refusal("invalid", "The form was damaged. Send the list again.") from None
+
+
+def _preview(request: HttpRequest, data: bytes, decoded: Decoded) -> HttpResponse:
+    plan, reason = None, ""
+    try:
+        plan = people.plan_roster(decoded.text)
+    except Refusal as refusal:
+        if not decoded.code_page:
+            raise
+        reason = str(refusal)  # Another encoding may mend it, and only the preview offers one.
+    context = {
+        "plan": plan,
+        "reason": reason,
+        "decoded": decoded,
+        "code_pages": CODE_PAGES,
+        "data": base64.b64encode(data).decode(),
+    }
+    status = 422 if reason else 200
+    return render(request, "pages/teaching/roster_preview.html", context, status=status)
+
+
+def _show(request: HttpRequest, text: str = "", reason: str = "") -> HttpResponse:
+    listed = narrowed(request, people.roster_for(viewer(request))).prefetch_related("memberships")
+    context = {
+        "listed": paginate(request, listed),
+        "sections": sections(request),
+        "text": text,
+        "reason": reason,
+    }
     return render(request, "pages/teaching/roster.html", context, status=422 if reason else 200)
 
 
 @page("instructors", WRITE)
 def links(request: HttpRequest) -> HttpResponse:
     """Download a CSV of new sign-in links, for a mail merge."""
-    chosen = students(request).filter(is_active=True)
+    chosen = narrowed(request, people.roster_for(viewer(request)))
     if request.POST.get("who") != "all":
         chosen = chosen.filter(last_login=None)
-    with transaction.atomic():
-        rows = [
-            [each.username, each.name, each.email, accounts.sign_in_link(each)] for each in chosen
-        ]
+    made = people.sign_in_links(chosen)
+    rows = ([each.username, each.name, each.email, link] for each, link in made)
     table = [["username", "name", "email", "link"], *rows]
     return csv_download("sign-in-links.csv", write_csv(table))
-
-
-@page("instructors", BOTH)
-def student(request: HttpRequest, id: int) -> HttpResponse:
-    found = get_object_or_404(User, pk=id, role=Role.STUDENT)
-    action = request.POST.get("action", "")
-    changes: dict[str, dict[str, object]] = {
-        "turn-off": {"is_active": False},
-        "turn-on": {"is_active": True},
-        "unlist": {"leaderboard_name": ""},
-    }
-    if action in changes:
-        User.objects.filter(pk=id).update(**changes[action])
-        return redirect("student", id)
-    submissions = disclosure.submissions_for(viewer(request)).filter(student=found)
-    context = {
-        "student": found,
-        "link": accounts.sign_in_link(found) if action == "link" else "",
-        "days": accounts.LINK_LIFETIME.days,
-        "listed": paginate(request, submissions.order_by("-submitted_at")),
-        "outcomes": [outcome_of(each) for each in found.sittings.order_by("started_at")],
-    }
-    return render(request, "pages/teaching/student.html", context)
-
-
-@dataclass(frozen=True)
-class RosterEntry:
-    line: int
-    username: str
-    name: str
-    email: str
-
-
-@transaction.atomic
-def enrol(text: str) -> tuple[int, int]:
-    """Add the listed students, and update the details of those who already have an account.
-
-    Returns how many were added, and how many were known. If any line is bad, nothing is saved, and
-    the `Refusal` names the line.
-    """
-    entries, before = _entries(text), User.objects.count()
-    if not entries:
-        raise Refusal("invalid", "The list is empty.")
-    lines: dict[int, int] = {}
-    for entry in entries:
-        try:
-            student = _save(entry)
-            if lines.setdefault(student.pk, entry.line) != entry.line:
-                raise Refusal("invalid", f'"{student}" is on line {lines[student.pk]} too.')
-        except Refusal as refusal:
-            raise Refusal("invalid", f"Line {entry.line}: {refusal}") from None
-    added = User.objects.count() - before
-    return added, len(entries) - added
-
-
-def _save(entry: RosterEntry) -> User:
-    if len(entry.name) > MAX_NAME_CHARACTERS or "\0" in entry.name:
-        raise Refusal("invalid", f"A name has up to {MAX_NAME_CHARACTERS} printable characters.")
-    if entry.email and not _is_email(entry.email):
-        raise Refusal("invalid", f'"{entry.email}" is not an email address.')
-    student = accounts.get_or_create(entry.username, name=entry.name, email=entry.email)
-    details = {"name": entry.name or student.name, "email": entry.email or student.email}
-    User.objects.filter(pk=student.pk).update(**details)
-    return student
-
-
-def _is_email(text: str) -> bool:
-    try:
-        validate_email(text)
-    except ValidationError:
-        return False
-    return len(text) <= MAX_EMAIL_CHARACTERS
-
-
-def _entries(text: str) -> list[RosterEntry]:
-    rows = _rows(text)
-    headings = ["".join(filter(str.isalpha, cell.lower())) for cell in rows[0][1]] if rows else []
-    columns = [_COLUMNS.get(heading, "") for heading in headings]
-    if "username" in columns or "email" in columns:
-        return [_entry(line, columns, cells) for line, cells in rows[1:]]
-    for line, cells in rows:
-        if any(cells[3:]):
-            raise Refusal(
-                "invalid", f"Line {line}: more than three columns need a row of headings."
-            )
-    return [_entry(line, ["username", "name", "email"], cells) for line, cells in rows]
-
-
-def _rows(text: str) -> list[tuple[int, list[str]]]:
-    # Cells copied from a spreadsheet are separated by tabs, and may contain commas.
-    delimiter = "\t" if "\t" in text else max(",;", key=text.count)
-    try:
-        rows = read_csv(text, delimiter)
-    except CsvError as error:
-        raise Refusal("invalid", f"Line {error.line} is not CSV: {error}.") from None
-    return [(line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows]
-
-
-def _entry(line: int, columns: list[str], cells: list[str]) -> RosterEntry:
-    row = dict(zip(columns, cells, strict=False))
-    username = row.get("username") or row.get("email", "")
-    name = row.get("name") or f"{row.get('first', '')} {row.get('last', '')}".strip()
-    email = row.get("email") or (username if _is_email(username) else "")
-    return RosterEntry(line, username, name, email)
