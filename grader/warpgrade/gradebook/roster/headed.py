@@ -67,16 +67,12 @@ def find_header(file: CsvFile, separators: str) -> tuple[str, int] | None:
         for number, row in enumerate(itertools.islice(file.rows(separator), MAX_TITLE_ROWS)):
             cells = [tidy(cell.text) for cell in row.cells]
             known = {field for cell in cells if (field := _field_of(cell))}
-            # Below the first row, a lone heading such as "sid" is likelier somebody's username.
-            is_sure = len(known) > 1 or "email" in known or not file.text[: _start(row)].strip()
-            is_sure = is_sure or "username" in map(folded, cells)
+            # A lone heading may be a title, such as "Student", or the username "sid".
+            is_first = not file.text[: row.cells[0].start].strip() and "sid" not in cells
+            is_sure = len(known) > 1 or bool(known & {"username", "email"}) or is_first
             if len(known) > most and is_sure and not any(map(ADDRESS.search, cells)):
                 best, most = (separator, number), len(known)
     return best
-
-
-def _start(row: Row) -> int:
-    return row.cells[0].start
 
 
 def read_table(file: CsvFile, separator: str, number: int) -> Roster:
@@ -91,7 +87,7 @@ def read_table(file: CsvFile, separator: str, number: int) -> Roster:
     notes = [*_column_notes(table, columns), *_title_notes(above, header)]
     entries = []
     for row in table.rows:
-        _check_width(table, row)
+        _check_cells(table, row, columns)
         cells = {field: tidy(row.text(column)) for field, column in columns.items()}
         if reason := _why_left_out(table, row, cells):
             notes.append(f"Line {row.line} is left out: {reason}.")
@@ -150,9 +146,11 @@ def _title_notes(above: Sequence[Row], header: Row) -> Iterator[str]:
             yield f"Line {row.line} is left out: it is above the headings."
 
 
-def _check_width(table: Table, row: Row) -> None:
+def _check_cells(table: Table, row: Row, columns: dict[str, int]) -> None:
     width = max(n for n, heading in enumerate(table.headings, 1) if heading)
-    if table.is_ragged(row) or any(cell.text for cell in row.cells[width:]):
+    # A spare empty cell may have been pushed out by a comma, unless an address is still in place.
+    has_spare = len(row.cells) > len(table.headings) and not is_address(row.text(width - 1))
+    if has_spare or any(cell.text for cell in row.cells[width:]):
         raise RosterError(
             f"it has too many cells: {len(row.cells)}, under {width} headings. "
             f'Put quotes around a name with "{table.separator}" in it.',
@@ -160,7 +158,8 @@ def _check_width(table: Table, row: Row) -> None:
         )
     if any(cell.text.startswith('"') and not cell.quoted for cell in row.cells):
         raise RosterError("a quote is not closed.", row.line)
-    if any("\n" in cell.text and ADDRESS.search(cell.text) for cell in row.cells):
+    later_lines = (row.text(column).partition("\n")[2] for column in columns.values())
+    if any(table.separator in text for text in later_lines):
         raise RosterError("a quote runs on over several lines.", row.line)
 
 

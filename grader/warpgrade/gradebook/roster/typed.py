@@ -20,6 +20,7 @@ _MAILBOX = re.compile(
 )
 _MAIL_FIELD = re.compile(r"(?:to|cc|bcc): ", re.IGNORECASE)
 _BULLET = re.compile(r"\s*(?:[-*\u2022]|\d+[.)]) +")
+_DIGIT = re.compile(r"\d")
 _BETWEEN = " \t,;|"
 _USE_HEADINGS = 'Add a first line that names the columns, such as "username,name,email".'
 _MAX_LINE_CHARACTERS = 100_000
@@ -79,14 +80,15 @@ def _person(number: int, cells: Sequence[str]) -> Entry:
     addresses = {cell.casefold(): cell for cell in cells if is_address(cell)}
     others = [cell for cell in cells if cell and not is_address(cell)]
     email = next(iter(addresses.values()), "")
+    has_no_name = len(cells) > 2 and not cells[1] and " " not in cells[0]
     match others:
-        case [name] if len(addresses) == 1 and _is_name(name):
+        case [name] if len(addresses) == 1 and _is_name(name) and not has_no_name:
             return Entry(number, email, name, email)
         case [username] if len(addresses) <= 1:
             return Entry(number, username, "", email)
         case [username, name] if len(addresses) <= 1 and _go_together(username, name):
             return Entry(number, username, name, email)
-        case [name, username] if len(addresses) <= 1 and _go_together(username, name):
+        case [name, username] if len(addresses) == 1 and _go_together(username, name):
             return Entry(number, username, name, email)
     raise RosterError(
         f"it is not clear which cell is the username, the name or the address. {_USE_HEADINGS}",
@@ -104,7 +106,8 @@ def _go_together(username: str, name: str) -> bool:
     """Whether these are a username and a name, and not the two halves of "Lovelace, Ada"."""
     if " " in username or not _is_name(name):
         return False
-    return not _is_name(username) or (" " in name and username.casefold() in words(name))
+    is_clear = username.isupper() or username.casefold() in words(name)
+    return not _is_name(username) or (" " in name and is_clear)
 
 
 def _check_not_headings(first: Entry, others: Sequence[Entry]) -> None:
@@ -112,9 +115,10 @@ def _check_not_headings(first: Entry, others: Sequence[Entry]) -> None:
     if first.email or not others:
         return
     is_odd = _is_name(first.username) and not any(_is_name(each.username) for each in others)
-    lacks_number = not re.search(r"\d", first.username) and len(others) > 1
-    lacks_number = lacks_number and all(each.username.isdigit() for each in others)
-    if is_odd or lacks_number:
+    if len(others) > 1 and not _DIGIT.search(first.username):
+        is_odd |= all(_DIGIT.search(each.username) for each in others) and bool(first.name)
+        is_odd |= len(first.name.split()) == 1 and all(" " in each.name for each in others)
+    if is_odd:
         raise RosterError(
             f"{quoted(first.username)} looks like a title or a heading. Remove the line, or use "
             'the headings "username", "name" and "email".',
