@@ -28,3 +28,9 @@ def test_the_speed_benchmark_gives_both_ratios():
 
 def test_the_cost_of_a_grading_is_measured():
     assert float(run("service_cost", "vector-add").split()[1]) > 0
+
+
+def test_each_page_is_timed_with_two_classes():
+    said = run("service_pages", "--database", "sqlite", "--students", "2", "4")
+    assert "class page" in said
+    assert "The worst page takes" in said

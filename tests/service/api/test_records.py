@@ -55,6 +55,7 @@ def busy_term(certificate, ada, bob, instructor, submit, finish, client_of, monk
     marking.add_comment(graded, instructor, "Why, King?", line=1)
     marking.request_regrade(graded, ada, "Signed, King")
     client_of(ada).get("/")
+    lab.runs.create(student=ada, filename="mine.py", content=b"King = 2")
     monkeypatch.setattr(class_pages, "MAX_MADE_AT_ONCE", 0)
     class_pages.make_page.function(lab.pk, instructor.pk)
     submit(lab, ada)
@@ -70,7 +71,7 @@ def test_an_export_has_all_of_one_student_and_nothing_of_another(
     assert json.loads(files["submissions/lab/attempt-1/result.json"])["seed"] is None
     assert (records["scores"]["lab"]["score"], len(records["submissions"])) == (71, 4)
     assert records["certificates"][0]["holder"] == "Ada <b>King</b>"
-    for said in ("King's", "Why, King?", "Signed, King", "King7", "1 extra attempt"):
+    for said in ("King's", "Why, King?", "Signed, King", "King7", "King = 2", "1 extra attempt"):
         assert said in files["student.json"]
     assert "bob" not in "".join(files.values())
 

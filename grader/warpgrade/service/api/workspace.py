@@ -42,8 +42,6 @@ class Run(Schema):
 @workspace_router.post("/runs", response=responses({202: Run}))
 def start_run(request: HttpRequest, form: Form[NewRun], file: File[UploadedFile]) -> Status[Run]:
     """Try a file on the sample tests. It costs no attempt."""
-    if len(request.FILES.getlist("file")) > 1:
-        raise Refusal("invalid", "file: send one file. Put several in a zip.")
     assignment = find_assignment(request, form.assignment)
     run = runs.start_run(assignment, caller(request), file.name or "", file.read())
     return Status(202, _serialize(request, run))

@@ -112,15 +112,19 @@ def _check_terms(assignment: Assignment, student: User, terms: Terms, now: datet
         raise Refusal("forbidden", f"The account {student} has been turned off.")
     if not assignment.published or (assignment.opens_at and now < assignment.opens_at):
         raise Refusal("not-open", "This assignment is not open.")
+    check_in_time(terms, now)
+    if terms.attempts_left == 0:
+        raise Refusal(
+            "no-attempts-left", f"No attempts are left: the limit is {terms.attempt_limit}."
+        )
+
+
+def check_in_time(terms: Terms, now: datetime) -> None:
     if terms.closes_at and now > terms.closes_at:
         reason = f"The deadline was {terms.deadline:%Y-%m-%d %H:%M %Z}."
         if terms.closes_at != terms.deadline:
             reason += f" Late work was taken until {terms.closes_at:%Y-%m-%d %H:%M %Z}."
         raise Refusal("past-deadline", reason)
-    if terms.attempts_left == 0:
-        raise Refusal(
-            "no-attempts-left", f"No attempts are left: the limit is {terms.attempt_limit}."
-        )
 
 
 def _check_rate_limits(student: User, now: datetime) -> None:

@@ -40,7 +40,8 @@ class Review:
 
 def partials(request: HttpRequest) -> dict[str, object]:
     """A context processor, so that any page can include the templates of `pages/review/`."""
-    return {"position_on": _position_on, "review_of": _review_of}
+    functions = {"position_on": _position_on, "review_of": _review_of}
+    return {**functions, "feedback_for": disclosure.feedback_for}
 
 
 def _position_on(assignment: Assignment, student: User) -> Position:

@@ -6,18 +6,20 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import receiver
 from django.utils import timezone
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.course import open_course
+from warpgrade.files import decode_text
 from warpgrade.judge.grading import run_grading
 from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.request import Grading
 from warpgrade.report.html.page import html_report
 from warpgrade.result import Result
 from warpgrade.service.assessments import sittings
-from warpgrade.service.core import accounts, grading, jobs, signals
-from warpgrade.service.core.accepting import check_upload, safe_filename
+from warpgrade.service.core import accounts, disclosure, grading, jobs, signals
+from warpgrade.service.core.accepting import check_in_time, check_upload, safe_filename
 from warpgrade.service.core.assignments import terms_for
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.models import Assignment, Basis, Edition, User
@@ -57,13 +59,12 @@ def start_run(assignment: Assignment, student: User, filename: str, content: byt
 
 def _check_open(assignment: Assignment, student: User) -> None:
     """A student can run code for as long as they could submit it, given an attempt."""
-    if student.is_instructor:
+    if student.teaches:
         return
     if not student.is_person:
         raise Refusal("forbidden", f"The token of a {student.role} cannot do this.")
-    now, deadline = timezone.now(), terms_for(assignment, student).deadline
-    if deadline and now > deadline:
-        raise Refusal("past-deadline", f"The deadline was {deadline:%Y-%m-%d %H:%M %Z}.")
+    now = timezone.now()
+    check_in_time(terms_for(assignment, student), now)
     signals.accepting.send(Assignment, assignment=assignment, student=student, now=now)
     if not sittings.may_read(assignment, student):
         raise Refusal("not-open", "This problem is open only in a sitting of its assessment.")
@@ -85,10 +86,10 @@ def _give_up(reason: str, run: str) -> None:
 @jobs.job("run", retry_seconds=RETRY_SECONDS, on_failure=_give_up)
 def try_samples(run: str) -> None:
     rows = Run.objects.filter(pk=run, status__in=UNFINISHED)
-    found = retry_on_outage(rows.select_related("assignment").first)
+    found = retry_on_outage(rows.select_related("assignment", "student").first)
     if found is None:
         return
-    minimal = retry_on_outage(lambda: _is_minimal(found.assignment))
+    minimal = retry_on_outage(lambda: _is_minimal(found))
     result = _judge(found, minimal=minimal)
     if result.status == "error":
         raise jobs.RetryableError(result.error)
@@ -119,9 +120,10 @@ def _judge(run: Run, *, minimal: bool) -> Result:
         raise jobs.PermanentError(str(error)) from error
 
 
-def _is_minimal(assignment: Assignment) -> bool:
-    by_exercise = Edition.objects.filter(pk=assignment.exercise, minimal=True)
-    return assignment.feedback == Assignment.Feedback.MINIMAL or by_exercise.exists()
+def _is_minimal(run: Run) -> bool:
+    by_exercise = Edition.objects.filter(pk=run.assignment.exercise, minimal=True)
+    feedback = disclosure.feedback_for(run.assignment, run.student)
+    return feedback == Assignment.Feedback.MINIMAL or by_exercise.exists()
 
 
 def runs_for(viewer: User) -> QuerySet[Run]:
@@ -132,7 +134,7 @@ def runs_for(viewer: User) -> QuerySet[Run]:
 
 def is_shown(viewer: User, run: Run) -> bool:
     """Whether there is a result to show. A change to minimal feedback hides the earlier ones."""
-    allowed = viewer.is_instructor or run.minimal or not _is_minimal(run.assignment)
+    allowed = viewer.is_instructor or run.minimal or not _is_minimal(run)
     return run.status == Run.Status.DONE and allowed
 
 
@@ -153,3 +155,17 @@ def report_for(viewer: User, run: Run) -> str:
 
 def fault_for(viewer: User, run: Run) -> str:
     return run.fault if viewer.is_instructor else ""
+
+
+@receiver(signals.exporting)
+def _export(student: User, **_: object) -> dict[str, object]:
+    runs = [
+        {
+            "assignment": run.assignment.slug,
+            "started_at": run.started_at,
+            "source": decode_text(bytes(run.content)),
+            "result": result_for(student, run),
+        }
+        for run in student.runs.order_by("started_at")
+    ]
+    return {"runs": runs}

@@ -19,4 +19,4 @@ def fill(apps: Any, schema_editor: object) -> None:
 class Migration(migrations.Migration):
     dependencies = [("core", "0002_late_work_marking_and_people")]
 
-    operations = [migrations.RunPython(fill)]
+    operations = [migrations.RunPython(fill, migrations.RunPython.noop)]

@@ -53,5 +53,5 @@ class Migration(migrations.Migration):
             name="submitted_at",
             field=models.DateTimeField(help_text="The time that the platform has.", null=True),
         ),
-        migrations.RunPython(note_own_shares),
+        migrations.RunPython(note_own_shares, migrations.RunPython.noop),
     ]
