@@ -22,6 +22,7 @@ from warpgrade.findings import Fault
 from warpgrade.result import FORMAT, Evidence, Result, result_from_dict
 from warpgrade.submission import Submission, read_submission
 from warpgrade.submission.containers import read_files, with_headers
+from warpgrade.text import printable
 
 if TYPE_CHECKING:
     import requests
@@ -51,6 +52,7 @@ class Receipt:
     exercise: str
     attempt: int
     status: str
+    late_reason: str = ""
 
 
 class Service:
@@ -210,8 +212,9 @@ def _json_object(body: bytes) -> dict[str, Any] | None:
 
 
 def _receipt(data: Mapping[str, Any]) -> Receipt:
+    late = printable(str(data.get("late_reason", "")))
     try:
-        return Receipt(data["id"], data["exercise"], data["attempt"], data["status"])
+        return Receipt(data["id"], data["exercise"], data["attempt"], data["status"], late)
     except KeyError as missing:
         raise ServiceError(f"the service's answer has no {missing}.") from None
 

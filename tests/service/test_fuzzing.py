@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from warpgrade.service.core import accounts
-from warpgrade.service.core.models import Job
+from warpgrade.service.core.models import Job, Webhook
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
@@ -19,7 +19,6 @@ CHECKS = (
 @pytest.mark.slow
 def test_schemathesis_finds_no_server_error(deployment, homework, ada, instructor, submit, finish):
     submission = finish(submit(homework, ada), 70)
-    # It saves webhooks with made-up addresses. With no worker there is no event to send them.
     deployment.environment["WARPGRADE_REQUESTS_PER_MINUTE"] = "1000000"
     deployment.serve("--workers", 0)
     _, token = accounts.issue_token(instructor)
@@ -27,16 +26,18 @@ def test_schemathesis_finds_no_server_error(deployment, homework, ada, instructo
         f"""
         [dictionaries]
         slugs = {{ values = ["homework", "vector-add"] }}
+        students = {{ values = ["ada"] }}
         ids = {{ values = ["{submission.pk}"] }}
         [parameters]
         "path.slug" = {{ dictionary = "slugs", probability = 0.7 }}
         "body.assignment" = {{ dictionary = "slugs", probability = 0.7 }}
+        "body.student" = {{ dictionary = "students", probability = 0.7 }}
         "body.exercise" = {{ dictionary = "slugs", probability = 0.7 }}
         [[operations]]
         include-path-regex = "submissions/"
         parameters = {{ "path.id" = {{ dictionary = "ids", probability = 0.7 }} }}
         [[operations]]
-        include-operation-id = "revoke_token"
+        include-operation-id = ["revoke_token", "revoke_own_token"]
         parameters = {{ "path.id" = 2 }}  # Never its own token.
         """
     )
@@ -48,10 +49,14 @@ def test_schemathesis_finds_no_server_error(deployment, homework, ada, instructo
         *("--phases", "coverage,fuzzing", "--max-examples", examples, "--seed", "1"),
         *("--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
     ]
-    ran = subprocess.run(command, capture_output=True, text=True, cwd=deployment.folder)
-    print(ran.stdout)
-    assert ran.returncode == 0, ran.stdout + ran.stderr
-    assert re.search(r"Tested: \d\d", ran.stdout)
+    # Webhooks get made-up addresses. They are saved last and alone, so no event is sent to them.
+    for choice, tested in (("exclude", r"\d\d"), ("include", "1")):
+        chosen = [*command, f"--{choice}-operation-id", "create_webhook"]
+        ran = subprocess.run(chosen, capture_output=True, text=True, cwd=deployment.folder)
+        print(ran.stdout)
+        assert ran.returncode == 0, ran.stdout + ran.stderr
+        assert re.search(rf"Tested: {tested}\b", ran.stdout)
+        assert Webhook.objects.exists() == (choice == "include")
     assert deployment.get("/api/v1/tokens", token)
     assert "Traceback" not in deployment.server.log.read_text()
     assert not Job.objects.filter(name="webhook").exists()

@@ -1,14 +1,18 @@
 """Grace, penalties, slip days and the cut-off."""
 
+import os
 import random
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from tests.service.harness.course import RIGHT
+from tests.service.harness.processes import COMMAND
 from tests.service.pages.reading import table, words
-from warpgrade.service.core import lateness, people
+from warpgrade.service.core import accounts, lateness, people
 from warpgrade.service.core.assignments import extend, save_assignment
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.core.gradebook import standing_of
@@ -158,3 +162,15 @@ def test_a_forms_zone_is_the_browsers_until_the_instructor_chooses(instructor, c
     assert zone_shown(teacher) == "Asia/Tokyo"
     teacher.post("/teaching/new-assignment/", {"zone": "Europe/Oslo"})
     assert zone_shown(client_of(instructor)) == "Europe/Oslo"
+
+
+@pytest.mark.slow
+@one_engine
+def test_the_command_tells_of_the_penalty(double, ada, deployment, tmp_path):
+    change(double, deadline=timezone.now() - HOUR, late_penalty=10)
+    deployment.serve("--sandbox", "local")
+    (tmp_path / "mine.py").write_text(RIGHT)
+    access = {"WARPGRADE_SERVER": deployment.url, "WARPGRADE_TOKEN": accounts.issue_token(ada)[1]}
+    command = [*COMMAND, "submit", double.slug, tmp_path / "mine.py"]
+    ran = subprocess.run(command, env=os.environ | access, capture_output=True, text=True)
+    assert "It is late: 10 off for 1 day late" in ran.stderr

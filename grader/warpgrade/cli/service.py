@@ -106,7 +106,8 @@ def submit(
     warn(
         f"Accepted as attempt {receipt.attempt}, {receipt.id}. It is scored even if you stop here."
     )
-    service.wait(receipt.id, timeout)
+    if late := service.wait(receipt.id, timeout).late_reason:
+        warn(f"It is late: {late}. The score below is before any penalty.")
     result = service.result(receipt.id)
     if output_format == "json":
         print(json.dumps(result, indent=2))

@@ -40,7 +40,7 @@ def test_the_work_that_counts_or_every_attempt(instructor, client_of, homework, 
 
 
 @pytest.fixture
-def busy_term(certificate, ada, bob, instructor, submit, finish, client_of, monkeypatch):
+def busy_term(certificate, ada, bob, instructor, submit, finish, client_of):
     """Ada has a record of every kind, and Bob a submission."""
     lab = Assignment.objects.create(slug="lab", title="Lab", exercise="double", attempt_limit=5)
     Webhook.objects.create(url="http://localhost/never-called", active=True)
@@ -56,7 +56,6 @@ def busy_term(certificate, ada, bob, instructor, submit, finish, client_of, monk
     marking.request_regrade(graded, ada, "Signed, King")
     client_of(ada).get("/")
     lab.runs.create(student=ada, filename="mine.py", content=b"King = 2")
-    monkeypatch.setattr(class_pages, "MAX_MADE_AT_ONCE", 0)
     class_pages.make_page.function(lab.pk, instructor.pk)
     submit(lab, ada)
     return lab
@@ -93,7 +92,7 @@ def test_deleting_leaves_no_trace_and_touches_nobody_else(
 def test_a_large_class_page_is_made_by_a_job_and_says_when_it_is_old(
     instructor, client_of, homework, ada, bob, submit, finish, run_jobs, monkeypatch
 ):
-    monkeypatch.setattr(class_pages, "MAX_MADE_AT_ONCE", 1)
+    monkeypatch.setattr(class_pages, "MAX_MADE_AT_ONCE", 0)
     teacher, path = client_of(instructor), "/teaching/assignments/homework/class/"
     finish(submit(homework, ada), 70)
     assert [teacher.get(path).status_code for _ in range(2)] == [202, 202]
@@ -111,7 +110,7 @@ def test_a_large_class_page_is_made_by_a_job_and_says_when_it_is_old(
 def test_an_assistant_is_not_shown_the_page_of_a_section_they_have_lost(
     instructor, client_of, homework, run_jobs, monkeypatch
 ):
-    monkeypatch.setattr(class_pages, "MAX_MADE_AT_ONCE", 0)
+    monkeypatch.setattr(class_pages, "MAX_MADE_AT_ONCE", -1)
     people.enrol("login,role,section\nkim,ta,A\nada,,A\nbob,,B")
     browser, path = client_of(accounts.find("kim")), "/teaching/assignments/homework/class/"
     browser.get(path)

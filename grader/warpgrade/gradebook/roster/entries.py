@@ -12,6 +12,7 @@ ADDRESS = re.compile(r"""[^\s@<>,;:|"()]+@[^\s@<>,;:|"()]+""")
 
 _NOT_IN_USERNAME = re.compile(r'[\s,;<>"|]|^[\W_]*$|:$')
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_WITH_DECIMALS = re.compile(r"(\d{3,})[.,]00?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
 
 
@@ -65,15 +66,15 @@ class Roster:
 
 
 def _fits(name: str) -> bool:
-    return len(name) <= MAX_NAME_CHARACTERS and not re.search(r"[;|]", name)
+    return len(name) <= MAX_NAME_CHARACTERS and not re.search(r"^\d+ |[;|]", name)
 
 
 def tidy(cell: str) -> str:
-    """A cell without odd spaces, a pasted link's `mailto:`, or the `="007"` that keeps zeros."""
+    """A cell without odd spaces, a link's `mailto:`, or a spreadsheet's `="007"` or `1001.0`."""
     text = " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
     if (text := text.removeprefix("mailto:")).startswith('="') and text.endswith('"'):
         return text[2:-1]
-    return text
+    return whole[1] if (whole := _WITH_DECIMALS.fullmatch(text)) else text
 
 
 def is_address(text: str) -> bool:

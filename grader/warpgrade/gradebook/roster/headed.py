@@ -17,9 +17,10 @@ from warpgrade.gradebook.roster.entries import (
 from warpgrade.gradebook.table import MAX_TITLE_ROWS, Table, folded, role_of, table_at, words
 
 _HEADINGS = {
-    "username": "usuario utilisateur utente benutzer benutzerkennung loginname account",
-    "email": "courriel adressecourriel correo correoelectronico direcciondecorreo epost",
-    "name": "displayname preferredname nome nomecompleto",
+    "username": "usuario utilisateur utente benutzer benutzerkennung loginname account usernames",
+    "email": """emails emailaddresses courriel adressecourriel correo correoelectronico
+        direcciondecorreo epost""",
+    "name": "names students displayname preferredname nome nomecompleto",
     "first": "firstnames givennames",
     "last": "cognome sobrenome familienname",
     "section": "section sections sectionname coursesection labsection",
@@ -93,7 +94,19 @@ def read_table(file: CsvFile, separator: str, number: int) -> Roster:
             notes.append(f"Line {row.line} is left out: {reason}.")
         else:
             entries.append(_entry(row.line, cells))
+    if entries:
+        _check_not_footer(entries[-1], entries[:-1])
     return Roster(tuple(entries), tuple(notes))
+
+
+def _check_not_footer(last: Entry, others: Sequence[Entry]) -> None:
+    """A last row with one capitalised word, below rows with more, is a remark and no username."""
+    is_lone_word = last.username.istitle() and last.username.isalpha() and not last.name
+    if is_lone_word and not last.email and others and all(it.name or it.email for it in others):
+        raise RosterError(
+            f"{quoted(last.username)} looks like a footer. Remove the line, or give a name.",
+            last.line,
+        )
 
 
 def _columns(table: Table) -> dict[str, int]:

@@ -118,6 +118,7 @@ def _check_not_headings(first: Entry, others: Sequence[Entry]) -> None:
     if len(others) > 1 and not _DIGIT.search(first.username):
         is_odd |= all(_DIGIT.search(each.username) for each in others) and bool(first.name)
         is_odd |= len(first.name.split()) == 1 and all(" " in each.name for each in others)
+        is_odd |= all(each.email for each in others) and not first.name
     if is_odd:
         raise RosterError(
             f"{quoted(first.username)} looks like a title or a heading. Remove the line, or use "

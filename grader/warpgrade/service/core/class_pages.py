@@ -20,7 +20,7 @@ from warpgrade.service.core.reach import students_for
 from warpgrade.submission.rivals import Wanted
 
 MAX_MADE_AT_ONCE = 60
-"""Students. Up to this many, the page is made while its reader waits."""
+"""Students who have submitted. Up to this many, the page is made while its reader waits."""
 _AT_A_TIME = 50
 _OUTDATED = (
     '<p class="finding" role="status">This is the class as of {:%Y-%m-%d %H:%M %Z}, and it has '
@@ -31,7 +31,7 @@ _OUTDATED = (
 def page_for(assignment: Assignment, viewer: User) -> str | None:
     """None while the first is being made. One that is out of date says so, and is made again."""
     students = students_for(viewer)
-    if students.count() <= MAX_MADE_AT_ONCE:
+    if assignment.submissions.filter(attempt=1, student__in=students).count() <= MAX_MADE_AT_ONCE:
         return _render(assignment, viewer)
     kept = ClassPage.objects.filter(assignment=assignment, viewer=viewer).first()
     whom, state = _state(assignment, students)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -88,7 +88,7 @@ def standing_of(assignment: Assignment, student: User) -> Standing:
 
 
 def gradebook_rows(
-    assignments: Sequence[Assignment], students: Iterable[User] | None = None
+    assignments: Sequence[Assignment], students: QuerySet[User] | Sequence[User] | None = None
 ) -> list[GradebookRow]:
     """A row for each of `students`, by default everyone in order of username."""
     if students is None:
