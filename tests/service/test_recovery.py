@@ -1,19 +1,23 @@
 """Real processes that die, stall or differ, and a database that comes back from a backup."""
 
+import contextlib
+import json
 import os
 import re
 import shutil
 import signal
+import sqlite3
+import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from django.db import connections
 
-from tests.machine import lacking
 from tests.service.harness import postgres
 from tests.service.harness.course import RIGHT, TESTS, write_course
-from tests.service.harness.processes import Deployment, descendants
+from tests.service.harness.processes import COMMAND, Deployment, descendants
 from tests.service.harness.waiting import until
 from warpgrade.client import Service
 from warpgrade.service.core import accounts
@@ -77,37 +81,91 @@ def test_a_worker_with_another_exercise_stands_aside_and_shares_no_password(
 
 
 def documented(program):
-    """The commands of the operator's page that start with it."""
-    return re.findall(rf"^{program} .*", OPERATING.read_text(), re.MULTILINE)
+    """The command of the operator's page that starts with it."""
+    return re.search(rf"^{program} .*\.backup.*", OPERATING.read_text(), re.MULTILINE)[0]
 
 
 def test_the_documented_backup_restores_scores_tokens_and_the_queue(
-    engine, double, deployment, ada, submit, finish, tmp_path, request
+    engine, double, deployment, ada, bob, submit, finish, limits, tmp_path, request
 ):
-    if engine == "sqlite" and not shutil.which("sqlite3"):
-        lacking("needs sqlite3")
     token = accounts.issue_token(ada)[1]
     scored, waiting = finish(submit(double, ada), 70), submit(double, ada, RIGHT)
     deployment.serve("--workers", 0)
     until(Job.objects.filter(handed_over=True).exists, "the job to be queued")
 
     def shell(command, service):
-        path = f"{postgres.programs()}:{os.environ['PATH']}"
+        path = f"{Path(sys.executable).parent}:{postgres.programs()}:{os.environ['PATH']}"
         variables = os.environ | service.environment | {"DATA": str(service.data), "PATH": path}
-        subprocess.run(command, shell=True, check=True, cwd=tmp_path, env=variables)
+        return subprocess.Popen(command, shell=True, cwd=tmp_path, env=variables)
 
-    (tmp_path / "new/data").mkdir(parents=True)
-    if engine == "sqlite":
-        url, (back_up, restore) = "", documented("sqlite3")
-    else:
-        cluster = request.getfixturevalue("cluster")
-        url, (back_up, restore) = cluster.url(cluster.create()), documented("pg_(?:dump|restore)")
-    shell(back_up, deployment)
+    limits(submissions_per_minute=10**6, waiting_submissions=10**6)
+    backing_up = shell(documented("warpgrade backup"), deployment)
+    while backing_up.poll() is None:
+        finish(submit(double, bob), 50)
+    assert backing_up.returncode == 0
+    assert stat.S_IMODE((tmp_path / "monday.backup").stat().st_mode) == 0o600
     deployment.close()
     connections.close_all()
 
-    with Deployment(tmp_path / "new", url) as restored:
-        shell(restore, restored)
+    cluster = request.getfixturevalue("cluster") if engine == "postgresql" else None
+    (tmp_path / "new").mkdir()
+    with Deployment(tmp_path / "new", cluster.url(cluster.create()) if cluster else "") as restored:
+        assert shell(documented("pg_restore" if cluster else "install"), restored).wait() == 0
         service = Service(restored.serve("--sandbox", "local").url, token)
         service.wait(str(waiting.pk))
         assert [service.result(str(each.pk))["score"] for each in (scored, waiting)] == [70, 100]
+        # Each of those that were written meanwhile is there with all its rows, or not at all.
+        restored.token = deployment.token
+        bobs = json.loads(restored.get("/api/v1/submissions?student=bob&limit=3"))
+        assert len(bobs) == 3
+        for each in bobs:
+            path = f"/api/v1/submissions/{each['id']}"
+            assert restored.get(f"{path}/source")
+            assert each["status"] != "graded" or restored.get(f"{path}/result")
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+@pytest.mark.parametrize("last", ["server", "worker"])
+def test_a_clean_stop_leaves_a_whole_database_file(last, double, deployment, ada, submit, tmp_path):
+    processes = {"server": deployment.serve("--workers", 0).server}
+    processes["worker"] = deployment.add_worker()
+    sent = submit(double, ada, RIGHT)
+    until(lambda: has_status(sent, "graded"), "the grading")
+    # This process stays connected, so SQLite does not tidy up by itself.
+    for name in sorted(processes, key=lambda name: name == last):
+        submit(double, ada, RIGHT)
+        assert processes[name].stop() == 0
+    assert (deployment.data / "warpgrade.sqlite3-wal").stat().st_size == 0
+    copy = shutil.copy(deployment.data / "warpgrade.sqlite3", tmp_path)
+    with contextlib.closing(sqlite3.connect(copy)) as alone:
+        assert alone.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert alone.execute("SELECT count(*), max(score) FROM core_submission").fetchall() == [
+            (3, 100)
+        ]
+
+
+def test_a_backup_that_fails_says_why_and_leaves_no_file(engine, database, tmp_path, request):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "old").write_text("kept")
+
+    def fails(target, status, reason, data=database.data, url=database.database_url, **more):
+        command = [*COMMAND, "backup", "--data", data, target]
+        variables = os.environ | {"WARPGRADE_DATABASE_URL": url, **more}
+        ran = subprocess.run(command, capture_output=True, text=True, env=variables)
+        assert (ran.returncode, reason in ran.stderr) == (status, True), ran.stderr
+        assert [(path.name, path.read_text()) for path in out.iterdir()] == [("old", "kept")]
+        return ran.stderr
+
+    fails(out / "old", 2, "exists already")
+    fails(out / "no/such", 2, "cannot be written")
+    if engine == "sqlite":
+        fails(out / "new", 2, "No server has run", data=tmp_path / "elsewhere")
+        (tmp_path / "warpgrade.sqlite3").write_text("Not a database at all.")
+        fails(out / "new", 3, "not a database", data=tmp_path)
+    else:
+        cluster = request.getfixturevalue("cluster")
+        fails(out / "new", 3, "pg_dump is not installed", PATH=str(out))
+        for name in (cluster.create(), "no_such_database"):
+            said = fails(out / "new", 3, "does not exist", url=cluster.url(name))
+            assert cluster.password not in said

@@ -84,6 +84,7 @@ def test_from_an_empty_folder_to_a_score_and_a_clean_stop(tmp_path):
         assert service.server.stop() == 0
         until(lambda: not any(map(is_running, family)), "every child to end")
         assert "Traceback" not in service.server.log.read_text()
+        assert (service.data / "warpgrade.sqlite3-wal").stat().st_size == 0
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from warpgrade.cli.authoring import new, verify
 from warpgrade.cli.grade import SCRIPT_TAKES_THE_REST, grade, run
 from warpgrade.cli.machine import calibrate, doctor, image, install
 from warpgrade.cli.practice import hint, list_exercises, start, watch
-from warpgrade.cli.service import serve, submit, worker
+from warpgrade.cli.service import backup, serve, submit, worker
 from warpgrade.cli.teaching import batch, export
 
 app = typer.Typer(
@@ -27,7 +27,7 @@ for _command in (start, watch, hint, submit, install, doctor):
 for _command in (new, verify, batch, calibrate):
     app.command(rich_help_panel=_INSTRUCTORS)(_command)
 app.add_typer(export, name="export", rich_help_panel=_INSTRUCTORS)
-for _command in (serve, worker):
+for _command in (serve, worker, backup):
     app.command(rich_help_panel=_OPERATORS)(_command)
 app.add_typer(image, name="image", rich_help_panel=_OPERATORS)
 

@@ -1,4 +1,4 @@
-"""Commands that run the service, `serve` and `worker`, and `submit`, which sends it work."""
+"""Commands that run the service, `serve`, `worker` and `backup`, and `submit`, its client."""
 
 import json
 import os
@@ -72,6 +72,19 @@ def worker(
     from warpgrade.service.processes.worker import work
 
     work(service_folder(data), device, sandbox)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write. It must not exist yet.")],
+    data: DataOption = None,
+) -> None:
+    """Copy a service's database, from WARPGRADE_DATABASE_URL or --data, even while it serves."""
+    from warpgrade.service import require_extra
+
+    require_extra()
+    from warpgrade.service.processes.backup import back_up
+
+    print(f"Backed up {back_up(service_folder(data), file)} to {file}")
 
 
 def submit(

@@ -1,8 +1,11 @@
-"""Connecting to the database, and waiting for it through an outage."""
+"""Connecting to the database, waiting for it through an outage, and leaving it whole."""
 
+import contextlib
 import logging
+import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 import dj_database_url
@@ -12,6 +15,9 @@ from warpgrade.errors import UsageError
 from warpgrade.service.config import DATABASE_VARIABLE, Config
 
 CONNECT_SECONDS = 10
+BUSY_SECONDS = 60
+"""How long a connection to SQLite waits for another's lock."""
+CHECKPOINT_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 5.0
 OUTAGE_ERRORS = (OperationalError, InterfaceError)
 Value = TypeVar("Value")
@@ -28,7 +34,7 @@ def django_database(config: Config) -> dict[str, Any]:
             "OPTIONS": {
                 # SQLite has no row locks, so each transaction takes the write lock as it begins.
                 "transaction_mode": "IMMEDIATE",
-                "timeout": 60,
+                "timeout": BUSY_SECONDS,
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             },
         }
@@ -70,3 +76,32 @@ def retry_on_outage(action: Callable[[], Value]) -> Value:
             connection.close()
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+
+
+@contextlib.contextmanager
+def sealed_sqlite(path: Path) -> Iterator[None]:
+    """Move all of the write-ahead log into the file at `path`, so that it can be copied alone.
+
+    The block holds the write lock, so that threads which are still running add nothing to the log.
+    """
+    deadline = time.monotonic() + CHECKPOINT_SECONDS
+    with contextlib.closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as database:
+        while not _lock_with_empty_log(database, path):
+            if time.monotonic() > deadline:
+                log.warning("The latest changes are in %s-wal. Keep it with the database.", path)
+                break
+            time.sleep(0.05)
+        yield
+
+
+def _lock_with_empty_log(database: sqlite3.Connection, path: Path) -> bool:
+    try:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        database.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError:  # The database is busy, or the disk is full.
+        return False
+    # Another connection may have written between those two statements.
+    if (wal := Path(f"{path}-wal")).exists() and wal.stat().st_size:
+        database.rollback()
+        return False
+    return True

@@ -21,6 +21,7 @@ from warpgrade.sandbox.gpu import HostCard
 from warpgrade.sandbox.local import access_for
 from warpgrade.service import config
 from warpgrade.service.config import Config
+from warpgrade.service.database import sealed_sqlite
 
 _MIGRATION_LOCK = 0x57617270
 EXIT_WITH_PARENT_VARIABLE = "_WARPGRADE_ENDS_WITH_STDIN"
@@ -97,8 +98,10 @@ def until_stopped() -> Iterator[None]:
     with contextlib.suppress(KeyboardInterrupt):
         yield
     sys.stdout.flush()
-    # A normal exit would wait for DBOS's threads, which may be waiting for a database that is down.
-    os._exit(0)
+    path = config.active.sqlite_file
+    with sealed_sqlite(path) if path and path.exists() else contextlib.nullcontext():
+        # A normal exit would wait for DBOS's threads, which may wait for a database that is down.
+        os._exit(0)
 
 
 def _interrupt_once(*_: object) -> None:
