@@ -26,6 +26,10 @@ def test_the_speed_benchmark_gives_both_ratios():
     assert run("service_speed", "--small", "--database", "sqlite").count(" times") == 2
 
 
+def test_the_benchmark_of_runs_counts_those_that_go_ahead_of_a_submission():
+    assert "Runs started ahead" in run("service_runs", "--small", "--database", "sqlite")
+
+
 def test_the_cost_of_a_grading_is_measured():
     assert float(run("service_cost", "vector-add").split()[1]) > 0
 

@@ -7,11 +7,12 @@ from django.utils import timezone
 from tests.browser import chromium
 from tests.service.harness.waiting import until
 from tests.service.lti.course_platform import CoursePlatform
+from tests.service.pages.browsing import hand_in
 from warpgrade.exercise.course import open_course
 from warpgrade.service.core import marking
 from warpgrade.service.core.assignments import save_assignment
 from warpgrade.service.core.grading import regrade
-from warpgrade.service.core.models import Job, User
+from warpgrade.service.core.models import Job
 
 
 @pytest.fixture
@@ -163,7 +164,7 @@ def test_penalties_and_overrides_reach_it(
 
 
 @pytest.mark.slow
-def test_from_linking_in_a_frame_to_the_grade(double, served, deployment, submit):
+def test_from_linking_in_a_frame_to_the_grade(double, served, deployment):
     """`localhost` is another site than the service's 127.0.0.1, so the frame has no cookies."""
     with CoursePlatform(deployment.url, "localhost") as platform, chromium() as browser:
         page = browser.new_page()
@@ -181,7 +182,7 @@ def test_from_linking_in_a_frame_to_the_grade(double, served, deployment, submit
         opened.value.get_by_role("heading", name=double.title).wait_for()
 
         reference = open_course().exercise(double.exercise).reference.read_text()
-        submit(double, User.objects.get(name="<b>u1</b>"), reference)
+        hand_in(opened.value, reference, 100)
         (score,) = until(lambda: platform.scores, "the grade")
     assert score["userId"] == "u1"
     assert (

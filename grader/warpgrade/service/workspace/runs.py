@@ -36,18 +36,22 @@ RETRY_SECONDS = (2,)
 UNFINISHED = (Run.Status.QUEUED, Run.Status.RUNNING)
 
 
-@transaction.atomic
 def start_run(assignment: Assignment, student: User, filename: str, content: bytes) -> Run:
     """Queue a Run, or raise `Refusal`."""
     check_upload(content, key="")
-    student = accounts.lock(student.pk)
-    _check_open(assignment, student)
     _check_samples(assignment)
+    with transaction.atomic():
+        student = accounts.lock(student.pk)
+        _check_open(assignment, student)
+        return _queue(assignment, student, safe_filename(filename), content)
+
+
+def _queue(assignment: Assignment, student: User, filename: str, content: bytes) -> Run:
     if student.runs.filter(status__in=UNFINISHED).count() >= MAX_WAITING:
         reason = f"{MAX_WAITING} of your Runs are waiting. Let one finish first."
         raise Refusal("rate-limited", reason, retry_seconds=2)
     run = Run.objects.create(
-        assignment=assignment, student=student, filename=safe_filename(filename), content=content
+        assignment=assignment, student=student, filename=filename, content=content
     )
     old = student.runs.order_by("-started_at").values_list("pk", flat=True)[MAX_KEPT:]
     student.runs.filter(pk__in=list(old)).exclude(status__in=UNFINISHED).delete()
