@@ -93,7 +93,11 @@ def test_it_works_by_keyboard_and_traps_none(idle, ada):
     for key in ("Shift+Tab", "c", "Escape", "Tab"):
         page.keyboard.press(key)
     expect(page.get_by_role("button", name="Run", exact=True)).to_be_focused()
-    for key in ("Shift+Tab", "Enter", "Control+Shift+Enter"):
+    for key in ("Shift+Tab", "Enter", "Control+F"):
+        page.keyboard.press(key)
+    # Enter in the search field, which is inside the form, sends nothing.
+    page.get_by_placeholder("Search for").press_sequentially("b\n")
+    for key in ("Escape", "Control+Shift+Enter"):
         page.keyboard.press(key)
     shows(page, "It has been accepted")
     expect(page.get_by_role("status")).to_contain_text("Attempt 1")
@@ -101,6 +105,7 @@ def test_it_works_by_keyboard_and_traps_none(idle, ada):
     with page.expect_response(lambda answer: "from=" in answer.url):
         page.keyboard.press("Control+Shift+Enter")
     assert bytes(ada.submissions.get().source.content) == b"if a:\n    b\nc"
+    assert not ada.runs.exists()
 
 
 def restore(page):

@@ -21,4 +21,7 @@ def render_mathematics(latex: str, options: dict[str, Any]) -> str:
         element.text = element.text and html.unescape(element.text)
         for name in _UNSAFE_ATTRIBUTES:
             element.attrib.pop(name, None)
+        # A browser leaves no space around a function's name, as in `n \log n`.
+        if element.tag == "mi" and len(element.text or "") > 1:
+            element.set("class", "word")
     return tostring(tree, encoding="unicode", short_empty_elements=False)

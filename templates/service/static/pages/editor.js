@@ -36,13 +36,14 @@ export class Editor {
       displayIndentGuides: false,
     });
     this.#ace.renderer.setScrollMargin(6, 6);
-    // These two panels need inline styles.
-    this.#ace.commands.removeCommands(["showSettingsMenu", "openCommandPalette"]);
+    // Ace's dialogs do not follow the site's colours, and the last would take the browser's Ctrl+L.
+    this.#ace.commands.removeCommands(["showSettingsMenu", "openCommandPalette", "gotoline"]);
     this.#field.labels[0].addEventListener("click", () => this.#ace.focus());
     this.#chooser.addEventListener("change", () => this.#switchTo(this.language));
     byId("starter").addEventListener("click", () => this.#load(this.#starter, "the starter"));
     addEventListener("beforeunload", (event) => this.#drafts.failed && event.preventDefault());
-    for (const control of [this.#chooser, byId("starter"), byId("keys")]) control.hidden = false;
+    this.#chooser.hidden = byId("keys").hidden = false;
+    byId("starter").hidden = !this.#starter;
     this.#open();
   }
 
@@ -81,7 +82,7 @@ export class Editor {
 
   // The server has `code` as an attempt, so it need not be set aside when it is replaced.
   submitted(code) {
-    const unsent = code !== this.code && this.#drafts.open(this.language)?.unsent;
+    const unsent = code !== this.code && this.#drafts.read().current[this.language]?.unsent;
     this.#save({ unsent });
   }
 
@@ -90,16 +91,12 @@ export class Editor {
     const { attempts, language, current } = this.#drafts.read();
     const [served, refused] = [this.#field.value, "refused" in this.#field.dataset];
     const asked = new URLSearchParams(location.search);
-    const resumes = !(refused || asked.has("from") || asked.has("run"))
-      && attempts === byId("history").dataset.attempts && current[language] && this.#offers(language);
-    if (!resumes || language !== this.language) {
-      this.#ace.setSession(this.#session(this.language, resumes ? undefined : served));
-    }
-    if (resumes) {
-      const origin = byId("origin").textContent;
+    const isAsked = refused || asked.has("from") || asked.has("run");
+    const isCurrent = attempts === byId("history").dataset.attempts && this.#offers(language);
+    if (!isAsked && isCurrent && (current[language]?.unsent || language !== this.language)) {
       this.#switchTo(language);
-      if (this.code === served) byId("origin").textContent = origin;
     } else {
+      this.#ace.setSession(this.#session(this.language, served));
       this.#save({ unsent: refused, replacing: true });
     }
     // A reload should bring back the draft, and not once more what the address asked for.
@@ -145,7 +142,7 @@ export class Editor {
     clearTimeout(this.#redraw);
     this.#redraw = setTimeout(() => this.#marks.draw(), REDRAW_MILLISECONDS);
     if (this.#isLoading) return;
-    byId("origin").textContent = "Draft saved in this browser.";
+    byId("origin").textContent = "Draft saved.";
     this.#save({ unsent: true });
   }
 
