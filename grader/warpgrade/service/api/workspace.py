@@ -36,7 +36,7 @@ class Run(Schema):
         description="Of the samples alone. It counts for nothing."
     )
     profile: Profile | None
-    fault: str = Field(description="Why the grader failed. Empty but for an instructor.")
+    fault: str = Field(description="Why the grader failed. Empty but for staff.")
 
 
 @workspace_router.post("/runs", response=responses({202: Run}))

@@ -158,7 +158,7 @@ def report_for(viewer: User, run: Run) -> str:
 
 
 def fault_for(viewer: User, run: Run) -> str:
-    return run.fault if viewer.is_instructor else ""
+    return run.fault if viewer.teaches else ""
 
 
 @receiver(signals.exporting)
