@@ -1,7 +1,7 @@
 """What the text of a C++ file shows without a compiler. The text is untrusted, so all is linear."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 HEADER_SUFFIXES = (".cuh", ".h", ".hpp", ".inl")
@@ -18,8 +18,8 @@ _NOT_CODE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_DEFINES_SOLVE = re.compile(
-    r"(?<![\w:.])solve\s*+\((?:[^(){};]|\([^(){};]*+\))*+\)\s*+(?:noexcept\s*+|->\s*+void\s*+)?\{"
+_PARAMETERS_AND_BODY = (
+    r"\s*+\((?:[^(){};]|\([^(){};]*+\))*+\)\s*+(?:noexcept\s*+|->\s*+void\s*+)?\{"
 )
 _ON_DEVICE = re.compile(r"__(?:global|device)__[^;{}]*\Z")
 _QUALIFIER_CHARACTERS = 120
@@ -35,23 +35,19 @@ def _blank(found: re.Match[str]) -> str:
     return "\n".join(" " * len(line) for line in found[0].split("\n"))
 
 
-def defines_host_solve(text: str) -> bool:
-    """A declaration, a call, a comment and a kernel of that name do not count."""
-    return any(_host_solves(text))
+def defined_functions(
+    text: str, names: Sequence[str], on_device_too: bool = False
+) -> Iterator[tuple[str, int]]:
+    """The name and the number of parameters of each definition of one of `names`.
 
-
-def solve_parameter_counts(text: str) -> set[int]:
-    """Of each `solve` that is defined on the host."""
-    return {head.count(",") + 1 for head in _host_solves(text)}
-
-
-def _host_solves(text: str) -> Iterator[str]:
-    code = only_code(text) if "solve" in text else ""
-    for found in _DEFINES_SOLVE.finditer(code):
-        if not _ON_DEVICE.search(
-            code, max(found.start() - _QUALIFIER_CHARACTERS, 0), found.start()
-        ):
-            yield found[0]
+    A declaration, a call and a comment do not count.
+    """
+    code = only_code(text) if any(name in text for name in names) else ""
+    named = rf"(?<![\w:.])({'|'.join(map(re.escape, names))})"
+    for found in re.finditer(named + _PARAMETERS_AND_BODY, code):
+        before = max(found.start() - _QUALIFIER_CHARACTERS, 0)
+        if on_device_too or not _ON_DEVICE.search(code, before, found.start()):
+            yield found[1], found[0].count(",") + 1
 
 
 def includes(text: str) -> list[str]:

@@ -3,8 +3,8 @@
 import json
 import types
 import typing
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from warpgrade.exercise.spec import Basis
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 HIDDEN_TESTS = "hidden-tests"
 """Listed in `checks_skipped` when the exercise is from a student pack."""
+REPLAY = "replay"
+"""Listed there when any test was not replayed."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class TestResult:
     passed: bool
     skipped: bool
     message: str
+    weight: float = 1
+    not_replayed: str = ""
+    """Why a pass was not confirmed on inputs that the submission never saw, or not all of it."""
+    entry: str = ""
+    """The part's function, in an exercise with parts. It means the same in the classes below."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Part:
     name: Literal["correctness", "budgets", "speed"]
     score: float
     max_score: float
+    entry: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,7 @@ class BudgetResult:
     points: float
     """What meeting it is worth."""
     advice: str
+    entry: str = ""
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,25 @@ class SpeedResult:
     share_of_peak: PeakShare = PeakShare()
     approximate: bool = False
     """Whether the reference's time is from a student pack made with another time model."""
+    score: float = 0
+    max_score: float = 0
+    formula: str | None = None
+    """What share of `max_score` a ratio earns, where that does not go by tiers."""
+    title: str = ""
+    """Of the timed test, if the part has several timed cases."""
+    entry: str = ""
+
+
+@dataclass(frozen=True)
+class EntryResult:
+    """One part of an exercise. Its tests, budgets and speeds are the result's with its name."""
+
+    name: str
+    title: str
+    score: float
+    max_score: float
+    correct: bool
+    findings: tuple[Finding, ...]
 
 
 @dataclass(frozen=True)
@@ -168,7 +196,11 @@ class Result:
     tests: tuple[TestResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     speed: SpeedResult | None = None
+    """The slowest of `speeds`."""
+    speeds: tuple[SpeedResult, ...] = ()
+    """One for each timed case."""
     parts: tuple[Part, ...] = ()
+    entries: tuple[EntryResult, ...] = ()
     budgets: tuple[BudgetResult, ...] = ()
     printed: str = ""
     error: str | None = None
@@ -200,6 +232,26 @@ def with_evidence(result: Result, **changes: Any) -> Result:
     return replace(result, _evidence=replace(result._evidence, **changes))
 
 
+def slowest(speeds: Iterable[SpeedResult]) -> SpeedResult | None:
+    return max(speeds, key=lambda speed: speed.ratio, default=None)
+
+
+def by_entry(result: Result) -> list[tuple[str, Result]]:
+    """Each part's title and its share of the result; with no parts, the whole under no title."""
+
+    def view(entry: EntryResult) -> Result:
+        own: dict[str, Any] = {
+            field: tuple(each for each in getattr(result, field) if each.entry == entry.name)
+            for field in ("tests", "parts", "budgets", "speeds")
+        }
+        own |= {
+            name: getattr(entry, name) for name in ("score", "max_score", "correct", "findings")
+        }
+        return replace(result, **own, speed=slowest(own["speeds"]), entries=())
+
+    return [(entry.title, view(entry)) for entry in result.entries] or [("", result)]
+
+
 def result_from_dict(data: Mapping[str, Any], evidence: Evidence) -> Result:
     """The inverse of `Result.to_dict`. Fields that a later release has added are dropped."""
     result: Result = _from_json(data, Result)
@@ -207,7 +259,7 @@ def result_from_dict(data: Mapping[str, Any], evidence: Evidence) -> Result:
 
 
 def _as_json(value: Any) -> dict[str, Any]:
-    return finding_to_dict(value) if isinstance(value, Finding) else asdict(value)
+    return finding_to_dict(value) if isinstance(value, Finding) else vars(value)
 
 
 def _from_json(data: Any, kind: Any) -> Any:

@@ -4,6 +4,7 @@ python -m tests.authoring.generated
 """
 
 import dataclasses
+import re
 import types
 import typing
 from pathlib import Path
@@ -41,7 +42,7 @@ def generated():
 
 
 def tables(section, path):
-    keys = keys_of(section).values()
+    keys = sorted(keys_of(section).values(), key=lambda key: key.name != "format")
     heading = f"### `{path}`\n\n" if path else ""
     rows = "".join(
         f"| `{key.name}` | {value_of(section, key)} | {default_of(key)} | {key.description} |\n"
@@ -49,8 +50,13 @@ def tables(section, path):
     )
     yield f"{heading}| Key | Value | Default | Meaning |\n|---|---|---|---|\n{rows}"
     for key in keys:
-        for suffix, inner in sections_in(key.annotation, ""):
-            yield from tables(inner, f"{path}.{key.name}{suffix}".lstrip("."))
+        for suffix, inner in list(sections_in(key.annotation, ""))[:1]:
+            name = f"{path}.{key.name}{suffix}".lstrip(".")
+            if issubclass(section, inner):
+                names = ", ".join(f"`{each}`" for each in keys_of(inner))
+                yield f"### `{name}`\n\nThe same as at the top: {names}.\n"
+            else:
+                yield from tables(inner, name)
 
 
 def sections_in(annotation, suffix):
@@ -81,13 +87,15 @@ def spell(annotation):
         return f"names, each with: {spell(options[1])}"
     if dataclasses.is_dataclass(annotation):
         return "keys (below)"
-    return SCALAR_TYPES[annotation].expected.replace("+ - * //", "`+ - * //`").removeprefix("some ")
+    return re.sub(
+        r"\+ - \* /[/ *]*(?<! )", r"`\g<0>`", SCALAR_TYPES[annotation].expected
+    ).removeprefix("some ")
 
 
 def default_of(key):
     if key.default is REQUIRED:
         return "required"
-    if key.default in (None, (), ""):
+    if key.default in (None, (), "", {}) or dataclasses.is_dataclass(key.default):
         return "none"
     return f"{key.default:g}" if type(key.default) is float else str(key.default).lower()
 

@@ -10,7 +10,7 @@ from warpgrade.judge import baseline
 from warpgrade.judge.baseline import Baseline, BaselineCache
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES
 
-BASELINE = Baseline(("test_add",), None)
+BASELINE = Baseline(("test_add",))
 IS_CACHED = """
 import pathlib, sys
 from warpgrade.judge.baseline import BaselineCache

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import yaml
@@ -20,8 +21,10 @@ from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import FORMAT, OTHER_TRACK, Course
+from warpgrade.exercise.extents import canonical
 from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import COURSE_FILE, SPEC_FILE
+from warpgrade.exercise.spec import Spec
 from warpgrade.files import decode_text
 from warpgrade.judge.baseline import SEED, read_reference
 from warpgrade.judge.correctness import Tester
@@ -67,12 +70,12 @@ def write_pack(
         for exercise, public in zip(exercises, files, strict=True):
             folder = draft / "exercises" / exercise.id
             _copy(exercise, public, folder)
-            timed = _add_spec_and_baseline(exercise, folder, sandbox)
+            untimed = _add_spec_and_baseline(exercise, folder, sandbox)
             names = ", ".join(str(path.relative_to(exercise.folder)) for path in public)
             say(f"{exercise.id}: {names}")
-            if exercise.spec.speed and not timed:
-                sizes = ", ".join(exercise.spec.speed.size.virtual)
-                say(f"  It gives no speed feedback, because no sample test takes {sizes}.")
+            for spec in untimed:
+                what, sizes = spec.part or "It", ", ".join(spec.speed.names if spec.speed else ())
+                say(f"  {what} gives no speed feedback, because no sample test takes {sizes}.")
         (draft / "exercises" / COURSE_FILE).write_text(_course_text(course, ids), "utf-8")
         title = (course and course.title) or "Exercises"
         readme = render(bundled("templates") / "student-pack.md", title=title, first=ids[0])
@@ -86,40 +89,63 @@ def _copy(exercise: Exercise, files: Sequence[Path], folder: Path) -> None:
         copy.write_bytes(path.read_bytes())
 
 
-def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -> bool:
-    """Write the spec and the reference's baseline, and return whether the pack measures speed.
+def _add_spec_and_baseline(exercise: Exercise, folder: Path, sandbox: Sandbox) -> list[Spec]:
+    """Write the spec and the reference's baseline, and return the parts that lose their speed.
 
     Running the reference on the copy also proves that the sample tests need no other file.
     """
-    with collect_tests(exercise) as suite:
-        timed = suite.sample_speed_case is not None
-    spec = _spec_text(exercise, without=() if timed else ("speed", "budgets"))
-    (folder / SPEC_FILE).write_text(spec, "utf-8")
+    untimed = []
+    for part in exercise.parts:
+        with collect_tests(part) as suite:
+            untimed += [part.spec] if part.spec.speed and not suite.timed_samples else []
+    (folder / SPEC_FILE).write_text(_spec_text(exercise, untimed), "utf-8")
     packed = _Packed(exercise.id, folder.resolve(), load_spec(folder / SPEC_FILE), exercise)
     packed.packed_baseline.touch()
     try:
-        setup = Setup.of(packed, "virtual").for_program(read_reference(packed))
-        with collect_tests(packed) as suite, Session(sandbox, setup) as session:
-            baseline = evaluate_reference(Tester(suite, SEED, lambda _: None), session)
-        packed.packed_baseline.write_text(
-            packed_text(baseline, offered_languages(exercise)), "utf-8"
-        )
+        baselines = {}
+        for part in packed.parts:
+            setup = Setup.of(part, "virtual").for_program(read_reference(part))
+            with collect_tests(part) as suite, Session(sandbox, setup) as session:
+                tester = Tester(suite, SEED, lambda _: None)
+                baselines[part.spec.entry] = evaluate_reference(tester, session)
+        text = packed_text(baselines, offered_languages(exercise))
+        packed.packed_baseline.write_text(text, "utf-8")
     except ExerciseError as error:
         raise ExerciseError(
             f"{str(error).replace(str(packed.folder), str(exercise.folder))}\n"
             "That is in the student pack, which has no hidden tests, and of the other files only "
             "those that the samples import or name by their whole path in the folder."
         ) from error
-    return timed
+    return untimed
 
 
-def _spec_text(exercise: Exercise, without: tuple[str, ...]) -> str:
-    """The spec, less the keys in `without` and the comments, which are meant for authors."""
+def _spec_text(exercise: Exercise, untimed: Sequence[Spec]) -> str:
+    """The spec, less those parts' speed and the comments, which are meant for authors."""
     root = yaml.compose(decode_text((exercise.folder / SPEC_FILE).read_bytes()), yaml.SafeLoader)
     assert root is not None
-    root.value = [(name, value) for name, value in root.value if name.value not in without]
+    for spec in untimed:
+        section = root
+        for name in ("parts", spec.part) if spec.part else ():
+            section = _own_copy(section, name)
+        _merge_in(section)
+        section.value = [it for it in section.value if it[0].value not in ("speed", "budgets")]
     text: str = yaml.serialize(root, allow_unicode=True, width=100)
     return text
+
+
+def _own_copy(section: yaml.Node, name: str) -> yaml.Node:
+    """The value of a key, parted from any alias that shares it."""
+    _merge_in(section)
+    place = next(at for at, (key, _) in enumerate(section.value) if canonical(key.value) == name)
+    key, shared = section.value[place]
+    section.value[place] = key, (own := yaml.MappingNode(shared.tag, list(shared.value)))
+    return own
+
+
+def _merge_in(section: Any) -> None:
+    """Spell out what `<<` brings in."""
+    yaml.constructor.SafeConstructor().flatten_mapping(section)
+    section.value = list({key.value: (key, value) for key, value in section.value}.values())
 
 
 def _course_text(course: Course | None, ids: Sequence[str]) -> str:
@@ -138,6 +164,7 @@ def _course_text(course: Course | None, ids: Sequence[str]) -> str:
 def public_files(exercise: Exercise) -> list[Path]:
     """The lesson, the starter and the sample tests, and the files that they link to or use."""
     public = [exercise.lesson, exercise.starter, *exercise.starters[1:], exercise.sample_tests]
+    public += exercise.harness_files
     for path in public:
         if not path.is_file():
             raise ExerciseError(f"{path}: this file is missing, and a student pack needs it.")
@@ -170,7 +197,7 @@ def _references_in(path: Path, exercise: Exercise) -> Iterator[str]:
         yield from (unquote(link).removeprefix("./") for link in links)
     elif path.suffix == CUDA.suffix and path in exercise.starters:
         yield from (header.name for header in headers_beside(path))
-    elif path.suffix == ".py" and path != exercise.starter:
+    elif path.suffix == ".py" and path not in (exercise.starter, *exercise.harness_files):
         try:
             tree = ast.parse(path.read_bytes())
         except SyntaxError as error:

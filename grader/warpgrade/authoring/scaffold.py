@@ -12,7 +12,7 @@ import jinja2
 
 from warpgrade.authoring.drafts import draft_for
 from warpgrade.errors import UsageError
-from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, Key, keys_of
+from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, Formula, Key, keys_of
 from warpgrade.exercise.spec import Budget, Spec
 from warpgrade.languages import DEFAULT, LANGUAGES, SUFFIXES
 from warpgrade.model.cards import card_names
@@ -32,6 +32,7 @@ _SCALARS: dict[Any, Schema] = {
     float: {"type": ["number", "string"], "pattern": f"^{_NUMBER}$"},
     ByteCount: {"type": ["integer", "string"], "pattern": f"^{_NUMBER} *([kKmMgG]i?)?[bB]?$"},
     Extent: {"type": ["integer", "string"]},
+    Formula: {"type": "string"},
     types.NoneType: {"type": "null"},
 }
 

@@ -34,6 +34,7 @@ from warpgrade.batch.summaries import (
 )
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.names import answer_names
 from warpgrade.gradebook.filling import FilledGradebook, Gradebook
 from warpgrade.gradebook.matching import Person
 from warpgrade.judge.offered import starter_texts
@@ -79,7 +80,9 @@ def run_batch(request: BatchRequest, listener: Listener) -> Outcome:
     _check_paths(request)
     exercise, folder = request.exercise, ResultsFolder(request.out)
     exercise.require_grading_files()
-    with contextlib.closing(Archive(request.download)) as archive:
+    with contextlib.closing(
+        Archive(request.download, answer_names(request.exercise.spec))
+    ) as archive:
         ignored = (request.out, exercise.folder, exercise.solutions, request.gradebook)
         roster = read_roster(archive, [path for path in ignored if path])
         gradebook = _open_gradebook(request, roster)

@@ -9,6 +9,7 @@ from warpgrade.batch.download.uploads import read_uploads
 from warpgrade.batch.folder import Verdict
 from warpgrade.batch.grading import Task, WorkerSetup
 from warpgrade.errors import UsageError
+from warpgrade.exercise.names import AnswerNames, answer_names
 from warpgrade.findings import Finding
 from warpgrade.judge.grading import run_grading
 from warpgrade.judge.offered import wanted_by
@@ -25,7 +26,7 @@ MAX_SOURCE_CHARACTERS = 50_000
 
 def grade_task(task: Task, worker: WorkerSetup) -> Verdict | UsageError:
     """A `UsageError` means that the exercise is broken. Any other error becomes a fault."""
-    archive = _open_archive(worker.download)
+    archive = _open_archive(worker.download, answer_names(worker.exercise.spec))
     try:
         return _grade(worker, archive, task)
     except UsageError as error:
@@ -37,8 +38,8 @@ def grade_task(task: Task, worker: WorkerSetup) -> Verdict | UsageError:
 
 
 @functools.cache
-def _open_archive(path: Path) -> Archive:
-    return Archive(path)
+def _open_archive(path: Path, names: AnswerNames) -> Archive:
+    return Archive(path, names)
 
 
 def _grade(worker: WorkerSetup, archive: Archive, task: Task) -> Verdict:

@@ -141,7 +141,7 @@ class _Recorder(Observer):
             self._compare(test, call, answer, self._virtual[test].pop(0))
 
     def evaluated(self, found: Evaluation, reference: Ledger | None, *, on_card: bool) -> None:
-        self.measured_ratios = found.measured_ratios
+        self.measured_ratios = found.timed[0].measured_ratios if found.timed else ()
         if found.ledger and reference:
             ratio = found.ledger.modelled_seconds / reference.modelled_seconds
             self.modelled_ratio = round(ratio, 4)
@@ -167,7 +167,7 @@ def _first_failure(found: Evaluation, device: str) -> Failure:
     if found.fault:
         return Failure(f"Loading and checking it on the {device}", found.fault.message)
     outcome = next(outcome for outcome in found.all_outcomes if not outcome.passed)
-    test = "The speed size" if outcome is found.speed_outcome else f"Test {outcome.case.name}"
+    test = f"Test {outcome.case.name}" if outcome in found.outcomes else "The speed size"
     reason = outcome.finding.message if outcome.finding else outcome.complaint
     return Failure(f"{test} on the {device}", reason)
 

@@ -1,10 +1,10 @@
 """The interface that the real card and the virtual GPU both implement."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from warpgrade.findings import Finding
-from warpgrade.protocol.commands import Command, Reply
+from warpgrade.protocol.commands import Command, Reply, Span
 from warpgrade.protocol.control import Configure, FindOrigin
 from warpgrade.protocol.ledger import Profile
 from warpgrade.protocol.order import Exchange
@@ -66,3 +66,15 @@ class Tracer(Protocol):
 
     def find_origin(self, request: FindOrigin, replay: Callable[[], object]) -> Provenance | None:
         """`replay` runs the recording from its start."""
+
+    def follow_host_values(
+        self,
+        commands: Sequence[Command[Any]],
+        sent: Mapping[int, Sequence[int]],
+        outputs: Sequence[Span],
+        downloads: Collection[int],
+    ) -> int | None:
+        """Run the commands, and return the index of one whose `sent` words reach an output.
+
+        `sent` has their offsets by the command's index. `downloads` has indices too.
+        """

@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, cast
 
-from warpgrade.device.backend import Backend, Cost
+from warpgrade.device.backend import Backend, Cost, Tracer
 from warpgrade.device.kernel_code import KernelCode, identify, reorders_axes
 from warpgrade.device.replay.recording import HostMoves, Recording, number_inputs
+from warpgrade.device.replay.steering import Comparison
 from warpgrade.device.trials import Trial
 from warpgrade.findings import Finding
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol.codec import changed
 from warpgrade.protocol.commands import Allocate, Command, DeviceError, DeviceInfo, Reply
-from warpgrade.protocol.control import TraceHost, Untraced
+from warpgrade.protocol.control import FindHostWork, HostWork, TraceHost, Untraced
 from warpgrade.protocol.counters import totals
 from warpgrade.protocol.ledger import Entry, EntryKind, Ledger, Timing
 
@@ -97,10 +98,12 @@ class Context:
         """For each event, the number of ledger entries when it was recorded."""
         self._timings: list[Timing] = []
         self._recording: Recording | None = None
+        self._earlier: Recording | None = None
+        self._ptx: dict[int, bytes] = {}
         self._trial: Trial | None = None
         self._tried: dict[str, None] = {}
         self._findings: list[Finding] = []
-        self._last_launch: tuple[cmd.Launch, Cost, bool, Entry] | None = None
+        self._last_launch: tuple[cmd.Launch, Cost, int, Entry] | None = None
 
     def execute(self, command: Command[Reply]) -> Reply:
         """Carry out a command of the program: it goes in the ledger and any running recording."""
@@ -163,8 +166,12 @@ class Context:
         for command in self._recording.deferred if self._recording else ():
             self.backend.execute(command)
         spans = self._live_memory()
+        self._earlier = self._recording and dataclasses.replace(
+            self._recording, saved={}, downloads=None, replayed_downloads=None, inputs=()
+        )
         self._recording = Recording(
             {address: self.backend.save(address, size) for address, size in spans.items()},
+            spans,
             {} if keep_downloads else None,
         )
 
@@ -177,19 +184,40 @@ class Context:
         recording.host_moves = HostMoves(recording.commands, recording.downloads or {}, call)
         return recording.host_moves.untraced
 
+    def downloads(self) -> tuple[bytes, ...]:
+        recording = self._recorded()
+        return tuple(recording.replayed_downloads or (recording.downloads or {}).values())
+
+    def find_host_work(self, request: FindHostWork) -> HostWork | None:
+        recording = self._recorded()
+        comparison, commands = Comparison(self._earlier or recording, recording), recording.commands
+        if (index := comparison.dependent_upload()) is not None:
+            return HostWork("upload", commands[index].origin)
+        if (index := comparison.rebuilt_launch(self._ptx)) is not None:
+            return HostWork("code", commands[index].origin)
+        if not (isinstance(self.backend, Tracer) and (sent := comparison.dependent_words())):
+            return None
+        self._rewind(())
+        downloads = [at for at, each in enumerate(commands) if isinstance(each, cmd.Download)]
+        watched = {downloads[number] for number in request.downloads}
+        index = self.backend.follow_host_values(commands, sent, request.outputs, watched)
+        return None if index is None else HostWork("value", commands[index].origin)
+
     def replay(
         self, inputs: Sequence[cmd.Upload], host_inputs: Sequence[bytes] = ()
     ) -> tuple[bytes, ...]:
         """Repeat the recorded call on new inputs, and return its host outputs."""
         recording = self._rewind(inputs)
         moves, on_host = recording.host_moves, number_inputs(host_inputs)
+        kept = recording.replayed_downloads = None if recording.downloads is None else list[bytes]()
         for index, command in enumerate(recording.commands):
             self._entries += recording.memory_entries.get(index, ())
             if moves and isinstance(command, cmd.Upload):
                 command = moves.upload(index, command, on_host)
             reply = self.backend.execute(command)
-            if moves and isinstance(command, cmd.Download):
+            if kept is not None and isinstance(command, cmd.Download):
                 on_host[index] = reply
+                kept.append(reply)
             self._add_to_ledger(command, reply)
         self._entries += recording.memory_entries.get(len(recording.commands), ())
         self._peak_bytes = max(self._peak_bytes, recording.peak_bytes)
@@ -282,6 +310,7 @@ class Context:
                 self._allocations.remove(address)
             case cmd.LoadModule(ptx=ptx):
                 self._modules[reply.handle] = reply
+                self._ptx[reply.handle] = ptx
                 self._code[reply.handle] = identify(ptx, reply)
                 self._layouts[reply.handle] = reply.kernels
             case cmd.UnloadModule(module=handle):
@@ -306,7 +335,7 @@ class Context:
 
     def _add_to_ledger(self, command: Command[Any], reply: Any) -> None:
         if isinstance(command, cmd.Launch):
-            self._entries.append(self._launch_entry(command, bool(reply)))
+            self._entries.append(self._launch_entry(command, len(reply or "")))
             return
         if isinstance(command, cmd.RecordEvent):
             self._events[command.event] = len(self._entries)
@@ -327,14 +356,14 @@ class Context:
         details.update(kind=kind, origin=command.origin, stream=getattr(command, "stream", 0))
         self._entries.append(changed(_BLANK_ENTRY, **details))
 
-    def _launch_entry(self, launch: cmd.Launch, printed: bool) -> Entry:
+    def _launch_entry(self, launch: cmd.Launch, printed: int) -> Entry:
         cost = self.backend.last_cost()
         if (last := self._last_launch) and last[0] is launch and last[1:3] == (cost, printed):
             return last[3]
         self._last_launch = launch, cost, printed, self._new_launch_entry(launch, cost, printed)
         return self._last_launch[3]
 
-    def _new_launch_entry(self, launch: cmd.Launch, cost: Cost, printed: bool) -> Entry:
+    def _new_launch_entry(self, launch: cmd.Launch, cost: Cost, printed: int) -> Entry:
         code = self._code[launch.module][launch.kernel]
         if code.library == "housekeeping" and reorders_axes(
             launch.kernel, self._layouts[launch.module][launch.kernel], launch.parameters

@@ -86,10 +86,14 @@ class Server:
                 self._serving_runner = serving
             case control.StartRecording(keep_downloads=keep_downloads):
                 context.start_recording(keep_downloads)
-            case control.StopRecording(keep_runner=keep_runner):
+            case control.StopRecording():
                 context.stop_recording()
-                if not keep_runner:
-                    self._disconnect_runner()
+            case control.DisconnectRunner():
+                self._disconnect_runner()
+            case control.ReadDownloads():
+                return context.downloads()
+            case control.FindHostWork():
+                return self._find_host_work(command)
             case control.TraceHost():
                 return context.trace_host(command)
             case control.Replay():
@@ -111,6 +115,14 @@ class Server:
         backend.configure(dataclasses.replace(settings, plain=command.plain, order=command.order))
         try:
             return self._context.replay(command.inputs, command.host_inputs)
+        finally:
+            backend.configure(self._settings)
+
+    def _find_host_work(self, command: control.FindHostWork) -> control.HostWork | None:
+        backend, budget = self._context.backend, self._settings.instruction_budget
+        backend.configure(control.Configure(instruction_budget=budget, order=command.order))
+        try:
+            return self._context.find_host_work(command)
         finally:
             backend.configure(self._settings)
 

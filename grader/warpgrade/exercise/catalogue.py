@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from warpgrade.cpp_text import defines_host_solve, headers_beside
+from warpgrade.cpp_text import headers_beside
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import load_spec
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, course_folder, ids_in
+from warpgrade.exercise.names import answer_names
 from warpgrade.exercise.spec import Spec
 from warpgrade.files import decode_text
 from warpgrade.findings import ERROR_KINDS
@@ -30,6 +31,18 @@ class Exercise:
     id: str
     folder: Path
     spec: Spec
+
+    @property
+    def parts(self) -> list["Exercise"]:
+        """Each part as an exercise of its own, or else the whole as one."""
+        return [replace(self, spec=task) for task in self.spec.tasks]
+
+    @property
+    def harness_files(self) -> list[Path]:
+        """The drivers, and then the files that go beside every submission."""
+        return [
+            self.folder / name for name in (*self.spec.harness.drivers, *self.spec.harness.files)
+        ]
 
     @property
     def lesson(self) -> Path:
@@ -80,7 +93,7 @@ class Exercise:
 
     def require_grading_files(self) -> None:
         needed = (self.sample_tests,) if self.samples_only else (self.hidden_tests, self.reference)
-        for path in needed:
+        for path in (*needed, *self.harness_files):
             if not path.is_file():
                 raise ExerciseError(f"{path}: this file is missing, and grading needs it.")
 
@@ -158,11 +171,10 @@ def bundled_exercises() -> list[Exercise]:
 def open_exercise(folder: Path) -> Exercise:
     resolved = folder.resolve()
     exercise = Exercise(resolved.name, resolved, load_spec(folder / SPEC_FILE))
-    if not exercise.samples_only or (speed := exercise.spec.speed) is None:
+    if not exercise.samples_only:
         return exercise
-    # Drop the size for cards, since a student pack has no reference to time on a card.
-    speed = replace(speed, size=replace(speed.size, cuda=None))
-    return replace(exercise, spec=replace(exercise.spec, speed=speed))
+    # A student pack has no reference to time on a card.
+    return replace(exercise, spec=exercise.spec.without_card_sizes())
 
 
 @dataclass(frozen=True)
@@ -175,10 +187,10 @@ class Solution:
 
 def solutions_of(exercise: Exercise) -> list[Solution]:
     paths = (path for path in sorted(exercise.solutions.glob("*")) if path.suffix in SUFFIXES)
-    return list(filter(None, map(_read_solution, paths)))
+    return list(filter(None, (_read_solution(path, exercise.spec) for path in paths)))
 
 
-def _read_solution(path: Path) -> Solution | None:
+def _read_solution(path: Path, spec: Spec) -> Solution | None:
     """None for a `.cu` file that only holds kernels."""
     if path == _in_any_language(path.parent, "reference"):
         return Solution(path, FULL_MARKS)
@@ -189,7 +201,7 @@ def _read_solution(path: Path) -> Solution | None:
             raise ExerciseError(
                 f'{path}:1: end its docstring with a line such as "Expected: slow".'
             )
-        if not defines_host_solve(source):
+        if not answer_names(spec).defined_in_cpp(source):
             return None
         if path.stem.startswith(("good_", "reference")):
             return Solution(path, FULL_MARKS)

@@ -17,7 +17,8 @@ import yaml
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.extents import canonical, names_in
-from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, keys_of
+from warpgrade.exercise.formula import require_well_formed
+from warpgrade.exercise.keys import REQUIRED, ByteCount, Extent, Formula, keys_of
 from warpgrade.text import suggestion
 
 KeyPath = tuple[str | int, ...]
@@ -62,6 +63,12 @@ class Document:
     def reject(self, path: KeyPath, reason: str) -> NoReturn:
         self._fail(path, f"{_dotted(path)}: {reason}" if path else reason)
 
+    def require(self, path: KeyPath, section: Any) -> None:
+        """Reject the file if it lacks this key of `section`."""
+        if not self.has(path):
+            description = keys_of(section)[str(path[-1])].description
+            self._fail(path, f'missing key "{path[-1]}"{_under(path[:-1])}. {description}')
+
     def _fail(self, path: KeyPath, message: str) -> NoReturn:
         while path not in self._lines:
             path = path[:-1]
@@ -96,8 +103,7 @@ class Document:
         if origin in (types.UnionType, typing.Union):
             if node.tag == _NULL and types.NoneType in options:
                 return None
-            sections = [item for item in options if dataclasses.is_dataclass(item)]
-            chosen = sections[0] if sections and isinstance(node, yaml.MappingNode) else options[0]
+            chosen = next((item for item in options if _is_shaped_like(node, item)), options[0])
             return self._value(node, chosen, path, minimum)
         if dataclasses.is_dataclass(annotation):
             return self._section(node, annotation, path)
@@ -121,8 +127,8 @@ class Document:
                 advice = advice or suggestion(name, keys, aliases)
                 self._fail((*path, name), f'unknown key "{name}"{_under(path)}. {advice}')
         for key in keys.values():
-            if key.default is REQUIRED and key.name not in entries:
-                self._fail(path, f'missing key "{key.name}"{_under(path)}. {key.description}')
+            if key.default is REQUIRED:
+                self.require((*path, key.name), section)
         return section(**{
             name: self._value(item, keys[name].annotation, (*path, name), keys[name].minimum)
             for name, item in entries.items()
@@ -204,6 +210,12 @@ class Document:
         return value
 
 
+def _is_shaped_like(node: yaml.Node, annotation: Any) -> bool:
+    if isinstance(node, yaml.SequenceNode):
+        return typing.get_origin(annotation) is tuple
+    return isinstance(node, yaml.MappingNode) and dataclasses.is_dataclass(annotation)
+
+
 def _syntax_problem(error: yaml.MarkedYAMLError) -> tuple[int, str]:
     problem = error.problem or "it cannot be read"
     # An unclosed bracket or quote is noticed lines later; the context is where it was opened.
@@ -263,6 +275,11 @@ def _extent(text: str) -> str:
     return canonical(text.strip())
 
 
+def _formula(text: str) -> str:
+    require_well_formed(text)
+    return text.strip()
+
+
 def _text(text: str) -> str:
     if not text.strip():
         raise ValueError(text)
@@ -276,4 +293,8 @@ SCALAR_TYPES: dict[Any, ScalarType] = {
     float: ScalarType("a number", _number),
     ByteCount: ScalarType("a size such as 512 MiB or 2 GiB", _byte_count),
     Extent: ScalarType("a whole number, a name, or arithmetic with + - * //", _extent),
+    Formula: ScalarType(
+        "a formula in ratio, with + - * / **, min, max, log, log2, log10, sqrt and if-else",
+        _formula,
+    ),
 }

@@ -24,7 +24,7 @@ def canonical(name: str) -> str:
 def names_in(extent: str) -> list[str]:
     """The names of the sizes in `extent`, left to right. Raises `ValueError` if it is malformed."""
     names = []
-    for node in ast.walk(_parse(extent)):
+    for node in ast.walk(parse(extent)):
         if isinstance(node, ast.Name):
             names.append(node)
         elif isinstance(node, ast.Constant):
@@ -37,10 +37,22 @@ def names_in(extent: str) -> list[str]:
 
 def evaluate(extent: str, sizes: Mapping[str, int]) -> int:
     """Compute an extent. Raises `KeyError` with the name of an unknown size."""
-    return _value(_parse(extent), sizes)
+    return _value(parse(extent), sizes)
 
 
-def _parse(extent: str) -> ast.expr:
+def solve(extent: str, length: int, sizes: Mapping[str, int]) -> dict[str, int]:
+    """The one unknown size in `extent`, if `length` settles it, as it does in `rows + 1`."""
+    unknown = set(names_in(extent)) - sizes.keys()
+    if len(unknown) != 1 or "//" in extent:  # Rounding gives several sizes one length.
+        return {}
+    (name,) = unknown
+    start, following = (evaluate(extent, {**sizes, name: size}) for size in (0, 1))
+    size = (length - start) // ((following - start) or 1)
+    fits = size >= 0 and following != start and evaluate(extent, {**sizes, name: size}) == length
+    return {name: size} if fits else {}
+
+
+def parse(extent: str) -> ast.expr:
     if len(extent) > MAX_CHARACTERS:
         raise ValueError(extent)
     try:

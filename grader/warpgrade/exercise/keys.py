@@ -14,6 +14,9 @@ ByteCount = NewType("ByteCount", int)
 Extent = NewType("Extent", str)
 """A whole number, the name of a size, or arithmetic on those, such as `n - 1`."""
 
+Formula = NewType("Formula", str)
+"""Arithmetic on `ratio`, such as `1.2 / ratio`."""
+
 
 @dataclass(frozen=True)
 class Key:
@@ -36,6 +39,8 @@ def key(
 ) -> Any:
     """Declare a key, as a field of its section's dataclass."""
     details = {"description": description, "minimum": minimum, "mistaken_for": mistaken_for}
+    if isinstance(default, dict):
+        return dataclasses.field(default_factory=default.copy, metadata=details)
     return dataclasses.field(default=default, metadata=details)
 
 
@@ -43,6 +48,10 @@ def key(
 def keys_of(section: Any) -> dict[str, Key]:
     annotations = typing.get_type_hints(section)
     return {
-        field.name: Key(field.name, annotations[field.name], field.default, **field.metadata)
+        field.name: Key(field.name, annotations[field.name], _default(field), **field.metadata)
         for field in dataclasses.fields(section)
     }
+
+
+def _default(field: dataclasses.Field[Any]) -> Any:
+    return field.default_factory() if callable(field.default_factory) else field.default

@@ -1,9 +1,10 @@
-"""The signature that a spec gives `solve` in C++."""
+"""The signature that a spec gives its function in C++."""
 
 from collections.abc import Iterable
 
 from warpgrade.exercise import extents
-from warpgrade.exercise.spec import Argument, Spec
+from warpgrade.exercise.spec import SOLVE, Argument, Spec
+from warpgrade.languages.cuda import CUDA
 
 CPP_TYPES = {
     "bfloat16": "__nv_bfloat16", "float16": "half", "float32": "float", "float64": "double",
@@ -28,8 +29,15 @@ def cpp_parameters(spec: Spec) -> tuple[tuple[str, str], ...] | None:
     return (*declared, *(("int", name) for name in size_names(spec)))
 
 
-def cpp_signature(parameters: Iterable[tuple[str, str]]) -> str:
-    return f"void solve({', '.join(map(' '.join, parameters))})"
+def takes_cpp(spec: Spec) -> bool:
+    """Whether a `.cu` file could earn any of the points."""
+    drivers = spec.harness.drivers
+    has_driver = not drivers or any(name.endswith(CUDA.suffix) for name in drivers)
+    return has_driver and any(cpp_parameters(task) is not None for task in spec.tasks)
+
+
+def cpp_signature(parameters: Iterable[tuple[str, str]], entry: str = SOLVE) -> str:
+    return f"void {entry}({', '.join(map(' '.join, parameters))})"
 
 
 def _cpp_type(argument: Argument) -> str:

@@ -5,12 +5,15 @@ A released key keeps its meaning for as long as `format` is 1.
 
 # ruff: noqa: RUF009 (`key` makes a dataclass field)
 
+import dataclasses
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from warpgrade.exercise.keys import ByteCount, Extent, key
+from warpgrade.exercise.keys import ByteCount, Extent, Formula, key
 
 FORMAT = 1
+SOLVE = "solve"
+"""The function that is called, in an exercise with no parts."""
 
 Basis = Literal["measured", "modelled"]
 Feature = Literal["ufunc", "gufunc", "cuda-c++", "triton", "tensor-cores", "two-devices"]
@@ -22,7 +25,10 @@ Dtype = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Tolerance:
-    """A value is right within `atol + rtol * abs(expected)`. Integers must be equal."""
+    """A value is right within `atol + rtol * abs(expected)`.
+
+    Integers must be equal, unless their output has a tolerance of its own.
+    """
 
     rtol: float | None = key(
         "Error allowed, as a share of the expected value. By default it suits the dtype.",
@@ -77,7 +83,7 @@ class Argument(Tolerance):
 
 @dataclass(frozen=True, kw_only=True)
 class Correctness(Tolerance):
-    points: float = key("Shared equally among the tests.", minimum=0, mistaken_for=("score",))
+    points: float = key("Shared among the tests by weight.", minimum=0, mistaken_for=("score",))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,8 +133,19 @@ class Sizes:
 
 @dataclass(frozen=True, kw_only=True)
 class Speed:
-    size: Sizes = key("The problem on which budgets are counted and time is taken.")
+    size: Sizes | tuple[Sizes, ...] = key(
+        "The problem on which budgets are counted and time is taken. Each of several is timed, "
+        "and budgets are counted on the first.",
+        mistaken_for=("sizes", "cases"),
+    )
     tiers: tuple[Tier, ...] = key("From the slowest to the fastest.", (), mistaken_for=("levels",))
+    formula: Formula | None = key(
+        "In place of tiers: the share of `points` that is earned, from 0 to 1, such as "
+        "`1.2 / ratio`. `ratio` is the time as a multiple of the reference's.",
+        None,
+        mistaken_for=("function", "curve", "expression"),
+    )
+    points: float | None = key("The most that `formula` gives.", None, minimum=0)
     bytes: Extent | None = key(
         "The bytes that any answer must read and write, for the share of peak bandwidth. "
         "By default, each array once and an in-out one twice.",
@@ -146,15 +163,49 @@ class Speed:
         mistaken_for=("cpu", "speedup"),
     )
 
+    @property
+    def sizes(self) -> tuple[Sizes, ...]:
+        return self.size if isinstance(self.size, tuple) else (self.size,)
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters that a test needs, to be timed."""
+        return list(self.sizes[0].virtual)
+
 
 @dataclass(frozen=True, kw_only=True)
-class Spec:
-    format: int = key(f"The version of this format: {FORMAT}.", mistaken_for=("version",))
-    title: str = key("What students see in lists and reports.", mistaken_for=("name",))
-    arguments: dict[str, Argument] = key(
-        "The parameters of `solve`, in order.", mistaken_for=("args", "parameters", "inputs")
+class Harness:
+    """The exercise's own code around the student's."""
+
+    drivers: tuple[str, ...] = key(
+        "A file for each language, which defines `solve` or the parts, and uses the student's "
+        'code by `import submission` or `#include "submission.cu"`.',
+        (),
+        mistaken_for=("driver", "main", "file"),
     )
-    returns: bool = key("Whether the tests check a value that `solve` returns.", False)
+    needs: tuple[str, ...] = key(
+        "The kernels, functions or classes that the student defines for a driver.",
+        (),
+        mistaken_for=("defines", "functions", "kernels", "names"),
+    )
+    files: tuple[str, ...] = key(
+        "Headers and modules that are put beside every submission, in place of its own copies.",
+        (),
+        mistaken_for=("headers", "include", "provides"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The keys that say what one function must do, and what it earns."""
+
+    title: str = key("What students see in lists and reports.", "", mistaken_for=("name",))
+    arguments: dict[str, Argument] = key(
+        "The function's parameters, in order. Required, except beside `parts`.",
+        {},
+        mistaken_for=("args", "parameters", "inputs"),
+    )
+    returns: bool = key("Whether the tests check a value that the function returns.", False)
     requires: tuple[Feature, ...] = key(
         "Features that an answer must use. One that does not breaks a rule, and scores zero.",
         (),
@@ -165,17 +216,37 @@ class Spec:
         False,
         mistaken_for=("libraries", "library", "allow_libraries", "cupy"),
     )
-    correctness: Correctness = key("Points and tolerances of the tests.", mistaken_for=("tests",))
+    host_may_compute: bool = key(
+        "True lets the host work on the data, and turns off the replay that would catch it.", False
+    )
+    correctness: Correctness = key(
+        "Points and tolerances of the tests. Required, except beside `parts`.",
+        Correctness(points=0),
+        mistaken_for=("tests",),
+    )
     budgets: tuple[Budget, ...] = key("Points for technique.", ())
     speed: Speed | None = key("Points for speed.", None, mistaken_for=("performance", "timing"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Task):
+    format: int = key(f"The version of this format: {FORMAT}.", mistaken_for=("version",))
+    title: str = key("What students see in lists and reports.", mistaken_for=("name",))
+    parts: dict[str, Task] = key(
+        "In place of `solve`: several functions by name, each graded on its own.",
+        {},
+        mistaken_for=("functions", "entry_points", "entries", "questions"),
+    )
+    harness: Harness = key(
+        "Code that the exercise puts around the student's.",
+        Harness(),
+        mistaken_for=("driver", "headers", "wrapper"),
+    )
     hints: tuple[str, ...] = key("From a nudge to nearly the answer.", ())
     feedback: Literal["full", "minimal"] = key(
         "Minimal feedback shows nothing of a hidden test's inputs, prints or messages.", "full"
     )
     checks: bool = key("False turns off the checks for races, indices and unwritten data.", True)
-    host_may_compute: bool = key(
-        "True lets the host work on the data, and turns off the replay that would catch it.", False
-    )
     card: str = key("The card that the virtual GPU models.", "a100", mistaken_for=("gpu", "device"))
     device_memory: ByteCount | None = key(
         "A cap on device memory, the arguments included.",
@@ -191,6 +262,24 @@ class Spec:
         mistaken_for=("timeout",),
     )
 
+    part = ""
+    part_names = tuple[str, ...]()
+
+    @property
+    def entry(self) -> str:
+        """The name of the function that the tests call."""
+        return self.part or SOLVE
+
+    @property
+    def tasks(self) -> tuple["Spec", ...]:
+        """A whole spec for each part, or else this one alone."""
+        shared: dict[str, Any] = vars(self) | {"parts": {}, "part_names": tuple(self.parts)}
+        own: list[dict[str, Any]] = [
+            vars(task) | {"title": task.title or name, "part": name}
+            for name, task in self.parts.items()
+        ]
+        return tuple(PartSpec(**shared | each) for each in own) or (self,)
+
     @property
     def outputs(self) -> dict[str, Argument]:
         return {name: item for name, item in self.arguments.items() if item.role != "input"}
@@ -205,8 +294,8 @@ class Spec:
 
     @property
     def is_replayed(self) -> bool:
-        """Whether a replay must reproduce the output arrays. It never checks a returned value."""
-        return bool(self.outputs) and not self.host_may_compute
+        """Whether a replay must reproduce the answer."""
+        return self.takes_arrays and not self.host_may_compute
 
     @property
     def replayable(self) -> bool:
@@ -222,9 +311,39 @@ class Spec:
         return self.speed.tiers if self.speed else ()
 
     @property
+    def scores_speed(self) -> bool:
+        return bool(self.speed and (self.speed.tiers or self.speed.formula))
+
+    @property
+    def speed_points(self) -> float:
+        return self.tiers[-1].points if self.tiers else (self.speed and self.speed.points) or 0
+
+    @property
     def max_score(self) -> float:
-        best_tier = self.tiers[-1].points if self.tiers else 0
-        return self.correctness.points + sum(item.points for item in self.budgets) + best_tier
+        return sum(
+            task.correctness.points + sum(item.points for item in task.budgets) + task.speed_points
+            for task in self.tasks
+        )
+
+    def without_card_sizes(self) -> "Spec":
+        def stripped(speed: Speed | None) -> Speed | None:
+            sizes = tuple(Sizes(virtual=size.virtual) for size in speed.sizes) if speed else ()
+            return speed and dataclasses.replace(speed, size=sizes)
+
+        parts = {
+            name: dataclasses.replace(task, speed=stripped(task.speed))
+            for name, task in self.parts.items()
+        }
+        return dataclasses.replace(self, speed=stripped(self.speed), parts=parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartSpec(Spec):
+    """One part, with the settings of its exercise."""
+
+    part: str = ""
+    part_names: tuple[str, ...] = ()
+    """Of all the exercise's parts."""
 
 
 @dataclass(frozen=True)
@@ -250,7 +369,8 @@ PRECISIONS = {
 def effective_tolerance(dtype: str, *declared: Tolerance) -> Tolerance:
     """Take each tolerance from the first of `declared` that sets it, or else from the dtype."""
     if dtype not in PRECISIONS:
-        return Tolerance(rtol=0, atol=0)
+        own = next((item for item in declared if isinstance(item, Argument)), Tolerance())
+        return Tolerance(rtol=own.rtol or 0, atol=own.atol or 0)
     layers = (*declared, Tolerance(rtol=PRECISIONS[dtype].rtol, atol=PRECISIONS[dtype].atol))
     return Tolerance(
         rtol=next(item.rtol for item in layers if item.rtol is not None),

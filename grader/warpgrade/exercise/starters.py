@@ -102,6 +102,12 @@ _TRITON_COPIES = """\
     pass"""
 
 
+def why_none_is_made(spec: Spec) -> str | None:
+    if spec.harness.drivers:
+        return "only its author knows what its harness needs"
+    return "it has several parts" if spec.parts else None
+
+
 def why_not_cpp(spec: Spec) -> str | None:
     """Why a `.cu` file cannot answer the exercise."""
     if cpp_parameters(spec) is None:

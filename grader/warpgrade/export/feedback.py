@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.console import Console
 
 from warpgrade.report.terminal import render_result
-from warpgrade.report.wording import explain_part
+from warpgrade.report.wording import explain_part, own_result, part_label
 from warpgrade.result import Part, Result
 from warpgrade.text import printable, shorten
 
@@ -30,10 +30,10 @@ class Row:
 def rows_of(result: Result) -> list[Row]:
     return [
         Row(
-            part.name.capitalize(),
+            printable(part_label(result, part)),
             part.score,
             part.max_score,
-            result.correct and part.score == part.max_score,
+            own_result(result, part).correct and part.score == part.max_score,
             shorten(printable(_explanation(result, part)), MAX_ROW_CHARACTERS),
         )
         for part in result.parts
@@ -57,6 +57,6 @@ def report_text(result: Result) -> str:
 def _explanation(result: Result, part: Part) -> str:
     lines = [explain_part(result, part)]
     if part.name == "correctness":
-        ran = (test for test in result.tests if not test.skipped)
+        ran = (test for test in own_result(result, part).tests if not test.skipped)
         lines += [f"{'pass' if test.passed else 'FAIL'}  {test.title}" for test in ran]
     return "\n".join(lines)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.signature import cpp_parameters, cpp_signature
+from warpgrade.exercise.starters import why_none_is_made
 from warpgrade.export import interface
 from warpgrade.export.feedback import report_text, rows_of
 from warpgrade.result import Result
@@ -40,7 +41,7 @@ def _lay_out(parts: interface.BundleParts, folder: Path) -> None:
     shutil.copytree(parts.task, question / "tests")
     shutil.copyfile(exercise.starter, question / exercise.starter.name)
     lesson = _lesson(exercise, question / "clientFilesQuestion")
-    parameters = cpp_parameters(exercise.spec)
+    parameters = None if why_none_is_made(exercise.spec) else cpp_parameters(exercise.spec)
     interface.write_template(
         "prairielearn/question.html",
         question / "question.html",

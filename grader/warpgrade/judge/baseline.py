@@ -15,12 +15,14 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise, digest_of
 from warpgrade.findings import Fault
 from warpgrade.judge.needs import toolchains_for
+from warpgrade.judge.replay.scope import OUTPUTS_ONLY, Scope
 from warpgrade.languages import LANGUAGES
 from warpgrade.paths import PACKAGE, cache_folder
 from warpgrade.protocol.codec import ProtocolError, decode, encode
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.sandbox.environment import TOOLKIT_VARIABLES, compiler_packages
 from warpgrade.submission import Submission, read_submission
+from warpgrade.submission.rivals import Wanted
 
 SEED = 0
 """The reference runs on fixed inputs, so that a score does not depend on who filled the cache."""
@@ -38,15 +40,31 @@ _CUDA_FOLDER = re.compile(rb"(/[^\0]*)/lib(?:nvvm|nvrtc|nvJitLink|cudart)\.so")
 
 
 @dataclass(frozen=True)
+class TimedReference:
+    number: int
+    """Its place among the suite's timed cases."""
+    ledger: Ledger
+    extra_cases: tuple[str, ...] = ()
+    """Tests whose kind of data the run is replayed on too."""
+
+
+@dataclass(frozen=True)
 class Baseline:
+    """Of one part."""
+
     tests: tuple[str, ...]
     """The tests that count: all but those that the exercise itself skips."""
-    ledger: Ledger | None
-    """What the reference did at the speed size."""
-    extra_cases: tuple[str, ...] = ()
-    """Tests whose kind of data the run at the speed size is replayed on too."""
+    timed: tuple[TimedReference, ...] = ()
+    """The timed cases that count."""
+    scope: Scope = OUTPUTS_ONLY
+    host_work: str = ""
+    """The rule that the reference breaks beyond its scope, if it breaks one."""
     approximate: bool = False
     """Whether its times are from a student pack made with another version of the time model."""
+
+    @property
+    def ledger(self) -> Ledger | None:
+        return self.timed[0].ledger if self.timed else None
 
 
 class BaselineCache:
@@ -82,7 +100,7 @@ def _grader_digest() -> str:
 
 def reference_toolchain(exercise: Exercise) -> str:
     """The toolchain that the reference needs, if any. Raises `GraderError` if it is missing."""
-    needed = toolchains_for(exercise.reference)
+    needed = toolchains_for(exercise.reference, Wanted.by(exercise))
     for toolchain in needed:
         toolchain.require_installed()
     return " ".join(toolchain.release for toolchain in needed)
@@ -140,11 +158,11 @@ def _identify(file: Path) -> str:
 
 
 def read_reference(exercise: Exercise) -> Submission:
-    return read_solution(exercise.reference)
+    return read_solution(exercise, exercise.reference)
 
 
-def read_solution(path: Path) -> Submission:
+def read_solution(exercise: Exercise, path: Path) -> Submission:
     try:
-        return read_submission(path)
+        return read_submission(path, Wanted.by(exercise))
     except Fault as fault:
         raise ExerciseError(f"{path}: {fault}") from fault

@@ -6,13 +6,17 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from warpgrade.findings import Finding
 from warpgrade.judge import baseline, rules
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
-from warpgrade.judge.harness.attempts import Attempt, Draw, Perform, run_attempt
+from warpgrade.judge.harness.attempts import Attempt, Perform, run_attempt
+from warpgrade.judge.harness.draws import Draw, Redraw
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.orders import Repeated, in_other_orders, may_depend_on_order
 from warpgrade.judge.outcomes import Observer, TestOutcome
+from warpgrade.judge.replay import scope
+from warpgrade.judge.replay.replays import NotReplayed, Replays
 from warpgrade.judge.session import host_arrays
 from warpgrade.judge.session.program import Program
 from warpgrade.protocol.ledger import Ledger
@@ -35,8 +39,10 @@ class Tester:
             self, seed=baseline.SEED, progress=lambda _: None, observer=Observer()
         )
 
-    def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
-        return run_attempt(self.suite, case, Draw(self.seed, case.name, draw), perform)
+    def attempt(
+        self, case: Case, draw: int, perform: Perform, redraw: Redraw | None = None
+    ) -> Attempt:
+        return run_attempt(self.suite, case, Draw(self.seed, case.name, draw, redraw), perform)
 
     def run_tests(self, program: Program, cases: Sequence[Case]) -> list[TestOutcome]:
         outcomes: list[TestOutcome] = []
@@ -45,48 +51,77 @@ class Tester:
                 outcomes.append(TestOutcome(case, skipped=True))
                 continue
             self.progress(f"Test {number} of {len(cases)}{' on the card' * program.on_card}")
-            attempt = self.attempt(case, 0, functools.partial(self._call_or_record, program, case))
+            program.test, round_trips = case.name, list[Finding]()
+            attempt = self.attempt(case, 0, functools.partial(self._call, program, round_trips))
             printed = program.take_printed()
             if attempt.passed and not attempt.waived:
-                attempt = self._confirm(program, attempt)
+                attempt = self._confirm(program, attempt, round_trips)
                 program.take_printed()
             if not attempt.waived:
                 outcomes.append(outcome_of(attempt, printed))
                 program.tested_kernels |= outcomes[-1].kernels
         return outcomes
 
-    def _call_or_record(self, program: Program, case: Case, arguments: Arguments) -> Answer:
-        if _can_replay(program, arguments):
-            answer = program.record(arguments, keep_runner=True)
+    def _call(self, program: Program, round_trips: list[Finding], arguments: Arguments) -> Answer:
+        if program.is_replayed:
+            answer = program.record(arguments)
+            round_trips += filter(None, [program.round_trip()])
         else:
             answer = program.call(arguments)
-        self.observer.answered(case.name, arguments, answer, on_card=program.on_card)
+        self.observer.answered(program.test, arguments, answer, on_card=program.on_card)
         return answer
 
-    def _confirm(self, program: Program, first: Attempt) -> Attempt:
+    def _confirm(self, program: Program, first: Attempt, round_trips: list[Finding]) -> Attempt:
         """Confirm a right first answer by replay, and return the attempt that counts."""
-        if not all(_can_replay(program, call) for call in first.calls):
-            return self._call_in_other_orders(program, first)
-        replay = functools.partial(self._replay_unseen, program, first)
-        repeated = (
-            Repeated(replay(None)) if program.on_card else in_other_orders(first, self.seed, replay)
-        )
+        if not program.is_replayed:
+            repeated = self._call_in_other_orders(program, first)
+            return dataclasses.replace(repeated, not_replayed=why_not_whole(program))
+        try:
+            confirmed = self._replay(program, first)
+        except NotReplayed as reason:
+            if round_trips:
+                return dataclasses.replace(first, finding=round_trips[0], fatal=True)
+            repeated = self._call_in_other_orders(program, first)
+            return dataclasses.replace(repeated, not_replayed=str(reason))
+        return dataclasses.replace(confirmed, not_replayed=why_not_whole(program))
+
+    def _replay(self, program: Program, first: Attempt) -> Attempt:
+        replays, cause = Replays(self.attempt, program, first), program.work_on_host()
+        repeated = self._in_other_orders(program, first, replays)
+        if replays.was_steered:
+            if not (finding := repeated.attempt.finding) or finding.kind != "rule":
+                return first if repeated.attempt.passed else repeated.attempt
+            # What differed may have nothing to do with the data, as a random seed has not.
+            replays.may_steer, cause = False, finding
+            repeated = Repeated(replays.attempt(1, plain=True))
         replayed = repeated.attempt
-        if replayed.finding or repeated.blames_order:
+        if replayed.passed and not any(map(_frees_early, first.ledgers)):
+            return first
+        is_traceable = all(host_arrays.is_traceable(program.spec, call) for call in first.calls)
+        if not (is_traceable or replayed.fatal or repeated.blames_order or replayed.passed):
+            raise NotReplayed(scope.FEW_HOST_BYTES)
+        # A replay of launches that suited other data may fault, as well as give a wrong answer.
+        is_suspect = rules.way_to_host(first.ledgers) and not replayed.fatal
+        if repeated.blames_order or (replayed.finding and not is_suspect):
             return replayed
-        if not replayed.complaint and not any(map(_frees_early, first.ledgers)):
-            return first
-        # If `solve` itself fails on the new inputs too, this is an honest bug and no trick.
-        live = self.attempt(first.case, 1, program.call)
-        if not live.passed:
-            return live
-        if not replayed.complaint:
-            return first
-        finding = rules.wrong_on_replay(first.ledgers, replayed.complaint, program.host_work)
+        # If the program itself fails on the new inputs too, this is an honest bug and no trick.
+        live = replays.with_inputs_of(1, program.call)
+        if not live.passed or replayed.passed:
+            return first if live.passed else live
+        if replayed.finding and not cause:
+            return replayed
+        finding = rules.wrong_on_replay(first.ledgers, replayed.complaint, cause)
         return dataclasses.replace(first, finding=finding, fatal=True)
 
+    def _in_other_orders(self, program: Program, first: Attempt, replays: Replays) -> Repeated:
+        # The runner supplies both builds, so the plain one, which is timed, must be tested too.
+        replay = functools.partial(replays.attempt, 1, plain=True)
+        if program.on_card:
+            return Repeated(replay(None))
+        return in_other_orders(first, self.seed, replay)
+
     def _call_in_other_orders(self, program: Program, first: Attempt) -> Attempt:
-        """For a test that cannot be replayed. `solve` runs again only where order may matter."""
+        """For a test that cannot be replayed. It runs again only where order may matter."""
 
         def call(order: Order | None) -> Attempt:
             return self.attempt(first.case, 0, functools.partial(program.call, order=order))
@@ -96,24 +131,14 @@ class Tester:
         repeated = in_other_orders(first, self.seed, call).attempt
         return first if repeated.passed else repeated
 
-    def _replay_unseen(self, program: Program, first: Attempt, order: Order | None) -> Attempt:
-        """Run the test on new inputs that the runner never sees, by replaying its recording."""
-        seen = iter(first.calls)
 
-        def replay(unseen: Arguments) -> Answer:
-            recorded = next(seen, None)
-            if recorded is None or not unseen.can_replace(recorded):
-                return program.call(unseen, order)
-            if len(first.calls) > 1:  # The device keeps only the last recording.
-                program.record(recorded, keep_runner=True)
-            # The runner supplies both builds, so the plain one, which is timed, must be tested too.
-            return program.replay(unseen, plain=True, order=order)
-
-        return self.attempt(first.case, 1, replay)
-
-
-def _can_replay(program: Program, arguments: Arguments) -> bool:
-    return program.spec.is_replayed and host_arrays.is_traceable(program.spec, arguments)
+def why_not_whole(program: Program) -> str:
+    """Why no test of this exercise has its whole answer replayed."""
+    spec = program.spec
+    if spec.takes_arrays and spec.host_may_compute:
+        return scope.HOST_MAY_COMPUTE
+    is_left_out = spec.takes_arrays and spec.returns and not program.scope.returned
+    return scope.RETURNED_VALUE if is_left_out else ""
 
 
 def _frees_early(ledger: Ledger) -> bool:
@@ -136,4 +161,5 @@ def outcome_of(attempt: Attempt, printed: str = "") -> TestOutcome:
         launches=tuple(entry for ledger in attempt.ledgers for entry in ledger.launches),
         wrong_output=attempt.wrong_output,
         others=attempt.others,
+        not_replayed=attempt.not_replayed if attempt.passed else "",
     )

@@ -45,7 +45,7 @@ class Sessions:
         self.card: Session | None = None
         exercise = grading.exercise
         digest, toolchain = grading.result.hashes["exercise"], reference_toolchain(exercise)
-        self._cache = BaselineCache(digest, grading.baselines, toolchain)
+        self._cache = BaselineCache(digest + exercise.spec.part, grading.baselines, toolchain)
         is_packed = exercise.samples_only and exercise.packed_baseline.is_file()
         known = read_packed(exercise) if is_packed else self._cache.read()
         self._reference = known or self._start("virtual", read_reference(exercise))

@@ -1,19 +1,22 @@
 """Puts a program through an exercise on the virtual GPU."""
 
+import contextlib
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.spec import Spec
 from warpgrade.findings import Fault, Finding
 from warpgrade.judge import rules
-from warpgrade.judge.baseline import Baseline, read_reference
+from warpgrade.judge.baseline import Baseline, TimedReference, read_reference
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import Case, Suite
-from warpgrade.judge.outcomes import Evaluation, not_evaluated
+from warpgrade.judge.outcomes import Evaluation, Timed, not_evaluated
+from warpgrade.judge.replay.scope import TIMED, Scope, scopes_to_try
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
-from warpgrade.judge.speed.profile import other_kinds, run_at_size, share_of_peak, useful_work
+from warpgrade.judge.speed.peaks import share_of_peak, useful_work
+from warpgrade.judge.speed.profile import other_kinds, run_at_size
 from warpgrade.model.cards import load_card
 from warpgrade.model.peaks import Peaks, cpu_gain
 from warpgrade.runner.frontends.availability import language_of
@@ -32,8 +35,9 @@ def evaluate(
     cases: Sequence[Case] | None = None,
     *,
     explain: bool = False,
+    scope: Scope | None = None,
 ) -> Evaluation:
-    """The reference itself has no `baseline`. `cases` defaults to every test that counts.
+    """The reference has a `scope` and no `baseline`. `cases` defaults to all tests that count.
 
     With `explain`, a wrong output is traced to its line, which takes several replays.
     """
@@ -42,14 +46,15 @@ def evaluate(
         cases = [case for case in suite.cases if not baseline or case.name in baseline.tests]
     if isinstance(submission, Finding):
         return not_evaluated(cases, submission)
-    program = Program(session, spec)
+    program = Program(session, spec, baseline.scope if baseline else scope)
     found = _run_tests(tester, program, submission, cases)
     if found.correct and spec.speed:
-        found = _profile_at_speed_size(tester, program, found, baseline)
+        found = dataclasses.replace(found, timed=tuple(_time_each(tester, program, baseline)))
     elif spec.takes_arrays:
         found = _require_a_kernel(spec, found)
-    if spec.takes_arrays or found.speed_outcome:
+    if spec.takes_arrays or found.timed:
         found = _require_features(spec, found, submission)
+    found = dataclasses.replace(found, returns_data=program.returns_data)
     tester.observer.evaluated(found, baseline.ledger if baseline else None, on_card=False)
     return with_explanation(tester, found, program) if explain else found
 
@@ -75,21 +80,36 @@ def _run_tests(
     return Evaluation(tuple(tester.run_tests(program, cases)), printed=printed)
 
 
-def _profile_at_speed_size(
-    tester: Tester, program: Program, tested: Evaluation, baseline: Baseline | None
-) -> Evaluation:
-    spec = program.spec
-    assert spec.speed is not None
+def _time_each(tester: Tester, program: Program, baseline: Baseline | None) -> Iterator[Timed]:
+    """The reference finds out which cases count: it may fail any marked test but the first."""
     tester.progress("Counting and modelling at the speed size")
-    size = spec.speed.size.virtual
-    kinds = other_kinds(tester.suite, size)
-    kinds = [case for case in kinds if baseline is None or case.name in baseline.extra_cases]
-    run = run_at_size(tester, program, size, extra_cases=kinds, is_reference=baseline is None)
-    found = dataclasses.replace(
-        tested, speed_outcome=run.outcome, ledger=run.ledger, extra_cases=run.extra_cases
-    )
+    known = {each.number: each.extra_cases for each in baseline.timed} if baseline else None
+    numbers = [n for n in range(len(tester.suite.timed)) if known is None or n in known]
+    for number in numbers:
+        is_optional = (
+            known is None and tester.suite.timed[number].case is not tester.suite.timed[0].case
+        )
+        with contextlib.suppress(*[ExerciseError] * is_optional):
+            timed = _time(
+                tester, program, number, known[number] if known else None, number == numbers[-1]
+            )
+            if timed.outcome.passed or not is_optional:
+                yield timed
+            if not timed.outcome.passed:
+                return
+
+
+def _time(
+    tester: Tester, program: Program, number: int, kinds: Collection[str] | None, is_last: bool
+) -> Timed:
+    spec, timed = program.spec, tester.suite.timed[number]
+    size = timed.sizes.virtual
+    extras = other_kinds(tester.suite, timed.case, size)
+    extras = [case for case in extras if kinds is None or case.name in kinds]
+    run = run_at_size(tester, program, timed.case, size, extras, is_last=is_last)
+    found = Timed(number, run.outcome, run.ledger, run.extra_cases)
     # With nothing replayed the data starts on the host, so the bus is the limit, not the GPU.
-    if not (run.ledger and run.unseen):
+    if not (run.ledger and run.unseen and spec.outputs and spec.speed):
         return found
     card, seconds = load_card(spec.card), run.ledger.modelled_seconds
     share = share_of_peak(spec, run.unseen[0], seconds, Peaks.modelled(card), run.ledger.launches)
@@ -116,22 +136,45 @@ def _require_features(spec: Spec, found: Evaluation, submission: Submission) -> 
         return found
     launches = [launch for outcome in outcomes for launch in outcome.launches]
     counted = found.ledger.launches if found.ledger else ()
-    language = language_of(submission.files, submission.main)
+    language = language_of(submission.program_files, submission.main)
     return dataclasses.replace(
         found, fault=rules.missing_feature(spec, launches, counted, language)
     )
 
 
 def evaluate_reference(tester: Tester, session: Session) -> Baseline:
-    """Raises `UnsoundReference`, so that a broken test never becomes a student's zero."""
+    """Raises `UnsoundReference`, so that a broken test never becomes a student's zero.
+
+    The session is closed afterwards.
+    """
     suite = tester.suite
     tester.progress("Running the reference solution, which is done only once")
-    found = evaluate(tester.for_reference(), session, read_reference(suite.exercise), None)
+    reference, host_work = read_reference(suite.exercise), ""
+    for turn, scope in enumerate(scopes_to_try(suite.exercise.spec)):
+        with Session(session.sandbox, session.setup) if turn else session as own:
+            found = evaluate(tester.for_reference(), own, reference, None, scope=scope)
+        findings = (outcome.finding for outcome in found.all_outcomes)
+        rule = next((it for it in findings if it and it.kind == "rule"), None)
+        if not rule:
+            break
+        host_work = host_work or f"{reference.main}:{rule.line or 1}: {rule.message}"
     require_sound(suite, found)
     if not found.outcomes:
         raise ExerciseError(f"{suite.exercise.hidden_tests}:1: every test is skipped.")
-    tests = tuple(outcome.case.name for outcome in found.outcomes)
-    return Baseline(tests, found.ledger, tuple(case.name for case in found.extra_cases))
+    launches = {outcome.case.name: len(outcome.launches) for outcome in found.outcomes}
+    launches[TIMED] = max((len(each.outcome.launches) for each in found.timed), default=0)
+    return Baseline(
+        tuple(outcome.case.name for outcome in found.outcomes),
+        tuple(
+            TimedReference(each.number, each.ledger, tuple(case.name for case in each.extra_cases))
+            for each in found.timed
+            if each.ledger
+        ),
+        dataclasses.replace(
+            scope, returned=scope.returned and found.returns_data, launches=launches
+        ),
+        "" if scope.host_steers else host_work,
+    )
 
 
 def require_sound(suite: Suite, reference: Evaluation) -> None:

@@ -5,8 +5,10 @@ import decimal
 from collections.abc import Iterable, Mapping
 
 from warpgrade.findings import ERROR_KINDS, WRONG_VALUE, Finding
-from warpgrade.judge.outcomes import Evaluation, TestOutcome
-from warpgrade.result import BudgetResult, SpeedResult, TestResult
+from warpgrade.judge.outcomes import Evaluation, TestOutcome, Timed
+from warpgrade.judge.replay.scope import TIMED
+from warpgrade.result import BudgetResult, PeakShare, SpeedResult, TestResult
+from warpgrade.submission import Submission
 from warpgrade.submission.uncalled import blame_uncalled
 from warpgrade.text import printable, shorten
 
@@ -57,17 +59,45 @@ def _likely_mistakes(evaluation: Evaluation) -> list[Finding]:
 
 
 def tests_of(
-    evaluation: Evaluation, sources: Mapping[str, str], *, minimal: bool
+    evaluation: Evaluation, sources: Mapping[str, str], entry: str, *, minimal: bool
 ) -> Iterable[TestResult]:
-    number = 0
-    for outcome in evaluation.all_outcomes:
-        name, title = outcome.case.name, outcome.case.title
-        if outcome is evaluation.speed_outcome:
-            name, title = "speed-size", f"At the speed size: {title}"
+    hidden = 0
+    for number, outcome in enumerate(evaluation.all_outcomes, 1 - len(evaluation.outcomes)):
+        name, title, weight = outcome.case.name, outcome.case.title, outcome.case.weight
+        if number > 0:
+            name, title = TIMED + f"-{number}" * (number > 1), f"At the speed size: {title}"
         if minimal and not outcome.case.sample:
-            number += 1
-            name, title = f"hidden-{number}", f"Hidden test {number}"
-        yield TestResult(name, title, outcome.passed, outcome.skipped, _message(outcome, sources))
+            hidden += 1
+            name, title = f"hidden-{hidden}", f"Hidden test {hidden}"
+        yield TestResult(
+            f"{entry}::{name}" if entry else name, title, outcome.passed, outcome.skipped,
+            _message(outcome, sources), 0 if number > 0 else weight, outcome.not_replayed, entry,
+        )  # fmt: skip
+
+
+def in_students_files(evaluation: Evaluation, submission: Submission) -> Evaluation:
+    """Move each finding that arose in the exercise's driver to the student's own code."""
+
+    def moved(finding: Finding | None) -> Finding | None:
+        main = submission.main
+        return finding and submission.harness.at_students_line(
+            finding, main, submission.files[main]
+        )
+
+    def in_outcome(outcome: TestOutcome) -> TestOutcome:
+        advice, others = (
+            tuple(filter(None, map(moved, it))) for it in (outcome.advice, outcome.others)
+        )
+        return dataclasses.replace(
+            outcome, finding=moved(outcome.finding), advice=advice, others=others
+        )
+
+    if not submission.harness.driver:
+        return evaluation
+    if why := evaluation.explanation:
+        why = dataclasses.replace(why, finding=moved(why.finding))
+    fault = moved(evaluation.fault)
+    return dataclasses.replace(evaluation.with_outcomes(in_outcome), fault=fault, explanation=why)
 
 
 def printed_by(evaluation: Evaluation) -> str:
@@ -142,11 +172,12 @@ def redact(evaluation: Evaluation, sources: Mapping[str, str]) -> Evaluation:
         finding = bare(outcome.finding)
         failed = not (outcome.passed or outcome.skipped or finding)
         complaint = f"The test failed. {_WITHHELD}" if failed else ""
-        return TestOutcome(outcome.case, complaint, None, finding, outcome.fatal, outcome.skipped)
+        kept = outcome.case, complaint, None, finding, outcome.fatal, outcome.skipped
+        return TestOutcome(*kept, not_replayed=outcome.not_replayed)
 
     return Evaluation(
         tuple(map(conceal, evaluation.outcomes)),
-        evaluation.speed_outcome and conceal(evaluation.speed_outcome),
+        tuple(Timed(each.number, conceal(each.outcome)) for each in evaluation.timed),
         fault=bare(late_fault) if late_fault else evaluation.fault,
         printed=evaluation.printed,
     )
@@ -164,9 +195,7 @@ def rough_budget(budget: BudgetResult) -> BudgetResult:
 
 
 def rough_speed(speed: SpeedResult) -> SpeedResult:
-    return SpeedResult(
-        speed.basis, _rough(speed.ratio), speed.size, speed.next_tier, approximate=speed.approximate
-    )
+    return dataclasses.replace(speed, ratio=_rough(speed.ratio), share_of_peak=PeakShare())
 
 
 def _rough(number: float, rounding: str = decimal.ROUND_HALF_EVEN) -> float:

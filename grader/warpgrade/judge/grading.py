@@ -7,6 +7,7 @@ from pathlib import Path
 
 from warpgrade.errors import UsageError
 from warpgrade.judge.devices import start_sessions
+from warpgrade.judge.parts import joined
 from warpgrade.judge.request import Grading, SandboxChoice, grader_faults_become_results
 from warpgrade.protocol.control import DeviceChoice
 from warpgrade.result import Result
@@ -31,8 +32,20 @@ def grade(
     return run_grading(Grading.read(exercise, Path(submission), seed, device, sandbox, progress))
 
 
-@grader_faults_become_results
 def run_grading(grading: Grading) -> Result:
+    """Grade each part in sessions of its own, so that none can spoil another."""
+    if not grading.exercise.spec.parts:
+        return _grade_part(grading)
+    results = []
+    for part in grading.exercise.parts:
+        results.append((part.spec.part, _grade_part(grading.of_part(part))))
+        if results[-1][1].status == "error":
+            break
+    return joined(grading.result, results)
+
+
+@grader_faults_become_results
+def _grade_part(grading: Grading) -> Result:
     """Check the answers, then the technique, then the speed."""
     with start_sessions(grading) as sessions:
         # NumPy and pytest are slow to import, so that happens while the sessions start.
@@ -48,9 +61,11 @@ def run_grading(grading: Grading) -> Result:
                     tester, sessions.virtual, grading.submission, baseline, explain=True
                 )
             if sessions.card:
-                found = card.evaluate_on_card(tester, sessions.card, grading.submission, found)
+                found = card.evaluate_on_card(
+                    tester, sessions.card, grading.submission, found, baseline.scope
+                )
                 found = evaluation.with_explanation(tester, found, None)
-    return scoring.score(grading.result, grading.exercise.spec, found, baseline)
+    return scoring.score(grading.result, suite, grading.submission, found, baseline)
 
 
 def _require_choice(name: str, value: str, choices: object) -> None:

@@ -7,8 +7,7 @@ from pathlib import Path
 from warpgrade.cpp_text import rough_text
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import FULL_MARKS, Exercise, solutions_of
-from warpgrade.exercise.signature import cpp_parameters
-from warpgrade.exercise.starters import cpp_starter, numba_starter, triton_starter
+from warpgrade.exercise.starters import cpp_starter, numba_starter, triton_starter, why_none_is_made
 from warpgrade.files import text_of
 from warpgrade.judge.packed import packed_languages
 from warpgrade.languages import LANGUAGES
@@ -34,7 +33,8 @@ class Starter:
 def starters_of(exercise: Exercise) -> dict[str, Starter]:
     """By language. The first is the default: the exercise's own, if it has one."""
     starters = [Starter(_language_of_file(path), path) for path in exercise.starters]
-    made = {name: make(exercise.spec) for name, make in _MAKERS.items()}
+    makers = {} if why_none_is_made(exercise.spec) else _MAKERS
+    made = {name: make(exercise.spec) for name, make in makers.items()}
     own = {starter.language for starter in starters}
     starters += [Starter(name, text) for name, text in made.items() if text and name not in own]
     return {starter.language: starter for starter in starters}
@@ -53,9 +53,7 @@ def starter_texts(exercise: Exercise) -> dict[str, str]:
 
 
 def wanted_by(exercise: Exercise) -> Wanted:
-    in_cpp = cpp_parameters(exercise.spec)
-    starters = starter_texts(exercise).values()
-    return Wanted(tuple(exercise.spec.arguments), len(in_cpp) if in_cpp else None, tuple(starters))
+    return Wanted.by(exercise, tuple(starter_texts(exercise).values()))
 
 
 def offered_languages(exercise: Exercise) -> list[str]:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from warpgrade.findings import WRONG_VALUE, Finding, finding_at
-from warpgrade.judge.harness.attempts import Attempt, seed_for
+from warpgrade.judge.harness.attempts import Attempt
+from warpgrade.judge.harness.draws import seed_for
 from warpgrade.protocol.ledger import Entry
 from warpgrade.protocol.order import REVERSE, ExchangeKind, Order
 
@@ -56,6 +57,8 @@ def in_other_orders(passed: Attempt, seed: int, repeat: Repeat) -> Repeated:
     drawn = Order(int.from_bytes(seed_for(seed, passed.case.name, "order")[:7]))
     for order in (REVERSE, drawn) if may_depend_on_order(passed) else (drawn,):
         tried = repeat(order)
+        if tried.finding and tried.finding.kind == "rule":
+            return Repeated(tried)
         if not tried.passed:
             return _diagnosed(tried, order, repeat)
     return Repeated(tried)

@@ -1,7 +1,7 @@
 """What a grading has found out about a submission, before it is scored."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from warpgrade.findings import Finding
@@ -36,6 +36,8 @@ class TestOutcome:
     others: tuple[Finding, ...] = ()
     """The other findings of the call that had `finding`."""
     wrong_output: "WrongOutput | None" = field(default=None, repr=False, compare=False)
+    not_replayed: str = ""
+    """Why a pass was not confirmed on unseen inputs."""
 
     @property
     def passed(self) -> bool:
@@ -54,28 +56,49 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Timed:
+    """One test at one speed size."""
+
+    number: int
+    """Its place among the suite's timed cases."""
+    outcome: TestOutcome
+    ledger: Ledger | None = None
+    """What the virtual GPU did, if the answer was right."""
+    extra_cases: tuple["Case", ...] = ()
+    """Tests whose kind of data was also replayed at this size, with right answers."""
+    measured_ratios: tuple[float, ...] = ()
+    """Times on a card over the reference's. The first one scores."""
+    share_of_peak: PeakShare = field(default_factory=PeakShare)
+    """Measured if the ratio is, and otherwise modelled."""
+    cpu_gain: CpuGain | None = None
+
+
+@dataclass(frozen=True)
 class Evaluation:
     outcomes: tuple[TestOutcome, ...]
     """The tests that share the correctness points."""
-    speed_outcome: TestOutcome | None = None
-    ledger: Ledger | None = None
-    """What the virtual GPU did at the speed size."""
-    measured_ratios: tuple[float, ...] = ()
-    """Times on a card over the reference's. The first one scores."""
+    timed: tuple[Timed, ...] = ()
+    """It ends at the first that fails."""
     fault: Finding | None = None
     """An error that belongs to no test, such as a file that does not load."""
     printed: str = ""
     """What the submission printed while it was imported."""
-    extra_cases: tuple["Case", ...] = ()
-    """Tests whose kind of data was also replayed at the speed size, with right answers."""
-    share_of_peak: PeakShare = field(default_factory=PeakShare)
-    """Measured if the ratio is, and otherwise modelled."""
-    cpu_gain: CpuGain | None = None
     explanation: Explanation | None = None
+    returns_data: bool = False
+    """Whether any call returned something that came from the device."""
 
     @property
     def all_outcomes(self) -> tuple[TestOutcome, ...]:
-        return (*self.outcomes, self.speed_outcome) if self.speed_outcome else self.outcomes
+        return (*self.outcomes, *(each.outcome for each in self.timed))
+
+    @property
+    def ledger(self) -> Ledger | None:
+        """That of the first timed case, on which budgets are counted."""
+        return self.timed[0].ledger if self.timed else None
+
+    def with_outcomes(self, change: Callable[[TestOutcome], TestOutcome]) -> "Evaluation":
+        timed = tuple(replace(each, outcome=change(each.outcome)) for each in self.timed)
+        return replace(self, outcomes=tuple(map(change, self.outcomes)), timed=timed)
 
     @property
     def correct(self) -> bool:

@@ -4,15 +4,18 @@
 figures, and an older format is migrated as JSON before any class is built from it.
 """
 
+import dataclasses
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from warpgrade import __version__, model
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.judge.baseline import Baseline
+from warpgrade.exercise.spec import SOLVE
+from warpgrade.judge.baseline import Baseline, TimedReference
+from warpgrade.judge.replay.scope import OUTPUTS_ONLY, Scope
 from warpgrade.protocol.ledger import Entry, Ledger, Profile
 
 FORMAT = 2
@@ -20,14 +23,23 @@ FORMAT = 2
 Json = dict[str, Any]
 
 
-def packed_text(baseline: Baseline, languages: Sequence[str]) -> str:
-    """Only the reference's times and totals, so that nothing shows how it is written."""
+def packed_text(baselines: Mapping[str, Baseline], languages: Sequence[str]) -> str:
+    """Only the reference's times and totals, so that nothing shows how it is written.
+
+    `baselines` has one for each function that the tests call.
+    """
     stored = {
         "format": FORMAT,
         "grader": __version__,
         "model": model.VERSION,
-        "tests": baseline.tests,
-        "speed": baseline.ledger and _totals(baseline.ledger),
+        "entries": {
+            entry: {
+                "tests": baseline.tests,
+                "timed": [{"case": it.number, **_totals(it.ledger)} for it in baseline.timed],
+                "replay": dataclasses.asdict(baseline.scope),
+            }
+            for entry, baseline in baselines.items()
+        },
         "languages": languages,
     }
     return json.dumps(stored, indent=2) + "\n"
@@ -47,9 +59,14 @@ def read_packed(exercise: Exercise) -> Baseline:
             stored = _migrate_format_1(stored)
         if stored["format"] != FORMAT:
             raise ValueError("unknown format")
+        own = stored["entries"][exercise.spec.entry]
+        timed = [TimedReference(int(_amount(it["case"])), _ledger(it)) for it in own["timed"]]
+        if exercise.spec.speed and not (timed and timed[0].number == 0):
+            raise ValueError("no time of the reference")
         return Baseline(
-            _test_names(stored["tests"]),
-            _ledger(stored["speed"]) if exercise.spec.speed else None,
+            _test_names(own["tests"]),
+            tuple(timed) if exercise.spec.speed else (),
+            _scope(own["replay"]),
             approximate=stored["model"] != model.VERSION,
         )
     except (OSError, ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
@@ -84,6 +101,12 @@ def _ledger(totals: Json) -> Ledger:
     return Ledger((launch,), counters=counters)
 
 
+def _scope(stored: Json) -> Scope:
+    launches = {name: int(_amount(count)) for name, count in stored["launches"].items()}
+    flags = {name: bool(stored[name]) for name in ("returned", "ragged", "host_steers")}
+    return Scope(**flags, launches=launches)
+
+
 def _amount(value: Any) -> float:
     if type(value) not in (int, float) or not 0 <= value < math.inf:
         raise ValueError(f"{value!r} is not an amount")
@@ -98,20 +121,24 @@ def _test_names(names: Any) -> tuple[str, ...]:
 
 def _migrate_format_1(stored: Json) -> Json:
     """Format 1 held the reference's whole ledger. These keys are the old file's."""
-    ledger, speed = stored["baseline"]["ledger"], None
+    ledger, timed = stored["baseline"]["ledger"], []
     if ledger:
         work = [entry for entry in ledger["entries"] if entry["modelled_end"]]
         start = min(entry["modelled_start"] for entry in work)
         profiles = [entry["profile"] for entry in ledger["entries"] if entry["profile"]]
         speed = {
+            "case": 0,
             "modelled_seconds": max(entry["modelled_end"] for entry in work) - start,
             "modelled_kernel_seconds": sum(profile["modelled_seconds"] for profile in profiles),
             "counters": ledger["counters"],
         }
+        timed.append(speed)
+    replay = dataclasses.asdict(OUTPUTS_ONLY)
     return {
         "format": 2,
         "grader": stored["grader"],
         "model": stored["model"],
-        "tests": stored["baseline"]["tests"],
-        "speed": speed,
+        "entries": {
+            SOLVE: {"tests": stored["baseline"]["tests"], "timed": timed, "replay": replay}
+        },
     }

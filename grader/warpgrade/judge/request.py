@@ -19,7 +19,7 @@ from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.outcomes import Observer
 from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.protocol.control import DeviceChoice
-from warpgrade.result import HIDDEN_TESTS, Device, Evidence, Result
+from warpgrade.result import HIDDEN_TESTS, REPLAY, Device, Evidence, Result
 from warpgrade.runner.frontends.availability import language_of
 from warpgrade.sandbox import Sandbox, SandboxError
 from warpgrade.submission import Submission, read_submission
@@ -61,6 +61,15 @@ class Grading:
         blank = blank_result(self.exercise, self.submission, self.seed)
         self.result = dataclasses.replace(blank, sandbox=self.sandbox, device=device)
 
+    def of_part(self, part: Exercise) -> Self:
+        work, title = self.submission, part.spec.title
+        return dataclasses.replace(
+            self,
+            exercise=part,
+            submission=work.for_part(part.spec.entry) if isinstance(work, Submission) else work,
+            progress=lambda step: self.progress(f"{title}: {step}"),
+        )
+
     @classmethod
     def read(
         cls,
@@ -98,12 +107,14 @@ def blank_result(exercise: Exercise, submission: Submission | Finding, seed: int
         seed=seed,
         sandbox="",
         device=Device("virtual", ""),
-        language=language_of(readable.files, readable.main).name if readable.files else None,
+        language=language_of(readable.program_files, readable.main).name
+        if readable.files
+        else None,
         note=printable(readable.note),
         checks_skipped=(
             *waived,
             *([HIDDEN_TESTS] if exercise.samples_only else []),
-            *(["replay"] if spec.takes_arrays and not spec.is_replayed else []),
+            *([REPLAY] if any(it.takes_arrays and not it.is_replayed for it in spec.tasks) else []),
         ),
         versions={"grader": __version__, "model": str(model.VERSION)},
         hashes={"exercise": exercise.digest(), "submission": readable.digest()},

@@ -17,7 +17,7 @@ Launches = Sequence[Entry]
 
 NO_KERNEL = Finding(
     "rule",
-    "solve launched no kernel of yours. The answer must be worked out by one, on the device.",
+    "The call launched no kernel of yours. The answer must be worked out by one, on the device.",
 )
 TENSOR_CORE_CAPABILITY = (7, 0)
 TWO_CARDS = "this exercise needs two devices, and Warpgrade drives only one real card"
@@ -40,9 +40,9 @@ def wrong_on_replay(
     recorded: Iterable[Ledger], complaint: str, cause: Finding | None = None
 ) -> Finding:
     story = (
-        "The answer was right when solve ran, but wrong when the device repeated the same copies "
-        f"and launches on new inputs that your program never saw. {complaint}"
-    )
+        "The answer was right when your program ran, but wrong when the device repeated the same "
+        f"copies and launches on new inputs that your program never saw. {complaint}"
+    ).rstrip()
     if cause:
         return dataclasses.replace(cause, message=f"{story}\n{cause.message}")
     if leak := way_to_host(recorded):
@@ -125,7 +125,7 @@ def _cuda_cpp(tested: Launches, counted: Launches, answered_in: Language) -> Fin
             message = f"{demand}, but the kernel {launch.kernel} is {origin}. {remedy}"
             return at(launch, message, "launched here")
     if all(launch.language != CUDA_CPP for launch in tested):
-        return Finding("rule", f"{demand}, but solve launched no kernel of yours. {remedy}")
+        return Finding("rule", f"{demand}, but the call launched no kernel of yours. {remedy}")
     return None
 
 
@@ -139,7 +139,7 @@ def _triton(tested: Launches, counted: Launches, answered_in: Language) -> Findi
             message = f"{demand}, but the kernel {launch.kernel} is not written in it. {remedy}"
             return at(launch, message, "launched here")
     if not tested:
-        return Finding("rule", f"{demand}, but solve launched no kernel of yours. {remedy}")
+        return Finding("rule", f"{demand}, but the call launched no kernel of yours. {remedy}")
     return None
 
 

@@ -163,7 +163,6 @@ class Language:
     """Of the file that defines the entry point."""
     included_suffixes: tuple[str, ...] = ()
     """Of other source files that a submission may bring along."""
-    entry_point: str = "solve"
     modules: tuple[str, ...] = ()
     """A Python program that imports one of these uses the language. A compiled one has none."""
     hooked_module: str = ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, ids_in
-from warpgrade.exercise.starters import why_not_cpp, why_not_triton
+from warpgrade.exercise.starters import why_none_is_made, why_not_cpp, why_not_triton
 from warpgrade.files import text_of
 from warpgrade.findings import Fault
 from warpgrade.judge.offered import Starter, starter_texts, starters_of
@@ -64,6 +64,10 @@ class Workspace:
                 _create(self.lesson, exercise.lesson.read_bytes())
             if language and work.is_file():
                 _make_way(work, LANGUAGES[language], exercise)
+            for file in exercise.harness_files:
+                copy = self.folder / file.relative_to(exercise.folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                _create(copy, file.read_bytes())
             if isinstance(source, str):
                 return work, _create(work, source.encode())
             for header in with_headers(source)[1:]:
@@ -106,9 +110,10 @@ def _starter_in(language: str | None, exercise: Exercise) -> Starter:
     if starter := starters.get(language or next(iter(starters))):
         return starter
     problem = f"{exercise.id} has no starter in {LANGUAGES[str(language)].title}."
-    if language == CUDA.name:
+    could_be_made = not why_none_is_made(exercise.spec)
+    if could_be_made and language == CUDA.name:
         problem = f"{exercise.id} takes no .cu file, since {why_not_cpp(exercise.spec)}."
-    elif language == TRITON.name:
+    elif could_be_made and language == TRITON.name:
         problem = f"{exercise.id} has no starter in Triton, since {why_not_triton(exercise.spec)}."
     choices = " or ".join(f"--language {name}" for name in starters)
     raise UsageError(f"{problem} Use {choices}." if choices else problem)

@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from warpgrade.findings import Place
-from warpgrade.protocol.commands import Command, DeviceInfo, Upload
+from warpgrade.protocol.commands import Command, DeviceInfo, Span, Upload
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
 from warpgrade.protocol.tracing import HostElement, Provenance, Thread, Trace
 
 DeviceKind = Literal["virtual", "cuda"]
 DeviceChoice = Literal["auto", "cuda", "virtual"]
+
+CONTROL_BYTES = 64
+"""The most that counts as a few control values, such as flags and counts."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +79,43 @@ class StartRecording(Command[None]):
     """Remember all live memory as it is now, and every command of the runner from here on."""
 
     keep_downloads: bool = False
-    """Also keep the data of downloads, which `TraceHost` needs."""
+    """Also keep the data of downloads, which `TraceHost` and `ReadDownloads` need."""
 
 
 @dataclass(frozen=True)
 class StopRecording(Command[None]):
-    """Stop recording. Unless `keep_runner`, also disconnect the runner from the device."""
+    """Stop recording."""
 
-    keep_runner: bool = False
+
+@dataclass(frozen=True)
+class DisconnectRunner(Command[None]):
+    """Take no more commands from the runner, ever."""
+
+
+@dataclass(frozen=True)
+class ReadDownloads(Command[tuple[bytes, ...]]):
+    """Fetch the data of each download in the recording, or in its latest replay."""
+
+
+@dataclass(frozen=True)
+class HostWork:
+    """Something that the host made of the data, and sent to the device."""
+
+    kind: Literal["value", "upload", "code"]
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class FindHostWork(Command[HostWork | None]):
+    """Compare the last two recordings, which are of one call on different data.
+
+    Values that differ are followed through a replay, if the back end can see inside kernels. They
+    count only if they reach the `outputs`, or the downloads with these numbers.
+    """
+
+    outputs: tuple[Span, ...]
+    downloads: tuple[int, ...]
+    order: Order | None = None
 
 
 @dataclass(frozen=True)
@@ -165,6 +197,9 @@ ControlCommand = (
     | AnswerRunner
     | StartRecording
     | StopRecording
+    | DisconnectRunner
+    | ReadDownloads
+    | FindHostWork
     | TraceHost
     | Replay
     | TimeReplay

@@ -4,6 +4,11 @@ from dataclasses import dataclass, field
 
 from warpgrade.findings import Finding, Place
 
+STUDENT_MODULE = "submission"
+"""What a harness calls the student's main file, whatever its own name."""
+NESTED_ARRAY = "\0array"
+"""In a returned value's JSON, an object with only this key stands for an array, by its number."""
+
 
 @dataclass(frozen=True)
 class Ready:
@@ -21,7 +26,7 @@ class Prepare:
 
 @dataclass(frozen=True)
 class Load:
-    """Import or compile a submission, which must define `solve` with these parameters."""
+    """Import or compile a submission, which must define `entry` with these parameters."""
 
     files: dict[str, bytes] = field(repr=False)
     """UTF-8 source by relative path. Findings name these paths."""
@@ -29,6 +34,13 @@ class Load:
     parameters: tuple[str, ...]
     cpp_parameters: tuple[tuple[str, str], ...] | None = None
     """The type and name of each parameter in C++. None if the exercise takes no C++."""
+    entry: str = "solve"
+    driver: str | None = None
+    """The harness's file that defines `entry`, in place of `main`."""
+    needs: tuple[str, ...] = ()
+    """What the driver uses from `main`."""
+    provided: tuple[str, ...] = ()
+    """The harness's other files. Like a library's, no finding names them."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +104,8 @@ class Outcome:
     """Problems found on the host, such as a `compile-error` or an `exception`."""
     printed: str = ""
     returned: DeviceArray | HostArray | Scalar | None = None
+    nested_arrays: tuple[DeviceArray | HostArray, ...] = ()
+    """The arrays inside a returned list or dict."""
     host_arrays: tuple[HostArray, ...] = ()
     """The call's host arguments as `solve` left them, in order."""
     failed_import: str | None = None

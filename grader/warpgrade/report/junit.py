@@ -5,14 +5,14 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from warpgrade.findings import Finding
-from warpgrade.report.wording import explain_part
-from warpgrade.result import Result
+from warpgrade.report.wording import explain_part, not_replayed
+from warpgrade.result import Result, by_entry
 from warpgrade.text import printable
 
 
 def junit_report(result: Result) -> str:
     """The result as one test suite, which has a failure or an error unless it is full marks."""
-    cases = list(_cases(result))
+    cases = [case for _, own in by_entry(result) for case in _cases(own)]
     counts = {"tests": str(len(cases))}
     for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         counts[name] = str(sum(case.find(tag) is not None for case in cases))
@@ -21,6 +21,7 @@ def junit_report(result: Result) -> str:
     suite.append(_properties(result))
     suite.extend(cases)
     advice = [_located(finding) for finding in result.findings if finding.severity == "advice"]
+    advice += filter(None, [not_replayed(result)])
     SubElement(suite, "system-out").text = printable(result.printed)
     SubElement(suite, "system-err").text = printable("\n\n".join(advice))
     ElementTree.indent(root)
@@ -36,6 +37,7 @@ def _properties(result: Result) -> Element:
         "seed": result.seed,
         "device": result.device.kind,
         "sandbox": result.sandbox,
+        "checks_skipped": ", ".join(result.checks_skipped) or None,
     }
     properties = Element("properties")
     for name, value in facts.items():
@@ -46,9 +48,9 @@ def _properties(result: Result) -> Element:
 
 def _cases(result: Result) -> Iterator[Element]:
     def case(group: str, name: str, outcome: str | None, message: str) -> Element:
-        element = Element(
-            "testcase", classname=printable(f"{result.exercise}.{group}"), name=printable(name)
-        )
+        entry = result.parts[0].entry if result.parts else ""
+        path = ".".join(filter(None, (result.exercise, entry, group)))
+        element = Element("testcase", classname=printable(path), name=printable(name))
         if outcome:
             text = printable(message)
             SubElement(element, outcome, message=text.partition("\n")[0]).text = text

@@ -9,19 +9,20 @@ from rich.text import Text
 
 from warpgrade.findings import WRONG_VALUE
 from warpgrade.report.findings import render_finding
-from warpgrade.report.wording import explain_part, first_failure, hint_for
-from warpgrade.result import Result, evidence_of
+from warpgrade.report.wording import explain_part, hint_for, part_label, wrong_answers
+from warpgrade.result import Result, by_entry, evidence_of
 from warpgrade.text import printable
 
 MAX_FINDINGS_SHOWN = 3
 MAX_FAILURES_LISTED = 8
 MAX_PRINTED_LINES = 20
+_MAX_LABEL_COLUMNS = 30
 
 _PASS, _FAIL = Text("pass", "green"), Text("FAIL", "bold red")
 
 
 def render_result(result: Result) -> RenderableType:
-    sections = (_heading, _printed, _failures, _findings, _parts, _hint, _total)
+    sections = (_heading, _printed, _verdicts, _parts, _hint, _total)
     blocks = [block for section in sections for block in section(result)]
     return Group(*[piece for block in blocks for piece in ("", block)][1:])
 
@@ -41,6 +42,20 @@ def _printed(result: Result) -> Iterator[RenderableType]:
         if len(lines) > len(shown):
             shown.append(f"... ({len(lines) - len(shown):,} more lines)")
         yield Group(Text("Your program printed:", "dim"), _indented("\n".join(shown)))
+
+
+def _verdicts(result: Result) -> Iterator[RenderableType]:
+    """A file that does not load fails every part alike, which is shown once."""
+    titles: dict[object, list[str]] = {}
+    verdicts = {}
+    for title, own in by_entry(result):
+        has_run = not all(test.skipped for test in own.tests)
+        titles.setdefault(key := (own.findings, has_run and own.tests), []).append(title)
+        verdicts[key] = [*_failures(own), *_findings(own)]
+    for key, blocks in verdicts.items():
+        if blocks and result.entries:
+            yield Text(printable(", ".join(titles[key])), "bold underline")
+        yield from blocks
 
 
 def _failures(result: Result) -> Iterator[RenderableType]:
@@ -63,7 +78,7 @@ def _findings(result: Result) -> Iterator[RenderableType]:
     yield from (render_finding(finding, sources) for finding in causes[:MAX_FINDINGS_SHOWN])
     if len(causes) > MAX_FINDINGS_SHOWN:
         yield Text(f"{len(causes) - MAX_FINDINGS_SHOWN} more are listed by --format json.", "dim")
-    if all(finding.severity != "error" for finding in causes) and (wrong := first_failure(result)):
+    for wrong in wrong_answers(result):
         heading = Text.assemble(("wrong answer", "bold red"), f"  {wrong.title}")
         yield Group(heading, _indented(wrong.message))
     yield from (render_finding(it, sources) for it in result.findings if it.kind == WRONG_VALUE)
@@ -71,13 +86,14 @@ def _findings(result: Result) -> Iterator[RenderableType]:
 
 def _parts(result: Result) -> Iterator[RenderableType]:
     table = Table.grid(padding=(0, 2))
-    table.add_column(no_wrap=True)
+    table.add_column(max_width=_MAX_LABEL_COLUMNS)
     table.add_column(justify="right", no_wrap=True)
     table.add_column(overflow="fold")
     for part in result.parts:
         colour = "green" if part.score == part.max_score else "yellow" if part.score else "red"
         points = Text(f"{part.score:g} / {part.max_score:g}", colour)
-        table.add_row(part.name.capitalize(), points, Text(printable(explain_part(result, part))))
+        label = Text(printable(part_label(result, part)))
+        table.add_row(label, points, Text(printable(explain_part(result, part))))
     yield table
 
 

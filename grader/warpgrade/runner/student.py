@@ -27,7 +27,8 @@ class StudentCode:
         self.compiled_line: Callable[[], Place | None] | None = None
         """Finds the running line of a compiled program, which Python's stack does not show."""
 
-    def add(self, path: Path, name: str) -> None:
+    def add(self, path: Path, name: str | None) -> None:
+        """With no name, the file is not the student's."""
         self._names[os.path.abspath(path)] = name  # noqa: PTH100 (folds "..", keeps links)
 
     @property

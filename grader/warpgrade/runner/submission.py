@@ -45,7 +45,7 @@ class Submission:
                 path = Path(name).absolute()
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
-                self._gpu.code.add(path, name)
+                self._gpu.code.add(path, None if name in request.provided else name)
             self._program = frontend(self._language).load(request, self._gpu)
         self._gpu.importing = False
         return self._with_findings(Outcome(), findings)

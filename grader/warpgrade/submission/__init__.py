@@ -2,32 +2,28 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from warpgrade.cpp_text import defines_host_solve
 from warpgrade.errors import UsageError
 from warpgrade.exercise.catalogue import digest_of
+from warpgrade.exercise.names import AnswerNames
 from warpgrade.languages import DEFAULT, LIBRARIES
 from warpgrade.submission import containers, cpp, notebook
+from warpgrade.submission.harness import HarnessFiles
 from warpgrade.submission.rivals import Wanted, objections
 from warpgrade.submission.sources import (
+    choose_among,
     is_cuda,
     reads_as_cpp,
     refuse,
-    refuse_rivals,
-    refuse_without_solve,
+    refuse_without,
     source_text,
 )
 
 MAX_TOTAL_CHARACTERS = 16 * 2**20
 _MAX_NAMED = 5
 
-_DEFINES_SOLVE = re.compile(r"^(def\s+solve\b|solve\s*=)", re.MULTILINE)
-_NAMES_SOLVE = re.compile(
-    r"^[ \t]*(def\s+solve\b|from[ \t]+[\w.]+[ \t]+import\b.*\bsolve\b)", re.MULTILINE
-)
-_BINDS_SOLVE = re.compile(r"(?<![\w.])solve[ \t]*+[:=]|\bas[ \t]++solve\b")
 # A script that only tests a `.cu` file may well use PyTorch.
 _GPU_MODULES = "|".join(
     module for it in LIBRARIES.values() for module in it.modules if module != it.array_library
@@ -41,9 +37,27 @@ class Submission:
     files: Mapping[str, str]
     """Each file's text, by relative path."""
     main: str
-    """The path of the file that defines `solve`."""
+    """The path of the file that defines `solve`, or whatever else the exercise asks for."""
     left_out: tuple[str, ...] = ()
     """Each other file that defines it, with the reason, as in "a.py is the untouched starter"."""
+    harness: HarnessFiles = field(default_factory=HarnessFiles)
+
+    @property
+    def program_files(self) -> dict[str, str]:
+        """The student's files and the harness's."""
+        return self.harness.around(self.files, self.main)
+
+    def for_part(self, name: str) -> "Submission":
+        """With another main file, if only that one defines the part's function."""
+        names = AnswerNames((name,))
+        is_cpp = is_cuda(self.main)
+        defines = names.defined_in_cpp if is_cpp else names.defined_in_python
+        alike = (
+            it for it in (self.main, *self.files) if it.endswith(PurePosixPath(self.main).suffix)
+        )
+        main = next((file for file in alike if defines(self.files[file])), self.main)
+        is_kept = self.harness.driver or names.is_named_in_python(self.files[self.main])
+        return self if is_kept else replace(self, main=main)
 
     @property
     def note(self) -> str:
@@ -68,11 +82,13 @@ def submission_of(
     saved: Mapping[str, bytes], handed_in: str, wanted: Wanted | None = None
 ) -> Submission:
     """Build a submission from files' bytes by path. Raises `Fault` if it cannot be graded."""
+    wanted = wanted or Wanted()
+    names, harness = wanted.names, wanted.harness
     files: dict[str, str] = {}
     from_notebooks, notebooks = 0, set()
     for name, data in saved.items():
         if notebook.is_notebook(name, data):
-            sources = notebook.sources_in(name, data, neighbours=saved)
+            sources = notebook.sources_in(name, data, [*saved, *harness.files], names)
             files = sources | files
             notebooks.add(name)
             from_notebooks += sum(map(len, sources.values()))
@@ -84,30 +100,36 @@ def submission_of(
         refuse(f"{handed_in} holds more than {MAX_TOTAL_CHARACTERS >> 20} MiB of source code.")
     if not files:
         refuse(f"There is no Python code and no CUDA C++ in {handed_in}.")
-    if (
-        len(files) == 1
-        and is_cuda(name := next(iter(files)))
-        and _DEFINES_SOLVE.search(files[name])
-    ):
+    if not (files := {name: text for name, text in files.items() if not harness.owns(name)}):
+        refuse(
+            f"{handed_in} has only the exercise's own files. Hand in your work under another name."
+        )
+    name = next(iter(files))
+    if len(files) == 1 and is_cuda(name) and names.defined_in_python(files[name]):
         files = {name + DEFAULT.suffix: files[name]}
-    left_out = unfit_answers(files, notebooks, wanted) if wanted else {}
-    program = _program_in({name: text for name, text in files.items() if name not in left_out})
-    return replace(program, left_out=tuple(map(" ".join, left_out.items())))
+    left_out = unfit_answers(files, notebooks, wanted)
+    kept = {name: text for name, text in files.items() if name not in left_out}
+    program = _program_in(kept, names)
+    return replace(
+        program,
+        left_out=tuple(map(" ".join, left_out.items())),
+        harness=harness.for_answer(program.main, program.files[program.main]),
+    )
 
 
 def unfit_answers(
     files: Mapping[str, str], notebooks: Collection[str], wanted: Wanted
 ) -> dict[str, str]:
-    """The files that define `solve` and are not this exercise's answer, each with the reason."""
-    if len(files) == 1:
+    """The files that look like an answer and are not this exercise's, each with the reason."""
+    if len(files) == 1 or wanted == Wanted():
         return {}
     in_cpp = _in_cpp(files)
-    answers = {name: text for name, text in in_cpp.items() if defines_host_solve(text)}
+    answers = {name: text for name, text in in_cpp.items() if wanted.names.defined_in_cpp(text)}
     # Beside C++, Python that uses no GPU is a script that tests it.
     answers |= {
         name: notebook.exported_script(text)
         for name, text in files.items()
-        if name not in in_cpp and _DEFINES_SOLVE.search(text)
+        if name not in in_cpp and wanted.names.defined_in_python(text)
         if not answers or _USES_GPU.search(text)
     }
     unfit = objections(answers, in_cpp, notebooks, wanted)
@@ -125,13 +147,13 @@ def _in_cpp(files: Mapping[str, str]) -> dict[str, str]:
     return {name: text for name, text in files.items() if is_cuda(name) or reads_as_cpp(text)}
 
 
-def _program_in(files: Mapping[str, str]) -> Submission:
+def _program_in(files: Mapping[str, str], names: AnswerNames) -> Submission:
     in_cpp = _in_cpp(files)
     in_python = {name: text for name, text in files.items() if name not in in_cpp}
-    if _is_answered_in_cpp(in_cpp.values(), in_python.values()):
+    if _is_answered_in_cpp(in_cpp.values(), in_python.values(), names):
         cleaned = {name: notebook.without_cell_magic(text) for name, text in in_cpp.items()}
-        return Submission(*cpp.program_in(cleaned))
-    main = PurePosixPath(_choose_main(in_python))
+        return Submission(*cpp.program_in(cleaned, names))
+    main = PurePosixPath(_choose_main(in_python, names))
     beside = {
         str(PurePosixPath(name).relative_to(main.parent)): text
         for name, text in files.items()
@@ -140,25 +162,31 @@ def _program_in(files: Mapping[str, str]) -> Submission:
     return Submission(beside | {main.name: notebook.exported_script(beside[main.name])}, main.name)
 
 
-def _is_answered_in_cpp(in_cpp: Collection[str], in_python: Collection[str]) -> bool:
+def _is_answered_in_cpp(
+    in_cpp: Collection[str], in_python: Collection[str], names: AnswerNames
+) -> bool:
     """Python beside C++ may be the answer, which loads the kernels, or a script that tests it."""
     if not (in_cpp and in_python):
         return bool(in_cpp)
-    has_solve = any(_NAMES_SOLVE.search(text) or _BINDS_SOLVE.search(text) for text in in_python)
+    has_answer = any(
+        names.is_named_in_python(it) or names.is_bound_in_python(it) for it in in_python
+    )
     uses_gpu = any(map(_USES_GPU.search, in_python))
-    if any(map(defines_host_solve, in_cpp)):
-        return not (has_solve and uses_gpu)
-    return not (has_solve or uses_gpu)
+    if any(map(names.defined_in_cpp, in_cpp)):
+        return not (has_answer and uses_gpu)
+    return not (has_answer or uses_gpu)
 
 
-def _choose_main(python: Mapping[str, str]) -> str:
-    candidates = [name for name, text in python.items() if _DEFINES_SOLVE.search(text)]
-    candidates = candidates or [name for name, text in python.items() if _NAMES_SOLVE.search(text)]
+def _choose_main(python: Mapping[str, str], names: AnswerNames) -> str:
+    candidates = [name for name, text in python.items() if names.defined_in_python(text)]
+    candidates = candidates or [
+        name for name, text in python.items() if names.is_named_in_python(text)
+    ]
     if len(python) == 1:
         return next(iter(python))
     if not candidates:
-        refuse_without_solve(list(python))
-    # Ignore a file that another candidate imports. Exact copies count as one.
+        refuse_without(names, list(python))
+    # Ignore a file that another candidate imports.
     imported = {name: _imported(python[name]) for name in candidates}
     outermost = [
         name
@@ -167,9 +195,8 @@ def _choose_main(python: Mapping[str, str]) -> str:
             PurePosixPath(name).stem in imported[other] for other in candidates if other != name
         )
     ] or candidates
-    if len({python[name] for name in outermost}) > 1:
-        refuse_rivals(outermost)
-    return min(outermost, key=len)
+    defined = {name: names.defined_in_python(python[name]) or names.names for name in outermost}
+    return choose_among(defined, python)
 
 
 def imports(text: str, file: str) -> bool:

@@ -1,20 +1,22 @@
 """Picks the main file of a submission in CUDA C++, and the files that go with it."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from warpgrade.cpp_text import HEADER_SUFFIXES, defines_host_solve, includes
+from warpgrade.cpp_text import HEADER_SUFFIXES, includes
+from warpgrade.exercise.names import AnswerNames
 from warpgrade.languages.cuda import CUDA
 from warpgrade.submission.containers import MAX_FILES
-from warpgrade.submission.sources import refuse_rivals, refuse_without_solve
+from warpgrade.submission.sources import choose_among, refuse_without
 
 Files = Mapping[str, str]
 
 
-def program_in(files: Files) -> tuple[dict[str, str], str]:
+def program_in(files: Files, names: AnswerNames) -> tuple[dict[str, str], str]:
     """The program's files and its main one, which is renamed if it is no `.cu` file."""
-    main = _choose_main(files)
+    main = _choose_main(files, names)
     reached, forwarders = _follow_includes(files, main)
     root = posixpath.commonpath([posixpath.dirname(name) for name in reached])
     prefix = f"{root}/" if root else ""
@@ -31,27 +33,26 @@ def program_in(files: Files) -> tuple[dict[str, str], str]:
     return program, renamed.removeprefix(prefix)
 
 
-def _choose_main(files: Files) -> str:
+def _choose_main(files: Files, names: AnswerNames) -> str:
     sources = [name for name in files if not _is_header(name)]
-    candidates = [name for name in sources if defines_host_solve(files[name])]
+    candidates = [name for name in sources if names.defined_in_cpp(files[name])]
     if not candidates:
-        headers = [name for name in files if _is_header(name) and defines_host_solve(files[name])]
+        headers = [name for name in files if _is_header(name) and names.defined_in_cpp(files[name])]
         wanted = set(map(posixpath.basename, headers))
         candidates = [name for name in sources if wanted & _included(files[name])][:1] or headers
     if not candidates:
         # The compiler has more to say about one file: it shows the signature that is wanted.
-        candidates = [name for name in sources if "solve" in files[name]] or sources
+        candidates = [name for name in sources if re.search(names.pattern, files[name])] or sources
         if len(candidates) != 1:
-            refuse_without_solve(list(files))
+            refuse_without(names, list(files))
     # Ignore a file that another candidate includes, and a copy saved as text beside a `.cu` file.
     inner = set[str]().union(*(_included(files[name]) for name in candidates))
     candidates = [
         name for name in candidates if posixpath.basename(name) not in inner
     ] or candidates
     candidates = [name for name in candidates if not name.lower().endswith(".txt")] or candidates
-    if len({files[name] for name in candidates}) > 1:
-        refuse_rivals(candidates)
-    return min(candidates, key=len)
+    defined = {name: names.defined_in_cpp(files[name]) or names.names for name in candidates}
+    return choose_among(defined, files)
 
 
 def _follow_includes(files: Files, main: str) -> tuple[list[str], dict[str, str]]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from warpgrade.cpp_text import defines_host_solve
+from warpgrade.exercise.names import AnswerNames
 from warpgrade.files import decode_text
 from warpgrade.languages import LANGUAGES
 from warpgrade.languages.cuda import CUDA
@@ -41,7 +41,9 @@ def is_notebook(name: str, data: bytes) -> bool:
     return ".ipynb" in name.lower() or (data.lstrip().startswith(b"{") and b'"cells"' in data)
 
 
-def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, str]:
+def sources_in(
+    name: str, data: bytes, neighbours: Iterable[str], wanted: AnswerNames
+) -> dict[str, str]:
     """The notebook as a script under its own name, and the files that its cells are or write."""
     files: dict[str, str] = {}
     programs: dict[str, str] = {}
@@ -60,14 +62,14 @@ def sources_in(name: str, data: bytes, neighbours: Iterable[str]) -> dict[str, s
             programs[f"{stem}-cell-{number}{CUDA.suffix}"] = f"{without_cell_magic(cell)}\n"
         elif is_code:
             script.append(f"# Cell {number}\n{_without_magics(body)}\n")
-    # As in Python, a later cell's solve replaces an earlier one's.
-    answers = [path for path, text in programs.items() if defines_host_solve(text)]
-    files |= {path: programs[path] for path in answers[-1:] or programs}
+    # As in Python, a later cell's function replaces an earlier one's.
+    answers = {it: path for path, text in programs.items() for it in wanted.defined_in_cpp(text)}
+    files |= {path: programs[path] for path in answers.values() or programs}
     own = {part.partition(".")[0] for file in (*files, *neighbours) for part in file.split("/")}
     # Other notebooks import PyTorch only to ask about the GPU, or to check an answer.
     if any(map(_IMPORTS_TRITON.search, (*script, *files.values()))):
         own.update(TRITON.modules)
-    return files | {name: _without_plotting("".join(script), _AVAILABLE | own)}
+    return files | {name: _without_plotting("".join(script), _AVAILABLE | own, wanted)}
 
 
 def _file_written(magic: str, options: str) -> PurePosixPath | None:
@@ -133,8 +135,8 @@ def _without_magics(cell: str) -> str:
     return "\n".join(lines)
 
 
-def _without_plotting(script: str, available: set[str]) -> str:
-    """Comment out statements that need an unavailable module, unless `solve` depends on them."""
+def _without_plotting(script: str, available: set[str], wanted: AnswerNames) -> str:
+    """Comment out statements that need an unavailable module, unless the answer does too."""
     tree = parse_python(script)
     if isinstance(tree, int):
         return script
@@ -152,7 +154,7 @@ def _without_plotting(script: str, available: set[str]) -> str:
         first = min(node.lineno for node in (statement, *decorators))
         dropped.update(range(first - 1, statement.end_lineno or first))
     lines = (f"# {line}" if i in dropped else line for i, line in enumerate(script.split("\n")))
-    return script if "solve" in missing else "\n".join(lines)
+    return script if missing.intersection(wanted.names) else "\n".join(lines)
 
 
 def _names(statement: ast.stmt) -> tuple[set[str], set[str]]:

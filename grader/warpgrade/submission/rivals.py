@@ -1,10 +1,16 @@
-"""Among several files that define `solve`, finds those that cannot be the answer."""
+"""Among several files that define an answer, finds those that cannot be the answer."""
 
 import ast
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
-from warpgrade.cpp_text import solve_parameter_counts
+from warpgrade.cpp_text import defined_functions
+from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.names import ONLY_SOLVE, AnswerNames, answer_names
+from warpgrade.exercise.signature import cpp_parameters
+from warpgrade.exercise.spec import SOLVE
+from warpgrade.submission.harness import HarnessFiles
 from warpgrade.submission.sources import parse_python
 
 _MAX_PARSED_CHARACTERS = 2**20
@@ -14,9 +20,20 @@ _MAX_PARSED_CHARACTERS = 2**20
 class Wanted:
     """What an exercise expects of an answer."""
 
-    parameters: tuple[str, ...]
-    cpp_parameter_count: int | None
-    starters: Collection[str]
+    names: AnswerNames = ONLY_SOLVE
+    parameters: tuple[str, ...] | None = None
+    """Those of `solve`, if that is what the student writes."""
+    cpp_parameter_count: int | None = None
+    starters: Collection[str] = ()
+    harness: HarnessFiles = field(default_factory=HarnessFiles)
+
+    @classmethod
+    def by(cls, exercise: Exercise, starters: Collection[str] = ()) -> Self:
+        spec, names = exercise.spec, answer_names(exercise.spec)
+        is_plain = names == ONLY_SOLVE and not spec.parts
+        parameters, in_cpp = tuple(spec.arguments) if is_plain else None, cpp_parameters(spec)
+        count = len(in_cpp) if in_cpp else None
+        return cls(names, parameters, count, starters, HarnessFiles.of(exercise))
 
 
 def objections(
@@ -32,14 +49,19 @@ def objections(
         return tuple(answers[name].split()) in starters
 
     def takes_other_count(name: str) -> bool:
+        if wanted.parameters is None:
+            return False
         if name in in_cpp:
-            return wanted.cpp_parameter_count not in solve_parameter_counts(answers[name])
+            counts = {count for _, count in defined_functions(answers[name], [SOLVE])}
+            return wanted.cpp_parameter_count not in counts
         return (found := parameters[name]) is not None and not _takes(found, len(wanted.parameters))
 
     def has_other_names(name: str) -> bool:
         is_named = wanted.parameters in {_names(it) for it in parameters.values() if it}
         found = parameters.get(name)
-        return is_named and found is not None and not set(_names(found)) & {*wanted.parameters}
+        return (
+            is_named and found is not None and not set(_names(found)) & {*(wanted.parameters or ())}
+        )
 
     def is_export(name: str) -> bool:
         return name not in notebooks and _code(trees.get(name)) in exported
@@ -64,8 +86,9 @@ def _tree(text: str) -> ast.Module | None:
 
 
 def _code(tree: ast.Module | None) -> str:
-    """Only its functions and constants: an export spells magics differently, and keeps plots."""
-    functions = [it for it in tree.body if isinstance(it, ast.FunctionDef)] if tree else []
+    """Only its definitions and constants: an export spells magics differently, and keeps plots."""
+    kinds = ast.FunctionDef | ast.ClassDef
+    functions = [it for it in tree.body if isinstance(it, kinds)] if tree else []
     constants = [
         it
         for it in (tree.body if tree else ())
@@ -80,7 +103,7 @@ def _code(tree: ast.Module | None) -> str:
 def _solve_parameters(tree: ast.Module | None) -> ast.arguments | None:
     """None if they cannot be told from the text."""
     functions = [it for it in tree.body if isinstance(it, ast.FunctionDef)] if tree else []
-    found = [it for it in functions if it.name == "solve"]
+    found = [it for it in functions if it.name == SOLVE]
     return found[-1].args if found and not found[-1].decorator_list else None
 
 

@@ -4,8 +4,10 @@ import ast
 import codecs
 import re
 import warnings
+from collections.abc import Collection, Mapping
 from typing import NoReturn
 
+from warpgrade.exercise.names import AnswerNames
 from warpgrade.files import decode_text
 from warpgrade.findings import Fault, Finding
 from warpgrade.languages import DEFAULT, INCLUDED_SUFFIXES, SUFFIXES
@@ -32,7 +34,8 @@ _SIGNATURES = {
 }
 _CODING = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)?[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
 _CPP_LINE = re.compile(
-    r'^[ \t]*+(?:#[ \t]*+include[ \t]*+[<"]|__global__\b|extern[ \t]++"C"|void[ \t]++solve\b)',
+    r'^[ \t]*+(?:#[ \t]*+include[ \t]*+[<"]|__(?:global|device)__\b'
+    r'|extern[ \t]++"C"|void[ \t]++solve\b)',
     re.MULTILINE,
 )
 _PYTHON_LINE = re.compile(r"^(?:def |import |from [\w.]++ import )|\'\'\'|\"\"\"", re.MULTILINE)
@@ -47,12 +50,18 @@ def refuse_format(name: str, kind: str) -> NoReturn:
     refuse(f"{name} is {kind}. Hand in a .py or .cu file, a notebook, or a zip that holds one.")
 
 
-def refuse_without_solve(names: list[str]) -> NoReturn:
-    refuse(f"None of these files defines solve: {_listed(names)}.")
+def refuse_without(wanted: AnswerNames, files: list[str]) -> NoReturn:
+    refuse(f"None of these files defines {wanted}: {_listed(files)}.")
 
 
-def refuse_rivals(names: list[str]) -> NoReturn:
-    refuse(f"More than one file defines solve: {_listed(names)}. Hand in only one of them.")
+def choose_among(defined: Mapping[str, Collection[str]], texts: Mapping[str, str]) -> str:
+    """The file that defines the most of the wanted names. Exact copies count as one."""
+    for name in sorted({name for names in defined.values() for name in names}):
+        rivals = [file for file, names in defined.items() if name in names]
+        if len({texts[file] for file in rivals}) > 1:
+            listed = _listed(rivals)
+            refuse(f"More than one file defines {name}: {listed}. Hand in only one of them.")
+    return min(defined, key=lambda file: (-len(defined[file]), len(file)))
 
 
 def _listed(names: list[str]) -> str:

@@ -12,7 +12,7 @@ def record(card, commands):
     card.judge(control.StartRecording())
     for command in commands:
         card.run(command)
-    card.judge(control.StopRecording(keep_runner=True))
+    card.judge(control.StopRecording())
 
 
 def test_a_replay_starts_from_saved_memory_reset_variables_and_poisoned_scratch(card):

@@ -9,11 +9,14 @@ from warpgrade.findings import Finding
 from warpgrade.judge.baseline import Baseline
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.evaluation import evaluate
+from warpgrade.judge.feedback import in_students_files
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.attempts import Attempt, Perform
+from warpgrade.judge.harness.draws import Redraw
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.outcomes import Evaluation, TestOutcome
+from warpgrade.judge.parts import joined
 from warpgrade.judge.request import blank_result
 from warpgrade.judge.scoring import score
 from warpgrade.judge.session.processes import Session, Setup
@@ -33,20 +36,28 @@ def virtual_session(sandbox: Sandbox, exercise: Exercise, program: Submission) -
 
 @dataclass(frozen=True)
 class Graded:
-    evaluation: Evaluation
+    evaluations: tuple[Evaluation, ...]
+    """One for each part that was graded."""
     result: Result
+
+    @property
+    def outcomes(self) -> list[TestOutcome]:
+        return [outcome for each in self.evaluations for outcome in each.all_outcomes]
+
+    @property
+    def fault(self) -> Finding | None:
+        return next((each.fault for each in self.evaluations if each.fault), None)
 
     @property
     def first_error(self) -> Finding | None:
         """The first error found, even if the exercise's feedback setting would hide it."""
-        findings = (outcome.finding for outcome in self.evaluation.all_outcomes)
-        return self.evaluation.fault or next(filter(None, findings), None)
+        return self.fault or next((each.finding for each in self.outcomes if each.finding), None)
 
     def describe(self) -> str:
         if finding := self.first_error:
             place = f" at line {finding.line}" if finding.line else ""
             return f"{finding.kind}{place}: {finding.message}"
-        for outcome in self.evaluation.all_outcomes:
+        for outcome in self.outcomes:
             if outcome.complaint:
                 return f"{outcome.case.name}: {outcome.complaint}"
         result = self.result
@@ -57,8 +68,8 @@ class Graded:
 
 
 @dataclass(frozen=True)
-class ExerciseGrader:
-    """Grades with the judge's own code, on a fresh virtual GPU each time."""
+class PartGrader:
+    """Grades one part with the judge's own code, on a fresh virtual GPU each time."""
 
     suite: Suite
     sandbox: Sandbox
@@ -81,6 +92,7 @@ class ExerciseGrader:
         explain: bool = False,
     ) -> Graded:
         require_usable_languages(submission.files.values())
+        submission = submission.for_part(self.exercise.spec.entry)
         with virtual_session(self.sandbox, self.exercise, submission) as session:
             device = session.ready().name
             evaluation = evaluate(
@@ -96,7 +108,37 @@ class ExerciseGrader:
             sandbox=self.sandbox.name,
             device=Device("virtual", device),
         )
-        return Graded(evaluation, score(blank, self.exercise.spec, evaluation, self.baseline))
+        result = score(blank, self.suite, submission, evaluation, self.baseline)
+        return Graded((in_students_files(evaluation, submission),), result)
+
+
+@dataclass(frozen=True)
+class ExerciseGrader:
+    exercise: Exercise
+    parts: Sequence[PartGrader]
+
+    def grade(
+        self,
+        submission: Submission,
+        tester_of: Callable[[Suite], Tester],
+        *,
+        explain: bool = False,
+        stops_early: bool = False,
+    ) -> Graded:
+        """With `stops_early`, no part is graded after one that is not correct."""
+        graded: list[Graded] = []
+        for part in self.parts:
+            graded.append(part.grade(submission, tester_of(part.suite), explain=explain))
+            if stops_early and not graded[-1].result.correct:
+                break
+        return self.join(submission, graded)
+
+    def join(self, submission: Submission, graded: Sequence[Graded]) -> Graded:
+        if not self.exercise.spec.parts:
+            return graded[0]
+        results = list(zip(self.exercise.spec.parts, (it.result for it in graded), strict=False))
+        whole = joined(blank_result(self.exercise, submission, graded[0].result.seed), results)
+        return Graded(tuple(each.evaluations[0] for each in graded), whole)
 
 
 @dataclass(frozen=True)
@@ -135,9 +177,11 @@ class RecordingTester(Tester):
     afterwards: Callable[[Program], None] = lambda _: None
     calls: Calls = field(default_factory=dict)
 
-    def attempt(self, case: Case, draw: int, perform: Perform) -> Attempt:
+    def attempt(
+        self, case: Case, draw: int, perform: Perform, redraw: Redraw | None = None
+    ) -> Attempt:
         if draw or case.name in self.calls:
-            return super().attempt(case, draw, perform)
+            return super().attempt(case, draw, perform, redraw)
         calls = self.calls[case.name] = []
 
         def keep(arguments: Arguments) -> Answer:

@@ -16,6 +16,7 @@ FORMAT = 1
 HARMLESS_FILE = "harmless.yaml"
 
 ToleranceCheck = Literal["zeros", "copy", "float16", "order"]
+ReplayCheck = Literal["not-replayed", "host-answer"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,12 @@ class HarmlessAdvice:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HarmlessReplay:
+    check: ReplayCheck = key("That tests cannot be replayed, or that a host's answer passes.")
+    reason: str = key("Why it does no harm.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Harmless:
     format: int = key(f"The version of this format: {FORMAT}.", mistaken_for=("version",))
     mutants: tuple[HarmlessMutant, ...] = key(
@@ -52,6 +59,7 @@ class Harmless:
     )
     tolerances: tuple[HarmlessTolerance, ...] = key("Tolerance checks that do not apply.", ())
     advice: tuple[HarmlessAdvice, ...] = key("Advice that the reference cannot avoid.", ())
+    replay: tuple[HarmlessReplay, ...] = key("Checks of the replay that do not apply.", ())
 
 
 def harmless_path(exercise: Exercise) -> Path:

@@ -1,5 +1,6 @@
 """Grades mutants of the reference, and reports those that pass the tests."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 
@@ -9,6 +10,8 @@ from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGra
 from warpgrade.authoring.verify.harmless import FORMAT, Harmless, entry_for, harmless_path
 from warpgrade.authoring.verify.verification import MutantCounts, Verification, describe_mutants
 from warpgrade.judge.baseline import read_reference
+from warpgrade.judge.correctness import Tester
+from warpgrade.judge.harness.suite import Suite
 from warpgrade.judge.request import no_progress
 from warpgrade.languages.cuda import CUDA
 from warpgrade.languages.triton import TRITON
@@ -59,15 +62,19 @@ def check_mutants(
 
 def _mutant_grader(grader: ExerciseGrader, reference: Submission) -> Callable[[Mutant], Graded]:
     def grade(submission: Submission, budget: int | None) -> Graded:
-        tester = EarlyExitTester(grader.suite, SEED, no_progress, instruction_budget=budget)
-        return grader.grade(submission, tester)
+        def tester_of(suite: Suite) -> Tester:
+            return EarlyExitTester(suite, SEED, no_progress, instruction_budget=budget)
+
+        return grader.grade(submission, tester_of, stops_early=True)
 
     @functools.cache
     def budget_is_enough() -> bool:
         return grade(reference, INSTRUCTION_BUDGET // _HEADROOM).result.correct
 
     def grade_mutant(mutant: Mutant) -> Graded:
-        submission = Submission({**reference.files, reference.main: mutant.text}, reference.main)
+        submission = dataclasses.replace(
+            reference, files={**reference.files, reference.main: mutant.text}
+        )
         graded = grade(submission, INSTRUCTION_BUDGET)
         stopped = graded.first_error and graded.first_error.kind == "hang"
         return grade(submission, None) if stopped and not budget_is_enough() else graded

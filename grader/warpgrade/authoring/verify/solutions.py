@@ -5,15 +5,17 @@ The speed tiers must fall in the gaps between the correct solutions' times.
 """
 
 import fnmatch
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, ExerciseGrader, Graded
 from warpgrade.authoring.verify.verification import CorrectSolution, Options, Verification
-from warpgrade.exercise.catalogue import FULL_MARKS, SLOW, WRONG_ANSWER, Solution
-from warpgrade.exercise.spec import Tier
+from warpgrade.exercise.catalogue import FULL_MARKS, SLOW, WRONG_ANSWER, Exercise, Solution
+from warpgrade.exercise.formula import share_at
+from warpgrade.exercise.spec import Spec, Tier
 from warpgrade.judge.baseline import read_solution
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import Suite
@@ -26,8 +28,12 @@ SLACK = 1.5
 """The factor that a suggested tier leaves for other reasonable solutions, where there is room."""
 
 
-def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Verification) -> None:
-    exercise = suite.exercise
+def check_contents(
+    exercise: Exercise,
+    suites: Sequence[Suite],
+    solutions: Sequence[Solution],
+    verification: Verification,
+) -> None:
     for path in (exercise.lesson, exercise.starter):
         if not path.is_file():
             verification.add("failure", f"{path} is missing.")
@@ -36,15 +42,22 @@ def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Ve
     if verdicts <= {FULL_MARKS, SLOW}:
         message = f"No solution is wrong. Add a typical mistake as wrong_*{suffix}."
         verification.add("warning", message)
-    if (exercise.spec.tiers or exercise.spec.budgets) and SLOW not in verdicts:
+    if any(it.scores_speed or it.budgets for it in exercise.spec.tasks) and SLOW not in verdicts:
         message = f"No solution is slow. Add one that ignores the lesson as slow_*{suffix}."
         verification.add("warning", message)
+    for suite in suites:
+        with verification.about(suite.exercise.spec.part):
+            _check_samples(suite, verification)
+
+
+def _check_samples(suite: Suite, verification: Verification) -> None:
+    exercise = suite.exercise
     samples = exercise.sample_tests.name
     if not any(case.sample for case in suite.cases):
         message = f"There is no test in {samples}, so a student pack cannot have it."
         verification.add("warning", message)
-    elif exercise.spec.speed and not suite.sample_speed_case:
-        names = ", ".join(exercise.spec.speed.size.virtual)
+    elif exercise.spec.speed and not suite.timed_samples:
+        names = ", ".join(exercise.spec.speed.names)
         message = f"No test in {samples} takes {names}, so a student pack gives no speed feedback."
         verification.add("warning", message)
 
@@ -52,11 +65,11 @@ def check_contents(suite: Suite, solutions: Sequence[Solution], verification: Ve
 def check_starter(
     grader: ExerciseGrader, starter: Path, options: Options, verification: Verification
 ) -> None:
-    tester = EarlyExitTester(grader.suite, SEED, no_progress)
+    tester = functools.partial(EarlyExitTester, seed=SEED, progress=no_progress)
     graded = _grade(grader, starter, tester, options, verification)
     if graded.result.status == "passed":
         verification.add("failure", f"{starter.name} gets full marks, so there is nothing to do.")
-    elif graded.evaluation.fault and graded.evaluation.fault.kind != "rule":
+    elif graded.fault and graded.fault.kind != "rule":
         verification.add("warning", f"{starter.name} does not load.", graded.describe())
     else:
         verification.add("ok", f"{starter.name} fails: {verdict_of(graded)}.")
@@ -69,8 +82,11 @@ def check_solution(
 ) -> None:
     name = solution.path.name
     # Go on after a wrong answer, since a finding in a later test would decide the verdict.
-    tester = EarlyExitTester(
-        grader.suite, SEED, no_progress, stops_at=lambda outcome: bool(outcome.finding)
+    tester = functools.partial(
+        EarlyExitTester,
+        seed=SEED,
+        progress=no_progress,
+        stops_at=lambda outcome: bool(outcome.finding),
     )
     if solution.path == grader.exercise.reference:
         if _is_shown(solution.path, options):  # It is graded again only for its report.
@@ -105,15 +121,15 @@ def verdict_of(graded: Graded) -> str:
 def _grade(
     grader: ExerciseGrader,
     path: Path,
-    tester: Tester,
+    tester: Callable[[Suite], Tester],
     options: Options,
     verification: Verification,
     explain: bool = False,
 ) -> Graded:
-    submission = read_solution(path)
+    submission = read_solution(grader.exercise, path)
     if not _is_shown(path, options):
         return grader.grade(submission, tester, explain=explain)
-    graded = grader.grade(submission, Tester(grader.suite, SEED, no_progress), explain=True)
+    graded = grader.grade(submission, lambda suite: Tester(suite, SEED, no_progress), explain=True)
     verification.reports.append(graded.result)
     return graded
 
@@ -123,21 +139,30 @@ def _is_shown(path: Path, options: Options) -> bool:
     return any(fnmatch.filter(names, Path(pattern).name) for pattern in options.show)
 
 
-def check_tiers(tiers: Sequence[Tier], verification: Verification) -> None:
-    if not tiers:
+def check_speed_points(spec: Spec, verification: Verification) -> None:
+    solutions = list(verification.correct_in(spec.part))
+    formula = spec.speed and spec.speed.formula
+    if formula and share_at(formula, NEAR_A_SOLUTION) < 1:
+        message = (
+            f"The formula takes points from an answer with {NEAR_A_SOLUTION:g} times the "
+            "reference's time: a trifle moves a time as much."
+        )
+        verification.add("warning", message)
+    if not spec.tiers:
         return
-    for warning in _tier_warnings(tiers, verification.correct_solutions):
+    for warning in _tier_warnings(spec.tiers, solutions):
         verification.add("warning", warning)
-    limits = ", ".join(f"{tier.limit('modelled'):g}" for tier in tiers)
-    suggested = ", ".join(f"{limit:g}" for limit in suggest_tiers(verification.correct_solutions))
+    limits = ", ".join(f"{tier.limit('modelled'):g}" for tier in spec.tiers)
+    suggested = ", ".join(f"{limit:g}" for limit in suggest_tiers(solutions))
     verification.add("note", f"The tiers are within {limits}. The ladder suggests {suggested}.")
 
 
 def _tier_warnings(tiers: Sequence[Tier], solutions: Sequence[CorrectSolution]) -> Iterator[str]:
     for tier, solution in itertools.product(tiers, solutions):
-        limit, speed = tier.limit("modelled"), solution.result.speed
+        limit = tier.limit("modelled")
+        near = (it for it in solution.result.speeds if _is_near(limit, it.ratio, NEAR_A_SOLUTION))
         barred = tier.needs_budgets and not all(budget.met for budget in solution.result.budgets)
-        if speed and not barred and _is_near(limit, speed.ratio, NEAR_A_SOLUTION):
+        if not barred and (speed := next(near, None)):
             yield (
                 f"The tier within {limit:g} lies close to {solution.name}, at {speed.ratio:g}: "
                 "a trifle would move such a solution across it."

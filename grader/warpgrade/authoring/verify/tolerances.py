@@ -37,7 +37,10 @@ class FakeOutput:
     make: MakeFake
 
 
-def check_tolerances(run: ReferenceRun, harmless: Harmless, verification: Verification) -> None:
+def check_tolerances(
+    run: ReferenceRun, harmless: Harmless, verification: Verification
+) -> set[tuple[ToleranceCheck, str]]:
+    """Returns the checks that object, waived or not, each with its output."""
     spec = run.grader.exercise.spec
     calls = [call for test in run.calls.values() for call in test]
     waived = {(entry.check, entry.output) for entry in harmless.tolerances}
@@ -56,10 +59,9 @@ def check_tolerances(run: ReferenceRun, harmless: Harmless, verification: Verifi
                 objections.add((fake.check, name))
                 if (fake.check, name) not in waived:
                     _report_objection(verification, fake, name, complaint)
-    for check, name in sorted(waived - objections):
-        verification.add("warning", f"{HARMLESS_FILE} is stale: {name} needs no waiver of {check}.")
     if summary := _summary([it for it in passed if it not in dict(objections)]):
         verification.add("ok", summary)
+    return objections
 
 
 def _lazy_fakes(spec: Spec, output: Array) -> Iterator[FakeOutput]:

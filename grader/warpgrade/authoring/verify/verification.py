@@ -3,12 +3,13 @@
 Lines are never wrapped, so that a path or a YAML entry can be copied.
 """
 
+import contextlib
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from warpgrade.result import Result
+from warpgrade.result import Result, by_entry
 from warpgrade.text import counted
 
 Level = Literal["ok", "note", "skipped", "warning", "failure", "broken", "fault"]
@@ -77,9 +78,25 @@ class Verification:
     correct_solutions: list[CorrectSolution] = field(default_factory=list)
     reports: list[Result] = field(default_factory=list)
     mutants: MutantCounts = field(default_factory=MutantCounts)
+    part: str = ""
 
     def add(self, level: Level, text: str, detail: str = "") -> None:
-        self.messages.append(Message(level, text, detail))
+        self.messages.append(Message(level, f"{self.part}: {text}" if self.part else text, detail))
+
+    @contextlib.contextmanager
+    def about(self, part: str) -> Iterator[None]:
+        """Name a part in the messages that are added meanwhile."""
+        self.part = part
+        try:
+            yield
+        finally:
+            self.part = ""
+
+    def correct_in(self, part: str) -> Iterator[CorrectSolution]:
+        """The correct solutions, each with only this part's share of its result."""
+        for solution in self.correct_solutions:
+            shares = (own for _, own in by_entry(solution.result) if own.parts[0].entry == part)
+            yield replace(solution, result=next(shares))
 
     def add_correct(self, name: str, result: Result, deserves_full_marks: bool) -> None:
         self.correct_solutions.append(CorrectSolution(name, result, deserves_full_marks))
@@ -94,8 +111,10 @@ def describe(verification: Verification) -> str:
         first, _, rest = message.text.partition("\n")
         lines.append(f"  {_LABELS[message.level]:9}{first}")
         lines += [textwrap.indent(it, _MARGIN + "  ") for it in (rest, message.detail) if it]
-    if any(solution.result.speed for solution in verification.correct_solutions):
-        lines += ["", *(_MARGIN + row for row in _speed_table(verification.correct_solutions))]
+    speeds = (speed for each in verification.correct_solutions for speed in each.result.speeds)
+    for part in dict.fromkeys(speed.entry for speed in speeds):
+        table = _speed_table(part, list(verification.correct_in(part)))
+        lines += ["", *(_MARGIN + row for row in table)]
     return "\n".join(lines) + "\n"
 
 
@@ -114,15 +133,16 @@ def summarise(verified: Sequence[Verification], unsound: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _speed_table(solutions: Sequence[CorrectSolution]) -> Iterator[str]:
-    rows = [["", "modelled ratio", *(it.counter for it in solutions[0].result.budgets), "score"]]
+def _speed_table(part: str, solutions: Sequence[CorrectSolution]) -> Iterator[str]:
+    rows = [[part, "modelled ratio", *(it.counter for it in solutions[0].result.budgets), "score"]]
     timed = [(speed.ratio, solution) for solution in solutions if (speed := solution.result.speed)]
-    for ratio, solution in sorted(timed, key=lambda pair: pair[0]):
+    for _, solution in sorted(timed, key=lambda pair: pair[0]):
         counters = [
             f"{budget.value:,.2f}".removesuffix(".00") + ("" if budget.met else " (missed)")
             for budget in solution.result.budgets
         ]
-        rows.append([solution.name, f"{ratio:,.2f}", *counters, f"{solution.result.score:g}"])
+        ratios = " ".join(f"{speed.ratio:,.2f}" for speed in solution.result.speeds)
+        rows.append([solution.name, ratios, *counters, f"{solution.result.score:g}"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *figures in rows:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])

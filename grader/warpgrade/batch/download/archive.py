@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-from warpgrade.cpp_text import defines_host_solve, rough_text
+from warpgrade.cpp_text import rough_text
 from warpgrade.errors import UsageError
+from warpgrade.exercise.names import ONLY_SOLVE, AnswerNames
 from warpgrade.gradebook.matching import Platform
 from warpgrade.languages import DEFAULT
 from warpgrade.submission.containers import ZIP_ERRORS, is_clutter
@@ -21,8 +22,6 @@ from warpgrade.text import printable
 
 _UTF8_FLAG = 0x800
 _PEEK_BYTES = 2**20
-_SOLVE = re.compile(rb"\bdef\s+solve\b|^solve\s*=", re.MULTILINE)
-_CPP_SOLVE_IN_JSON = re.compile(rb"(?<!__global__ )void\s++solve\s*+\([^;{(]*+\{")
 
 
 class Unreadable(Exception):
@@ -42,7 +41,8 @@ class Entry:
 
 
 class Archive:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, names: AnswerNames = ONLY_SOLVE) -> None:
+        self._names = names
         self.path = path
         self._zip: zipfile.ZipFile | None = None
         if path.is_dir():
@@ -101,14 +101,20 @@ class Archive:
                 return file.read(_PEEK_BYTES)
         return b""
 
+    def answers_in(self, data: bytes) -> set[str]:
+        """Guess which wanted names a file defines. It works for notebooks, and in any encoding."""
+        data, name = data.replace(b"\0", b""), self._names.pattern
+        text = data.decode(errors="replace")
+        found = re.findall(rf"\b(?:def|class)\s+({name})\b|^({name})\s*=", text, re.MULTILINE)
+        if found:
+            return {defined or assigned for defined, assigned in found}
+        if is_notebook("", data.removeprefix(codecs.BOM_UTF8)):
+            on_host = "" if self._names.may_be_kernels else "(?<!__global__ )"
+            return set(re.findall(rf"{on_host}void\s++({name})\s*+\([^;{{(]*+\{{", text))
+        return self._names.defined_in_cpp(rough_text(data))
 
-def defines_solve(data: bytes) -> bool:
-    """Guess whether a file defines `solve`. It works for notebooks, and in any encoding."""
-    if _SOLVE.search(data := data.replace(b"\0", b"")):
-        return True
-    if is_notebook("", data.removeprefix(codecs.BOM_UTF8)):
-        return bool(_CPP_SOLVE_IN_JSON.search(data))
-    return defines_host_solve(rough_text(data))
+    def is_answer(self, entry: Entry) -> bool:
+        return bool(self.answers_in(self.peek(entry)))
 
 
 def clean_name(name: str) -> str:

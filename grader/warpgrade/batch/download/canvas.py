@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from warpgrade.batch.download.archive import Archive, Item, Recognised, Student, defines_solve
+from warpgrade.batch.download.archive import Archive, Item, Recognised, Student
 
 _REST = r"_(?:(?P<number>\d{1,20})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _REST)
@@ -59,7 +59,7 @@ def _is_canvas(files: dict[str, list[_File]], archive: Archive) -> bool:
     answers = {
         original_name(file.file)
         for _, file in every
-        if file.item.file and defines_solve(archive.peek(file.item.file))
+        if file.item.file and archive.is_answer(file.item.file)
     }
     return len(answers) <= 2
 

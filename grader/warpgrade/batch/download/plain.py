@@ -9,7 +9,6 @@ from warpgrade.batch.download.archive import (
     Recognised,
     Student,
     Upload,
-    defines_solve,
 )
 from warpgrade.languages import SUFFIXES
 from warpgrade.submission.sources import is_cuda, is_source
@@ -53,9 +52,7 @@ def is_work(item: Item, archive: Archive) -> bool:
     if _NOT_WORK.fullmatch(name) and not name.endswith(".ipynb.json"):
         return False
     return (
-        is_source(name)
-        or name.endswith((".zip", *_WRONG_FORMATS))
-        or defines_solve(archive.peek(item.file))
+        is_source(name) or name.endswith((".zip", *_WRONG_FORMATS)) or archive.is_answer(item.file)
     )
 
 

@@ -15,7 +15,6 @@ from warpgrade.batch.download.archive import (
     Student,
     Upload,
     clean_name,
-    defines_solve,
 )
 from warpgrade.errors import UsageError
 
@@ -72,7 +71,7 @@ def _unwrap(entries: list[Entry], archive: Archive) -> tuple[list[Item], list[It
 
 def _is_answer(item: Item, archive: Archive) -> bool:
     return any(
-        upload.name.lower().endswith(".zip") or defines_solve(archive.peek(upload.entry))
+        upload.name.lower().endswith(".zip") or archive.is_answer(upload.entry)
         for upload in item.uploads(item.name)
     )
 

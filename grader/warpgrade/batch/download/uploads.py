@@ -6,7 +6,7 @@ import io
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from warpgrade.batch.download.archive import Archive, Student, Upload, defines_solve
+from warpgrade.batch.download.archive import Archive, Student, Upload
 from warpgrade.batch.download.canvas import original_name
 from warpgrade.findings import Fault, Finding
 from warpgrade.submission import Submission, imports, submission_of, unfit_answers
@@ -45,11 +45,11 @@ def read_uploads(
         if student.platform == "canvas":
             each = [(upload.name, reader.files_in(upload)) for upload in uploads]
             left_out = _unfit_uploads(dict(each), wanted) if wanted else {}
-            files = _latest([files for name, files in each if name not in left_out])
+            files = _latest(archive, [files for name, files in each if name not in left_out])
         else:
             files = reader.all_of(uploads, zips=False)
             # A zip beside an answer is a backup and may hold anything, so it is not opened.
-            if not any(map(defines_solve, files.values())):
+            if not any(map(archive.answers_in, files.values())):
                 files |= reader.all_of(uploads, zips=True)
         handed_in = uploads[0].name if len(uploads) == 1 else "the submission"
         found = submission_of(files, handed_in, wanted)
@@ -70,7 +70,7 @@ def _relevant(archive: Archive, student: Student) -> list[Upload]:
     if wanted := [one for one in student.uploads if is_source(one.name) or _is_zip(one)]:
         return wanted
     first = student.uploads[:MAX_FILES]
-    return ([one for one in first if defines_solve(archive.peek(one.entry))] or list(first))[-1:]
+    return ([one for one in first if archive.is_answer(one.entry)] or list(first))[-1:]
 
 
 class _Reader:
@@ -114,19 +114,26 @@ def _unfit_uploads(uploads: dict[str, Files], wanted: Wanted) -> dict[str, str]:
     return unfit_answers(texts, (), wanted) if texts else {}
 
 
-def _latest(uploads: list[Files]) -> Files:
+def _latest(archive: Archive, uploads: list[Files]) -> Files:
     """Merge Canvas's uploads, given oldest first, keeping only the newest answer.
 
     Other files go in under both their original and their Canvas name, so that imports find them.
     """
-    answers = [files for files in uploads if any(map(defines_solve, files.values()))]
-    candidates = [files for files in answers if not _is_imported(files, answers)]
+    defined = [set[str]().union(*map(archive.answers_in, files.values())) for files in uploads]
+    answers = [files for files, names in zip(uploads, defined, strict=True) if names]
+    newest = {
+        name: files
+        for files, names in zip(uploads, defined, strict=True)
+        if names and not _is_imported(files, answers)
+        for name in names
+    }
     latest: Files = {}
-    for files in uploads:
-        if any(files is older for older in candidates[:-1]):
+    for files, names in zip(uploads, defined, strict=True):
+        is_candidate = bool(names) and not _is_imported(files, answers)
+        if is_candidate and any(newest[name] is not files for name in names):
             continue
         latest |= files
-        if len(files) == 1 and not (candidates and files is candidates[-1]):
+        if len(files) == 1 and not is_candidate:
             latest |= {original_name(name): data for name, data in files.items()}
     return latest
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from warpgrade.device.replay.runs import LEAST_RUN_BYTES, Run, Sources, gaps, is_uniform, rebuild
 from warpgrade.protocol.commands import Command, Upload
-from warpgrade.protocol.control import TraceHost, Untraced
+from warpgrade.protocol.control import CONTROL_BYTES, TraceHost, Untraced
 from warpgrade.protocol.ledger import Entry
 
 
@@ -44,6 +44,17 @@ class HostMoves:
         runs = self._uploads.get(index, ())
         return dataclasses.replace(recorded, data=rebuild(recorded.data, runs, sources))
 
+    def made_on_host(self, index: int, data: bytes) -> bytes:
+        """An upload's data, with zeros in place of what was copied.
+
+        A few bytes match a download by chance too easily, so only an input counts for them.
+        """
+        made = bytearray(data)
+        for run in self._uploads.get(index, ()):
+            if run.source < 0 or run.size > CONTROL_BYTES:
+                made[run.start : run.end] = bytes(run.size)
+        return bytes(made)
+
     def outputs(self, sources: Mapping[int, bytes]) -> tuple[bytes, ...]:
         return tuple(rebuild(data, runs, sources) for data, runs in self._outputs)
 
@@ -72,6 +83,8 @@ class Recording:
 
     saved: dict[int, Any]
     """Memory as it was at the start, and module variables as they were loaded, by address."""
+    sizes: dict[int, int]
+    """The size of all that was live at the start, by address."""
     downloads: dict[int, bytes] | None = None
     """The bytes of each download, by its index in `commands`. None if they are not kept."""
     commands: list[Command[Any]] = field(default_factory=list)
@@ -84,4 +97,5 @@ class Recording:
     peak_bytes: int = 0
     inputs: Sequence[Upload] = ()
     host_moves: HostMoves | None = None
+    replayed_downloads: list[bytes] | None = None
     running: bool = True

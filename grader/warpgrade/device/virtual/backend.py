@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -162,6 +162,22 @@ class VirtualBackend:
 
         half = {"float16": "f16", "bfloat16": "bf16"}.get(request.two_byte_dtype, "")
         return find_origin(Replays(self._gpu, replay_with, half), request)
+
+    def follow_host_values(
+        self,
+        commands: Sequence[Command[Any]],
+        sent: Mapping[int, Sequence[int]],
+        outputs: Sequence[cmd.Span],
+        downloads: Collection[int],
+    ) -> int | None:
+        from warpgrade.device.virtual.tracing.host_values import HostValues
+
+        self._hooks.add(values := HostValues(self._gpu))
+        try:
+            return values.follow(commands, self.execute, sent, outputs, downloads)
+        finally:
+            self._hooks.remove(values)
+            self.take_findings()  # This run is no part of any answer.
 
     def _describe(self, command: cmd.Describe) -> cmd.DeviceInfo:
         total, free = self._memory.capacity, self._memory.capacity - self._memory.used

@@ -12,7 +12,7 @@ from warpgrade.authoring.selection import course_of
 from warpgrade.client import Service
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
-from warpgrade.exercise.signature import cpp_parameters
+from warpgrade.exercise.signature import takes_cpp
 from warpgrade.export.bundle.job import check_reference
 from warpgrade.export.bundle.limits import Cost, measure, next_steps
 from warpgrade.export.bundle.task import TOKEN_VARIABLE, Forwarding, Task
@@ -74,10 +74,10 @@ def export_bundle(
 
 def _languages_to_install(platform: Platform, exercise: Exercise, triton: bool) -> list[str]:
     """CUDA C++ wherever it could be handed in. Triton is large, so only where it is expected."""
-    files = (exercise.reference, *exercise.starters)
+    files = (exercise.reference, *exercise.starters, *exercise.harness_files)
     names = {it.language.name for file in files for it in toolchains_for(file)}
     names.update(offered_languages(exercise))
-    if platform.shares_image or cpp_parameters(exercise.spec) is not None:
+    if platform.shares_image or takes_cpp(exercise.spec):
         names.add(CUDA.name)
     if triton:
         names.add(TRITON.name)

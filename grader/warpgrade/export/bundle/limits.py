@@ -15,7 +15,7 @@ from pathlib import Path
 
 from warpgrade.errors import GraderError
 from warpgrade.exercise.location import bundled_course_folder
-from warpgrade.exercise.signature import cpp_parameters
+from warpgrade.exercise.signature import takes_cpp
 from warpgrade.exercise.spec import Spec
 from warpgrade.export.bundle.task import Task
 from warpgrade.export.interface import BundleParts, DefaultLimits, Platform, render_template
@@ -47,10 +47,11 @@ class Cost:
     def worst_seconds(self, defaults: DefaultLimits, spec: Spec, *, may_tune: bool) -> int:
         """The time needed to stop a submission that never ends, and to report on it."""
         limit = spec.time_limit * max(
-            SPEED_SIZE_TIME_FACTOR if spec.speed else 1,
-            1 if cpp_parameters(spec) is None else BUILD_TIME_FACTOR,
+            SPEED_SIZE_TIME_FACTOR if any(task.speed for task in spec.tasks) else 1,
+            BUILD_TIME_FACTOR if takes_cpp(spec) else 1,
             TUNING_TIME_FACTOR if may_tune else 1,
         )
+        limit *= len(spec.tasks)  # Each part may hang in turn.
         return 10 * math.ceil((self.usual_seconds(defaults) + limit / defaults.cpus) / 10)
 
     @property

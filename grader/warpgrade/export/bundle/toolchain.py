@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 
 from warpgrade.errors import GraderError
-from warpgrade.judge.needs import toolchains_for
+from warpgrade.judge.needs import toolchains_for_any_exercise
 from warpgrade.toolchains.optional import INSTALLABLE
 
 
 def set_up(languages: str, submission: str = "") -> None:
     named = [INSTALLABLE[name] for name in languages.split(",") if name]
-    for toolchain in toolchains_for(Path(submission)) if submission else named:
+    for toolchain in toolchains_for_any_exercise(Path(submission)) if submission else named:
         toolchain.install(print)
 
 

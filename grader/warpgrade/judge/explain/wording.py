@@ -111,7 +111,7 @@ class _WrongValue:
             )
             return _advice(given_to.place, message, given_to.kernel)
         if not each.launches:
-            return _advice(None, f"{message} solve launched no kernel of its own.")
+            return _advice(None, f"{message} The call launched no kernel of yours.")
         message += (
             f" No launch is given {each.name}. Pass that very array to a kernel, or copy the "
             "result into it: a new array of the same name does not replace it."

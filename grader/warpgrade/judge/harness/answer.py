@@ -119,7 +119,7 @@ class Answer:
         elif isinstance(expected, str | None):
             if isinstance(actual, str | None) and actual == expected:
                 return None
-        elif isinstance(actual, int | float | np.generic | np.ndarray):
+        elif isinstance(actual, int | float | np.generic | np.ndarray) or _is_numbers(actual):
             got, wanted = np.asarray(actual), np.asarray(expected)
             if got.shape == wanted.shape and kind_of(got) in "biufc":
                 if kind_of(wanted) == "f" and got.dtype.kind in "iu":
@@ -149,9 +149,10 @@ class Answer:
         untouched = mismatch.all_zero or mismatch.unwritten == mismatch.wrong.size
         if not untouched or mismatch.name not in self._outputs:
             return ""
+        entry = self._spec.entry
         if self._returned is not None and not self._spec.returns:
-            return f"solve returned a value; write the result into {mismatch.name} in its place."
-        return "" if self.ledger.launches else "solve launched no kernel."
+            return f"{entry} returned a value; write the result into {mismatch.name} in its place."
+        return "" if self.ledger.launches else f"{entry} launched no kernel."
 
 
 def presumed_wrong(answer: Answer) -> WrongOutput | None:
@@ -171,6 +172,14 @@ def allowance_for(spec: Spec, call: Arguments, values: Array, *own: Tolerance) -
     terms = extents.evaluate(tolerance.sum_length or "1", call.sizes)
     growth = math.sqrt(max(terms, 1))
     return Allowance((tolerance.rtol or 0) * growth, (tolerance.atol or 0) * growth)
+
+
+def _is_numbers(value: Any) -> bool:
+    """Whether it is a list that makes an array, as a host array inside a returned list is."""
+    try:
+        return isinstance(value, list) and np.asarray(value).dtype.kind in "biuf"
+    except ValueError:
+        return False
 
 
 def _brief(value: Any) -> str:
@@ -207,6 +216,10 @@ def compare(name: str, actual: Array, expected: Array, allowance: Allowance) -> 
 
 def _differs(got: Array, wanted: Array, allowance: Allowance) -> NDArray[np.bool_]:
     differs: NDArray[np.bool_] = got != as_output(wanted, got)
+    if kind_of(got) in "iu" and allowance != Allowance():
+        exact = wanted.astype(np.float64)
+        allowed = allowance.atol + allowance.rtol * np.abs(exact)
+        return np.asarray(differs & ~(np.abs(got - exact) <= allowed))
     if kind_of(got) not in "fc" or not differs.any():
         return differs
     wide = np.result_type(as_builtin(got), as_builtin(wanted), np.float64)

@@ -79,9 +79,14 @@ def bind(spec: Spec, values: Mapping[str, Any]) -> Arguments:
             raise ExerciseError(
                 f'"{name}" has shape {array.shape}, but the spec gives {axes} axes.'
             )
-        for extent, length in zip(shapes[name], array.shape, strict=True):
-            if extent.isidentifier():
-                sizes.setdefault(extent, length)
+    axes_given = [
+        it for name, array in arrays.items() for it in zip(shapes[name], array.shape, strict=True)
+    ]
+    # Plain names go first. Each later pass may settle a size that another extent needs.
+    axes_given.sort(key=lambda axis: not axis[0].isidentifier())
+    for _ in axes_given:
+        for extent, length in axes_given if sizes.keys() < {*sizes, *size_names} else ():
+            sizes |= extents.solve(extent, length, sizes)
     layouts = {
         name: Layout(str(spec.arguments[name].dtype), _resolve(name, shape, sizes))
         for name, shape in shapes.items()

@@ -1,11 +1,9 @@
-"""One run of one test, and the `run` and `rng` fixtures that it gets."""
+"""One run of one test, and the `run` fixture that it gets."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pytest
 
 from warpgrade.errors import ExerciseError, GraderError
@@ -18,6 +16,7 @@ from warpgrade.judge.harness.answer import (
     presumed_wrong,
 )
 from warpgrade.judge.harness.arguments import Arguments, bind
+from warpgrade.judge.harness.draws import Draw, States, states_of
 from warpgrade.judge.harness.suite import Case, Suite, explain
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.result import Mismatch
@@ -25,45 +24,12 @@ from warpgrade.result import Mismatch
 Perform = Callable[[Arguments], Answer]
 
 
-class Draw(np.random.Generator):
-    """The `rng` fixture: inputs that the seed reproduces and a submission cannot predict.
-
-    Arrays differ from one `number` to the next, while single values, which a test would use as
-    sizes or scalars, stay the same. So a recording made on one draw can be replayed on another.
-    """
-
-    def __init__(self, seed: int, test: str, number: int) -> None:
-        super().__init__(_stream(seed, test, f"arrays {number}"))
-        self._singles = np.random.Generator(_stream(seed, test, "singles"))
-
-    def __getattribute__(self, name: str) -> Any:
-        attribute = super().__getattribute__(name)
-        if name.startswith("_") or not callable(attribute):
-            return attribute
-
-        def draw(*arguments: Any, **options: Any) -> Any:
-            drawn = attribute(*arguments, **options)
-            if np.isscalar(drawn) and not isinstance(drawn, bytes):
-                return getattr(self._singles, name)(*arguments, **options)
-            return drawn
-
-        return draw
-
-
-def seed_for(seed: int, test: str, purpose: str) -> bytes:
-    # Hashed, so that working out one stream's state from its values tells nothing of another's.
-    return hashlib.sha256(f"{seed}\0{test}\0{purpose}".encode()).digest()
-
-
-def _stream(seed: int, test: str, purpose: str) -> np.random.PCG64:
-    return np.random.PCG64(int.from_bytes(seed_for(seed, test, purpose)))
-
-
 @dataclass(frozen=True)
 class Attempt:
     case: Case
     calls: tuple[Arguments, ...] = field(default=(), repr=False)
     ledgers: tuple[Ledger, ...] = field(default=(), repr=False)
+    states: States = field(default_factory=dict, repr=False, compare=False)
     complaint: str = ""
     """The message of the test's failed assertion."""
     mismatch: Mismatch | None = None
@@ -74,6 +40,8 @@ class Attempt:
     others: tuple[Finding, ...] = ()
     """The other findings of the call that had `finding`."""
     wrong_output: WrongOutput | None = field(default=None, repr=False)
+    not_replayed: str = ""
+    """Why a right answer was not confirmed on unseen inputs."""
 
     @property
     def passed(self) -> bool:
@@ -108,7 +76,7 @@ class _Run:
 def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attempt:
     run = _Run(suite, perform)
     raised = suite.execute(case, run, draw)
-    record = (case, tuple(run.calls), tuple(run.ledgers))
+    record = (case, tuple(run.calls), tuple(run.ledgers), states_of(draw))
     if isinstance(run.error, Fault):
         fault = run.error
         return Attempt(*record, finding=fault.finding, fatal=fault.fatal, others=fault.others)

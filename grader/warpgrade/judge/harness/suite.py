@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import io
+import math
 import os
 import sys
 import threading
@@ -18,11 +19,17 @@ from _pytest.config import _prepareconfig
 from warpgrade.dtypes import numpy_dtype
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.spec import Sizes
 
 _UNWANTED_PLUGINS = (
     "cacheprovider", "capture", "debugging", "doctest", "faulthandler", "junitxml", "logging",
     "pastebin", "stepwise", "threadexception", "unittest", "unraisableexception",
 )  # fmt: skip
+_MARKERS = (
+    "speed: a test that is also run at the speed size",
+    "part(name): the part whose function the test calls",
+    "weight(number): the test's share of the points, where the others have 1",
+)
 _ENVIRONMENT = {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 # pytest keeps its state in the process: the environment, `sys.modules` and the import hooks.
 _ONE_AT_A_TIME = threading.RLock()
@@ -42,16 +49,24 @@ class Case:
         return f"sample::{name}" if self.sample else name
 
     @property
-    def title(self) -> str:
-        """The first line of its docstring, or else its name in words; then its parameters."""
+    def sentence(self) -> str:
+        """The first line of its docstring, or else its name in words."""
         words = self.item.originalname.removeprefix("test_").replace("_", " ")
-        sentence = (inspect.getdoc(self.item.function) or words).split("\n")[0].rstrip(".")
+        return (inspect.getdoc(self.item.function) or words).split("\n")[0].rstrip(".")
+
+    @property
+    def title(self) -> str:
         shown = [
             f"{name}={value}"
             for name, value in self.parameters.items()
             if isinstance(value, int | float | str | tuple)
         ]
-        return f"{sentence} ({', '.join(shown)})" if shown else sentence
+        return f"{self.sentence} ({', '.join(shown)})" if shown else self.sentence
+
+    @property
+    def weight(self) -> float:
+        mark = self.item.get_closest_marker("weight")
+        return mark.args[0] if mark else 1
 
     def at(self, size: Mapping[str, int]) -> "Case":
         return Case(self.item, self.sample, {**self.parameters, **size})
@@ -61,16 +76,25 @@ class Case:
         return _locate(self.item.path, error, (self.item.location[1] or 0) + 1)
 
 
+@dataclass(frozen=True)
+class TimedCase:
+    """A test, and one of the sizes at which it is timed."""
+
+    case: Case
+    sizes: Sizes
+
+
 class Suite:
     """An exercise's collected tests. It is also the pytest plugin that collects and runs them."""
 
     def __init__(self, exercise: Exercise) -> None:
         self.exercise = exercise
         self.cases: list[Case] = []
-        self.speed_case: Case | None = None
-        self.sample_speed_case: Case | None = None
-        """The sample test that a student pack runs at the speed size."""
-        self._size = exercise.spec.speed.size.virtual if exercise.spec.speed else {}
+        self.timed: list[TimedCase] = []
+        self.timed_samples: list[TimedCase] = []
+        """What a student pack times."""
+        self._sizes = exercise.spec.speed.sizes if exercise.spec.speed else ()
+        self._size = self._sizes[0].virtual if self._sizes else {}
         self._speed_only: set[object] = set()
         self._fixtures: dict[str, object] = {}
         self._raised: BaseException | None = None
@@ -107,7 +131,8 @@ class Suite:
         return self._fixtures["rng"]
 
     def pytest_configure(self, config: pytest.Config) -> None:
-        config.addinivalue_line("markers", "speed: the test that is also run at the speed size")
+        for marker in _MARKERS:
+            config.addinivalue_line("markers", marker)
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         test = metafunc.definition
@@ -137,25 +162,52 @@ class Suite:
             for item in items
             if isinstance(item, pytest.Function)
         ]
+        cases = [case for case in cases if self._is_own(case)]
         self.cases = [case for case in cases if case.item.function not in self._speed_only]
         packed = self.exercise.samples_only
         file = self.exercise.sample_tests if packed else self.exercise.hidden_tests
         if not any(case.sample == packed for case in self.cases):
+            advice = 'The name of each must start with "test_".'
+            if part := self.exercise.spec.part:
+                advice = f'Mark some with @pytest.mark.part("{part}").'
             raise ExerciseError(
-                f'{file}:1: there are no tests. The name of each must start with "test_".'
+                f"{file}:1: there are no tests{f' of {part}' * bool(part)}. {advice}"
             )
         if self.exercise.spec.speed:
-            self.sample_speed_case = self._sized([case for case in cases if case.sample])
-            own = [case for case in cases if case.sample == packed]
-            self.speed_case = self._choose_speed_case(own, file)
+            self.timed_samples = self._timed([case for case in cases if case.sample])
+            self.timed = self._require_timed([it for it in cases if it.sample == packed], file)
 
-    def _sized(self, cases: list[Case]) -> Case | None:
-        fits = (it for it in _marked(cases) or cases if self._size.keys() <= it.parameters.keys())
-        return next(fits, None)
+    def _is_own(self, case: Case) -> bool:
+        """Whether it tests this part. Raises `ExerciseError` if its marks make no sense."""
+        weight, part = map(case.item.get_closest_marker, ("weight", "part"))
+        number = weight.args[0] if weight and len(weight.args) == 1 else None
+        if weight and not (isinstance(number, int | float) and 0 < number < math.inf):
+            raise ExerciseError(f"{case.locate()}: a weight is a number above 0, as in weight(2).")
+        spec = self.exercise.spec
+        if not (part or spec.part):
+            return True
+        name = part.args[0] if part and part.args else None
+        if not spec.part:
+            raise ExerciseError(
+                f'{case.locate()}: this test names a part, but the spec has no "parts".'
+            )
+        if name not in spec.part_names:
+            marks = " or ".join(f'part("{each}")' for each in spec.part_names)
+            raise ExerciseError(f"{case.locate()}: mark {case.name} with @pytest.mark.{marks}.")
+        return bool(name == spec.part)
 
-    def _choose_speed_case(self, cases: list[Case], file: Path) -> Case:
-        if case := self._sized(cases):
-            return case
+    def _timed(self, cases: list[Case]) -> list[TimedCase]:
+        """Each marked test at each size; with no marks, the first test that takes the sizes."""
+        marked = _marked(cases)
+        tests: dict[object, Case] = {}
+        for case in marked or cases:
+            if self._size.keys() <= case.parameters.keys():
+                tests.setdefault(case.item.function if marked else None, case)
+        return [TimedCase(case, sizes) for case in tests.values() for sizes in self._sizes]
+
+    def _require_timed(self, cases: list[Case], file: Path) -> list[TimedCase]:
+        if timed := self._timed(cases):
+            return timed
         place = marked[0].locate() if (marked := _marked(cases)) else f"{file}:1"
         raise ExerciseError(
             f"{place}: to be run at the speed size, a test needs the parameters "
@@ -165,7 +217,7 @@ class Suite:
 
 @contextlib.contextmanager
 def collect_tests(exercise: Exercise) -> Iterator[Suite]:
-    """Collect an exercise's tests, ignoring any pytest configuration of the user's."""
+    """Collect the tests of one of an exercise's `parts`, ignoring the user's pytest settings."""
     for argument in exercise.spec.arguments.values():
         if argument.dtype:
             numpy_dtype(argument.dtype)  # So that a test can write astype("bfloat16").

@@ -43,8 +43,13 @@ def outcome(spec: Spec, arguments: Arguments, outputs: Sequence[bytes]) -> Outco
     return Outcome(host_arrays=tuple(arrays))
 
 
-def work_on_host(spec: Spec, untraced: Untraced) -> Finding:
-    """The finding to report if the replay gives a wrong answer."""
+def work_on_host(spec: Spec, untraced: Untraced, *, is_returned: bool) -> Finding:
+    """The finding to report if the replay gives a wrong answer.
+
+    `is_returned` says that the returned value is no copy of a download.
+    """
+    if is_returned:
+        return Finding("rule", f"The returned value was made on the host. {_RULE}")
     for name, size in zip(_outputs(spec), untraced.output_bytes, strict=True):
         if size > untraced.upload_bytes:
             cause = f"{size:,} bytes of {name} were made on the host, not copied from the device."

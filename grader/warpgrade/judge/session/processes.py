@@ -48,7 +48,7 @@ class Setup:
         return cls(request, (exercise.folder, exercise.solutions))
 
     def for_program(self, program: Submission) -> Self:
-        languages = languages_to_prepare(program.files, program.main)
+        languages = languages_to_prepare(program.program_files, program.main)
         return dataclasses.replace(self, languages=languages)
 
 

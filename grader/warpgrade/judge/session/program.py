@@ -1,30 +1,33 @@
 """A submission loaded on a session. The judge writes its inputs and reads its outputs itself."""
 
+import contextlib
 import dataclasses
-import json
-import typing
 from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from warpgrade.dtypes import kind_of, numpy_dtype
 from warpgrade.exercise.signature import cpp_parameters, size_names
-from warpgrade.exercise.spec import Dtype, Spec
-from warpgrade.findings import Fault, Finding
+from warpgrade.exercise.spec import Spec
+from warpgrade.findings import Fault, Finding, Place
 from warpgrade.judge import rules
 from warpgrade.judge.harness.answer import NOT_REPLAYED, Answer, WrongOutput
 from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE, Arguments, Layout
-from warpgrade.judge.session import host_arrays
+from warpgrade.judge.replay.scope import Scope
+from warpgrade.judge.session import host_arrays, steering
 from warpgrade.judge.session.connection import GARBLED, Connection, first_error
-from warpgrade.judge.session.processes import MAX_RUNNER_REPLY_BYTES, Session
+from warpgrade.judge.session.processes import Session
+from warpgrade.judge.session.returned import Returned
+from warpgrade.judge.session.steering import Reads
 from warpgrade.languages import LIBRARIES
 from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol import commands as cmd
 from warpgrade.protocol import control
 from warpgrade.protocol.ledger import Ledger
 from warpgrade.protocol.order import Order
-from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, Scalar, TimeSpent
+from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Load, Outcome, TimeSpent
 from warpgrade.protocol.tracing import HostElement, Provenance
 from warpgrade.runner.frontends.availability import (
     language_of,
@@ -32,6 +35,7 @@ from warpgrade.runner.frontends.availability import (
     toolchains_of,
 )
 from warpgrade.submission import Submission
+from warpgrade.submission.definitions import reduced_to
 from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 SPEED_SIZE_TIME_FACTOR = 3
@@ -48,9 +52,9 @@ _NEIGHBOURS = 8
 class Program:
     """Every method may raise `Fault`."""
 
-    def __init__(self, session: Session, spec: Spec) -> None:
+    def __init__(self, session: Session, spec: Spec, scope: Scope | None = None) -> None:
         self.on_card = session.ready().kind == "cuda"
-        self.spec = spec
+        self.spec, self.scope = spec, scope or Scope()
         self.instruction_budget = control.Configure.instruction_budget
         self._connection = Connection(session, spec.time_limit)
         self._device = self._connection.device
@@ -64,33 +68,46 @@ class Program:
         """The toolchains that run inside the runner, and have not been checked for damage."""
         self._least_time_factor = 1
         self._has_runner = True
-        self._returned_address: int | None = None
-        self.host_work: Finding | None = None
+        self._returned = Returned(Outcome())
+        self._has_untraced_output = False
+        self._reads = Reads(Ledger(), (), None)
+        """Of the latest recording."""
+        self.test = ""
+        """The name of the test that is running."""
+        self.steers = False
+        """Whether the host read only control values in the latest `record`, and read some."""
+        self.returns_data = False
+        """Whether any recorded call has returned something that came from the device."""
+        self._host_work: Finding | None = None
         """With host arrays, the finding to report if the latest recording replays wrongly."""
         self.tested_kernels: set[str] = set()
         """Digests of the kernels that have run in a test, and so in their checked build."""
 
+    @property
+    def is_replayed(self) -> bool:
+        return self.spec.is_replayed and bool(self.spec.outputs or self.scope.returned)
+
     def load(self, submission: Submission) -> None:
         self.configure(checks=True, counters=False)
-        files = {name: text.encode(errors="replace") for name, text in submission.files.items()}
-        language = language_of(submission.files, submission.main)
+        files, main = submission.program_files, submission.main
+        language = language_of(files, main)
         self._connection.language = language
         self._is_compiled = language is CUDA
         if not self._is_compiled:
-            self._unchecked = toolchains_of(submission.files, submission.main)
-        if language.autotuner and any(map(language.autotuner.search, submission.files.values())):
+            self._unchecked = toolchains_of(files, main)
+        if language.autotuner and any(map(language.autotuner.search, files.values())):
             self._least_time_factor = TUNING_TIME_FACTOR
-        self._allow(BUILD_TIME_FACTOR if self._is_compiled else 1)
-        parameters = tuple(self.spec.arguments)
-        outcome = self._ask(Load(files, submission.main, parameters, cpp_parameters(self.spec)))
-        self._allow(1)
-        # Top-level code runs on import. It is not graded, but an exception there is fatal.
-        ledger = self._device(control.ReadLedger())
-        if first_error(Ledger(), outcome):
+        error = self._try_loading(submission, files)
+        if error and error.file and error.line and self.spec.part:
+            # Another part's code must not cost this part's points.
+            own = {name: files[name] for name in (main, *submission.harness.drivers)}
+            if reduced := reduced_to(self.spec.entry, own, Place(error.file, error.line)):
+                error = self._try_loading(submission, files | reduced)
+        if error:
             if self._is_compiled:
                 # A header that has lost its contents shows as an error at the student's line.
                 INSTALLABLE[CUDA.name].require_undamaged(by_size=True)
-            raise Fault(first_error(ledger, outcome) or GARBLED, fatal=True)
+            raise Fault(error, fatal=True)
 
     def configure(self, *, checks: bool, counters: bool, at_speed_size: bool = False) -> None:
         self._allow(SPEED_SIZE_TIME_FACTOR if at_speed_size else 1)
@@ -100,28 +117,39 @@ class Program:
 
     def call(self, arguments: Arguments, order: Order | None = None) -> Answer:
         call = self._place(arguments)
-        if order:
-            self._device(dataclasses.replace(self._settings, order=order))
-        outcome = self._ask(call)
-        if order:
-            self._device(self._settings)
+        with self._running(order=order):
+            outcome = self._ask(call)
         return self._answer(arguments, outcome)
 
-    def record(self, arguments: Arguments, *, keep_runner: bool) -> Answer:
-        call = self._place(arguments)
-        self._device(control.StartRecording(bool(self.spec.host_arrays)))
-        outcome = self._ask(call)
-        self._device(control.StopRecording(keep_runner))
-        if not keep_runner:
-            self._has_runner = False
-            self._connection.end_runner()
-        answer = self._answer(arguments, outcome)
-        kinds = Counter(entry.kind for entry in answer.ledger.entries)
-        copies = sum(kinds[each] for each in ("upload", "download", "copy", "fill"))
-        self._connection.replayed = TimeSpent(launches=kinds["launch"], copies=copies)
+    def record(self, arguments: Arguments) -> Answer:
+        answer = self._record(arguments)
+        is_read = rules.way_to_host([answer.ledger]) is not None
         if self.spec.host_arrays:
-            untraced = self._device(host_arrays.trace(self.spec, arguments, answer))
-            self.host_work = host_arrays.work_on_host(self.spec, untraced)
+            is_control = (entry.size <= control.CONTROL_BYTES for entry in self._reads.downloads)
+            self.steers = self.scope.host_steers and any(is_control)
+        else:
+            self.steers = is_read and not self._reads.excess()
+        return answer
+
+    def steer(
+        self, arguments: Arguments, *, plain: bool = False, order: Order | None = None
+    ) -> Answer:
+        """Repeat a recorded call that `steers`, with the host. It must do no more than steer."""
+        answer = self._record(arguments, plain=plain, order=order)
+        returned, downloads = self._reads.returned, self._reads.downloads
+        watched = returned.sources if returned else set()
+        if self.spec.host_arrays:
+            if self._has_untraced_output or (returned and not returned.is_copied):
+                raise Fault(self._host_work or GARBLED)
+            watched |= {n for n, it in enumerate(downloads) if it.size > control.CONTROL_BYTES}
+        elif excess := self._reads.excess():
+            raise Fault(excess)
+        outputs = (
+            *self._spans(arguments, self.spec.outputs),
+            *(returned.spans if returned else ()),
+        )
+        if work := self._device(control.FindHostWork(outputs, tuple(sorted(watched)), order)):
+            raise Fault(steering.work_on_host(work))
         return answer
 
     def replay(
@@ -130,8 +158,21 @@ class Program:
         """Repeat what the device recorded, on the contents of these arguments."""
         replay = self._replay_of(arguments, plain, order)
         outcome = host_arrays.outcome(self.spec, arguments, self._device(replay))
-        answer = self._answer(arguments, outcome)
-        return dataclasses.replace(answer, _returned=NOT_REPLAYED) if self.spec.returns else answer
+        return self._answer(arguments, outcome, is_replay=True)
+
+    def work_on_host(self) -> Finding | None:
+        """The likely cause, if the latest recording replays wrongly."""
+        return self._host_work if self.spec.host_arrays else self._reads.excess()
+
+    def round_trip(self) -> Finding | None:
+        """The finding for the latest recording, if it turns out that it cannot be replayed."""
+        return self._reads.round_trip() if self.scope.ragged and not self.spec.host_arrays else None
+
+    def end_runner(self) -> None:
+        """After this, only the latest recording can be run."""
+        self._device(control.DisconnectRunner())
+        self._has_runner = False
+        self._connection.end_runner()
 
     def find_origin(self, wrong: WrongOutput, index: tuple[int, ...]) -> Provenance | None:
         """Make the call again, and ask the virtual GPU where one element came from.
@@ -140,7 +181,7 @@ class Program:
         """
         name, values = wrong.mismatch.name, wrong.got
         if self._has_runner:
-            answer = self.record(wrong.call, keep_runner=True)
+            answer = self.record(wrong.call)
             values = np.asarray(answer[name] if name in self.spec.outputs else answer.returned)
         if values.shape != wrong.got.shape or kind_of(values) not in "biufc":
             return None
@@ -149,7 +190,8 @@ class Program:
         flat, size = values.reshape(-1), values.itemsize
         at = int(np.ravel_multi_index(index, values.shape)) if index else 0
         before, after = flat[max(at - _NEIGHBOURS, 0) : at], flat[at + 1 :][:_NEIGHBOURS]
-        start = self._addresses.get(name) if name in self.spec.outputs else self._returned_address
+        returned = next((span.address for span in self._returned.spans), None)
+        start = self._addresses.get(name) if name in self.spec.outputs else returned
         element = start + at * size if start else HostElement(before.tobytes(), after.tobytes())
         value = flat[at : at + 1].tobytes()
         dtypes = {layout.dtype for layout in wrong.call.layouts.values()}
@@ -171,6 +213,62 @@ class Program:
     def take_printed(self) -> str:
         printed, self._printed = "".join(self._printed), []
         return printed
+
+    def _try_loading(self, submission: Submission, files: Mapping[str, str]) -> Finding | None:
+        harness, spec = submission.harness, self.spec
+        encoded = {name: text.encode(errors="replace") for name, text in files.items()}
+        provided = tuple(files.keys() - submission.files.keys() - harness.drivers.keys())
+        request = Load(
+            encoded, submission.main, tuple(spec.arguments), cpp_parameters(spec), spec.entry,
+            harness.driver, harness.needs, provided,
+        )  # fmt: skip
+        self._allow(BUILD_TIME_FACTOR if self._is_compiled else 1)
+        outcome = self._ask(request)
+        self._allow(1)
+        # Top-level code runs on import. It is not graded, but an exception there is fatal.
+        ledger = self._device(control.ReadLedger())
+        return first_error(Ledger(), outcome) and (first_error(ledger, outcome) or GARBLED)
+
+    def _record(
+        self, arguments: Arguments, *, plain: bool = False, order: Order | None = None
+    ) -> Answer:
+        spec, call = self.spec, self._place(arguments)
+        is_traced = spec.returns and self.scope.returned
+        self._device(control.StartRecording(bool(spec.host_arrays) or is_traced))
+        with self._running(plain=plain, order=order):
+            outcome = self._ask(call)
+        self._device(control.StopRecording())
+        answer = self._answer(arguments, outcome)
+        kinds = Counter(entry.kind for entry in answer.ledger.entries)
+        copies = sum(kinds[each] for each in ("upload", "download", "copy", "fill"))
+        self._connection.replayed = TimeSpent(launches=kinds["launch"], copies=copies)
+        inputs = self._spans(arguments, spec.arguments.keys() - spec.outputs.keys())
+        launches = None if self.scope.launches is None else self.scope.launches.get(self.test, 0)
+        self._reads = Reads(answer.ledger, inputs, self._returned if is_traced else None, launches)
+        if returned := self._reads.returned:
+            returned.trace(self._device(control.ReadDownloads()))
+            could_follow = self._reads.downloads and not spec.host_arrays
+            self.returns_data |= bool(returned.on_device or returned.sources or could_follow)
+        if spec.host_arrays:
+            untraced = self._device(host_arrays.trace(spec, arguments, answer))
+            self._has_untraced_output = any(untraced.output_bytes)
+            is_made = bool(returned and not returned.is_copied)
+            self._host_work = host_arrays.work_on_host(spec, untraced, is_returned=is_made)
+        return answer
+
+    @contextlib.contextmanager
+    def _running(self, *, plain: bool = False, order: Order | None = None) -> Iterator[None]:
+        if plain or order:
+            self._device(dataclasses.replace(self._settings, plain=plain, order=order))
+        yield  # After a fault in the runner, there is no device to reset.
+        if plain or order:
+            self._device(self._settings)
+
+    def _spans(self, arguments: Arguments, names: Iterable[str]) -> tuple[cmd.Span, ...]:
+        on_device = (name for name in names if name in self._addresses)
+        return tuple(
+            cmd.Span(self._addresses[it], arguments.layouts[it].nbytes) for it in on_device
+        )
 
     def _allow(self, time_factor: int) -> None:
         self._connection.seconds = self.spec.time_limit * max(time_factor, self._least_time_factor)
@@ -236,7 +334,7 @@ class Program:
             self._device(cmd.Fill(address, blank, layout.nbytes))
         return DeviceArray(address, layout.dtype, layout.shape)
 
-    def _answer(self, arguments: Arguments, outcome: Outcome) -> Answer:
+    def _answer(self, arguments: Arguments, outcome: Outcome, *, is_replay: bool = False) -> Answer:
         if first_error(Ledger(), outcome):
             ledger = self._read_ledger()
             raise Fault(first_error(ledger, outcome) or GARBLED, among=ledger.findings)
@@ -244,7 +342,7 @@ class Program:
         contents = self._host_contents(arguments, outcome)
         for name, address in self._addresses.items():
             contents[name] = self._download(address, arguments.layouts[name])
-        returned = self._returned(outcome.returned)
+        returned = self._returned_value(outcome, is_replay=is_replay)
         # Read last, since it is the download that reveals an output from unwritten memory.
         ledger = self._read_ledger()
         if finding := first_error(ledger) or rules.library_routine(self.spec, ledger):
@@ -271,24 +369,16 @@ class Program:
             raise Fault(GARBLED)
         return {name: array.data for name, array in zip(names, outcome.host_arrays, strict=True)}
 
-    def _returned(self, value: DeviceArray | HostArray | Scalar | None) -> Any:
-        self._returned_address = value.address if isinstance(value, DeviceArray) else None
-        if value is None or not self.spec.returns:
-            return value
-        try:
-            if value.dtype not in (None, *typing.get_args(Dtype)):
-                raise Fault(Finding("exception", f"solve cannot return a {value.dtype:.40} value."))
-            if isinstance(value, Scalar):
-                plain = json.loads(value.json)
-                return plain if value.dtype is None else numpy_dtype(value.dtype).type(plain)
-            layout = Layout(value.dtype, value.shape)
-            if not 0 <= layout.nbytes <= MAX_RUNNER_REPLY_BYTES:
-                raise Fault(Finding("exception", "solve returned an array that is too large."))
-            if isinstance(value, HostArray):
-                return layout.view(value.data)
-            return layout.view(self._download(value.address, layout))
-        except (ValueError, TypeError, OverflowError, RecursionError) as error:
-            raise Fault(GARBLED) from error
+    def _returned_value(self, outcome: Outcome, *, is_replay: bool) -> Any:
+        if not self.spec.returns:
+            return outcome.returned
+        if not is_replay:
+            self._returned = Returned(outcome)
+            return self._returned.value(self._download)
+        if not (recorded := self._reads.returned):
+            return NOT_REPLAYED
+        downloads = self._device(control.ReadDownloads()) if recorded.sources else None
+        return recorded.value(self._download, downloads)
 
 
 def _changed_input(name: str, layout: Layout, given: bytes, found: bytes) -> Finding:
@@ -296,7 +386,7 @@ def _changed_input(name: str, layout: Layout, given: bytes, found: bytes) -> Fin
     index = np.unravel_index(byte // np.dtype(layout.dtype).itemsize, layout.shape)
     return Finding(
         "rule",
-        f"solve changed its input: {name}[{', '.join(map(str, index))}] was "
+        f"Your program changed its input: {name}[{', '.join(map(str, index))}] was "
         f"{layout.view(given)[index]!s} and is now {layout.view(found)[index]!s}. "
         "Inputs must be left as they are; keep working values in memory of your own.",
     )

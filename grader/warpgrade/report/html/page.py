@@ -14,7 +14,13 @@ from warpgrade.report.html.timeline import timeline
 from warpgrade.report.html.warp import warp_pictures
 from warpgrade.report.html.wrong_map import wrong_map
 from warpgrade.report.traces import trace_rows
-from warpgrade.report.wording import explain_part, first_failure, hint_for
+from warpgrade.report.wording import (
+    explain_part,
+    first_failure,
+    hint_for,
+    part_label,
+    wrong_answers,
+)
 from warpgrade.result import Result, evidence_of
 from warpgrade.text import printable
 
@@ -38,6 +44,8 @@ def render_page(result: Result, *, framed: bool) -> str:
         title=evidence.title or result.exercise,
         main=evidence.main,
         failure=first_failure(result),
+        wrong_answers=wrong_answers(result),
+        labels=[part_label(result, part) for part in result.parts],
         hint=hint_for(result),
         explanations=[explain_part(result, part) for part in result.parts],
         listings=listings(evidence.sources, evidence.main, result.findings, costs),

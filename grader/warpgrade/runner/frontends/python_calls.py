@@ -11,7 +11,7 @@ from warpgrade.languages import LIBRARIES
 from warpgrade.languages.numba import NUMBA
 from warpgrade.languages.triton import TRITON
 from warpgrade.protocol.commands import Span
-from warpgrade.protocol.runner import Call, DeviceArray, HostArray, Outcome, Scalar
+from warpgrade.protocol.runner import NESTED_ARRAY, Call, DeviceArray, HostArray, Outcome, Scalar
 from warpgrade.runner.driver import Forwarder
 from warpgrade.runner.driver.memory import unpin
 from warpgrade.runner.frontends import library, torch
@@ -45,7 +45,9 @@ class PythonProgram:
             gpu.report(finding)
         gpu.synchronize()
         host_arrays = tuple(_to_host_array(*each) for each in on_host)
-        return Outcome(returned=_to_message(self._returned), host_arrays=host_arrays)
+        nested: list[DeviceArray | HostArray] = []
+        returned = _to_message(self._returned, nested)
+        return Outcome(returned=returned, nested_arrays=tuple(nested), host_arrays=host_arrays)
 
 
 def _to_argument(argument: DeviceArray | HostArray | Scalar, language: str, gpu: Forwarder) -> Any:
@@ -71,9 +73,29 @@ def _host_span(value: Any) -> Span | None:
     return torch.host_span(value) if torch.is_tensor(value) else None
 
 
-def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
+def _to_message(
+    value: Any, nested: list[DeviceArray | HostArray]
+) -> DeviceArray | HostArray | Scalar | None:
+    """The arrays inside a list or a dict are added to `nested`."""
+
+    def stand_in(item: Any) -> Any:
+        if array := _to_array(item):
+            nested.append(array)
+            return {NESTED_ARRAY: len(nested) - 1}
+        return item.tolist() if isinstance(item, np.ndarray | np.generic) else _name_of(item)
+
     if value is None:
         return None
+    if array := _to_array(value):
+        return array
+    is_typed = isinstance(value, np.generic) and kind_of(value) in "biufc"
+    try:
+        return Scalar(json.dumps(value, default=stand_in), value.dtype.name if is_typed else None)
+    except (TypeError, ValueError, RecursionError):
+        return Scalar(json.dumps(_name_of(object())))
+
+
+def _to_array(value: Any) -> DeviceArray | HostArray | None:
     if torch.is_tensor(value):
         return torch.to_message(value)
     if hasattr(value, "__cuda_array_interface__"):
@@ -83,14 +105,8 @@ def _to_message(value: Any) -> DeviceArray | HostArray | Scalar | None:
             shape = tuple(map(int, interface["shape"]))
             return DeviceArray(int(interface["data"][0] or 0), name, shape)
         value = value.get() if hasattr(value, "get") else value.copy_to_host()
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return _to_host_array(value)
-    is_typed = isinstance(value, np.generic) and kind_of(value) in "biufc"
-    dtype_name = value.dtype.name if is_typed else None
-    try:
-        return Scalar(json.dumps(value, default=_json_fallback), dtype_name)
-    except (TypeError, ValueError, RecursionError):
-        return Scalar(json.dumps(_json_fallback(object())))
+    is_numeric = isinstance(value, np.ndarray) and kind_of(value) in "biufc"
+    return _to_host_array(value) if is_numeric else None
 
 
 def _is_bfloat16(array: Any) -> bool:
@@ -102,7 +118,5 @@ def _to_host_array(array: Any, pinned: bool = False) -> HostArray:
     return HostArray(array.tobytes(), array.dtype.name, array.shape, pinned)
 
 
-def _json_fallback(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic) or torch.is_tensor(value):
-        return value.tolist()
+def _name_of(value: Any) -> str:
     return f"<{type(value).__name__}>"

@@ -235,6 +235,10 @@ def start_block(address: Value) -> None:
         with when(warp.tainted):
             warp.tainted = 0
             fill(warp.taints, 0, machine.taint_bytes)
+        for number in count(machine.tainted_row_count):
+            row = Array(machine.tainted_rows, U32)[number]
+            own = Struct(state.Taint, warp.taints).offset_by(row)
+            own.lanes, own.origin, warp.tainted = state.ALL_LANES, machine.row_origin, 1
         with when(machine.local_bytes):
             local = warp.bases[state.Space.LOCAL]
             fill(local, state.POISON, machine.local_bytes)

@@ -190,6 +190,8 @@ class Machine(ctypes.Structure):
         ("contests", c_uint64),  # the address of the table of racing reads, once there is one
         ("contest_count", c_uint32),  # of the entries in that table
         ("followed_site", c_uint32),  # in a second run, 1 more than the site of the racing reads
+        ("tainted_rows", c_uint64),  # the address of the numbers of rows that start out tainted
+        *_fields(c_uint32, "tainted_row_count row_origin"),
         ("trusted", c_uint32),  # whether the kernel is one of `Symbols.trusted`
         ("in_step", c_uint32),  # whether a warp's load is done before any of its lanes goes on
         ("grid", c_uint32 * 3),

@@ -96,6 +96,13 @@ class BlockLayout:
                 if parameters[place] != before[place]:
                     lanes.fill(argument_bits(parameters, row))
 
+    def taint_parameters(self, offsets: list[int], origin: int) -> None:
+        """For a kernel that reads its parameters through a pointer."""
+        size = len(self._given)
+        taint = self._parameters[size : 2 * size]
+        taint[:] = 0
+        taint[[offset for offset in offsets if offset < size]] = origin
+
     def block_starts(self) -> tuple[NDArray[np.uint64], int]:
         """Zeros for the time at which each block starts, and their address."""
         if self._starts:

@@ -1,5 +1,6 @@
 """Loads a `.cu` submission, and calls its `solve`."""
 
+import dataclasses
 import json
 import re
 import tempfile
@@ -9,7 +10,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from warpgrade.cpp_text import includes, only_code
+from warpgrade.cpp_text import defined_functions, includes, only_code
 from warpgrade.dtypes import numpy_dtype
 from warpgrade.exercise.signature import cpp_signature
 from warpgrade.findings import Fault, Finding
@@ -27,18 +28,21 @@ Parameters = Sequence[tuple[str, str]]
 _TRAILER = """
 struct __nv_bfloat16;
 namespace __warpgrade {{ using Solve = void (*)({types}); }}
-static_assert(__warpgrade_same_signature(solve, __warpgrade::Solve()));
-extern "C" void __warpgrade_solve(void** __values) {{ solve({arguments}); }}
+static_assert(__warpgrade_same_signature({entry}, __warpgrade::Solve()));
+extern "C" void __warpgrade_solve(void** __values) {{ {entry}({arguments}); }}
 """
-_DEFINITION = re.compile(r"^([^\n;{}()#]*?)\bsolve\s*\(([^(){};]*)\)\s*\{", re.MULTILINE)
-_HAS_OWN_ENTRY = re.compile(r"\b(?:main|solve)\s*\([^(){};]*\)\s*\{")
 _PYTHON_ONLY = "This exercise takes no .cu file, since {}. Answer it in Python."
 _INT = range(-(2**31), 2**31)
 
 
 def load(request: Load, gpu: Forwarder) -> "CompiledSolve":
     if (parameters := request.cpp_parameters) is None:
-        _reject(_PYTHON_ONLY.format("its tests check a value that solve returns"), request.main)
+        _reject(
+            _PYTHON_ONLY.format(f"its tests check a value that {request.entry} returns"),
+            request.main,
+        )
+    student = request.main
+    request = dataclasses.replace(request, main=request.driver or student)
     folder = Path(tempfile.mkdtemp(prefix=".build", dir="."))
     builder = Builder(
         gpu.code, folder, ["-I."], gpu.info.compute_capability, checked=gpu.runs_checked_builds
@@ -47,7 +51,8 @@ def load(request: Load, gpu: Forwarder) -> "CompiledSolve":
     arguments = ", ".join(f"__warpgrade_argument{{__values[{n}]}}" for n in range(len(parameters)))
     try:
         executable = builder.build(
-            [Path(request.main)], _TRAILER.format(types=types, arguments=arguments)
+            [Path(request.main)],
+            _TRAILER.format(types=types, arguments=arguments, entry=request.entry),
         )
     except TrailerError:
         _explain_signature(request, parameters, compiles=False)
@@ -58,7 +63,7 @@ def load(request: Load, gpu: Forwarder) -> "CompiledSolve":
             raise
         executable = builder.build(others)
     _explain_signature(request, parameters, compiles=True)
-    return CompiledSolve(gpu, executable, request.main, parameters)
+    return CompiledSolve(gpu, executable, student, parameters)
 
 
 def _other_sources(request: Load) -> list[Path]:
@@ -69,15 +74,17 @@ def _other_sources(request: Load) -> list[Path]:
         for name, text in texts.items()
         if name.lower().endswith(SOURCE_SUFFIXES)
         and Path(name).name not in included
-        and not _HAS_OWN_ENTRY.search(only_code(text))
+        and not any(defined_functions(text, ("main", request.entry)))
         and name != request.main
     ]
 
 
 def _explain_signature(request: Load, parameters: Parameters, *, compiles: bool) -> None:
     """Reject a wrong signature. One that compiles may still have its names in the wrong order."""
-    wanted, text = cpp_signature(parameters), only_code(request.files[request.main].decode())
-    if not (found := _DEFINITION.search(text)):
+    entry = request.entry
+    wanted, text = cpp_signature(parameters, entry), only_code(request.files[request.main].decode())
+    definition = rf"^([^\n;{{}}()#]*?)\b{entry}\s*\(([^(){{}};]*)\)\s*\{{"
+    if not (found := re.search(definition, text, re.MULTILINE)):
         if not compiles:
             _reject(f"The file must define {wanted}, outside any class or namespace.", request.main)
         return
@@ -91,7 +98,7 @@ def _explain_signature(request: Load, parameters: Parameters, *, compiles: bool)
         _reject(message, request.main, line)
     if not compiles or (names != right and sorted(names) == sorted(right)):
         result = " ".join(found[1].replace("extern", "").split())
-        message = f"The exercise calls {wanted}, but this is {result} solve({given})."
+        message = f"The exercise calls {wanted}, but this is {result} {entry}({given})."
         _reject(message, request.main, line)
 
 
@@ -192,7 +199,7 @@ class CompiledSolve:
         if isinstance(argument, DeviceArray):
             return None
         if (block := process.find_block(address)) and block.is_freed:
-            message = "solve freed one of its arguments, which belong to its caller."
+            message = "The function freed one of its arguments, which belong to its caller."
             raise Fault(Finding("out-of-bounds", message, file=self._main))
         data = process.read(address, len(argument.data))
         memory.unpin(self._gpu, address)
