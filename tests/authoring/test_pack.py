@@ -30,8 +30,13 @@ def assert_fits_the_schema(baseline):
     schema = json.loads((DOCS / "schemas/baseline.json").read_text())
     jsonschema.validate(baseline, schema)
     assert baseline.keys() == schema["properties"].keys()
-    if baseline["speed"]:
-        assert baseline["speed"].keys() == schema["properties"]["speed"]["properties"].keys()
+    fields = schema["properties"]["entries"]["additionalProperties"]["properties"]
+    for entry in baseline["entries"].values():
+        assert entry.keys() == fields.keys()
+        assert entry["replay"].keys() == fields["replay"]["properties"].keys()
+        assert all(
+            it.keys() == fields["timed"]["items"]["properties"].keys() for it in entry["timed"]
+        )
 
 
 def test_a_pack_gives_speed_feedback_and_holds_nothing_hidden(command, scale, edit, monkeypatch):
@@ -76,14 +81,20 @@ def test_a_pack_gives_speed_feedback_and_holds_nothing_hidden(command, scale, ed
     assert (packed.speed.approximate, full.speed.approximate) == (False, False)
     stored.write_text(json.dumps(made | {"grader": "9.0", "added_later": True}))
     assert graded("scale", scale / "solutions/reference.py").status == "passed"
+    (timed,) = made["entries"]["solve"]["timed"]
+
+    def own(**changes):
+        return {"entries": {"solve": made["entries"]["solve"] | changes}}
+
     for change, words in [
         ({"format": 3, "grader": "9.0"}, "has format 3, which is newer.*Install Warpgrade 9.0"),
         ({"format": 0}, "cannot be read"),
         ({"format": 1}, "cannot be read"),
-        ({"tests": []}, "cannot be read"),
-        ({"speed": None}, "cannot be read"),
-        ({"speed": made["speed"] | {"modelled_seconds": 0}}, "cannot be read"),
-        ({"speed": made["speed"] | {"counters": {"flops": "many"}}}, "cannot be read"),
+        ({"entries": {}}, "cannot be read"),
+        (own(tests=[]), "cannot be read"),
+        (own(timed=[]), "cannot be read"),
+        (own(timed=[timed | {"modelled_seconds": 0}]), "cannot be read"),
+        (own(timed=[timed | {"counters": {"flops": "many"}}]), "cannot be read"),
     ]:
         stored.write_text(json.dumps(made | change))
         with pytest.raises(warpgrade.ExerciseError, match=words):
@@ -95,10 +106,12 @@ def test_format_1_is_migrated_whatever_its_classes_were_called(tmp_path):
     stored = folder / "baseline.json"
     counters = json.loads(stored.read_text())["baseline"]["ledger"]["counters"]
     stored.write_text(re.sub(r'"type": "\w+"', '"unknown": 1', stored.read_text()))
-    migrated = json.loads(packed_text(read_packed(find_exercise(folder)), ["numba"]))
+    migrated = json.loads(packed_text({"solve": read_packed(find_exercise(folder))}, ["numba"]))
     assert_fits_the_schema(migrated)
+    migrated = migrated["entries"]["solve"]
     assert migrated["tests"] == [f"sample::test_a_whole_block[{it}]" for it in (2, -0.5)]
-    assert migrated["speed"] == {
+    assert migrated["timed"][0] == {
+        "case": 0,
         "modelled_seconds": pytest.approx(5.83e-6, abs=5e-9),
         "modelled_kernel_seconds": pytest.approx(5.83e-6, abs=5e-9),
         "counters": counters,

@@ -13,10 +13,10 @@ import sys
 import warpgrade
 from warpgrade.calibration.solutions import correct_solutions
 from warpgrade.exercise.catalogue import bundled_exercises, find_exercise
-from warpgrade.judge.baseline import Baseline
+from warpgrade.judge.baseline import Baseline, TimedReference
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import collect_tests
-from warpgrade.judge.outcomes import Evaluation
+from warpgrade.judge.outcomes import Evaluation, TestOutcome, Timed
 from warpgrade.judge.scoring import score
 from warpgrade.judge.session.processes import Session, Setup
 from warpgrade.judge.session.program import Program
@@ -29,7 +29,7 @@ def ledgers(exercise, path, seeds):
     """The solution is loaded once: only its inputs depend on the seed."""
 
     def run(suite):
-        case = suite.speed_case.at(exercise.spec.speed.size.virtual)
+        case = suite.timed[0].case.at(suite.timed[0].sizes.virtual)
         for seed in range(seeds):
             program.configure(checks=False, counters=True, at_speed_size=True)
             made = Tester(suite, seed, lambda _: None).attempt(case, 0, program.call)
@@ -49,15 +49,14 @@ def is_steady(exercise, path, seeds):
         for _ in range(2)
     )
     assert first.correct, first.to_json()
-    results = [
-        score(
-            first,
-            exercise.spec,
-            Evaluation((), ledger=ledger),
-            Baseline((), evidence_of(first).reference_ledger),
-        )
-        for ledger in ledgers(exercise, path, seeds)
-    ]
+    baseline = Baseline((), (TimedReference(0, evidence_of(first).reference_ledger),))
+    runs = ledgers(exercise, path, seeds)
+    with collect_tests(exercise) as suite:
+        outcome, submission = TestOutcome(suite.timed[0].case), read_submission(path)
+        results = [
+            score(first, suite, submission, Evaluation((), (Timed(0, outcome, ledger),)), baseline)
+            for ledger in runs
+        ]
     ratios = [result.speed.ratio for result in (first, *results)]
     repeats, holds = (
         first.to_json() == second.to_json(),

@@ -57,4 +57,4 @@ def test_mistakes(text, message):
 )
 def test_a_verdict_may_be_the_whole_docstring(tmp_path, line):
     (path := tmp_path / "slow_one.py").write_text(f"{line}\ndef solve(): pass\n")
-    assert _read_solution(path).verdict == "slow"
+    assert _read_solution(path, None).verdict == "slow"

@@ -101,7 +101,7 @@ def test_files_as_editors_save_them(tmp_path, save):
         ("[rows, cols]", "rows", 4, "expected a list"),
         ("[rows, cols]", "[rows / 2]", 4, "arithmetic with + - * //"),
         ("dtype: float32, ", "", 4, 'needs a "dtype"'),
-        ("[rows, cols]", "[rows, cols], atol: 1e-3", 4, "only a floating-point output"),
+        ("[rows, cols]", "[rows, cols], atol: 1e-3", 4, "only an output of numbers"),
         ("  a: ", "  lambda: ", 4, "a Python parameter"),
         ("rtol: 0", "rtol: 1e-9", 6, "correctness.rtol: 1e-09 is finer than the float32"),
         ("atol: 0", "atol: 1e-12", 6, "correctness.atol: 1e-12 is finer"),

@@ -90,3 +90,17 @@ def grade(tmp_path, make_exercise):
         return warpgrade.grade(exercise or make_exercise(), path, **options)
 
     return grade_source
+
+
+@pytest.fixture
+def grade_file(tmp_path_factory):
+    """Grades files that are given as text by their names."""
+
+    def grade_texts(exercise, files, **options):
+        folder = tmp_path_factory.mktemp("handed-in")
+        for name, text in files.items():
+            (folder / name).write_text(textwrap.dedent(text))
+        options = {"device": "virtual", "sandbox": "local", "seed": 7} | options
+        return warpgrade.grade(exercise, folder, **options)
+
+    return grade_texts

@@ -2,12 +2,15 @@
 
 import itertools
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import warpgrade
+from tests.cases.test_assignments import FOLDER as ASSIGNMENTS
 from tests.judge import cuda_cpp
+from tests.judge import test_steering as steering
 from tests.judge.conftest import KERNEL
 from warpgrade.exercise.catalogue import bundled_exercise, bundled_exercises
 from warpgrade.judge import card, devices
@@ -248,3 +251,25 @@ def test_a_reference_gets_full_marks_where_there_is_a_card(exercise):
     result = warpgrade.grade(exercise.id, exercise.reference)
     kind = "cuda" if exercise.spec.devices == 1 else "virtual"
     assert (result.status, result.device.kind) == ("passed", kind), result.to_json()
+
+
+@pytest.mark.slow
+def test_each_case_of_a_steered_call_is_timed_on_its_own_inputs(grade, make_exercise, stand_in):
+    sizes = "[{virtual: {n: 20_000}, cuda: {n: 30_000}}, {virtual: {n: 9000}, cuda: {n: 50_000}}]"
+    spec = f"{steering.SPEC}speed: {{size: {sizes}, tiers: [{{within: 2, points: 40}}]}}\n"
+    source = f"{steering.KERNELS}\nsolve = by_count"
+    result = grade(source, make_exercise(spec, steering.TESTS, source), device="cuda")
+    assert result.score == 100, result.to_json()
+    assert [(it.basis, it.size["n"]) for it in result.speeds] == [
+        ("measured", 30_000),
+        ("measured", 50_000),
+    ]
+
+
+@pytest.mark.slow
+def test_ragged_data_is_timed_though_the_references_shapes_differ(stand_in, tmp_path):
+    exercise = shutil.copytree(ASSIGNMENTS / "ragged-timed", tmp_path / "ragged")
+    spec = exercise / "exercise.yaml"
+    spec.write_text(spec.read_text().replace("500_000", "3000"))
+    result = warpgrade.grade(exercise, exercise / "solutions/reference.py", device="cuda")
+    assert (result.score, result.speed.basis) == (100, "measured"), result.to_json()

@@ -10,7 +10,7 @@ from warpgrade.device.kernel_code import identify
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.loading import parse_spec
 from warpgrade.judge.harness.arguments import bind
-from warpgrade.judge.speed.profile import share_of_peak
+from warpgrade.judge.speed.peaks import share_of_peak
 from warpgrade.model.cards import card_names, load_card
 from warpgrade.model.peaks import Peaks
 from warpgrade.protocol.commands import DeviceInfo, Module

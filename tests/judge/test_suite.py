@@ -30,7 +30,8 @@ def exercise_with(folder, tests):
 def calls_made(exercise):
     with collect_tests(exercise) as suite:
         calls = []
-        for case in (*suite.cases, suite.speed_case.at({"n": 99}), suite.speed_case):
+        (timed,) = (each.case for each in suite.timed)
+        for case in (*suite.cases, timed.at({"n": 99}), timed):
             assert suite.execute(case, calls.append, None) is None
         return calls
 

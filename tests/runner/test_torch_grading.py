@@ -173,8 +173,12 @@ def test_a_returned_tensor_reaches_the_judge(runner, call, expression, expected)
     np.testing.assert_array_equal(found, expected, strict=True)
 
 
-def test_tensors_in_a_returned_list_become_numbers(call):
-    assert call("return [a[1, 1], a[0, :2]]").outcome.returned == Scalar("[7.0, [0.0, 1.0]]")
+def test_tensors_in_a_returned_list_stay_on_the_device(call):
+    arrays = call("return [a[1, 1], a[0, :2]]").outcome.nested_arrays
+    assert [(type(array), array.shape) for array in arrays] == [
+        (DeviceArray, ()),
+        (DeviceArray, (2,)),
+    ]
 
 
 @pytest.mark.parametrize(("dtype", "pinned"), [("float32", False), ("bfloat16", True)])

@@ -60,10 +60,9 @@ def explain_part(result: Result, part: Part) -> str:
         return "judged once every test passes"
     if part.name == "budgets":
         return "\n".join(_budget(budget, result.language) for budget in result.budgets)
-    speeds = result.speeds or ([result.speed] if result.speed else [])  # Release 0.1.0 has none.
-    if len(speeds) > 1:
+    if len(speeds := result.speeds) > 1:
         return "\n".join([*map(_timed_case, speeds), *_how_speed_is_scored(speeds[0])])
-    return "".join(map(_speed, speeds)) + _cpu_gain(evidence_of(result).cpu_gain)
+    return _speed(result.speed) + _cpu_gain(evidence_of(result).cpu_gain) if result.speed else ""
 
 
 def not_replayed(result: Result) -> str:

@@ -51,7 +51,12 @@ class Graded:
     @property
     def first_error(self) -> Finding | None:
         """The first error found, even if the exercise's feedback setting would hide it."""
-        return self.fault or next((each.finding for each in self.outcomes if each.finding), None)
+        findings = (
+            finding
+            for each in self.evaluations
+            for finding in (each.fault, *(outcome.finding for outcome in each.all_outcomes))
+        )
+        return next(filter(None, findings), None)
 
     def describe(self) -> str:
         if finding := self.first_error:

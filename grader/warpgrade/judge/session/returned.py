@@ -84,7 +84,8 @@ class Returned:
 
         def built(node: Any) -> Any:
             if isinstance(node, _OnDevice):
-                return node.layout.view(download(node.address, node.layout))
+                values = node.layout.view(download(node.address, node.layout))
+                return values if node is self._tree else values[()]
             if isinstance(node, _OnHost):
                 return node.kind(_rebuilt(node, downloads))
             if isinstance(node, dict):

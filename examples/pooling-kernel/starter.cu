@@ -1,0 +1,3 @@
+__global__ void pool(const float* x, float* out, int n) {
+    // TODO: work out this thread's element, if it has one.
+}
