@@ -8,6 +8,7 @@ import zipfile
 from datetime import timedelta
 
 import pytest
+import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
@@ -87,6 +88,31 @@ def test_a_run_marks_its_finding_and_needs_no_sample_of_the_speed_size(
     assert "Your program printed <b>mine</b>" in words(answer)
     first = marks(answer)["findings"][0]
     assert (first["line"], first["severity"]) == (6, "error")
+
+
+@one_engine
+def test_a_run_tries_each_part_that_has_samples(graded, course, ada, client_of, run_jobs):
+    folder, names = course / "double", ("first", "second", "third")
+    task = yaml.safe_load((folder / "exercise.yaml").read_text())
+    whole = {key: task.pop(key) for key in ("format", "title", "hints")}
+    parts = {"parts": dict.fromkeys(names, task)}
+    (folder / "exercise.yaml").write_text(yaml.safe_dump(whole | parts, sort_keys=False))
+    tests = [
+        SAMPLES.replace("def test_a", f'@pytest.mark.part("{name}")\ndef test_{name}')
+        for name in names
+    ]
+    (folder / "sample_tests.py").write_text("".join(tests[:2]))
+    (folder / "hidden_tests.py").write_text("".join(tests))
+    code = "".join(RIGHT.replace("solve", name) for name in names)
+    (folder / "solutions/reference.py").write_text(code)
+    publish_course()
+    student = client_of(ada)
+    key = start(student, code).json()["id"]
+    run_jobs()
+    text = words(student.get(PAGE))
+    assert [f"{name}: correctness" in text for name in names] == [True, True, False]
+    counters = student.get(f"/api/v1/runs/{key}").json()["profile"]["counters"]
+    assert counters["sectors_per_request"] == 4
 
 
 @one_engine

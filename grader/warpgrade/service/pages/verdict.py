@@ -8,7 +8,7 @@ from django.urls import reverse
 from warpgrade.files import decode_text
 from warpgrade.findings import Finding
 from warpgrade.languages import SUFFIXES
-from warpgrade.report.wording import explain_part, first_failure
+from warpgrade.report.wording import explain_part, part_label, wrong_answers
 from warpgrade.result import Evidence, Part, Result, TestResult, result_from_dict
 from warpgrade.service.core import disclosure
 from warpgrade.service.core.models import Submission, User
@@ -51,16 +51,15 @@ class Shown:
         return reverse(f"{'run' if self.is_run else 'submission'}-{page}", args=[self.work.pk])
 
     @property
-    def parts(self) -> list[tuple[Part, str]]:
-        result = self.result
-        return [(part, explain_part(result, part)) for part in result.parts] if result else []
+    def parts(self) -> list[tuple[Part, str, str]]:
+        """Each row of the score, with its label and its explanation."""
+        if (result := self.result) is None:
+            return []
+        return [(it, part_label(result, it), explain_part(result, it)) for it in result.parts]
 
     @property
-    def wrong_answer(self) -> TestResult | None:
-        """The first test to fail, unless an error was found, which is its likely cause."""
-        if self.result is None or any(it.severity == "error" for it in self.result.findings):
-            return None
-        return first_failure(self.result)
+    def wrong_answers(self) -> list[TestResult]:
+        return wrong_answers(self.result) if self.result else []
 
     @property
     def costliest(self) -> list[LineProfile]:

@@ -92,7 +92,9 @@ def _source(submission: Submission) -> SubmittedFiles | str:
 def _figures(viewer: User, submission: Submission, source: SubmittedFiles | str) -> ComparedAttempt:
     result = disclosure.result_for(viewer, submission) or {}
     speed, profile = result.get("speed") or {}, profile_for(viewer, submission)
-    budgets = {budget["counter"]: budget["value"] for budget in result.get("budgets", ())}
+    # A budget of one part among several says nothing of the whole.
+    whole = (budget for budget in result.get("budgets", ()) if not budget.get("entry"))
+    budgets = {budget["counter"]: budget["value"] for budget in whole}
     counters = profile.counters if profile else budgets
     return ComparedAttempt(
         id=submission.pk,

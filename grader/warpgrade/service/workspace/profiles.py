@@ -3,7 +3,7 @@
 from django.dispatch import receiver
 from pydantic import BaseModel, Field
 
-from warpgrade.protocol.counters import COUNTERS
+from warpgrade.protocol.counters import COUNTERS, totals
 from warpgrade.report.costs import line_costs
 from warpgrade.result import Result, evidence_of
 from warpgrade.service.core import disclosure, signals
@@ -43,7 +43,10 @@ def profile_of(result: Result) -> Profile | None:
         for place, cost in sorted(line_costs(ledger.launches).items())
         if place.file in evidence.sources
     ]
-    counters = {name: value for name, value in ledger.counters.items() if name in COUNTERS}
+    # The ledger of several timed calls adds up every counter, even ratios and peaks.
+    held = int(ledger.counters.get("held_device_bytes", 0))
+    found = totals(ledger.entries, ledger.peak_bytes, held)
+    counters = {name: value for name, value in found.items() if name in COUNTERS}
     return Profile(modelled_seconds=ledger.modelled_seconds, counters=counters, lines=lines)
 
 

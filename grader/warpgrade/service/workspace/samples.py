@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise, digest_of
 from warpgrade.judge.harness.suite import collect_tests
 
@@ -35,13 +36,23 @@ class _Samples(Exercise):
 
 
 def samples_of(exercise: Exercise, *, minimal: bool) -> Exercise:
-    """Speed and budgets are judged only if a sample test takes the speed size."""
+    """A part with no sample test is left out, and so is speed unless a sample takes its size."""
     spec = exercise.spec
     if minimal:
         spec = dataclasses.replace(spec, feedback="minimal", hints=())
     if exercise.samples_only:
         return dataclasses.replace(exercise, spec=spec)
-    with collect_tests(exercise) as suite:
-        if suite.sample_speed_case is None:
-            spec = dataclasses.replace(spec, speed=None, budgets=())
+    tried = {}
+    for part in exercise.parts:
+        task, name = spec.parts.get(part.spec.part, spec), part.spec.part
+        with collect_tests(part) as suite:
+            untimed = dataclasses.replace(task, speed=None, budgets=())
+            if any(case.sample for case in suite.cases):
+                tried[name] = task if suite.timed_samples else untimed
+    if not tried:
+        raise ExerciseError(f"{exercise.sample_tests}:1: there are no tests.")
+    if spec.parts:
+        spec = dataclasses.replace(spec, parts=tried)
+    else:
+        spec = dataclasses.replace(spec, speed=tried[""].speed, budgets=tried[""].budgets)
     return _Samples(exercise.id, exercise.folder, spec, exercise)
