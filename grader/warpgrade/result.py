@@ -177,6 +177,8 @@ class Evidence:
     cpu_gain: CpuGain | None = None
     runner_killed: bool = False
     """The runner got SIGKILL or SIGTERM, perhaps from outside, so a retry may score better."""
+    unredacted: "Result | None" = None
+    """For staff: a result with minimal feedback as it would be with full, if that was asked for."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,7 +54,7 @@ def is_steady(exercise, path, seeds):
     with collect_tests(exercise) as suite:
         outcome, submission = TestOutcome(suite.timed[0].case), read_submission(path)
         results = [
-            score(first, suite, submission, Evaluation((), (Timed(0, outcome, ledger),)), baseline)
+            score(first, suite, submission, baseline, Evaluation((), (Timed(0, outcome, ledger),)))
             for ledger in runs
         ]
     ratios = [result.speed.ratio for result in (first, *results)]

@@ -37,9 +37,10 @@ def test_a_fault_in_a_bare_kernel_names_its_line(grade_file):
         (
             "mine.py",
             POOL.replace("(x, out)", "(x, out, n)"),
-            5,
-            "line 7 of the exercise's launch.py",
+            4,
+            "takes 3 argument",
         ),
+        ("mine.py", POOL.replace("@cuda.jit", ""), 5, "line 7 of the exercise's launch.py"),
         ("mine.py", POOL.replace("def pool", "def kernel"), None, "must define pool"),
         ("mine.cu", "\n" + POOL_CPP.replace("int n", "int n, int m"), 2, "pool<<<"),
         ("mine.cu", POOL_CPP.replace("void pool", "void kernel"), None, "must define pool"),

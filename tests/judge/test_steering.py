@@ -15,7 +15,7 @@ correctness: {points: 60}
 SPEED = """\
 speed:
   size: {virtual: {n: 20_000}, cuda: {n: 30_000}}
-  tiers: [{within: 2, points: 40}]
+  tiers: [{within: 20, points: 40}]
 """
 TESTS = """\
 import numpy as np

@@ -57,8 +57,9 @@ def test_only_what_the_part_does_not_reach_is_blanked(name, text, error, dropped
 @pytest.mark.parametrize(
     "name, text, line", [("a.py", PYTHON, 17), ("a.py", PYTHON, 1), ("a.cu", CPP, 4)]
 )
-def test_nothing_is_tried_if_the_error_would_stay(name, text, line):
-    assert reduced_to("wanted", {name: text}, Place(name, line)) is None
+def test_an_error_in_what_the_part_needs_stays(name, text, line):
+    reduced = reduced_to("wanted", {name: text}, Place(name, line))[name]
+    assert reduced.split("\n")[line - 1] == text.split("\n")[line - 1] != ""
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
@@ -66,5 +67,5 @@ def test_nothing_is_tried_if_the_error_would_stay(name, text, line):
     st.text("ab (){};=@#'\"\n<>", max_size=40), st.sampled_from(["a.py", "a.cu"]), st.integers(1, 9)
 )
 def test_every_line_keeps_its_number_in_any_text(text, name, line):
-    reduced = reduced_to("a", {name: text}, Place(name, line)) or {name: text}
+    reduced = reduced_to("a", {name: text}, Place(name, line))
     assert list(map(len, reduced[name].split("\n"))) == list(map(len, text.split("\n")))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, Self
 
 from warpgrade.cpp_text import headers_beside
 from warpgrade.errors import ExerciseError
@@ -36,6 +37,9 @@ class Exercise:
     def parts(self) -> list["Exercise"]:
         """Each part as an exercise of its own, or else the whole as one."""
         return [replace(self, spec=task) for task in self.spec.tasks]
+
+    def with_feedback(self, feedback: Literal["full", "minimal"]) -> Self:
+        return replace(self, spec=replace(self.spec, feedback=feedback))
 
     @property
     def harness_files(self) -> list[Path]:

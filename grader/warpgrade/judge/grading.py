@@ -1,5 +1,6 @@
 """A grading from start to end."""
 
+import functools
 import os
 import typing
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from warpgrade.judge.devices import start_sessions
 from warpgrade.judge.parts import joined
 from warpgrade.judge.request import Grading, SandboxChoice, grader_faults_become_results
 from warpgrade.protocol.control import DeviceChoice
-from warpgrade.result import Result
+from warpgrade.result import Result, with_evidence
 
 
 def grade(
@@ -65,7 +66,13 @@ def _grade_part(grading: Grading) -> Result:
                     tester, sessions.card, grading.submission, found, baseline.scope
                 )
                 found = evaluation.with_explanation(tester, found, None)
-    return scoring.score(grading.result, suite, grading.submission, found, baseline)
+    score = functools.partial(scoring.score, grading.result, suite, grading.submission, baseline)
+    if not (grading.keeps_unredacted and grading.exercise.spec.feedback == "minimal"):
+        return score(found)
+    from warpgrade.judge.explain.explanation import explained
+
+    found_in_full = explained(found, grading.exercise.with_feedback("full").spec, program=None)
+    return with_evidence(score(found), unredacted=score(found_in_full, redacts=False))
 
 
 def _require_choice(name: str, value: str, choices: object) -> None:

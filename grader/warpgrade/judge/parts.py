@@ -41,6 +41,8 @@ def joined(blank: Result, results: Sequence[tuple[str, Result]]) -> Result:
         printed=shorten(printed, MAX_PRINTED_CHARACTERS),
         checks_skipped=tuple(dict.fromkeys(it for result in parts for it in result.checks_skipped)),
     )
+    if unredacted := [(name, full) for name, it in results if (full := evidence_of(it).unredacted)]:
+        whole = with_evidence(whole, unredacted=joined(blank, unredacted))
     return _with_joined_evidence(whole, parts)
 
 

@@ -53,6 +53,8 @@ class Grading:
     """Gives an unused session, which may have been started in advance."""
     baselines: Path | None = None
     """A folder to use instead of the user's cache of baselines."""
+    keeps_unredacted: bool = False
+    """Whether a result with minimal feedback has the full one in its evidence."""
     result: Result = field(init=False)
     """As yet unscored. The sandbox and the device are filled in as they are chosen."""
 

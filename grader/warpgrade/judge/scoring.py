@@ -34,8 +34,10 @@ def score(
     blank: Result,
     suite: Suite,
     submission: Submission | Finding,
-    evaluation: Evaluation,
     baseline: Baseline,
+    evaluation: Evaluation,
+    *,
+    redacts: bool = True,
 ) -> Result:
     """Fill in `blank`, which so far says only what was graded."""
     spec, entry = suite.exercise.spec, suite.exercise.spec.part
@@ -45,7 +47,7 @@ def score(
     parts = tuple(_parts(spec, evaluation, budgets, speeds))
     full_marks = evaluation.correct and all(part.score == part.max_score for part in parts)
 
-    minimal, sources = spec.feedback == "minimal", evidence_of(blank).sources
+    minimal, sources = redacts and spec.feedback == "minimal", evidence_of(blank).sources
     shown = evaluation
     if isinstance(submission, Submission):
         shown = feedback.in_students_files(shown, submission)

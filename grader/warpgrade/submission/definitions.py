@@ -49,8 +49,8 @@ def line_of_definition(file: str, text: str, name: str) -> int | None:
     return None
 
 
-def reduced_to(entry: str, files: Mapping[str, str], error: Place) -> dict[str, str] | None:
-    """The files without what `entry` does not need, or None if that leaves the `error` in.
+def reduced_to(entry: str, files: Mapping[str, str], error: Place) -> dict[str, str]:
+    """The files without what `entry` does not need, such as a bare statement with the `error`.
 
     Every line keeps its number.
     """
@@ -69,11 +69,8 @@ def reduced_to(entry: str, files: Mapping[str, str], error: Place) -> dict[str, 
             return block.name in spare
         return has_error(block) or not spare.isdisjoint(block.words)
 
-    dropped = list(filter(is_spare, blocks))
-    if not any(map(has_error, dropped)):
-        return None
     characters = {file: list(text) for file, text in files.items()}
-    for block in dropped:
+    for block in filter(is_spare, blocks):
         characters[block.file][block.start : block.end] = _blank(
             files[block.file][block.start : block.end]
         )

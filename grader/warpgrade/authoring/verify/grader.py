@@ -113,7 +113,7 @@ class PartGrader:
             sandbox=self.sandbox.name,
             device=Device("virtual", device),
         )
-        result = score(blank, self.suite, submission, evaluation, self.baseline)
+        result = score(blank, self.suite, submission, self.baseline, evaluation)
         return Graded((in_students_files(evaluation, submission),), result)
 
 

@@ -36,6 +36,7 @@ from warpgrade.runner.frontends.availability import (
 )
 from warpgrade.submission import Submission
 from warpgrade.submission.definitions import reduced_to
+from warpgrade.text import source_line
 from warpgrade.toolchains.optional import INSTALLABLE, Installable
 
 SPEED_SIZE_TIME_FACTOR = 3
@@ -101,8 +102,12 @@ class Program:
         if error and error.file and error.line and self.spec.part:
             # Another part's code must not cost this part's points.
             own = {name: files[name] for name in (main, *submission.harness.drivers)}
-            if reduced := reduced_to(self.spec.entry, own, Place(error.file, error.line)):
-                error = self._try_loading(submission, files | reduced)
+            reduced = reduced_to(self.spec.entry, own, Place(error.file, error.line))
+            if reduced != own:
+                files |= reduced
+                is_gone = not source_line(files.get(error.file, ""), error.line).strip()
+                later = self._try_loading(submission, files)
+                error = later if later is None or is_gone else error
         if error:
             if self._is_compiled:
                 # A header that has lost its contents shows as an error at the student's line.

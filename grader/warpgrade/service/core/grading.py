@@ -27,9 +27,8 @@ from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.request import Grading, try_reading
 from warpgrade.protocol.control import DeviceKind
 from warpgrade.report.html.page import html_report
-from warpgrade.result import Result, with_evidence
+from warpgrade.result import Result, evidence_of, with_evidence
 from warpgrade.service.core import accounts, disclosure, jobs, lateness, signals, webhooks
-from warpgrade.service.core.full_feedback import Witness, with_feedback
 from warpgrade.service.core.gradebook import standing_of
 from warpgrade.service.core.models import (
     Assignment,
@@ -133,13 +132,13 @@ def _mismatch(name: str) -> str:
 
 def _judge(exercise: Exercise, submission: Submission) -> tuple[Result, Result | None]:
     """The student's result, and the full one if theirs is redacted."""
-    assignment, witness = submission.assignment, Witness()
+    assignment = submission.assignment
     feedback = retry_on_outage(lambda: disclosure.feedback_for(assignment, submission.student))
     if feedback == Assignment.Feedback.MINIMAL:
-        exercise = with_feedback(exercise, "minimal")
+        exercise = exercise.with_feedback("minimal")
     files, device = read_files(submission, wanted_by(exercise)), device_for(assignment.basis)
     grading = Grading(
-        exercise, files, submission.seed, device, this_worker.sandbox, observer=witness
+        exercise, files, submission.seed, device, this_worker.sandbox, keeps_unredacted=True
     )
     try:
         with time_limit(settings.WARPGRADE.limits.grading_seconds):
@@ -148,7 +147,7 @@ def _judge(exercise: Exercise, submission: Submission) -> tuple[Result, Result |
         raise jobs.RetryableError(str(error)) from error
     if exercise.spec.feedback == "full" or result.status == "error":
         return result, None
-    return with_evidence(result, hints=()), witness.full_result(grading)
+    return with_evidence(result, hints=()), evidence_of(result).unredacted
 
 
 @contextlib.contextmanager

@@ -66,7 +66,7 @@ def files_of(submission: Submission) -> SubmittedFiles:
     try:
         wanted = wanted_by(open_course().exercise(submission.assignment.exercise))
     except ExerciseError:
-        wanted = Wanted((), None, ())
+        wanted = Wanted()
     files = read_files(submission, wanted)
     return SubmittedFiles({}, "") if isinstance(files, Finding) else files
 
