@@ -14,5 +14,7 @@ from warpgrade.result import BudgetResult, Part
 def test_a_budgets_advice_is_translated_for_cpp(language, ending):
     advice = "Use cuda.device_array_like."
     budget = BudgetResult("launches", 9, None, 1, met=False, points=5, advice=advice)
-    result = SimpleNamespace(correct=True, language=language, budgets=[budget], entries=())
+    result = SimpleNamespace(
+        correct=True, language=language, budgets=[budget], entries=(), parts=()
+    )
     assert explain_part(result, Part("budgets", 0, 5)).endswith(advice + ending)

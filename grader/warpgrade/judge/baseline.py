@@ -15,7 +15,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise, digest_of
 from warpgrade.findings import Fault
 from warpgrade.judge.needs import toolchains_for
-from warpgrade.judge.replay.scope import OUTPUTS_ONLY, Scope
+from warpgrade.judge.scope import OUTPUTS_ONLY, Scope
 from warpgrade.languages import LANGUAGES
 from warpgrade.paths import PACKAGE, cache_folder
 from warpgrade.protocol.codec import ProtocolError, decode, encode

@@ -11,7 +11,7 @@ from warpgrade.judge.correctness import Tester
 from warpgrade.judge.evaluation import UnsoundReference, require_sound
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.outcomes import Evaluation, Timed, not_evaluated
-from warpgrade.judge.replay.scope import Scope
+from warpgrade.judge.scope import Scope
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
 from warpgrade.judge.speed.peaks import share_of_peak

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from warpgrade.findings import Finding
-from warpgrade.judge import baseline, rules
+from warpgrade.judge import baseline, rules, scope
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.attempts import Attempt, Perform, run_attempt
@@ -15,7 +15,6 @@ from warpgrade.judge.harness.draws import Draw, Redraw
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.orders import Repeated, in_other_orders, may_depend_on_order
 from warpgrade.judge.outcomes import Observer, TestOutcome
-from warpgrade.judge.replay import scope
 from warpgrade.judge.replay.replays import NotReplayed, Replays
 from warpgrade.judge.session import host_arrays
 from warpgrade.judge.session.program import Program

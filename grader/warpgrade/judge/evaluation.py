@@ -12,7 +12,7 @@ from warpgrade.judge.baseline import Baseline, TimedReference, read_reference
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.outcomes import Evaluation, Timed, not_evaluated
-from warpgrade.judge.replay.scope import TIMED, Scope, scopes_to_try
+from warpgrade.judge.scope import TIMED, Scope, scopes_to_try
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
 from warpgrade.judge.speed.peaks import share_of_peak, useful_work

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from warpgrade.findings import ERROR_KINDS, WRONG_VALUE, Finding
 from warpgrade.judge.outcomes import Evaluation, TestOutcome, Timed
-from warpgrade.judge.replay.scope import TIMED
+from warpgrade.judge.scope import TIMED
 from warpgrade.result import BudgetResult, PeakShare, SpeedResult, TestResult
 from warpgrade.submission import Submission
 from warpgrade.submission.uncalled import blame_uncalled

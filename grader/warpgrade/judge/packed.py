@@ -15,7 +15,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.spec import SOLVE
 from warpgrade.judge.baseline import Baseline, TimedReference
-from warpgrade.judge.replay.scope import OUTPUTS_ONLY, Scope
+from warpgrade.judge.scope import OUTPUTS_ONLY, Scope
 from warpgrade.protocol.ledger import Entry, Ledger, Profile
 
 FORMAT = 2

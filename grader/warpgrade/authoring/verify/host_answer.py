@@ -13,10 +13,10 @@ from collections.abc import Iterable, Sequence
 from warpgrade.authoring.verify.grader import SEED, EarlyExitTester, virtual_session
 from warpgrade.authoring.verify.harmless import HARMLESS_FILE, Harmless, ReplayCheck
 from warpgrade.authoring.verify.verification import Verification
+from warpgrade.judge import scope
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.suite import Suite
 from warpgrade.judge.outcomes import TestOutcome
-from warpgrade.judge.replay import scope
 from warpgrade.judge.request import no_progress
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program

@@ -4,12 +4,12 @@ import functools
 from collections.abc import Callable
 from typing import Protocol
 
+from warpgrade.judge import scope
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
 from warpgrade.judge.harness.attempts import Attempt, Perform
 from warpgrade.judge.harness.draws import Redraw
 from warpgrade.judge.harness.suite import Case
-from warpgrade.judge.replay import scope
 from warpgrade.judge.replay.ragged import OtherShapes, find_redraw
 from warpgrade.judge.session.program import Program
 from warpgrade.protocol.order import Order

@@ -15,7 +15,7 @@ from warpgrade.findings import Fault, Finding, Place
 from warpgrade.judge import rules
 from warpgrade.judge.harness.answer import NOT_REPLAYED, Answer, WrongOutput
 from warpgrade.judge.harness.arguments import UNWRITTEN_BYTE, Arguments, Layout
-from warpgrade.judge.replay.scope import Scope
+from warpgrade.judge.scope import Scope
 from warpgrade.judge.session import host_arrays, steering
 from warpgrade.judge.session.connection import GARBLED, Connection, first_error
 from warpgrade.judge.session.processes import Session

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from warpgrade.advice import advise
 from warpgrade.errors import ExerciseError
-from warpgrade.judge import rules
+from warpgrade.judge import rules, scope
 from warpgrade.judge.correctness import Tester, outcome_of, why_not_whole
 from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import Arguments
@@ -16,7 +16,6 @@ from warpgrade.judge.harness.draws import Redraw
 from warpgrade.judge.harness.suite import Case, Suite
 from warpgrade.judge.orders import in_other_orders, may_depend_on_order
 from warpgrade.judge.outcomes import TestOutcome
-from warpgrade.judge.replay import scope
 from warpgrade.judge.replay.replays import NotReplayed, Replays
 from warpgrade.judge.session.program import Program
 from warpgrade.protocol.ledger import Ledger
