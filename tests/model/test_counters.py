@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.model.launches import as_entry, marked_line, profile_of
+from tests.device.virtual.bench import Bench
+from tests.model.launches import as_entry, marked_line, profile_of, source_of
+from warpgrade.protocol.control import Configure
 from warpgrade.protocol.counters import COUNTERS, combine, totals
 from warpgrade.protocol.ledger import Entry
 
@@ -50,6 +52,57 @@ def test_sectors_of_a_load(index, sectors):
 def test_bytes_used_of_each_sector(access, block, asked, per_sector):
     counters = profile_of(f"{access};", 1, block).counters
     assert (counters["global_bytes"], counters["bytes_per_sector"]) == (asked, per_sector)
+    assert counters["wasted_bytes"] == round(32 * asked / per_sector) - asked
+
+
+@pytest.mark.parametrize("grid, block", [(7, 32), (32, 7), (224, 1)])
+def test_neither_small_blocks_nor_busywork_hide_wasted_bytes(grid, block):
+    assert profile_of("y[i * 8] = 1;", grid, block).counters["wasted_bytes"] == 224 * 28
+    busy = profile_of("y[i * 8] = x[i] + x[i + 256];", grid, block).counters
+    assert busy["wasted_bytes"] >= 224 * 28
+
+
+@pytest.mark.parametrize(
+    "body, touched",
+    [
+        ("y[i] = x[i];", 2048),
+        ("y[i] += 1;", 1024),
+        ("y[i] = x[t] + x[63 - t];", 1024 + 256),
+        ("y[i * 8] = 1;", 256 * 32),
+        ("atomicAdd(y, 1.0f);", 32),
+    ],
+)
+def test_each_sector_is_touched_once(body, touched):
+    assert profile_of(body, 4, 64).counters["touched_bytes"] == touched
+
+
+def test_each_launch_counts_the_memory_that_it_touches():
+    bench = Bench()
+    arrays = [bench.zeros(256, dtype) for dtype in (np.float32, np.float32, np.int32)]
+    bench.backend.configure(Configure(checks=False, counters=True))
+    source = source_of("__shared__ volatile int s[64]; s[t % n] = 1; y[i] = x[i];")
+    for words in (64, 32, 64):
+        bench.launch(source, 4, 64, *arrays, words)
+        counters = bench.backend.last_cost().profile.counters
+        assert (counters["touched_bytes"], counters["shared_touched_bytes"]) == (2048, 4 * words)
+
+
+@pytest.mark.parametrize(
+    "body, touched",
+    [
+        ("y[i] = 1;", 0),
+        ("s[t] = 1;", 256),
+        ("s[t] = 1; s[63 - t] = 2;", 256),
+        ("s[t * 16] = 1;", 256),
+        ("((volatile char*) s)[t] = 1;", 64),
+        ("if (blockIdx.x == 1) s[t + 64] = 1; s[t] = 1;", 512),
+        ("for (int j = t; j < 1024; j += 64) s[j] = x[j];", 4096),
+    ],
+)
+def test_shared_memory_counts_as_touched_only_where_a_block_writes_it(body, touched):
+    body = f"extern __shared__ volatile float s[]; {body}"
+    counters = profile_of(body, 3, 64, shared_bytes=4096).counters
+    assert (counters["shared_bytes"], counters["shared_touched_bytes"]) == (4096, touched)
 
 
 def test_sectors_and_banks_of_random_addresses():

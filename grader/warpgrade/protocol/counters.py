@@ -54,6 +54,8 @@ COUNTERS = {
         "smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio",
         ratio_of=("global_bytes", "global_sectors"),
     ),
+    "wasted_bytes": Counter("bytes that global requests leave unused in their sectors"),
+    "touched_bytes": Counter("bytes of the sectors that a launch touches, each sector once"),
     "l2_sectors": Counter("sectors that go past the modelled L1 cache", "lts__t_sectors.sum"),
     "dram_bytes": Counter(
         "bytes of device memory read and written, past the modelled caches",
@@ -131,6 +133,9 @@ COUNTERS = {
         "launch__shared_mem_per_block_{static,dynamic}",
         "launch",
         max,
+    ),
+    "shared_touched_bytes": Counter(
+        "shared memory that a block really writes, each byte once", "", "launch", max
     ),
     "local_bytes": Counter(
         "local memory for each thread, spills included", "launch__stack_size", "launch", max

@@ -1,7 +1,7 @@
 """Compiled code that counts each memory request: sectors, cache misses, banks and contention."""
 
 from warpgrade.device.virtual.jit.flow import count, each_distinct, each_lane, return_, when
-from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill, scratch
+from warpgrade.device.virtual.jit.memory import Array, Struct, Variable, fill, load, scratch
 from warpgrade.device.virtual.jit.types import U8, U32, U64
 from warpgrade.device.virtual.jit.values import (
     Value,
@@ -15,13 +15,14 @@ from warpgrade.device.virtual.jit.values import (
 )
 from warpgrade.device.virtual.machine.clock import note_load
 from warpgrade.device.virtual.machine.frame import Frame, lane_numbers, subroutine
-from warpgrade.device.virtual.machine.state import WARP, AccessKind, Region, Space
+from warpgrade.device.virtual.machine.state import ROW_ALIGNMENT, WARP, AccessKind, Region, Space
 
 SECTOR_BYTES, LINE_BYTES, BANKS, BANK_BYTES = 32, 128, 32, 4
 MATRIX_ROWS = 8
 """The rows of each matrix of `ldmatrix`. One lane gives the address of each."""
-SECTOR_SHADOW_BYTES = 8
-"""Each sector has two words: when it was last in L1, and when in L2 with a low bit for dirty."""
+SECTOR_SHADOW_BYTES = 12
+"""Each sector has three words: when it was last in L1, when in L2 with a low bit for dirty, and
+the last launch that touched it."""
 ATOMIC_COUNT_BITS = 16
 ATOMIC_BYTES = 64
 """Global atomics are serialised within each aligned piece of this size."""
@@ -87,6 +88,8 @@ def _count_global(frame: Frame, region_address: Value, mask: Value) -> None:
     for sector, _ in each_distinct(offsets / SECTOR_BYTES, mask):
         sectors.value += 1
         shadow = Array(region.sectors + sector * SECTOR_SHADOW_BYTES, U32)
+        tally.new_sectors += shadow[2] != frame.machine.launch
+        shadow[2] = frame.machine.launch
         cycles = _visit_caches(frame, shadow, kind)
         latency.value = maximum(latency.value, cycles)
     with when(kind <= AccessKind.ATOMIC):
@@ -174,6 +177,16 @@ def count_matrix_rows(frame: Frame, region_address: Value, mask: Value) -> None:
     """Count a request of `ldmatrix`. Each matrix is a phase, even if its rows repeat another's."""
     frame.instruction.tally.shared_requests += 1
     _count_phases(frame, constant(WARP // MATRIX_ROWS, U32), mask.to(U32))
+
+
+def count_shared_touched(block: Struct) -> None:
+    """Count the shared bytes that a finished block has written, which are those with no taint."""
+    taint, written = block.shared + block.shared_bytes, Variable(constant(0, U32))
+    for row in count((block.shared_bytes / ROW_ALIGNMENT).to(U32)):
+        for start in range(0, ROW_ALIGNMENT, WARP):
+            piece = load(taint + (row * ROW_ALIGNMENT + start).to(U64), U8.times(WARP))
+            written.value += popcount((piece == 0).mask())
+    block.machine.shared_touched = maximum(block.machine.shared_touched, written.value.to(U64))
 
 
 @subroutine(2)

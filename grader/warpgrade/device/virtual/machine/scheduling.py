@@ -23,7 +23,7 @@ from warpgrade.device.virtual.jit.values import (
     reduce,
     select,
 )
-from warpgrade.device.virtual.machine import clock, state
+from warpgrade.device.virtual.machine import clock, counters, state
 from warpgrade.device.virtual.machine.frame import Frame, fixed_handler, lane_numbers, subroutine
 
 # After this many iterations of a polling loop with no change in memory, its lanes let others run.
@@ -270,6 +270,7 @@ def finish_block(address: Value) -> None:
     with when(machine.counting):
         for warp in _warps(block):
             clock.finish_copies(warp)
+        counters.count_shared_touched(block)
         cycles = align_cycles(address)
         machine.block_cycles += cycles
         machine.longest_block = maximum(machine.longest_block, cycles)

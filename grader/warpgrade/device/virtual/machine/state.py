@@ -124,7 +124,7 @@ class Tally(ctypes.Structure):
         ("bad_address", c_uint64),  # of its first fault
         ("view", c_uint64),  # for a check of the `views` detector, where its limits are
         *_fields(c_uint64, "global_requests global_bytes sectors fewest_sectors cache_lines"),
-        *_fields(c_uint64, "l2_sectors dram_reads dram_writes"),
+        *_fields(c_uint64, "new_sectors l2_sectors dram_reads dram_writes"),
         *_fields(c_uint64, "shared_requests wavefronts fewest_wavefronts"),
         *_fields(c_uint64, "local_requests local_sectors constant_requests constant_replays"),
         *_fields(c_uint64, "global_atomics shared_atomics atomic_conflicts"),
@@ -202,6 +202,7 @@ class Machine(ctypes.Structure):
         *_fields(c_uint32, "l1_clock l1_sectors l2_clock l2_sectors"),
         *_fields(c_uint32, "l1_cycles l2_cycles dram_cycles"),
         *_fields(c_uint64, "atomic_counts hottest_address"),
+        ("shared_touched", c_uint64),  # the most bytes of shared memory that a block has written
         *_fields(c_uint64, "block_cycles longest_block busiest_block"),
         ("timings", POINTER(Timing)),
         ("flight_cycles", c_uint64),  # that all warps have waited for flights

@@ -48,6 +48,8 @@ def _launch_counters(work: workload.Workload) -> dict[str, float]:
         "hottest_atomics": work.run.machine.hottest_address,
         "registers": resources.registers,
         "shared_bytes": work.run.shared_bytes,
+        # A library's kernel starts with no taint, so even the padding between arrays looks written.
+        "shared_touched_bytes": min(work.run.machine.shared_touched, work.run.shared_bytes),
         "local_bytes": resources.local_bytes,
         "spill_bytes": resources.spill_bytes,
         "occupancy": 100 * grid.resident_blocks * grid.warps * WARP / work.card.threads_per_sm,
@@ -107,6 +109,8 @@ def _access_counters(tally: Tally, access: Access) -> dict[str, int]:
     counters = {name: getattr(tally, name) for name in _COPIED_FROM_TALLY} | {
         "global_sectors": tally.sectors,
         "excess_sectors": tally.sectors - tally.fewest_sectors,
+        "wasted_bytes": tally.sectors * SECTOR_BYTES - tally.global_bytes,
+        "touched_bytes": tally.new_sectors * SECTOR_BYTES,
         "dram_bytes": (tally.dram_reads + tally.dram_writes) * SECTOR_BYTES,
         "shared_wavefronts": tally.wavefronts,
         "bank_conflicts": tally.wavefronts - tally.fewest_wavefronts,

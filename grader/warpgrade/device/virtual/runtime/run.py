@@ -99,7 +99,7 @@ class Run:
         machine, card = self.machine, self.card
         self._atomic_counts = zeros(8 << ATOMIC_COUNT_BITS)
         machine.atomic_counts = self._atomic_counts.ctypes.data
-        machine.hottest_address = machine.block_cycles = 0
+        machine.hottest_address = machine.shared_touched = machine.block_cycles = 0
         machine.longest_block = machine.busiest_block = machine.flight_cycles = 0
         machine.timings, machine.exposed[:] = self.program.timings, [0] * len(machine.exposed)
         # Blocks run one at a time here, so each gets only its share of an SM's L1.
