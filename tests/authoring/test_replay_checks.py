@@ -2,6 +2,7 @@
 
 import pytest
 
+import warpgrade
 from tests.authoring.test_verify import verified_text
 
 pytestmark = pytest.mark.slow
@@ -31,6 +32,8 @@ def test_fixed_inputs_let_the_host_answer_unless_the_spec_allows_it(scale):
     )
     (scale / "hidden_tests.py").write_text(FIXED)
     assert PASSES in verified_text(scale)
+    result = warpgrade.grade(scale, scale / "solutions/reference.py", sandbox="local")
+    assert (result.score, result.checks_skipped) == (100, ("replay",))
     spec = scale / "exercise.yaml"
     spec.write_text(
         spec.read_text().replace(", cuda: {n: 32_000_000}", "") + "host_may_compute: true\n"
@@ -44,7 +47,7 @@ def test_a_test_that_cannot_be_replayed_is_a_warning_until_it_is_waived(scale):
     before = tests.read_text()
     tests.write_text(before + UNREPEATABLE)
     said = verified_text(scale)
-    assert "WARNING  1 test cannot be fully replayed: no other inputs" in said
+    assert "WARNING  1 test cannot be fully replayed: no inputs of the same shapes" in said
     assert "test_distinct" in said
     harmless.write_text("format: 1\nreplay: [{check: not-replayed, reason: Others are.}]\n")
     assert "WARNING" not in verified_text(scale)

@@ -3,12 +3,16 @@
 import numpy as np
 import pytest
 
+from tests.judge import test_steering as steering
+from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.exercise.extents import solve
 from warpgrade.judge import correctness
+from warpgrade.judge.harness.answer import Answer
 from warpgrade.judge.harness.arguments import bind
 from warpgrade.judge.harness.suite import collect_tests
-from warpgrade.judge.replay.ragged import _Unchecked, find_redraw
+from warpgrade.judge.replay.ragged import find_redraw
+from warpgrade.protocol.ledger import Ledger
 
 SPEC = """\
 format: 1
@@ -70,8 +74,12 @@ def test_other_data_of_the_same_shapes_is_found(make_exercise, way):
             def run(perform, redraw, tester=tester, case=case):
                 return tester.attempt(case, 1, perform, redraw)
 
-            first = tester.attempt(case, 0, lambda _: _Unchecked())
-            again = run(lambda _: _Unchecked(), find_redraw(first, run))
+            def double(call, spec=suite.exercise.spec):
+                out = 2 * call.layouts["values"].view(call.contents["values"])
+                return Answer(spec, call, {"out": out}, None, Ledger())
+
+            first = tester.attempt(case, 0, double)
+            again = run(double, find_redraw(first, run))
             for new, old in zip(again.calls, first.calls, strict=True):
                 assert new.can_replace(old)
                 assert sum(new.contents[it] != old.contents[it] for it in old.contents) >= changed
@@ -84,7 +92,7 @@ def test_a_test_with_no_other_such_data_says_so_and_still_refuses_a_round_trip(
     exercise = make_exercise(SPEC, f"{HEAD}    {WITHOUT_REPEATS}\n", DOUBLE)
     result = grade(DOUBLE, exercise)
     assert (result.score, result.checks_skipped) == (100, ("replay",))
-    assert "no other inputs of the same shapes" in result.tests[0].not_replayed
+    assert "no inputs of the same shapes" in result.tests[0].not_replayed
     result = grade(ON_HOST, exercise)
     assert (result.score, result.findings[0].kind) == (0, "rule")
 
@@ -120,3 +128,28 @@ def test_one_extent_can_settle_a_size_that_an_earlier_one_needs(make_exercise):
         find_exercise(make_exercise(spec)).spec, {"starts": np.int32([0] * 9), "values": [0] * 3}
     )
     assert arguments.sizes == {"nnz": 2, "rows": 7}
+
+
+@pytest.mark.slow
+def test_an_output_whose_length_the_test_works_out(grade, make_exercise):
+    spec = steering.SPEC.replace("[n], role: zeroed", "[k], role: output")
+    tests = steering.TESTS.replace("run(x=x)", "run(x=x, k=int((x > 0).sum()))")
+    tests = tests.replace("x.clip(min=0)", "x[x > 0]").replace("[3, 2000]", "[200_000]")
+    honest = f"{steering.KERNELS}\nsolve = by_count"
+    exercise = make_exercise(spec, tests, honest)
+    result = grade(honest, exercise)
+    # Only a shuffle keeps the length, and the test cannot tell that from the first draw.
+    assert (result.status, result.checks_skipped) == ("passed", ("replay",))
+    on_host = (
+        "def solve(x, out):\n    collected(x)\n    h = x.copy_to_host()\n    out[:] = h[h > 0]\n"
+    )
+    result = grade(steering.KERNELS + on_host, exercise)
+    assert (result.score, result.findings[0].kind) == (0, "rule")
+
+
+def test_integers_of_another_type_are_taken_if_they_fit(make_exercise):
+    spec, starts = find_exercise(make_exercise(SPEC)).spec, np.cumsum([0, 2])
+    arguments = bind(spec, {"starts": starts, "values": [1, 2]})
+    assert arguments.contents["starts"] == np.int32([0, 2]).tobytes()
+    with pytest.raises(ExerciseError, match='"starts" is int64, but the spec says int32'):
+        bind(spec, {"starts": starts << 31, "values": [1, 2]})

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from tests.judge.conftest import KERNEL
 from tests.judge.test_steering import KERNELS
 from warpgrade.export.feedback import report_text, rows_of
 from warpgrade.judge.session.returned import Returned
@@ -95,3 +96,46 @@ def test_a_copy_of_a_download_is_rebuilt_from_the_replays(seed):
     changed = Returned(Outcome(returned=Scalar(json.dumps((values + 0.5).tolist()))))
     changed.trace([each.tobytes() for each in old])
     assert not changed.is_copied
+
+
+COUNT_TESTS = TESTS.partition("    kept, count")[0] + "    run(x=x).assert_returns((x > 0).sum())\n"
+IN_CUPY = '''
+import cupy as cp
+collect = cp.RawKernel("""
+extern "C" __global__ void collect(float* x, float* kept, int* count, int n) {
+    int i = blockIdx.x * 256 + threadIdx.x;
+    if (i < n && x[i] > 0) kept[atomicAdd(count, 1)] = x[i];
+}""", "collect")
+def solve(x):
+    kept, count = cp.empty_like(x), cp.zeros(1, cp.int32)
+    collect((x.size // 256 + 1,), (256,), (x, kept, count, cp.int32(x.size)))
+    return kept[: int(count[0])], count[0]
+'''
+
+
+@slow
+def test_a_number_may_come_from_control_values_but_not_from_the_data(grade, make_exercise):
+    exercise = make_exercise(SPEC, COUNT_TESTS, returning("count"))
+    assert grade(returning("(count + 1) - 1.0"), exercise).score == 100
+    result = grade(f"def solve(x):\n    add[1, 1](x, x, x[:0])\n    return {ON_HOST}[1]", exercise)
+    assert (result.score, result.findings[0].kind) == (0, "rule")
+
+
+@slow
+def test_cupy_may_return_a_slice_and_an_element(grade_file, make_exercise):
+    exercise = make_exercise(SPEC, TESTS, returning(HONEST["a device array"]))
+    result = grade_file(exercise, {"mine.py": IN_CUPY})
+    assert (result.score, result.checks_skipped) == (100, ()), result.to_json()
+
+
+@slow
+def test_with_host_arrays_a_returned_array_must_be_a_copy_too(grade, make_exercise):
+    spec = SPEC.replace("[n]", "[n], memory: host")
+    tests = COUNT_TESTS.replace("(x > 0).sum()", "x + x").replace("[1, 500]", "[5000]")
+    source = "def solve(x):\n    d = cuda.to_device(x)\n    honest(d, d, d)\n    return {}\n"
+    exercise = make_exercise(spec, tests, KERNEL + source.format("d.copy_to_host()"))
+    halves = "np.concatenate([d[:99].copy_to_host(), d[99:].copy_to_host()])"
+    result = grade(source.format(halves), exercise)
+    assert (result.score, result.checks_skipped) == (100, ())
+    result = grade(source.format("x + x"), exercise)
+    assert (result.score, result.findings[0].kind) == (0, "rule")

@@ -256,3 +256,34 @@ def solve(x, out):
     assert (result.status, result.checks_skipped) == ("passed", ())
     result = grade(KERNELS + staged.replace("INPUT", "x.clip(min=0)"), exercise)
     assert (result.score, result.findings[0].kind) == (0, "rule")
+
+
+@slow
+def test_a_long_loop_on_a_residual_with_buffers_that_swap(grade, make_exercise):
+    spec = SPEC.replace("zeroed", "output").replace("60}", "60, rtol: 1e-3}")
+    tests = """
+        import numpy as np
+        def test_roots(run, rng):
+            x = 1 + 99 * rng.random(40, dtype=np.float32)
+            run(x=x).assert_close(out=np.sqrt(x))
+    """
+    source = """
+        import numpy as np
+        from numba import cuda
+        @cuda.jit
+        def creep(x, old, new, change):
+            i = cuda.grid(1)
+            if i < x.size:
+                new[i] = 0.98 * old[i] + 0.02 * x[i] / old[i]
+                cuda.atomic.max(change, 0, abs(new[i] - old[i]))
+        def solve(x, out):
+            old, new = cuda.to_device(np.ones(x.size, np.float32)), cuda.device_array_like(x)
+            change = cuda.to_device(np.ones(1, np.float32))
+            while change[0] > 1e-5:
+                change[0] = 0
+                creep[1, 64](x, old, new, change)
+                old, new = new, old
+            out.copy_to_device(old)
+    """
+    result = grade(source, make_exercise(spec, tests, source))
+    assert result.status == "passed", result.to_json()

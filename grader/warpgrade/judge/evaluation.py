@@ -11,8 +11,8 @@ from warpgrade.judge import rules
 from warpgrade.judge.baseline import Baseline, TimedReference, read_reference
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import Case, Suite
-from warpgrade.judge.outcomes import Evaluation, Timed, not_evaluated
-from warpgrade.judge.scope import TIMED, Scope, scopes_to_try
+from warpgrade.judge.outcomes import Evaluation, TestOutcome, Timed, not_evaluated
+from warpgrade.judge.scope import FIXED_INPUTS, TIMED, Scope, scopes_to_try
 from warpgrade.judge.session.processes import Session
 from warpgrade.judge.session.program import Program
 from warpgrade.judge.speed.peaks import share_of_peak, useful_work
@@ -77,7 +77,22 @@ def _run_tests(
     except Fault as fault:
         return not_evaluated(cases, fault.finding, program.take_printed())
     printed = program.take_printed()
-    return Evaluation(tuple(tester.run_tests(program, cases)), printed=printed)
+    outcomes = tester.run_tests(program, cases)
+    return Evaluation(tuple(_noting_fixed_inputs(tester, program, outcomes)), printed=printed)
+
+
+def _noting_fixed_inputs(
+    tester: Tester, program: Program, outcomes: list[TestOutcome]
+) -> list[TestOutcome]:
+    """One test with new inputs is enough to catch an answer from the host. Samples need none."""
+    is_whole = (
+        all(outcome.passed for outcome in outcomes) and not tester.suite.exercise.samples_only
+    )
+    if program.has_new_inputs or not (program.is_replayed and is_whole):
+        return outcomes
+    return [
+        dataclasses.replace(it, not_replayed=it.not_replayed or FIXED_INPUTS) for it in outcomes
+    ]
 
 
 def _time_each(tester: Tester, program: Program, baseline: Baseline | None) -> Iterator[Timed]:

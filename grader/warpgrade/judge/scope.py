@@ -9,8 +9,9 @@ TIMED = "speed-size"
 
 HOST_MAY_COMPUTE = "the exercise lets the host compute"
 RETURNED_VALUE = "the reference does not copy its returned value from the device"
-NO_OTHER_INPUTS = "no other inputs of the same shapes could be drawn"
+NO_OTHER_INPUTS = "no inputs of the same shapes with another answer could be drawn"
 RAGGED_ON_HOST = "its shapes depend on the data, and the reference works on that data on the host"
+FIXED_INPUTS = "every test has the same inputs each time"
 FEW_HOST_BYTES = "its host arrays are too small to trace"
 
 

@@ -57,10 +57,14 @@ def hidden_fields(answer):
 @one_engine
 @pytest.mark.parametrize("path", sorted(ROSTERS.iterdir()), ids=lambda path: path.stem)
 def test_each_case(teacher, path):
-    answer = post(teacher, path.read_bytes())
+    form = {"encoding": "cp1250"} if path.stem == "cp1250" else {}
+    if form:  # Its names are shown for a check, and none is saved.
+        assert "£ukasz" in post(teacher, path.read_bytes()).json()["message"]
+        assert listed(teacher) == []
+    answer = post(teacher, path.read_bytes(), **form)
     assert sorted(listed(teacher)) == sorted(EXPECTED[path.stem])
     if EXPECTED[path.stem]:
-        again = post(teacher, path.read_bytes()).json()
+        again = post(teacher, path.read_bytes(), **form).json()
         assert (answer.json()["added"], again["added"]) == (len(EXPECTED[path.stem]), 0)
     else:
         assert answer.status_code == 422

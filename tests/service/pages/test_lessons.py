@@ -1,7 +1,10 @@
 """Formulas and terminal commands in a lesson."""
 
+import shutil
+
 import pytest
 
+from tests.authoring.test_examples import EXAMPLES
 from tests.service.harness.course import write_course
 from warpgrade.exercise.catalogue import bundled_exercises, open_exercise
 from warpgrade.service.pages.rendering import lesson_of
@@ -47,3 +50,10 @@ def test_no_bundled_lesson_sends_a_browser_to_the_terminal():
         page = lesson_of(exercise).html
         assert not any(each in page for each in ("warpgrade start", "warpgrade grade", "mine.py"))
         assert "he code in the editor" in page
+
+
+def test_a_link_reaches_the_harness_and_no_other_file(tmp_path):
+    folder = shutil.copytree(EXAMPLES["blur-lab"], tmp_path / "lab")
+    (folder / "README.md").write_text("[a](lab.h) [b](hidden_tests.py) [c](solutions/reference.cu)")
+    lesson = lesson_of(open_exercise(folder))
+    assert (list(lesson.figures), lesson.html.count("figures/")) == (["lab.h"], 1)

@@ -54,8 +54,7 @@ def {entry}(*arguments):
 """
 _REMEDIES = {
     scope.NO_OTHER_INPUTS: (
-        "Draw what decides the shapes apart from the values, or so that any order of it gives the "
-        "same shapes."
+        "Draw what decides the shapes in one call of rng, and the values in another."
     ),
     scope.FEW_HOST_BYTES: "Give it 4 KiB of inputs or more, drawn as random floats.",
     scope.RAGGED_ON_HOST: "Do that work in kernels, or say host_may_compute: true.",

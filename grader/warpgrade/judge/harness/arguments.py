@@ -102,9 +102,11 @@ def bind(spec: Spec, values: Mapping[str, Any]) -> Arguments:
 
 
 def _array(name: str, argument: Argument, value: Any) -> Array:
-    # Converting an array would hand `solve` other values than the test computes its answer from.
+    # Rounding would hand `solve` other values than the test computes its answer from.
     if isinstance(value, np.ndarray) and value.dtype != argument.dtype:
-        raise ExerciseError(f'"{name}" is {value.dtype}, but the spec says {argument.dtype}.')
+        are_integers = value.dtype.kind in "iu" and "int" in str(argument.dtype)
+        if not (are_integers and np.array_equal(value.astype(argument.dtype), value)):
+            raise ExerciseError(f'"{name}" is {value.dtype}, but the spec says {argument.dtype}.')
     return np.asarray(value, argument.dtype)
 
 

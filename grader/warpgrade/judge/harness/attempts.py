@@ -28,7 +28,7 @@ Perform = Callable[[Arguments], Answer]
 class Attempt:
     case: Case
     calls: tuple[Arguments, ...] = field(default=(), repr=False)
-    ledgers: tuple[Ledger, ...] = field(default=(), repr=False)
+    answers: tuple[Answer, ...] = field(default=(), repr=False, compare=False)
     states: States = field(default_factory=dict, repr=False, compare=False)
     complaint: str = ""
     """The message of the test's failed assertion."""
@@ -44,6 +44,10 @@ class Attempt:
     """Why a right answer was not confirmed on unseen inputs."""
 
     @property
+    def ledgers(self) -> tuple[Ledger, ...]:
+        return tuple(answer.ledger for answer in self.answers)
+
+    @property
     def passed(self) -> bool:
         return not self.complaint and not self.finding
 
@@ -55,8 +59,7 @@ class _Run:
         self._spec = suite.exercise.spec
         self._perform = perform
         self.calls: list[Arguments] = []
-        self.ledgers: list[Ledger] = []
-        self.latest: Answer | None = None
+        self.answers: list[Answer] = []
         self.error: Exception | None = None
 
     def __call__(self, /, **values: Any) -> Answer:
@@ -68,15 +71,14 @@ class _Run:
         except Exception as error:
             self.error = error
             raise
-        self.ledgers.append(answer.ledger)
-        self.latest = answer
+        self.answers.append(answer)
         return answer
 
 
 def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attempt:
     run = _Run(suite, perform)
     raised = suite.execute(case, run, draw)
-    record = (case, tuple(run.calls), tuple(run.ledgers), states_of(draw))
+    record = (case, tuple(run.calls), tuple(run.answers), states_of(draw))
     if isinstance(run.error, Fault):
         fault = run.error
         return Attempt(*record, finding=fault.finding, fatal=fault.fatal, others=fault.others)
@@ -99,7 +101,7 @@ def run_attempt(suite: Suite, case: Case, draw: Draw, perform: Perform) -> Attem
     located = f"{case.locate(raised)}: {explain(raised)}"
     complaint = _assertion_message(raised) if asserted else located
     complaint = complaint.removeprefix(f"{suite.exercise.folder}/")
-    presumed = presumed_wrong(run.latest) if run.latest else None
+    presumed = presumed_wrong(run.answers[-1]) if run.answers else None
     return Attempt(*record, complaint, wrong_output=presumed)
 
 

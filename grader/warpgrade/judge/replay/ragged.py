@@ -5,6 +5,8 @@ All the others are made anew.
 """
 
 import contextlib
+import dataclasses
+import itertools
 import typing
 from collections.abc import Callable
 from typing import Any, NoReturn, cast
@@ -16,8 +18,11 @@ from warpgrade.judge.harness.attempts import Attempt, Perform
 from warpgrade.judge.harness.draws import Change, Redraw, Site
 from warpgrade.protocol.ledger import Ledger
 
+Run = Callable[[Perform, Redraw], Attempt]
+"""Runs the test on other inputs."""
+
 _MAX_SITES = 16
-_MAX_SALTS = 40
+_SALTS, _SALTS_IF_SMALL = 2, 40
 _SMALL_BYTES = 2**18
 
 
@@ -43,41 +48,42 @@ class _Unchecked:
         raise EndOfReplay
 
 
-def find_redraw(first: Attempt, run: Callable[[Perform, Redraw], object]) -> Redraw | None:
-    """`run` runs the test on other inputs. None if none differ and still have `first`'s shapes."""
-
-    def inputs_with(redraw: Redraw) -> list[Arguments] | None:
-        calls: list[Arguments] = []
-
-        def perform(arguments: Arguments) -> Answer:
-            recorded = first.calls[len(calls) : len(calls) + 1]
-            if not (recorded and arguments.can_replace(recorded[0])):
-                raise OtherShapes
-            calls.append(arguments)
-            return cast(Answer, _Unchecked())
-
-        with contextlib.suppress(OtherShapes, ExerciseError):
-            run(perform, redraw)
-            return calls or None
-        return None
-
-    def differ(calls: list[Arguments] | None) -> bool:
-        return any(new != old for new, old in zip(calls or (), first.calls, strict=False))
-
-    changes: dict[Site, Change] = {}
-    best = None
-    for site in list(first.states)[:_MAX_SITES]:
-        for change in typing.get_args(Change):
-            tried = changes | {site: change}
-            if calls := inputs_with(Redraw(first.states, tried)):
-                changes, best = tried, calls
-                break
-    if differ(best):
-        return Redraw(first.states, changes)
+def find_redraw(first: Attempt, run: Run) -> Redraw | None:
+    """Inputs of `first`'s shapes for which its answers are wrong, or None if none are found."""
+    sizes = (len(data) for call in first.calls for data in call.contents.values())
     # Small inputs, such as a few edges without repeats, often come to the same shapes by chance.
-    is_small = (
-        sum(len(data) for call in first.calls for data in call.contents.values()) < _SMALL_BYTES
-    )
+    salts = range(_SALTS_IF_SMALL if sum(sizes) < _SMALL_BYTES else 0)
     anew: dict[Site, Change] = dict.fromkeys(first.states, "new")
-    redraws = (Redraw(first.states, anew, salt) for salt in range(1, _MAX_SALTS * is_small))
-    return next((redraw for redraw in redraws if differ(inputs_with(redraw))), None)
+    redraws = itertools.chain(
+        (_most_changed(first, run, salt) for salt in range(_SALTS)),
+        (Redraw(first.states, anew, salt) for salt in salts),
+    )
+    return next((it for it in redraws if _fits(first, run, it) and _tells(first, run, it)), None)
+
+
+def _most_changed(first: Attempt, run: Run, salt: int) -> Redraw:
+    redraw = Redraw(first.states, salt=salt)
+    for site in list(first.states)[:_MAX_SITES]:
+        changes = ({**redraw.changes, site: change} for change in typing.get_args(Change))
+        tried = (dataclasses.replace(redraw, changes=each) for each in changes)
+        redraw = next((each for each in tried if _fits(first, run, each)), redraw)
+    return redraw
+
+
+def _fits(first: Attempt, run: Run, redraw: Redraw) -> bool:
+    recorded = iter(first.calls)
+
+    def perform(arguments: Arguments) -> Answer:
+        if (call := next(recorded, None)) is None or not arguments.can_replace(call):
+            raise OtherShapes
+        return cast(Answer, _Unchecked())
+
+    with contextlib.suppress(OtherShapes, ExerciseError):
+        return not run(perform, redraw).waived
+    return False
+
+
+def _tells(first: Attempt, run: Run, redraw: Redraw) -> bool:
+    """Whether the test can tell a new answer from the old. A shuffle leaves a sum as it was."""
+    answers = itertools.cycle(first.answers)
+    return not run(lambda _: next(answers), redraw).passed

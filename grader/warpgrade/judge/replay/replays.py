@@ -51,6 +51,7 @@ class Replays:
             def perform(unseen: Arguments) -> Answer:
                 if (recorded := next(seen, None)) is None or not unseen.can_replace(recorded):
                     raise OtherShapes
+                self._program.has_new_inputs |= unseen.contents != recorded.contents
                 before()
                 return self._repeat(recorded, unseen, order, plain)
 

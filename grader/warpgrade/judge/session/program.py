@@ -77,6 +77,8 @@ class Program:
         """The name of the test that is running."""
         self.steers = False
         """Whether the host read only control values in the latest `record`, and read some."""
+        self.has_new_inputs = False
+        """Whether any replay has had other inputs than its recording."""
         self.returns_data = False
         """Whether any recorded call has returned something that came from the device."""
         self._host_work: Finding | None = None

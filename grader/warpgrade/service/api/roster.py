@@ -91,8 +91,8 @@ def post_roster(
         decoded = decode_roster(file.read(), form.encoding)
     except RosterError as error:
         raise Refusal("invalid", str(error)) from None
-    if not (decoded.is_certain or form.preview):
-        doubtful = next(line for line in decoded.text.splitlines() if not line.isascii())
+    if decoded.code_page and not (form.encoding or form.preview):
+        doubtful = next((it for it in decoded.text.splitlines() if not it.isascii()), "")
         raise Refusal(
             "invalid",
             f"The file is not Unicode, and its encoding is unclear: as {decoded.code_page}, a line "

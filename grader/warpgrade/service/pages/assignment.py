@@ -74,7 +74,8 @@ def figure(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     if not (exercise and (path := lesson_of(exercise).figures.get(name))):
         raise Http404
     headers = {"Content-Security-Policy": disclosure.REPORT_POLICY}
-    return HttpResponse(path.read_bytes(), FIGURE_TYPES[path.suffix.lower()], headers=headers)
+    kind = FIGURE_TYPES.get(path.suffix.lower(), "text/plain; charset=utf-8")
+    return HttpResponse(path.read_bytes(), kind, headers=headers)
 
 
 @page("members")

@@ -29,6 +29,7 @@ FIGURE_TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
+_ADDRESSES = {"image": "src", "link_open": "href"}
 _FILE_FOR_LANGUAGE = {"python": "a.py", "py": "a.py", "cuda": "a.cu", "cpp": "a.cu", "c": "a.cu"}
 _COMMAND = re.compile(r"(\$ +)?(uv run +)?warpgrade .*")
 _STARTED_FILE = re.compile(
@@ -40,7 +41,7 @@ _STARTED_FILE = re.compile(
 class Lesson:
     html: Markup
     figures: dict[str, Path]
-    """The images in the exercise's folder that the lesson shows, by relative path."""
+    """The images that the lesson shows and the harness's files that it links to, by path."""
 
 
 def lesson_of(exercise: Exercise) -> Lesson:
@@ -67,8 +68,9 @@ def lesson_of(exercise: Exercise) -> Lesson:
         # The Content-Security-Policy allows no style attribute, so alignment becomes a class.
         if style := token.attrs.pop("style", None):
             token.attrSet("class", str(style).removeprefix("text-align:"))
-        for image in (child for child in token.children or () if child.type == "image"):
-            figures |= _link_figure(image, exercise.folder)
+        for child in token.children or ():
+            if child.type in _ADDRESSES:
+                figures |= _link_figure(child, exercise)
     return Lesson(Markup(parser.renderer.render(tokens, parser.options, {})), figures)
 
 
@@ -82,15 +84,17 @@ def _is_for_a_terminal(token: Token) -> bool:
     return token.type in ("fence", "code_block") and all(map(_COMMAND.fullmatch, lines))
 
 
-def _link_figure(image: Token, folder: Path) -> dict[str, Path]:
-    """Point an image at the figure route, if it is a file in the exercise's folder."""
-    address = urlsplit(str(image.attrs["src"]))
+def _link_figure(token: Token, exercise: Exercise) -> dict[str, Path]:
+    """Point an image or a link at the figure route, if it is to a file that students may see."""
+    attribute, folder = _ADDRESSES[token.type], exercise.folder
+    address = urlsplit(str(token.attrs[attribute]))
     if address.scheme or address.netloc:
         return {}
     path = (folder / unquote(address.path)).resolve()
-    if not (path.is_relative_to(folder) and path.suffix.lower() in FIGURE_TYPES and path.is_file()):
+    is_public = path.suffix.lower() in FIGURE_TYPES or path in exercise.harness_files
+    if not (path.is_relative_to(folder) and is_public and path.is_file()):
         return {}
-    image.attrSet("src", f"figures/{address.path}")
+    token.attrSet(attribute, f"figures/{address.path}")
     return {path.relative_to(folder).as_posix(): path}
 
 
