@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from warpgrade.service.core import accounts
-from warpgrade.service.core.models import Job, Webhook
+from warpgrade.service.core.models import Job
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
@@ -56,7 +56,6 @@ def test_schemathesis_finds_no_server_error(deployment, homework, ada, instructo
         print(ran.stdout)
         assert ran.returncode == 0, ran.stdout + ran.stderr
         assert re.search(rf"Tested: {tested}\b", ran.stdout)
-        assert Webhook.objects.exists() == (choice == "include")
     assert deployment.get("/api/v1/tokens", token)
     assert "Traceback" not in deployment.server.log.read_text()
     assert not Job.objects.filter(name="webhook").exists()

@@ -6,6 +6,7 @@ from tests.service.pages.conftest import (  # noqa: F401 (fixtures)
     course,
     final,
     problems,
+    samples,
 )
 
 

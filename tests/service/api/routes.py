@@ -32,6 +32,7 @@ def _leaver(world):
 _BY_OPERATION = {
     "get_assignment": Route("student", _assignment),
     "get_task": Route("student", _assignment),
+    "get_figure": Route("student", lambda world: [world.assignment.slug, "hidden_tests.py"]),
     "list_extensions": Route("staff", _assignment),
     "get_policy": Route("student"),
     "set_policy": Route("instructor"),

@@ -5,15 +5,19 @@ from django.test import Client
 from warpgrade.service.core.models import Assignment
 
 
-def test_from_opening_to_a_certificate(course, staff_api, api_of, ada, bob, submit, finish):
+def test_from_opening_to_a_certificate(
+    course, staff_api, api_of, client_of, ada, bob, submit, finish
+):
     student, sittings = api_of(ada), "assessments/final/sittings"
     assert student("post", sittings, None, 403)["code"] == "not-open"
     staff_api("post", "assessments/final/extra-time", {"student": "ada", "minutes": 30})
     assert staff_api("patch", "assessments/final", {"open": True})["open"]
     student("get", "assignments/final-2/task", None, 403)
+    student("get", "assignments/final-2/figures/plan.svg", None, 403)
     sitting = student("post", sittings)
     assert (sitting["state"], sitting["needed"]) == ("running", 160)
     assert "An unseen riddle" in student("get", "assignments/final-2/task")["lesson"]
+    assert "<svg" in client_of(ada).get("/api/v1/assignments/final-2/figures/plan.svg").text
     for problem in sitting["problems"]:
         finish(submit(Assignment.objects.get(slug=problem["assignment"]), ada), 100)
     assert not staff_api("patch", "assessments/final", {"open": False})["open"]

@@ -6,14 +6,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from tests.service.harness.course import WRONG
+from tests.service.harness.course import RIGHT, WRONG
 from tests.service.pages.reading import table, words
+from warpgrade.exercise.course import open_course
 from warpgrade.service.assessments import sittings
 from warpgrade.service.core import accounts, disclosure, marking, people
 from warpgrade.service.core.assignments import extend, publish_course
 from warpgrade.service.core.gradebook import standing_of
 from warpgrade.service.core.grading import regrade
-from warpgrade.service.core.models import Assignment, Job, Webhook
+from warpgrade.service.core.models import Assignment, Job, Submission, Webhook
 
 MARKS = "assignments/homework/marks"
 one_engine = pytest.mark.parametrize("engine", ["sqlite"])
@@ -173,6 +174,26 @@ def test_staff_see_in_full_what_a_student_cannot_get_even_by_practice(
     for path in ("/assignments/quiz/", "/assignments/double/", "/api/v1/assignments/double/task"):
         assert "pair" not in student.get(path).text, path
     assert "pair" in teacher.get("/api/v1/assignments/double/task").text
+
+
+@one_engine
+def test_the_staffs_copy_is_what_full_feedback_gives_and_the_students_has_no_hint(
+    samples, ada, instructor, submit, run_jobs
+):
+    terms = {"title": "Lab", "exercise": "secret", "seeds": "assignment", "seed": 1}
+    full, minimal = (
+        Assignment.objects.create(slug=each, feedback=each, **terms) for each in ("full", "minimal")
+    )
+    slow = RIGHT + "    double[1, 32](x, out)\n" * 9
+    sent = [submit(full, ada, slow), submit(minimal, ada, slow)]
+    run_jobs()
+    told, withheld = (Submission.objects.get(pk=each.pk) for each in sent)
+    assert disclosure.result_for(instructor, withheld) == disclosure.result_for(instructor, told)
+    assert disclosure.report_for(instructor, withheld) == disclosure.report_for(instructor, told)
+    assert (withheld.correct, withheld.score) == (True, told.score)
+    assert told.score < 100
+    hint = open_course().exercise("secret").spec.hints[0]
+    assert hint not in disclosure.report_for(ada, withheld)
 
 
 @one_engine

@@ -29,6 +29,8 @@ def signed_in(teacher, visit, name, **options):
 def test_from_a_run_through_late_work_and_marking_to_the_gradebook(samples, served, visit):
     teacher = visit(served.link, timezone_id=ZONE)
     press(teacher, "Sign in")
+    teacher.goto(f"{served.url}/teaching/new-assignment/")
+    expect(teacher.get_by_label("Time zone")).to_have_value(ZONE)
     follow(teacher, "Roster")
     teacher.get_by_label("One to a line").fill(ROSTER)
     press(teacher, "Check the list")
@@ -36,7 +38,6 @@ def test_from_a_run_through_late_work_and_marking_to_the_gradebook(samples, serv
     press(teacher, "Save the roster")
     follow(teacher, "Teaching")
     follow(teacher, "Set an assignment")
-    expect(teacher.get_by_label("Time zone")).to_have_value(ZONE)
     # Read as UTC, this would still be to come.
     due = datetime.now(ZoneInfo(ZONE)) - timedelta(hours=2)
     terms = {"Title": "Week one", "Short name": "week-1", "Deadline": f"{due:%Y-%m-%dT%H:%M}"}

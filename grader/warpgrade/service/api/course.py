@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
@@ -25,6 +25,7 @@ from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Edition
 from warpgrade.service.core.models.assignments import MAX_ATTEMPTS, MAX_GRACE_MINUTES
 from warpgrade.service.core.reach import assignments_for, students_for
+from warpgrade.service.pages.rendering import FIGURE_TYPES, lesson_of
 
 exercises_router = Router(auth=base.MEMBERS, tags=["exercises"])
 assignments_router = Router(auth=base.INSTRUCTORS, tags=["assignments"])
@@ -165,13 +166,32 @@ def get_assignment(request: HttpRequest, slug: base.Slug) -> models.Assignment:
 )
 def get_task(request: HttpRequest, slug: base.Slug) -> dict[str, object]:
     """Its lesson, starters and hints. A problem of an assessment is given only in a sitting."""
-    assignment, user = find_assignment(request, slug), base.caller(request)
-    if not may_read(assignment, user):
-        raise Refusal("not-open", "This problem is shown only while you sit its assessment.")
+    assignment, user = _readable(request, slug), base.caller(request)
     edition = get_object_or_404(Edition, pk=assignment.exercise)
     exercise = open_course().exercise(assignment.exercise)
     is_full = disclosure.feedback_for(assignment, user) == exercise.spec.feedback == "full"
     return _task(edition, exercise) | {"hints": list(exercise.spec.hints) if is_full else []}
+
+
+@assignments_router.get(
+    "/assignments/{slug}/figures/{path:name}",
+    auth=base.MEMBERS,
+    response=base.responses({}),
+    openapi_extra=base.non_json_response("image/*"),
+)
+def get_figure(request: HttpRequest, slug: base.Slug, name: base.Name) -> HttpResponse:
+    """A picture that its lesson shows, by the path that the lesson gives."""
+    exercise = open_course().exercise(_readable(request, slug).exercise)
+    if not (path := lesson_of(exercise).figures.get(name)):
+        raise Refusal("not-found", "The lesson shows no such picture.")
+    headers = {"Content-Security-Policy": disclosure.REPORT_POLICY}
+    return HttpResponse(path.read_bytes(), FIGURE_TYPES[path.suffix.lower()], headers=headers)
+
+
+def _readable(request: HttpRequest, slug: str) -> models.Assignment:
+    if may_read(assignment := find_assignment(request, slug), base.caller(request)):
+        return assignment
+    raise Refusal("not-open", "This problem is shown only while you sit its assessment.")
 
 
 @assignments_router.post("/assignments", response=base.responses({201: Assignment}))

@@ -19,7 +19,7 @@ from warpgrade.errors import ExerciseError
 from warpgrade.service.core.errors import Refusal
 from warpgrade.service.database import OUTAGE_ERRORS
 
-PREFIX = "/api/v1"
+PREFIX = "/api/"
 HANDLED = (
     Refusal, errors.AuthenticationError, errors.ValidationError, errors.HttpError, Http404,
     exceptions.ValidationError, exceptions.SuspiciousOperation, MultiPartParserError,
@@ -70,7 +70,7 @@ def _body_for(status: int) -> bytes:
     """The error of a request that reached no route, or that broke the one it reached."""
     limit = settings.WARPGRADE.limits.submission_bytes
     code, message = {
-        404: ("not-found", f"There is no such route. {PREFIX}/openapi.json lists them."),
+        404: ("not-found", f"There is no such route. {PREFIX}v1/openapi.json lists them."),
         405: ("wrong-method", "This route does not take that method. `Allow` lists its own."),
         413: ("too-large", f"The request is too large. A file has up to {limit:,} bytes."),
         500: ("server-error", "The service failed. Its log says why."),
