@@ -1,13 +1,17 @@
 """An instructor's pages."""
 
+import io
 import re
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
 from django.test import Client
 
+from tests.service.harness.waiting import until
 from tests.service.pages.reading import table, words
-from warpgrade.service.core import grading
+from warpgrade.service.core import class_pages, grading
+from warpgrade.service.core.accepting import accept
 from warpgrade.service.core.assignments import terms_for
 from warpgrade.service.core.models import Assignment, Status, User
 from warpgrade.service.core.people import enrol
@@ -120,3 +124,56 @@ def test_a_long_roster_comes_in_pages(teacher):
     enrol("\n".join(f"s{number:02}" for number in range(60)))
     assert "s59" not in words(teacher.get(ROSTER))
     assert "s59 Never Previous Page 2 of 2" in words(teacher.get(ROSTER, {"page": 2}))
+
+
+@one_engine
+def test_a_persons_details_and_slip_days_are_saved(teacher, ada, bob, client_of):
+    page = f"{ROSTER}{ada.pk}/"
+    User.objects.filter(pk=bob.pk).update(email="bob@example.test")
+    details = {"name": "Ada King", "role": "student", "sections": "B; A", "extra_slip_days": 1}
+    refused = teacher.post(page, details | {"email": "BOB@example.test"})
+    assert (refused.status_code, 'address of "bob"' in words(refused)) == (422, True)
+    assert teacher.post("/teaching/slip-days/", {"slip_days": -1}).status_code == 422
+    teacher.post("/teaching/slip-days/", {"slip_days": 2})
+    assert "In A; B. Slip days left: 3 of 3" in words(teacher.post(page, details, follow=True))
+    teacher.post(page, details | {"role": "assistant"})
+    assert client_of(ada).get("/teaching/").status_code == 200
+
+
+@one_engine
+def test_an_extension_in_the_admin_site_lifts_a_penalty(teacher, homework, ada, submit, finish):
+    teacher.post(HOMEWORK, TERMS | {"deadline": "2020-01-01T00:00", "late_penalty": 1})
+    assert finish(submit(homework, ada), 70).score == 0
+    form = {"assignment": homework.pk, "student": ada.pk, "extra_attempts": 0}
+    later = {"deadline_0": "2090-01-01", "deadline_1": "00:00"}
+    teacher.post("/admin/core/extension/add/", form | later)
+    assert ada.submissions.get().score == 70
+    teacher.post(f"/admin/core/extension/{ada.extensions.get().pk}/delete/", {"post": "yes"})
+    assert ada.submissions.get().score == 0
+
+
+@one_engine
+def test_a_zip_is_marked_file_by_file_and_an_unreadable_one_as_a_whole(teacher, homework, ada):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        archive.writestr("work.py", "import part\ndef solve(a, b, out): pass\n")
+        archive.writestr("part.py", "SIZE = '<b>'\n")
+    accept(homework, ada, "work.zip", saved.getvalue())
+    page = f"{HOMEWORK}students/{ada.pk}/"
+    comment = {"action": "comment", "attempt": 1, "file": "part.py", "line": 1, "text": "Unused"}
+    shown = words(teacher.post(page, comment, follow=True))
+    assert re.search(r"work\.py .* part\.py 1SIZE = '<b>' teacher, .* Unused", shown)
+    accept(homework, ada, "work.zip", saved.getvalue()[:40])
+    assert "no source code to show" in words(teacher.get(page))
+
+
+@pytest.mark.slow
+@one_engine
+def test_a_server_makes_the_page_of_a_large_class(teacher, homework, deployment, submit, finish):
+    plan = enrol("\n".join(f"s{number}" for number in range(class_pages.MAX_MADE_AT_ONCE + 1)))
+    for student in User.objects.filter(role="student"):
+        finish(submit(homework, student), 70)
+    assert teacher.get(f"{HOMEWORK}class/").status_code == 202
+    deployment.serve("--workers", 0)
+    scored = f"{plan.added} of {plan.added} scored"
+    until(lambda: scored in words(teacher.get(f"{HOMEWORK}class/")), "the class page")
