@@ -25,7 +25,7 @@ from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Edition
 from warpgrade.service.core.models.assignments import MAX_ATTEMPTS, MAX_GRACE_MINUTES
 from warpgrade.service.core.reach import assignments_for, students_for
-from warpgrade.service.pages.rendering import FIGURE_TYPES, lesson_of
+from warpgrade.service.pages.rendering import figure_response, lesson_of
 
 exercises_router = Router(auth=base.MEMBERS, tags=["exercises"])
 assignments_router = Router(auth=base.INSTRUCTORS, tags=["assignments"])
@@ -177,15 +177,14 @@ def get_task(request: HttpRequest, slug: base.Slug) -> dict[str, object]:
     "/assignments/{slug}/figures/{path:name}",
     auth=base.MEMBERS,
     response=base.responses({}),
-    openapi_extra=base.non_json_response("image/*"),
+    openapi_extra=base.non_json_response("*/*"),
 )
 def get_figure(request: HttpRequest, slug: base.Slug, name: base.Name) -> HttpResponse:
-    """A picture that its lesson shows, by the path that the lesson gives."""
+    """A picture that its lesson shows or a file that it links to, by the path that the lesson gives."""
     exercise = open_course().exercise(_readable(request, slug).exercise)
     if not (path := lesson_of(exercise).figures.get(name)):
-        raise Refusal("not-found", "The lesson shows no such picture.")
-    headers = {"Content-Security-Policy": disclosure.REPORT_POLICY}
-    return HttpResponse(path.read_bytes(), FIGURE_TYPES[path.suffix.lower()], headers=headers)
+        raise Refusal("not-found", "The lesson has no such file.")
+    return figure_response(path)
 
 
 def _readable(request: HttpRequest, slug: str) -> models.Assignment:

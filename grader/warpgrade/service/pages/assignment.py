@@ -28,7 +28,7 @@ from warpgrade.service.core.gradebook import leaderboard, standing_of, with_appr
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.pages.access import BOTH, page, viewer
 from warpgrade.service.pages.onward import onward_from
-from warpgrade.service.pages.rendering import FIGURE_TYPES, lesson_of
+from warpgrade.service.pages.rendering import figure_response, lesson_of
 from warpgrade.service.pages.verdict import editable_source, shown_to
 from warpgrade.service.workspace.models import Run
 from warpgrade.service.workspace.runs import start_run
@@ -73,9 +73,7 @@ def figure(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     exercise = _exercise_if_readable(_find_assignment(request, slug), viewer(request))
     if not (exercise and (path := lesson_of(exercise).figures.get(name))):
         raise Http404
-    headers = {"Content-Security-Policy": disclosure.REPORT_POLICY}
-    kind = FIGURE_TYPES.get(path.suffix.lower(), "text/plain; charset=utf-8")
-    return HttpResponse(path.read_bytes(), kind, headers=headers)
+    return figure_response(path)
 
 
 @page("members")

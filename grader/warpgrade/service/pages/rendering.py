@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import jinja2
 from django.contrib.messages import get_messages
+from django.http import HttpResponse
 from django.templatetags.static import static
 from django.urls import reverse
 from markdown_it import MarkdownIt
@@ -19,6 +20,7 @@ from warpgrade import text
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.files import text_of
 from warpgrade.report.html.listing import highlight
+from warpgrade.service.core.disclosure import REPORT_POLICY
 from warpgrade.service.pages.mathematics import render_mathematics
 
 FIGURE_TYPES = {
@@ -82,6 +84,12 @@ def _is_for_a_terminal(token: Token) -> bool:
     """Whether it is a block of nothing but `warpgrade` commands."""
     lines = filter(None, map(str.strip, token.content.splitlines()))
     return token.type in ("fence", "code_block") and all(map(_COMMAND.fullmatch, lines))
+
+
+def figure_response(path: Path) -> HttpResponse:
+    """One of a lesson's `figures`. An SVG may hold a script, so it is served as a report is."""
+    kind = FIGURE_TYPES.get(path.suffix.lower(), "text/plain; charset=utf-8")
+    return HttpResponse(path.read_bytes(), kind, headers={"Content-Security-Policy": REPORT_POLICY})
 
 
 def _link_figure(token: Token, exercise: Exercise) -> dict[str, Path]:
