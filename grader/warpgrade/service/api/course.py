@@ -180,7 +180,7 @@ def get_task(request: HttpRequest, slug: base.Slug) -> dict[str, object]:
     openapi_extra=base.non_json_response("*/*"),
 )
 def get_figure(request: HttpRequest, slug: base.Slug, name: base.Name) -> HttpResponse:
-    """A picture that its lesson shows or a file that it links to, by the path that the lesson gives."""
+    """A picture or a file of its lesson, by the path that the lesson gives."""
     exercise = open_course().exercise(_readable(request, slug).exercise)
     if not (path := lesson_of(exercise).figures.get(name)):
         raise Refusal("not-found", "The lesson has no such file.")
