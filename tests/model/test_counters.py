@@ -178,6 +178,7 @@ def test_instructions_by_kind_and_flops():
     single = profile_of("y[i] = fmaf(x[i], x[i], 2.0f) * 3.0f;", 2, 48).counters
     assert (single["float32_instructions"], single["float64_instructions"]) == (8, 0)
     assert (single["flops"], single["memory_instructions"]) == (96 * 3, 8)
+    assert single["non_tensor_flops"] == single["flops"]
     double = profile_of("y[i] = x[i] * 0.1;").counters
     assert (double["float32_instructions"], double["float64_instructions"]) == (0, 3)
     kinds = [name for name in double if name.endswith("_instructions") and "thread" not in name]

@@ -104,6 +104,7 @@ def test_tensor_cores_run_at_their_own_rate(factor, total, peak):
         store_matrix_sync(({total}*) y + i / 32 * 256, sum, 16, mem_row_major);"""
     profile = profile_of(body, 1, 512, header="#include <mma.h>\n")
     assert profile.counters["flops"] == 16 * 128 * 2 * 16**3
+    assert profile.counters["non_tensor_flops"] == 0
     one_sm = profile.counters["flops"] / profile.modelled_seconds
     assert 0.5 < one_sm / (peak * 1e12 / 108) < 1
 

@@ -125,6 +125,7 @@ COUNTERS = {
         "floating-point operations of all threads; a multiply-add is two",
         "smsp__sass_thread_inst_executed_op_{fadd,fmul,ffma}_pred_on.sum",
     ),
+    "non_tensor_flops": Counter("floating-point operations outside tensor cores"),
     "registers": Counter(
         "registers for each thread", "launch__registers_per_thread", "launch", max
     ),

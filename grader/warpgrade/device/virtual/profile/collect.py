@@ -92,6 +92,7 @@ def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
             line["instructions"] += executions * piece.kinds.total()
             line["thread_instructions"] += lanes * piece.kinds.total()
             line["flops"] += lanes * piece.flops
+            line["non_tensor_flops"] += lanes * (piece.flops - piece.tensor_flops)
             for kind, count in piece.kinds.items():
                 name = "barriers" if kind == "barrier" else f"{kind}_instructions"
                 line[name] += executions * count
