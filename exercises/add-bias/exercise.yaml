@@ -6,8 +6,8 @@ arguments:
   out:  {dtype: float32, shape: [rows, cols], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  - counter: bytes_per_sector
-    min: 24
+  - counter: wasted_bytes
+    max: 2_000_000
     points: 15
     advice: Let x pick the column, with "col, row = cuda.grid(2)", in blocks 8 or more threads wide.
 speed:

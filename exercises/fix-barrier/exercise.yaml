@@ -5,8 +5,8 @@ arguments:
   out: {dtype: int32, shape: [rows, cols], role: output}
 correctness: {points: 60}
 budgets:
-  - counter: bytes_per_sector
-    min: 24
+  - counter: wasted_bytes
+    max: 350_000
     points: 10
     advice: Keep a block for each row and a thread for each element, and let them work together in shared memory.
   - counter: global_load_requests

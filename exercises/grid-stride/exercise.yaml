@@ -8,8 +8,8 @@ arguments:
   out:        {dtype: float32, shape: [n], role: output}
 correctness: {points: 50, rtol: 1e-6, atol: 0}
 budgets:
-  - counter: bytes_per_sector
-    min: 24
+  - counter: wasted_bytes
+    max: 4_000_000
     points: 15
     advice: Step a whole grid at a time, so that neighbouring threads take neighbouring elements.
 speed:

@@ -7,8 +7,9 @@ arguments:
   out:   {dtype: float32, shape: [rows, cols], role: output}
 correctness: {points: 50, rtol: 2e-6, atol: 0, sum_length: steps}
 budgets:
-  - counter: sectors_per_request
-    max: 6
+  # Only stores count: a thread with several cells loads their neighbours with a stride, from L1.
+  - counter: global_store_sectors
+    max: 750_000
     points: 15
     advice: Let x pick the column, with "col, row = cuda.grid(2)", in blocks 16 or 32 threads wide.
 speed:

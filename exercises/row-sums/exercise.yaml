@@ -5,8 +5,9 @@ arguments:
   out: {dtype: float32, shape: [rows], role: zeroed}
 correctness: {points: 50, rtol: 1e-6, atol: 0, sum_length: cols}
 budgets:
-  - counter: bytes_per_sector
-    min: 18
+  # This leaves room for a second kernel that reads 32 parts of each row with a stride.
+  - counter: wasted_bytes
+    max: 3_000_000
     points: 20
     advice: Let the 32 threads of a warp read neighbouring elements of one row, not one element each of 32 rows.
 speed:

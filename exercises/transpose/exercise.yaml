@@ -5,12 +5,12 @@ arguments:
   out: {dtype: float32, shape: [cols, rows], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  - counter: bytes_per_sector
-    min: 24
+  - counter: wasted_bytes
+    max: 2_500_000
     points: 15
     advice: Let neighbouring threads touch neighbouring addresses, in the store as well as the load.
-  - counter: bank_conflicts_per_request
-    max: 1.5
+  - counter: bank_conflicts
+    max: 100_000
     points: 5
     advice: Pad each row of the tile by one element, so that a column spreads over all the banks.
 speed:

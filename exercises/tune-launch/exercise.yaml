@@ -6,10 +6,15 @@ arguments:
   out:   {dtype: float32, shape: [n], role: output}
 correctness: {points: 30, rtol: 0, atol: 0}
 budgets:
-  - counter: shared_bytes
+  - counter: shared_touched_bytes
     min: 32_768
-    points: 5
-    advice: Leave the kernel as it is, with the whole table in shared memory.
+    points: 2
+    advice: Leave the kernel as it is, with the whole table copied into shared memory.
+  # The codes take 131,072 sectors, and each block's copy of the table 1,024.
+  - counter: global_load_sectors
+    max: 700_000
+    points: 3
+    advice: Look the codes up in the copy in shared memory, and make that copy in few blocks.
   - counter: occupancy
     min: 90
     points: 20

@@ -7,7 +7,7 @@ import torch
 import triton
 import triton.language as tl
 
-ROWS, COLS = 4, 64  # One element for each thread of 8 warps, as the budget on sectors assumes.
+ROWS, COLS = 32, 32
 
 
 @triton.jit
