@@ -6,14 +6,15 @@ arguments:
   count: {dtype: int32, shape: [1], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  - counter: global_atomics
-    max: 0
+  # No budget forbids atomics: a scan in one pass needs some, and the tests catch a shuffled answer.
+  - counter: touched_bytes
+    max: 32_000_000
     points: 10
-    advice: On a card, places handed out by an atomic come in any order. Work them out with a scan.
-  - counter: shared_atomics
-    max: 0
+    advice: Scan each block in registers and shared memory, so that only a few launches go over a whole array.
+  - counter: active_lanes
+    min: 8
     points: 5
-    advice: Within a block too, atomics come in any order. Use a scan, or a ballot and cuda.popc.
+    advice: Let the threads find their places together, with a scan. A loop in one thread leaves its warp idle.
   - counter: bytes_to_host
     max: 0
     points: 5

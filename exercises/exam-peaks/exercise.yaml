@@ -6,8 +6,9 @@ arguments:
   counts: {dtype: int32, shape: [64], role: zeroed}
 correctness: {points: 50}
 budgets:
+  # A window in registers, for four samples at a time, loads each sample three times.
   - counter: global_load_sectors
-    max: 300_000
+    max: 500_000
     points: 10
     advice: Samples are fetched from global memory too many times over.
   - counter: global_atomics

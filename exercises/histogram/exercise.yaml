@@ -13,7 +13,7 @@ speed:
   size: {cuda: {n: 33_554_432}, virtual: {n: 4_194_304}}
   tiers:
     - {within: 8.0, points: 20}
-    - {within: 4.0, points: 40}
+    - {within: 4.0, points: 40, needs_budgets: true}
 hints:
   - Many threads want the same counter at the same moment. What keeps their updates apart, and could fewer of them share each counter?
   - Give each block 256 bins of its own in shared memory. Zero them, count into them, and add them to counts, with a barrier between the stages.

@@ -5,8 +5,9 @@ arguments:
   out: {dtype: float32, shape: [n], memory: host, role: output}
 correctness: {points: 50}
 budgets:
+  # A little over the 400,000 of x, for the halos of an answer that works in chunks.
   - counter: bytes_to_device
-    max: 400_000
+    max: 440_000
     points: 15
     advice: Copy x in once. Arrays for the steps in between need no copy, only cuda.device_array_like.
   - counter: bytes_to_host

@@ -5,8 +5,9 @@ arguments:
   out: {dtype: int32, shape: [n], role: output}
 correctness: {points: 50}
 budgets:
-  - counter: global_sectors
-    max: 1_000_000
+  # L1 serves the repeats when each thread loads a few neighbours, as the fastest scans do.
+  - counter: l2_sectors
+    max: 1_300_000
     points: 10
     advice: Scan each block in registers and shared memory, so that only a few coalesced passes go over the whole array.
 speed:
@@ -14,7 +15,7 @@ speed:
   size: {cuda: {n: 33_554_432}, virtual: {n: 1_050_000}}
   tiers:
     - {within: 5.0, points: 20}
-    - {within: 2.5, points: 40}
+    - {within: 2.5, points: 40, needs_budgets: true}
 hints:
   - First get one block right. What single number does the second block then lack?
   - One kernel scans each block and writes the block's total into totals[blockIdx.x]. If there is more than one block, call solve on totals. A second kernel adds to each block the scanned total of the block before it.

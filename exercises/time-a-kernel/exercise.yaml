@@ -8,9 +8,13 @@ returns: true
 correctness: {points: 90, sum_length: k}
 budgets:
   - counter: threads
-    min: 8192
-    points: 10
+    min: 4096
+    points: 5
     advice: Keep the starter's launch, with a thread for each element of out. The rate of a few threads says nothing about the card.
+  - counter: active_lanes
+    min: 16
+    points: 5
+    advice: Keep the starter's kernel and blocks, in which every lane of a warp has an element to work out.
 speed:
   size: {virtual: {m: 256, k: 8, n: 256}}
 hints:

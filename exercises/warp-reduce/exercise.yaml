@@ -6,15 +6,23 @@ arguments:
   positives: {dtype: int32, shape: ["(n + 31) // 32"], role: output}
 correctness: {points: 50, rtol: 1e-6, atol: 2e-6, sum_length: 32}
 budgets:
+  # The two stores of each group leave 917,504 bytes unused.
+  - counter: wasted_bytes
+    max: 1_500_000
+    points: 10
+    advice: Give each group to a warp, so that neighbouring lanes read neighbouring values.
   - counter: warp_instructions
-    min: 16_384
     max: 131_072
-    points: 15
-    advice: Give each group to a warp. Five shuffles of a float32 make its sum, and one ballot its count.
+    points: 4
+    advice: Five shuffles of a float32 make its sum, and one ballot its count.
   - counter: shared_requests
     max: 0
-    points: 5
+    points: 3
     advice: Lanes of one warp need no shared memory. Pass the values with cuda.shfl_down_sync.
+  - counter: global_atomics
+    max: 0
+    points: 3
+    advice: Lanes of one warp need no atomic. Add up with shuffles, and let one lane store.
 speed:
   size: {cuda: {n: 33_554_432}, virtual: {n: 524_288}}
   tiers:
