@@ -19,7 +19,7 @@ speed:
   bytes: 2 * heads * (length + 1) * 64 * 4
   tiers:
     - {within: 3.5, points: 15}
-    - {within: 2.0, points: 35}
+    - {within: 2.0, points: 35, needs_budgets: true}
 hints:
   - Count the warps that you launch, against the thousand or so that the card can hold. What else, besides heads, can be shared out?
   - Give each head a block of 16 warps. Each warp runs an online softmax over every 16th token, and leaves its peak, total and 64 mixed values in shared memory.

@@ -6,8 +6,8 @@ arguments:
   out:   {dtype: float32, shape: [tokens, width], role: output}
 correctness: {points: 50, rtol: 0, atol: 0}
 budgets:
-  - counter: excess_sectors
-    max: 20_000
+  - counter: wasted_bytes
+    max: 2_000_000
     points: 20
     advice: Let the lanes of a warp copy neighbouring values of one token's row.
 speed:

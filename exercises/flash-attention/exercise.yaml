@@ -9,8 +9,16 @@ correctness: {points: 50, rtol: 2e-5, atol: 1e-4}
 budgets:
   - counter: peak_device_bytes
     max: 2_621_440
-    points: 25
+    points: 15
     advice: Store no matrix of scores. Fold each score into a running peak, total and weighted sum.
+  - counter: non_tensor_flops
+    max: 205_000_000
+    points: 5
+    advice: Work each score out once, in one lane, and only as far as the block's last query. The online softmax needs no pass to find the peak.
+  - counter: global_load_sectors
+    max: 1_500_000
+    points: 5
+    advice: Load each tile of keys and values once for all the block's queries, into shared memory.
 speed:
   size: {cuda: {heads: 48, tokens: 1024}, virtual: {heads: 8, tokens: 512}}
   flops: 2 * heads * tokens * (tokens + 1) * 32

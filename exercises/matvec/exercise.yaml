@@ -6,13 +6,13 @@ arguments:
   out: {dtype: float32, shape: [rows], role: output}
 correctness: {points: 50, rtol: 1e-6, atol: 2e-6, sum_length: cols}
 budgets:
-  - counter: bytes_per_sector
-    min: 24
-    points: 10
+  - counter: wasted_bytes
+    max: 3_000_000
+    points: 15
     advice: Let the 32 lanes of a warp read neighbouring elements of one row.
-  - counter: warp_instructions
-    min: 2048
-    points: 10
+  - counter: atomic_conflicts
+    max: 0
+    points: 5
     advice: Add up the lanes' parts with cuda.shfl_down_sync, which needs no barrier and no atomic.
 speed:
   size: {cuda: {rows: 8192, cols: 4096}, virtual: {rows: 2048, cols: 512}}
