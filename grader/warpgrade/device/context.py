@@ -393,10 +393,10 @@ class Context:
             case cmd.Free(address=address):
                 freed = self._allocations.live.get(address, cmd.Allocate(0))
                 return "free", {"size": freed.size, "device": freed.device}
-            case cmd.Upload(data=data, pinned=pinned):
-                return "upload", {"size": len(data), "pinned": pinned}
-            case cmd.Download(size=size, pinned=pinned):
-                return "download", {"size": size, "pinned": pinned}
+            case cmd.Upload(data=data, pinned=pinned, managed=managed):
+                return "upload", {"size": len(data), "pinned": pinned, "managed": managed}
+            case cmd.Download(size=size, pinned=pinned, managed=managed):
+                return "download", {"size": size, "pinned": pinned, "managed": managed}
             case cmd.Copy(size=size):
                 return "copy", {"size": size}
             case cmd.Fill(pattern=pattern, count=count):

@@ -63,6 +63,10 @@ class Free(Command[None]):
     address: int
 
 
+ManagedMove = Literal["on-demand", "prefetch"]
+"""Why managed memory crosses the bus."""
+
+
 @dataclass(frozen=True)
 class Upload(Command[None]):
     address: int
@@ -72,6 +76,7 @@ class Upload(Command[None]):
     blocking: bool = True
     migration: bool = False
     """Whether the driver moves managed or mapped memory by itself, which races with nothing."""
+    managed: ManagedMove | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,7 @@ class Download(Command[bytes]):
     pinned: bool = False
     blocking: bool = True
     migration: bool = False
+    managed: ManagedMove | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from warpgrade.findings import Finding, Place
-from warpgrade.protocol.commands import Dim3
+from warpgrade.protocol.commands import Dim3, ManagedMove
 from warpgrade.protocol.order import Exchange
 
 EntryKind = Literal["allocate", "free", "upload", "download", "copy", "fill", "launch"]
@@ -110,6 +110,8 @@ class Entry:
     """Whether any of those multiplies integers."""
     exchanges: tuple[Exchange, ...] = ()
     """Where the order of a launch's threads may matter, on the virtual GPU: the likeliest first."""
+    managed: ManagedMove | None = None
+    """Why an upload or a download happened, if it moved managed memory."""
 
 
 @dataclass(frozen=True)

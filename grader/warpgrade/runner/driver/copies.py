@@ -1,5 +1,6 @@
 """Calls that copy and fill memory. A `stream` of None marks the synchronous form of a call."""
 
+import ctypes
 import functools
 
 from warpgrade.protocol import commands as cmd
@@ -11,6 +12,7 @@ calls = Calls()
 
 TO_DEVICE, FROM_DEVICE, INFER_DIRECTION = 1, 2, 4
 """`cudaMemcpyKind`, whose first two values are bits."""
+_CPU_DEVICE_ID = -1
 _FILL_WIDTHS = {"cudaMemset": 1, "cuMemsetD8": 1, "cuMemsetD16": 2, "cuMemsetD32": 4}
 
 
@@ -83,6 +85,18 @@ def _copy_on_device(gpu: Forwarder, target: int, source: int, size: int, stream:
     gpu.send(cmd.Copy(target, source, size, stream))
     if ordered:
         gpu.synchronize()
+
+
+@calls.implement("cuMemPrefetchAsync", "cudaMemPrefetchAsync")
+def _prefetch(gpu: Forwarder, address: int, size: int, device: int, stream: int = 0) -> None:
+    """Managed memory moves a whole allocation at a time, so a prefetch of less is ignored."""
+    mirror = gpu.managed.find(address)
+    if not mirror or address != mirror.host or size < mirror.size:
+        return
+    if ctypes.c_int(device).value == _CPU_DEVICE_ID:
+        gpu.managed.prefetch_to_host(mirror, issue(gpu, stream))
+    else:
+        gpu.managed.to_device(mirror, issue(gpu, stream), "prefetch")
 
 
 def _copy_in_direction(

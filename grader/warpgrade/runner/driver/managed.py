@@ -11,7 +11,7 @@ from typing import Protocol
 
 from warpgrade.findings import Finding, Place, finding_at
 from warpgrade.protocol import commands as cmd
-from warpgrade.protocol.commands import Command, Reply
+from warpgrade.protocol.commands import Command, ManagedMove, Reply
 from warpgrade.runner.driver.handles import Spans
 from warpgrade.runner.driver.host import NO_ACCESS, READ_ONLY, READ_WRITE, Host
 from warpgrade.runner.student import StudentCode
@@ -68,16 +68,22 @@ class ManagedMemory:
         span = self._pages.find(address)
         return self._mirrors[span.address] if span else None
 
-    def to_device(self, mirror: Mirror, stream: int) -> None:
+    def to_device(self, mirror: Mirror, stream: int, why: ManagedMove = "on-demand") -> None:
         """Call this before work that may use the memory is put on a stream."""
         if mirror.is_changed:
             if mirror.access == NO_ACCESS:
                 self._allow(mirror, READ_ONLY)
             data = self._host.read(mirror.host, mirror.size)
-            self._gpu.send(cmd.Upload(mirror.device, data, stream, True, False, migration=True))
+            self._gpu.send(cmd.Upload(mirror.device, data, stream, True, False, True, why))
         mirror.stream, mirror.is_stale, mirror.is_changed = stream, True, False
         if mirror.access != NO_ACCESS or mirror.open_pages:
             self._allow(mirror, NO_ACCESS)
+
+    def prefetch_to_host(self, mirror: Mirror, stream: int) -> None:
+        """The pages stay protected, since the host must still wait before it touches them."""
+        if mirror.is_stale:
+            mirror.stream = stream
+            self._fetch(mirror, "prefetch")
 
     def host_waited(self) -> None:
         """Where a system call would fail on a protected page, give back all that is not in use."""
@@ -105,9 +111,9 @@ class ManagedMemory:
         self._allow(mirror, access)
         return True
 
-    def _fetch(self, mirror: Mirror) -> None:
+    def _fetch(self, mirror: Mirror, why: ManagedMove = "on-demand") -> None:
         if mirror.is_stale:
-            copy = cmd.Download(mirror.device, mirror.size, mirror.stream, True, False, True)
+            copy = cmd.Download(mirror.device, mirror.size, mirror.stream, True, False, True, why)
             data = self._gpu.send(copy)
             self._allow(mirror, READ_WRITE)
             self._host.write(mirror.host, data)

@@ -11,7 +11,7 @@ from warpgrade.runner.driver.managed import Mirror
 
 calls = Calls()
 # Hints about where managed memory should live.
-calls.ignore("cuMemPrefetchAsync", "cuMemPrefetchAsync_v2", "cudaMemPrefetchAsync")
+calls.ignore("cuMemPrefetchAsync_v2")
 calls.ignore("cuMemAdvise", "cuMemAdvise_v2", "cudaMemAdvise")
 calls.ignore("cuStreamAttachMemAsync", "cudaStreamAttachMemAsync")
 
