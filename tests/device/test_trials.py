@@ -58,6 +58,16 @@ def test_it_is_undone_and_is_in_neither_the_ledger_nor_the_replay(program):
     assert program.values() == {1}
 
 
+def test_later_calls_still_know_that_the_kernel_was_autotuned(program):
+    program.add()
+    program.run(cmd.StartTrial())
+    program.add()
+    program.run(cmd.EndTrial())
+    assert [launch.autotuned for launch in program.context.read_ledger().launches] == [False]
+    program.add()
+    assert [launch.autotuned for launch in program.context.read_ledger().launches] == [True]
+
+
 def test_its_faults_are_found(program):
     program.run(cmd.StartTrial())
     program.add(threads=WORDS + 1)

@@ -102,6 +102,7 @@ class Context:
         self._ptx: dict[int, bytes] = {}
         self._trial: Trial | None = None
         self._tried: dict[str, None] = {}
+        self._ever_tried: set[str] = set()
         self._findings: list[Finding] = []
         self._last_launch: tuple[cmd.Launch, Cost, int, Entry] | None = None
 
@@ -239,7 +240,10 @@ class Context:
         self._track(command, reply, by_program=True)
         self._peak_bytes = peak
         if isinstance(command, cmd.Launch):
-            self._tried[self._code[command.module][command.kernel].digest] = None
+            digest = self._code[command.module][command.kernel].digest
+            self._tried[digest] = None
+            self._ever_tried.add(digest)
+            self._last_launch = None
         return reply
 
     def _end_trial(self) -> tuple[str, ...]:
@@ -374,6 +378,7 @@ class Context:
             origin=launch.origin,
             stream=launch.stream,
             kernel=launch.title or launch.kernel,
+            autotuned=code.digest in self._ever_tried,
             grid=launch.grid,
             block=launch.block,
             printed=printed,

@@ -112,6 +112,8 @@ class Entry:
     """Where the order of a launch's threads may matter, on the virtual GPU: the likeliest first."""
     managed: ManagedMove | None = None
     """Why an upload or a download happened, if it moved managed memory."""
+    autotuned: bool = False
+    """Whether a launch's kernel has run in an autotuner's trial, in this call or an earlier one."""
 
 
 @dataclass(frozen=True)
