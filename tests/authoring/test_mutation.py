@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from warpgrade.authoring.mutation import choose, mutants_of
+from warpgrade.authoring.mutation import choose, cpp_mutants_of, mutants_of, triton_mutants_of
 from warpgrade.authoring.mutation.edits import OPERATORS
 from warpgrade.exercise.catalogue import bundled_exercise, bundled_ids
 
@@ -110,7 +110,9 @@ def test_the_operators_take_turns():
 @pytest.mark.parametrize("name", ["numba", "cpp", *bundled_ids()])
 def test_a_mutant_changes_its_own_line_and_moves_none(name):
     source = {"numba": NUMBA, "cpp": CPP}.get(name) or bundled_exercise(name).reference.read_text()
-    for mutant in choose(mutants_of(source), 16):
-        assert ast.dump(ast.parse(mutant.text)) != ast.dump(ast.parse(source))
+    is_cu = name not in ("numba", "cpp") and bundled_exercise(name).reference.suffix == ".cu"
+    in_python = triton_mutants_of if "@triton.jit" in source else mutants_of
+    for mutant in choose((cpp_mutants_of if is_cu else in_python)(source), 16):
+        assert is_cu or ast.dump(ast.parse(mutant.text)) != ast.dump(ast.parse(source))
         pairs = zip(source.split("\n"), mutant.text.split("\n"), strict=True)
         assert [old == new for old, new in pairs].index(False) + 1 == mutant.line
