@@ -1,0 +1,24 @@
+// Uses no managed memory.
+// Expected: wrong-answer
+
+#include <cstring>
+
+const int THREADS = 256;
+
+// Reads n + 1 elements of x.
+__global__ void steps(const float* x, float* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = x[i + 1] - x[i];
+}
+
+void solve(const float* x, float* out, int n) {
+    size_t input_bytes = (n + 1) * sizeof(float), result_bytes = n * sizeof(float);
+    float *input, *result;
+    cudaMalloc(&input, input_bytes);
+    cudaMalloc(&result, result_bytes);
+    cudaMemcpy(input, x, input_bytes, cudaMemcpyHostToDevice);
+    steps<<<(n + THREADS - 1) / THREADS, THREADS>>>(input, result, n);
+    cudaMemcpy(out, result, result_bytes, cudaMemcpyDeviceToHost);
+    cudaFree(input);
+    cudaFree(result);
+}
