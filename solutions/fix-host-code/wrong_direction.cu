@@ -1,0 +1,35 @@
+// The last copy names the wrong direction.
+// Expected: out-of-bounds
+
+const int THREADS = 256;
+
+__global__ void evaluate(const float* x, const float* coefficients, double* out, int n, int terms) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    double value = 0;
+    for (int k = 0; k < terms; k++) value = value * x[i] + coefficients[k];
+    out[i] = value;
+}
+
+// Owns device memory, and frees it when it goes out of scope.
+struct Buffer {
+    void* data = nullptr;
+    explicit Buffer(size_t bytes) { cudaMalloc(&data, bytes); }
+    Buffer(const Buffer&) = delete;
+    ~Buffer() { cudaFree(data); }
+};
+
+const float* upload(Buffer& buffer, const float* values, int count) {
+    cudaMemcpy(buffer.data, values, count * sizeof(float), cudaMemcpyHostToDevice);
+    return (const float*)buffer.data;
+}
+
+void solve(const float* x, const float* coefficients, double* out, int n, int terms) {
+    Buffer for_x(n * sizeof(float)), for_coefficients(terms * sizeof(float));
+    const float* device_x = upload(for_x, x, n);
+    const float* device_coefficients = upload(for_coefficients, coefficients, terms);
+    Buffer results(n * sizeof(double));
+    int blocks = (n + THREADS - 1) / THREADS;
+    evaluate<<<blocks, THREADS>>>(device_x, device_coefficients, (double*)results.data, n, terms);
+    cudaMemcpy(out, results.data, n * sizeof(double), cudaMemcpyHostToDevice);  // <- here
+}
