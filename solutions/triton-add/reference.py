@@ -1,0 +1,21 @@
+"""Each program takes one block of consecutive elements."""
+
+import triton
+import triton.language as tl
+
+BLOCK = 1024
+
+
+@triton.jit
+def add_scaled(a, b, alpha, out, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    inside = i < n
+    first = tl.load(a + i, mask=inside)
+    second = tl.load(b + i, mask=inside)
+    tl.store(out + i, first + alpha * second, mask=inside)
+
+
+def solve(a, b, alpha, out):
+    n = out.numel()
+    grid = (triton.cdiv(n, BLOCK),)
+    add_scaled[grid](a, b, alpha, out, n, BLOCK)
