@@ -28,6 +28,16 @@ tracks:
   - id: sizing
     title: Sizing
     exercises: [training-memory, roofline, gpu-or-cpu, interconnect, compatibility]
+  - id: cuda-cpp
+    title: CUDA C++
+    exercises:
+      [cu-first-kernel, cu-host-memory, cu-managed-memory, cu-templates, cu-streams,
+       cooperative-groups, fix-host-code]
+  - id: triton-and-pytorch
+    title: Triton and PyTorch
+    exercises:
+      [triton-add, triton-strides, fix-mask, triton-softmax, triton-dropout, triton-matmul,
+       triton-layer-norm-backward, triton-attention, fuse-torch-ops, torch-autograd-op]
 
 # Each has six problems of 100 points. The four that lessons set come to 67%, so nobody passes
 # without points from the last two, which no lesson has.
