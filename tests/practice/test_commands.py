@@ -121,3 +121,29 @@ def test_a_course_of_ones_own_has_its_own_list_and_progress(run):
     assert "Assessment: Final. 1 exercise; 70% passes." in text
     assert "unseen" not in text
     assert status(run)[ADD.id] == ("new", None)
+
+
+def test_start_copies_the_pictures_that_the_lesson_shows(tmp_path):
+    folder = shutil.copytree(ADD.folder, tmp_path / "drawn")
+    for name in ("art/a b.svg", "unused.svg", "solutions/answer.svg", "../outside.svg"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text("<svg/>")
+    links = ("art/a%20b.svg", "solutions/answer.svg", "../outside.svg", "no.svg", "hidden_tests.py")
+    (folder / "README.md").write_text("".join(f"![]({link})" for link in links))
+    exercise = find_exercise(folder)
+    Workspace.of(exercise).set_up(exercise)
+    written = {path.as_posix() for path in Path().rglob("*") if path.is_file()}
+    assert written == {"drawn/README.md", "drawn/mine.py", "drawn/art/a b.svg"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name, language", [("cu-first-kernel", "cuda"), ("triton-add", "triton")])
+def test_each_command_names_the_install_that_an_exercise_needs(
+    run, tmp_path, monkeypatch, name, language
+):
+    monkeypatch.setenv("WARPGRADE_TOOLCHAINS", str(tmp_path / "none"))
+    install, listed = f"`warpgrade install {language}`", " ".join(run("list").stdout.split())
+    waiting = listed.partition(f"Run {install} before ")[2].partition(".")[0].split(", ")
+    assert name in waiting and ADD.id not in waiting
+    for ran in (run("start", name), run("watch", name, *QUICKLY)):
+        assert ran.returncode == 3 and install in ran.stderr

@@ -5,12 +5,10 @@ refers to it.
 """
 
 import ast
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import yaml
 
@@ -19,7 +17,7 @@ from warpgrade.authoring.scaffold import render
 from warpgrade.cpp_text import headers_beside
 from warpgrade.device.virtual.warm import ensure_warm
 from warpgrade.errors import ExerciseError, UsageError
-from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.catalogue import Exercise, links_in
 from warpgrade.exercise.course import FORMAT, OTHER_TRACK, Course
 from warpgrade.exercise.extents import canonical
 from warpgrade.exercise.loading import load_spec
@@ -39,7 +37,6 @@ from warpgrade.sandbox import Sandbox
 from warpgrade.sandbox.forkserver import warm_starts
 
 Say = Callable[[str], None]
-_LINK = re.compile(r"""(?:\]\(<?|\bsrc=["'])([^)>"'#\s]+)""")
 
 
 @dataclass(frozen=True)
@@ -193,8 +190,7 @@ def _names_for(path: Path, exercise: Exercise) -> set[str]:
 
 def _references_in(path: Path, exercise: Exercise) -> Iterator[str]:
     if path.suffix == ".md":
-        links = _LINK.findall(decode_text(path.read_bytes()))
-        yield from (unquote(link).removeprefix("./") for link in links)
+        yield from links_in(path)
     elif path.suffix == CUDA.suffix and path in exercise.starters:
         yield from (header.name for header in headers_beside(path))
     elif path.suffix == ".py" and path not in (exercise.starter, *exercise.harness_files):

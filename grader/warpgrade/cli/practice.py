@@ -43,12 +43,19 @@ def list_exercises(
         ]
         print(json.dumps(listed, indent=2))
         return
-    from warpgrade.practice.display import command, describe_assessment, render_course
+    from warpgrade.practice.display import (
+        command,
+        describe_assessment,
+        describe_installs,
+        render_course,
+    )
     from warpgrade.report.console import say, show
 
     if course.title:
         say(f"{course.title}\n")
     show(render_course(course, exercises, progress))
+    if installs := describe_installs(exercises[name] for name in course.order if name in exercises):
+        say("\n".join(installs) + "\n")
     if course.assessments:
         say("\n".join(map(describe_assessment, course.assessments)) + "\n")
     tally = f"{sum(map(progress.passed, exercises))} of {len(exercises)} done."
@@ -87,7 +94,8 @@ def start(
         say(f"  Stuck? {command('hint', exercise)}")
     if language and language not in suggested_starters(found):
         warn("This exercise has no solution in that language, so full marks may be out of reach.")
-    require_toolchains([work])  # Last, since the files are of use to one who only submits them.
+    # Last, since the files are of use to one who only submits them.
+    require_toolchains([work, found.reference])
 
 
 def watch(

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import unquote
 
 from warpgrade.cpp_text import headers_beside
 from warpgrade.errors import ExerciseError
@@ -25,6 +26,8 @@ VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
 
 _EXPECTED = re.compile(r"^(?:(?://|/\*| \*|\"{3}|'{3}) *)?Expected: *(\S*)", re.MULTILINE)
 _FAULT_MARKER = "<- here"
+_LINK = re.compile(r"""(?:\]\(<?|\bsrc=["'])([^)>"'#\s]+)""")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,21 @@ class Exercise:
     @property
     def lesson(self) -> Path:
         return self.folder / "README.md"
+
+    @property
+    def pictures(self) -> list[Path]:
+        """The images in the exercise's folder that the lesson links to."""
+        links = links_in(self.lesson) if self.lesson.is_file() else []
+        folder = self.folder.resolve()
+        paths = dict.fromkeys((folder / link).resolve() for link in links)
+        return [
+            self.folder / path.relative_to(folder)
+            for path in paths
+            if path.is_relative_to(folder)
+            and path.suffix.lower() in _PICTURE_SUFFIXES
+            and path.is_file()
+            and not path.is_relative_to(self.solutions.resolve())
+        ]
 
     @property
     def starter(self) -> Path:
@@ -116,6 +134,12 @@ class Exercise:
     def _is_ignored(self, path: Path) -> bool:
         parts = path.relative_to(self.folder).parts
         return parts[0] == "solutions" or any(part.startswith((".", "__pyc")) for part in parts)
+
+
+def links_in(page: Path) -> list[str]:
+    """The targets of a Markdown page's links and images."""
+    links = _LINK.findall(decode_text(page.read_bytes()))
+    return [unquote(link).removeprefix("./") for link in links]
 
 
 def _files_named(folder: Path, stem: str) -> list[Path]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from warpgrade.cpp_text import rough_text
 from warpgrade.errors import UsageError
+from warpgrade.exercise.catalogue import Exercise
 from warpgrade.findings import Fault
 from warpgrade.runner.frontends.availability import toolchains_of
 from warpgrade.submission import read_submission
@@ -33,6 +34,14 @@ def toolchains_for_any_exercise(path: Path) -> list[Installable]:
         return []
     needed = [toolchain for name in texts for toolchain in toolchains_of(texts, name)]
     return [toolchain for toolchain in INSTALLABLE.values() if toolchain in needed]
+
+
+def missing_toolchains(exercise: Exercise) -> list[Installable]:
+    """What must still be installed before the exercise's own starter can be graded."""
+    missing = [toolchain for toolchain in INSTALLABLE.values() if not toolchain.is_installed]
+    files = (exercise.starter, exercise.reference) if missing else ()
+    needed = [toolchain for file in files if file.is_file() for toolchain in toolchains_for(file)]
+    return [toolchain for toolchain in missing if toolchain in needed]
 
 
 def require_toolchains(paths: Iterable[Path]) -> None:

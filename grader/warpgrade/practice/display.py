@@ -1,7 +1,7 @@
 """What the practice commands print."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rich.console import RenderableType
@@ -11,6 +11,7 @@ from rich.text import Text
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import Assessment, Course
 from warpgrade.exercise.location import course_folder
+from warpgrade.judge.needs import missing_toolchains
 from warpgrade.practice.progress import Progress, Record
 from warpgrade.practice.workspace import language_of_work
 from warpgrade.text import counted, printable
@@ -55,6 +56,15 @@ def render_course(
             table.add_row(plain(f"  {name}"), plain(spec.title), status)
         table.add_row()
     return table
+
+
+def describe_installs(exercises: Iterable[Exercise]) -> list[str]:
+    """A line for each toolchain that is missing, with the exercises that need it."""
+    waiting: dict[str, list[str]] = {}
+    for exercise in exercises:
+        for toolchain in missing_toolchains(exercise):
+            waiting.setdefault(toolchain.command, []).append(exercise.id)
+    return [f"Run `{install}` before {', '.join(ids)}." for install, ids in waiting.items()]
 
 
 def describe_assessment(assessment: Assessment) -> str:

@@ -64,7 +64,7 @@ class Workspace:
                 _create(self.lesson, exercise.lesson.read_bytes())
             if language and work.is_file():
                 _make_way(work, LANGUAGES[language], exercise)
-            for file in exercise.harness_files:
+            for file in (*exercise.pictures, *exercise.harness_files):
                 copy = self.folder / file.relative_to(exercise.folder)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 _create(copy, file.read_bytes())
