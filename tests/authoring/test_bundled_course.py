@@ -32,5 +32,6 @@ def test_the_samples_of_every_exercise_collect_with_only_the_packs_files(tmp_pat
         private = [path.name for path in exercise.folder.iterdir() if path.name not in public]
         shutil.copytree(exercise.folder, copy.folder, ignore=shutil.ignore_patterns(*private))
         copy.packed_baseline.touch()
-        with collect_tests(copy) as suite:
-            assert suite.cases
+        for part in copy.parts:
+            with collect_tests(part) as suite:
+                assert suite.cases
