@@ -11,8 +11,9 @@ budgets:
     max: 1
     points: 15
     advice: Add the bias and apply ReLU in the product's own kernel, while the sum is still in a register.
-  - counter: global_load_sectors
-    max: 700_000
+  # Not sectors: a patch in registers with no tile loads with a stride, and is faster than plain tiles.
+  - counter: global_load_requests
+    max: 350_000
     points: 5
     advice: Load tiles of x and w once for the whole block, into shared memory, as in matmul.
 speed:

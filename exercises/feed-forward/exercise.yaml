@@ -13,8 +13,9 @@ budgets:
     max: 2
     points: 15
     advice: Add the bias and apply GELU inside the matmul, just before it stores each sum.
-  - counter: global_load_sectors
-    max: 2_560_000
+  # Not sectors: a patch in registers with no tile loads with a stride, and is faster than plain tiles.
+  - counter: global_load_requests
+    max: 1_200_000
     points: 10
     advice: Share tiles of both matrices within each block, in both matmuls.
 speed:

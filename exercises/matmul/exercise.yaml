@@ -6,8 +6,9 @@ arguments:
   out: {dtype: float32, shape: [m, n], role: output}
 correctness: {points: 50, rtol: 1e-6, atol: 5e-6, sum_length: k}
 budgets:
-  - counter: global_load_sectors
-    max: 2_400_000
+  # Not sectors: a patch in registers with no tile loads with a stride, and is faster than plain tiles.
+  - counter: global_load_requests
+    max: 1_200_000
     points: 20
     advice: Load each tile of a and b once for the whole block, into shared memory.
 speed:
