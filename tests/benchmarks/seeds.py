@@ -16,6 +16,7 @@ from warpgrade.exercise.catalogue import bundled_exercises, find_exercise
 from warpgrade.judge.baseline import Baseline, TimedReference
 from warpgrade.judge.correctness import Tester
 from warpgrade.judge.harness.suite import collect_tests
+from warpgrade.judge.offered import wanted_by
 from warpgrade.judge.outcomes import Evaluation, TestOutcome, Timed
 from warpgrade.judge.scoring import score
 from warpgrade.judge.session.processes import Session, Setup
@@ -38,7 +39,7 @@ def ledgers(exercise, path, seeds):
 
     with Session(choose("local"), Setup.of(exercise, "virtual", None)) as session:
         program = Program(session, exercise.spec)
-        program.load(read_submission(path))
+        program.load(read_submission(path, wanted_by(exercise)))
         with collect_tests(exercise) as suite:
             return list(run(suite))
 
@@ -52,7 +53,10 @@ def is_steady(exercise, path, seeds):
     baseline = Baseline((), (TimedReference(0, evidence_of(first).reference_ledger),))
     runs = ledgers(exercise, path, seeds)
     with collect_tests(exercise) as suite:
-        outcome, submission = TestOutcome(suite.timed[0].case), read_submission(path)
+        outcome, submission = (
+            TestOutcome(suite.timed[0].case),
+            read_submission(path, wanted_by(exercise)),
+        )
         results = [
             score(first, suite, submission, baseline, Evaluation((), (Timed(0, outcome, ledger),)))
             for ledger in runs
