@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.authoring.selection import to_verify
 from warpgrade.authoring.pack import public_files
 from warpgrade.authoring.verify.checks import verify_exercise
 from warpgrade.authoring.verify.verification import Options, describe
@@ -13,7 +14,7 @@ from warpgrade.judge.harness.suite import collect_tests
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", bundled_ids())
+@pytest.mark.parametrize("name", to_verify(bundled_ids()))
 def test_a_bundled_exercise_is_verified_with_no_warning(name, cuda_toolchain, triton_environment):
     verification = verify_exercise(bundled_course_folder() / name, Options(mutants=0))
     assert {message.level for message in verification.messages} - {"note"} == {"ok"}, describe(

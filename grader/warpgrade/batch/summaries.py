@@ -45,9 +45,11 @@ class Grade:
         # If an upload could not be read at all, say why, so that its student can be told.
         refusal = problems[0].message if problems and not verdict.main else ""
         caveat = "the speed ratio is approximate" if speed.get("approximate") else ""
+        tests = result.get("tests", ())
+        unchecked = "not fully replayed" if any(it.get("not_replayed") for it in tests) else ""
         taken = result.get("note", "")
         note = "; ".join(
-            filter(None, (caveat, student.note, result.get("error") or refusal, taken))
+            filter(None, (caveat, unchecked, student.note, result.get("error") or refusal, taken))
         )
         return cls(
             student.id,
