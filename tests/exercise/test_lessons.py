@@ -58,4 +58,8 @@ def test_the_three_kernels_side_by_side_get_full_marks(
     for kind, code in re.findall(r"```(python|cpp)\n(.*?)```", page, re.DOTALL):
         (path := tmp_path / ("mine.cu" if kind == "cpp" else "mine.py")).write_text(code)
         results.append(warpgrade.grade("vector-add", path, device="virtual", sandbox="local"))
-    assert [(it.language, it.score) for it in results] == [("numba", 100), ("cuda", 100), ("triton", 100)]
+    assert [(it.language, it.score) for it in results] == [
+        ("numba", 100),
+        ("cuda", 100),
+        ("triton", 100),
+    ]

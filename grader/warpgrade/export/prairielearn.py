@@ -72,10 +72,13 @@ def _lesson(exercise: Exercise, client_files: Path) -> str:
     from markdown_it import MarkdownIt
 
     from warpgrade.authoring.pack import public_files
+    from warpgrade.exercise.lessons import lesson_in
     from warpgrade.files import decode_text
+    from warpgrade.judge.offered import starters_of
 
     markdown = MarkdownIt("commonmark").enable("table")
-    page: str = markdown.render(decode_text(exercise.lesson.read_bytes())).replace("{", "&#123;")
+    lesson = lesson_in(next(iter(starters_of(exercise))), decode_text(exercise.lesson.read_bytes()))
+    page: str = markdown.render(lesson).replace("{", "&#123;")
     for path in public_files(exercise) if exercise.sample_tests.is_file() else ():
         name = path.relative_to(exercise.folder)
         link = quote(name.as_posix())

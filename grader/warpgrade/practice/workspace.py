@@ -6,6 +6,7 @@ from pathlib import Path
 
 from warpgrade.errors import ExerciseError, UsageError
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.lessons import WORK_STEM, lesson_in
 from warpgrade.exercise.location import SPEC_FILE, bundled_course_folder, ids_in
 from warpgrade.exercise.starters import why_none_is_made, why_not_cpp, why_not_triton
 from warpgrade.files import text_of
@@ -20,7 +21,6 @@ from warpgrade.submission import read_submission
 from warpgrade.submission.containers import with_headers
 from warpgrade.submission.sources import is_cuda
 
-WORK_STEM = "mine"
 LESSON_FILE = "README.md"
 
 
@@ -60,10 +60,12 @@ class Workspace:
         work, source = self.work(LANGUAGES[starter.language].suffix), starter.source
         try:
             self.folder.mkdir(exist_ok=True)
-            if exercise.lesson.is_file():
-                _create(self.lesson, exercise.lesson.read_bytes())
             if language and work.is_file():
                 _make_way(work, LANGUAGES[language], exercise)
+            if exercise.lesson.is_file():
+                self._write_lesson(
+                    text_of(exercise.lesson), starter.language, is_chosen=bool(language)
+                )
             for file in (*exercise.pictures, *exercise.harness_files):
                 copy = self.folder / file.relative_to(exercise.folder)
                 copy.parent.mkdir(parents=True, exist_ok=True)
@@ -78,6 +80,12 @@ class Workspace:
                 f"{error.filename or self.folder}: cannot be written: {error.strerror}. "
                 "Run this in another folder."
             ) from error
+
+    def _write_lesson(self, text: str, language: str, *, is_chosen: bool) -> None:
+        """An unedited lesson in another language gives way, if the student asked for this one."""
+        if is_chosen and text_of(self.lesson) in (lesson_in(name, text) for name in LANGUAGES):
+            self.lesson.unlink(missing_ok=True)
+        _create(self.lesson, lesson_in(language, text).encode())
 
 
 def language_of_work(path: Path) -> Language:

@@ -14,6 +14,7 @@ from ninja import Field, Router, Schema, Status
 
 from warpgrade.exercise import catalogue
 from warpgrade.exercise.course import open_course
+from warpgrade.exercise.lessons import lesson_in
 from warpgrade.files import text_of
 from warpgrade.judge.offered import suggested_starters
 from warpgrade.service.api import base
@@ -25,7 +26,7 @@ from warpgrade.service.core.grading import regrade
 from warpgrade.service.core.models import Edition
 from warpgrade.service.core.models.assignments import MAX_ATTEMPTS, MAX_GRACE_MINUTES
 from warpgrade.service.core.reach import assignments_for, students_for
-from warpgrade.service.pages.rendering import figure_response, lesson_of
+from warpgrade.service.pages.rendering import figure_response, find_figure
 
 exercises_router = Router(auth=base.MEMBERS, tags=["exercises"])
 assignments_router = Router(auth=base.INSTRUCTORS, tags=["assignments"])
@@ -39,7 +40,8 @@ class Exercise(Schema):
 
 
 class Task(Exercise):
-    lesson: str = Field(description="Markdown.")
+    lesson: str = Field(description="Markdown, in the language of `starter`.")
+    lessons: dict[str, str] = Field(description="By language, as `starters` is.")
     starter: str
     starters: dict[str, str] = Field(description="By language, such as `numba` or `cuda`.")
 
@@ -56,9 +58,14 @@ def get_exercise(request: HttpRequest, id: base.Name) -> dict[str, object]:
 
 
 def _task(edition: Edition, exercise: catalogue.Exercise) -> dict[str, object]:
-    texts = {"lesson": text_of(exercise.lesson), "starter": text_of(exercise.starter)}
     starters = {name: starter.text() for name, starter in suggested_starters(exercise).items()}
-    return _summary(edition) | texts | {"starters": starters}
+    text = text_of(exercise.lesson)
+    texts = {
+        "lesson": lesson_in(next(iter(starters), None), text),
+        "starter": text_of(exercise.starter),
+    }
+    lessons = {name: lesson_in(name, text) for name in starters}
+    return _summary(edition) | texts | {"starters": starters, "lessons": lessons}
 
 
 def _visible_editions(request: HttpRequest) -> QuerySet[Edition]:
@@ -182,7 +189,7 @@ def get_task(request: HttpRequest, slug: base.Slug) -> dict[str, object]:
 def get_figure(request: HttpRequest, slug: base.Slug, name: base.Name) -> HttpResponse:
     """A picture or a file of its lesson, by the path that the lesson gives."""
     exercise = open_course().exercise(_readable(request, slug).exercise)
-    if not (path := lesson_of(exercise).figures.get(name)):
+    if not (path := find_figure(exercise, name)):
         raise Refusal("not-found", "The lesson has no such file.")
     return figure_response(path)
 

@@ -16,6 +16,7 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from warpgrade.errors import ExerciseError
 from warpgrade.exercise.catalogue import Exercise
 from warpgrade.exercise.course import open_course
+from warpgrade.exercise.lessons import WORK_STEM
 from warpgrade.judge.offered import Starter, suggested_starters
 from warpgrade.languages import LANGUAGES
 from warpgrade.runner.frontends.availability import language_of
@@ -28,13 +29,12 @@ from warpgrade.service.core.gradebook import leaderboard, standing_of, with_appr
 from warpgrade.service.core.models import Assignment, Submission, User
 from warpgrade.service.pages.access import BOTH, page, viewer
 from warpgrade.service.pages.onward import onward_from
-from warpgrade.service.pages.rendering import figure_response, lesson_of
+from warpgrade.service.pages.rendering import figure_response, find_figure, lesson_of
 from warpgrade.service.pages.verdict import editable_source, shown_to
 from warpgrade.service.workspace.models import Run
 from warpgrade.service.workspace.runs import start_run
 from warpgrade.submission.sources import suffix_for
 
-EDITOR_STEM = "mine"
 LEADERBOARD_ROWS = 100
 
 
@@ -56,7 +56,7 @@ def assignment(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         if request.POST.get("send") == "run":
             text = _editor_text(request)
-            run = start_run(found, viewer(request), EDITOR_STEM + suffix_for(text), text.encode())
+            run = start_run(found, viewer(request), WORK_STEM + suffix_for(text), text.encode())
             return redirect(f"{here}?run={run.pk}#verdict")
         sent = _submit(request, found)
     except Refusal as refusal:
@@ -71,7 +71,7 @@ def assignment(request: HttpRequest, slug: str) -> HttpResponse:
 @page("members")
 def figure(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     exercise = _exercise_if_readable(_find_assignment(request, slug), viewer(request))
-    if not (exercise and (path := lesson_of(exercise).figures.get(name))):
+    if not (exercise and (path := find_figure(exercise, name))):
         raise Http404
     return figure_response(path)
 
@@ -103,7 +103,7 @@ def _submit(request: HttpRequest, found: Assignment) -> Submission:
         raise Refusal("invalid", "Choose a file first.")
     else:
         text = _editor_text(request)
-        name, content = EDITOR_STEM + suffix_for(text), text.encode()
+        name, content = WORK_STEM + suffix_for(text), text.encode()
     # The key includes the digest, so that a form restored by the Back button can send new code.
     key = request.POST.get("key", "")
     key = key and f"page:{key}:{hashlib.sha256(content).hexdigest()}"
@@ -133,6 +133,7 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
     draft = (
         Draft(_editor_text(request), "") if refusal else _draft(request, starters, work, history)
     )
+    language = _language_of(draft.code, starters)
     passed = exercise and shown and not shown.is_run and shown.result and shown.result.correct
     context = {
         "assignment": found,
@@ -140,14 +141,14 @@ def _show(request: HttpRequest, found: Assignment, refusal: Refusal | None = Non
         "sitting": sitting if sitting and sittings.is_running(sitting, now) else None,
         "readable": sittings.may_read(found, user),
         "exercise": exercise,
-        "lesson": exercise and lesson_of(exercise).html,
+        "lessons": exercise and {it: lesson_of(exercise, it).html for it in {*starters, language}},
         "terms": terms,
         "now": now,
         "overdue": terms.deadline and now > terms.deadline,
         "standing": standing_of(found, user),
         "history": history,
         "draft": draft,
-        "language": _language_of(draft.code, starters),
+        "language": language,
         "starters": {name: starter.text() for name, starter in starters.items()},
         "LANGUAGES": LANGUAGES,
         "has_samples": exercise and exercise.sample_tests.is_file(),
@@ -200,7 +201,7 @@ def _draft(
 
 def _language_of(code: str, starters: dict[str, Starter]) -> str:
     """The language among those on offer that `code` is in, or the nearest one."""
-    name = EDITOR_STEM + suffix_for(code)
+    name = WORK_STEM + suffix_for(code)
     own = language_of({name: code}, name)
     alike = (each for each in starters if LANGUAGES[each].suffix == own.suffix)
     return own.name if own.name in starters else next(alike, own.name)

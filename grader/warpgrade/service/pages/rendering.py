@@ -18,7 +18,9 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from warpgrade import text
 from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.lessons import lesson_in
 from warpgrade.files import text_of
+from warpgrade.languages import LANGUAGES
 from warpgrade.report.html.listing import highlight
 from warpgrade.service.core.disclosure import REPORT_POLICY
 from warpgrade.service.pages.mathematics import render_mathematics
@@ -46,7 +48,7 @@ class Lesson:
     """The images that the lesson shows and the harness's files that it links to, by path."""
 
 
-def lesson_of(exercise: Exercise) -> Lesson:
+def lesson_of(exercise: Exercise, language: str | None = None) -> Lesson:
     """Render the lesson without its title, since the page has its own, and without commands."""
     parser = MarkdownIt("commonmark", {"html": False, "highlight": _highlight_code})
     parser.enable(["table", "strikethrough"])
@@ -59,7 +61,7 @@ def lesson_of(exercise: Exercise) -> Lesson:
         allow_labels=False,
         **prices,
     )
-    markdown = _STARTED_FILE.sub(_name_the_editor, text_of(exercise.lesson))
+    markdown = _STARTED_FILE.sub(_name_the_editor, lesson_in(language, text_of(exercise.lesson)))
     tokens = [token for token in parser.parse(markdown) if not _is_for_a_terminal(token)]
     if tokens and tokens[0].tag == "h1":
         tokens = tokens[3:]
@@ -74,6 +76,12 @@ def lesson_of(exercise: Exercise) -> Lesson:
             if child.type in _ADDRESSES:
                 figures |= _link_figure(child, exercise)
     return Lesson(Markup(parser.renderer.render(tokens, parser.options, {})), figures)
+
+
+def find_figure(exercise: Exercise, name: str) -> Path | None:
+    """One of the `figures` of the lesson in any language."""
+    found = (lesson_of(exercise, language).figures.get(name) for language in LANGUAGES)
+    return next(filter(None, found), None)
 
 
 def _name_the_editor(match: re.Match[str]) -> str:

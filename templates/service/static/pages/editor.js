@@ -122,6 +122,9 @@ export class Editor {
 
   #switchTo(language) {
     this.#chooser.value = language;
+    for (const lesson of document.querySelectorAll(".lesson [data-language]")) {
+      lesson.hidden = lesson.dataset.language !== language;
+    }
     this.#ace.setSession(this.#session(language));
     const stored = this.#drafts.read().current[language];
     const unsent = stored?.code === this.code ? stored.unsent : this.code !== this.#starter;
