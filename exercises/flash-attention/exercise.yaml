@@ -28,4 +28,4 @@ speed:
 hints:
   - Suppose that you have added up half of a row, and then meet a higher score. What one factor corrects everything so far?
   - First get it right key by key, with a warp for each query, a lane for each column and a warp_sum for each score. Then share tiles of 32 keys and values, and let each lane score a whole key.
-  - For each tile, score is the sum of q_tile[warp, i] * k_tile[lane, i], scaled, or -inf if start + lane > query. Take new_peak = max(peak, warp_max(score)), shrink total and mixed, add the lane's weight to total, and add weight j times v_tile[j, lane] to mixed for each j. Store mixed / warp_sum(total).
+  - For each tile, score is the sum of q_tile[warp, i] * k_tile[lane, i], scaled, or -inf if start + lane > query. Take new_peak = max(peak, warp_max(score)), multiply total and mixed by exp(peak - new_peak), add the lane's weight, exp(score - new_peak), to total, and add weight j times v_tile[j, lane] to mixed for each j. Store mixed / warp_sum(total).

@@ -23,5 +23,5 @@ speed:
     - {within: 2.6, points: 30, needs_budgets: true}
 hints:
   - In the tiled matmul, how many multiply-adds does a value serve once a thread has read it from shared memory? How many would it with 16 outputs for each thread?
-  - Keep the loop over tiles and its two barriers. Each thread loads one float4 of a and one of b, or zeros beyond the edge. Thread (x, y) owns rows 4y to 4y + 3 and columns 4x to 4x + 3 of the block's outputs.
+  - Keep the loop over tiles and its two barriers. With 16 by 16 threads, the tiles are 64 by 16 of a and 16 by 64 of b. Each thread loads one float4 of a and one of b, or zeros beyond the edge. Thread (x, y) owns rows 4y to 4y + 3 and columns 4x to 4x + 3 of the block's outputs.
   - For each i below DEPTH, and r and c below PATCH, sums[r][c] += a_tile[4 * y + r][i] * b_tile[i][4 * x + c]; the compiler loads each value once. At the end, store sums[r][c] at row top + 4 * y + r and column left + 4 * x + c, if that is inside out.

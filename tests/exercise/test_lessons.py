@@ -5,7 +5,7 @@ import re
 import pytest
 
 import warpgrade
-from warpgrade.exercise.catalogue import bundled_exercise
+from warpgrade.exercise.catalogue import bundled_exercise, bundled_exercises
 from warpgrade.exercise.lessons import lesson_in
 from warpgrade.practice.workspace import Workspace
 
@@ -47,6 +47,15 @@ def test_start_writes_the_lesson_anew_for_another_language_unless_it_was_edited(
     workspace.lesson.write_text(notes := f"{workspace.lesson.read_text()}My notes.")
     workspace.set_up(exercise, "numba")
     assert workspace.lesson.read_text() == notes
+
+
+@pytest.mark.parametrize("exercise", bundled_exercises(), ids=lambda it: it.id)
+def test_a_lesson_names_only_files_that_start_writes(exercise, tmp_path):
+    for language in exercise.spec.languages:
+        workspace = Workspace(tmp_path / language)
+        workspace.set_up(exercise, language)
+        named = re.findall(r"\b\w+\.(?:py|cu|cuh|h|yaml|svg)\b", workspace.lesson.read_text())
+        assert set(named) <= {it.name for it in workspace.folder.iterdir()}
 
 
 @pytest.mark.slow

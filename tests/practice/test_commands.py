@@ -9,6 +9,7 @@ import pytest
 
 import warpgrade
 from warpgrade.exercise.catalogue import find_exercise
+from warpgrade.exercise.lessons import lesson_in
 from warpgrade.practice.workspace import Workspace
 
 ADD = find_exercise("vector-add")
@@ -29,7 +30,7 @@ def test_start_writes_both_files_and_never_overwrites(run):
     again = run("start", ADD.id)
     assert (again.returncode, work.read_text()) == (0, "mine")
     assert "left as it is" in again.stdout
-    assert lesson.read_bytes() == (ADD.folder / "README.md").read_bytes()
+    assert lesson.read_text() == lesson_in("numba", ADD.lesson.read_text())
     assert status(run)[ADD.id] == ("started", None)
 
 

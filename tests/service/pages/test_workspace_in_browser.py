@@ -45,7 +45,7 @@ def idle(enter):
 def test_from_a_run_through_two_attempts_to_their_comparison(course, enter, ada):
     (course / "double/README.md").write_text("Find $2x_i$.\n\n```\nwarpgrade watch\n```\n")
     page = enter("--sandbox", "local")
-    expect(page.locator(".lesson math")).to_be_visible()
+    expect(page.locator(".lesson math:visible")).to_be_visible()
     assert "warpgrade" not in page.locator(".lesson").inner_text()
 
     type_code(page, OUT_OF_BOUNDS)
@@ -113,6 +113,15 @@ def restore(page):
     page.locator("#earlier").evaluate("details => details.open = true")
     page.get_by_role("button", name="Restore").first.click()
     return code_in(page)
+
+
+@one_engine
+def test_the_lesson_follows_the_language(course, enter):
+    (course / "double/README.md").write_text("<!-- numba -->\nSnakes.\n<!-- cuda -->\nBraces.\n")
+    page = enter("--workers", 0)
+    for language, lesson in {"CUDA C++": "Braces.", "Numba": "Snakes."}.items():
+        page.get_by_label("Language").select_option(language)
+        expect(page.locator(".lesson [data-language]:visible")).to_have_text(lesson)
 
 
 @one_engine
