@@ -7,6 +7,7 @@ import pytest
 import warpgrade
 from warpgrade.exercise.catalogue import bundled_exercise, bundled_exercises
 from warpgrade.exercise.lessons import lesson_in
+from warpgrade.judge.offered import starters_of
 from warpgrade.practice.workspace import Workspace
 
 LESSON = """\
@@ -51,10 +52,10 @@ def test_start_writes_the_lesson_anew_for_another_language_unless_it_was_edited(
 
 @pytest.mark.parametrize("exercise", bundled_exercises(), ids=lambda it: it.id)
 def test_a_lesson_names_only_files_that_start_writes(exercise, tmp_path):
-    for language in exercise.spec.languages:
+    for language in starters_of(exercise):
         workspace = Workspace(tmp_path / language)
         workspace.set_up(exercise, language)
-        named = re.findall(r"\b\w+\.(?:py|cu|cuh|h|yaml|svg)\b", workspace.lesson.read_text())
+        named = re.findall(r"\b\w+\.(?:py|cu|cuh|h|yaml|svg)\b(?!>)", workspace.lesson.read_text())
         assert set(named) <= {it.name for it in workspace.folder.iterdir()}
 
 
