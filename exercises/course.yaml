@@ -17,6 +17,9 @@ tracks:
   - id: cooperation
     title: Cooperation
     exercises: [histogram, reduce-sum, warp-reduce, prefix-sum, compact, monte-carlo]
+  - id: images
+    title: Images
+    exercises: [grayscale, blur, max-pool, equalise, mandelbrot]
   - id: linear-algebra
     title: Linear algebra
     exercises: [matvec, matmul, matmul-registers, dense-layer, mixed-precision, tensor-cores]
