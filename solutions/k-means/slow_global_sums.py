@@ -1,0 +1,39 @@
+"""Every point is three atomics on global memory.
+
+Expected: slow
+"""
+
+import math
+
+import numpy as np
+from numba import cuda, float32
+
+THREADS = 256
+MOST = 64
+
+
+@cuda.jit
+def assign(points, centres, labels, sums):
+    for i in range(cuda.grid(1), len(points), cuda.gridsize(1)):
+        x, y = points[i, 0], points[i, 1]
+        label, least = 0, float32(math.inf)
+        for c in range(len(centres)):
+            dx, dy = x - centres[c, 0], y - centres[c, 1]
+            if dx * dx + dy * dy < least:
+                label, least = c, dx * dx + dy * dy
+        labels[i] = label
+        cuda.atomic.add(sums, (0, label), x)
+        cuda.atomic.add(sums, (1, label), y)
+        cuda.atomic.add(sums, (2, label), float32(1))
+
+
+@cuda.jit
+def divide(centres, totals, moved):
+    axis, c = cuda.grid(2)
+    moved[c, axis] = totals[axis, c] / totals[2, c] if totals[2, c] > 0 else centres[c, axis]
+
+
+def solve(points, centres, labels, moved):
+    totals = cuda.to_device(np.zeros((3, MOST), np.float32))
+    assign[128, THREADS](points, centres, labels, totals)
+    divide[1, (2, len(centres))](centres, totals, moved)
