@@ -23,11 +23,17 @@ tracks:
   - id: linear-algebra
     title: Linear algebra
     exercises: [matvec, matmul, matmul-registers, dense-layer, mixed-precision, tensor-cores]
+  - id: science
+    title: Science
+    exercises: [n-body, jacobi, fft, k-means]
   - id: language-models
     title: Language models
     exercises:
       [embedding, softmax, layer-norm, feed-forward, attention, flash-attention, decode-step,
        transformer-block]
+  - id: training
+    title: Training
+    exercises: [dense-backward, softmax-backward, embedding-backward, batch-norm, adam-step]
   - id: sizing
     title: Sizing
     exercises: [training-memory, roofline, gpu-or-cpu, interconnect, compatibility]

@@ -1,0 +1,15 @@
+"""A thread for each element of dy, with a warp along one token's row."""
+
+from numba import cuda
+
+
+@cuda.jit
+def scatter(tokens, dy, dtable):
+    col, i = cuda.grid(2)
+    if i < dy.shape[0] and col < dy.shape[1]:
+        cuda.atomic.add(dtable, (tokens[i], col), dy[i, col])
+
+
+def solve(tokens, dy, dtable):
+    n, dim = dy.shape
+    scatter[((dim + 31) // 32, (n + 7) // 8), (32, 8)](tokens, dy, dtable)
