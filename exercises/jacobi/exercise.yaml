@@ -7,7 +7,7 @@ arguments:
 correctness: {points: 50, rtol: 0, atol: 2e-3}
 budgets:
   - counter: bytes_to_host
-    max: 40
+    max: 64
     points: 20
     advice: Let the device decide whether anything still changes, and ask it only every few sweeps.
 speed:

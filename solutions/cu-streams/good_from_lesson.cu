@@ -1,7 +1,8 @@
-// Four streams with a pair of buffers each, using only what the lesson and the starter give.
-// Expected: full-marks
+// Smooths a host signal in chunks, which take turns on a few streams with a buffer pair each.
 
 const int THREADS = 256;
+const int STREAMS = 3;
+const int CHUNK = 32768;
 
 // Reads count + 2 elements of x.
 __global__ void smooth(const float* x, float* out, int count) {
@@ -11,31 +12,32 @@ __global__ void smooth(const float* x, float* out, int count) {
 
 // x and out are pageable arrays on the host.
 void solve(const float* x, float* out, int n) {
-    const int lanes = 4, piece = 20000;
-    cudaHostRegister((void*)x, sizeof(float) * (n + 2), cudaHostRegisterDefault);
-    cudaHostRegister(out, sizeof(float) * n, cudaHostRegisterDefault);
-    struct Lane {
-        cudaStream_t stream;
-        float *in, *out;
-    } all[lanes];
-    for (Lane& lane : all) {
-        cudaStreamCreate(&lane.stream);
-        cudaMalloc(&lane.in, sizeof(float) * (piece + 2));
-        cudaMalloc(&lane.out, sizeof(float) * piece);
+    cudaHostRegister((void*)x, (n + 2) * sizeof(float), cudaHostRegisterDefault);
+    cudaHostRegister(out, n * sizeof(float), cudaHostRegisterDefault);
+    cudaStream_t streams[STREAMS];
+    float* inputs[STREAMS];
+    float* results[STREAMS];
+    for (int s = 0; s < STREAMS; s++) {
+        cudaStreamCreate(&streams[s]);
+        cudaMalloc(&inputs[s], (CHUNK + 2) * sizeof(float));
+        cudaMalloc(&results[s], CHUNK * sizeof(float));
     }
-    for (int done = 0, turn = 0; done < n; done += piece, turn++) {
-        auto [stream, in, result] = all[turn % lanes];
-        int count = n - done < piece ? n - done : piece;
-        cudaMemcpyAsync(in, x + done, sizeof(float) * (count + 2), cudaMemcpyHostToDevice, stream);
-        smooth<<<count / THREADS + 1, THREADS, 0, stream>>>(in, result, count);
-        cudaMemcpyAsync(out + done, result, sizeof(float) * count, cudaMemcpyDeviceToHost, stream);
+    for (int start = 0; start < n; start += CHUNK) {
+        int s = start / CHUNK % STREAMS;
+        int count = n - start < CHUNK ? n - start : CHUNK;
+        int blocks = (count + THREADS - 1) / THREADS;
+        cudaMemcpyAsync(inputs[s], x + start, (count + 2) * sizeof(float),
+                        cudaMemcpyHostToDevice, streams[s]);
+        smooth<<<blocks, THREADS, 0, streams[s]>>>(inputs[s], results[s], count);
+        cudaMemcpyAsync(out + start, results[s], count * sizeof(float),
+                        cudaMemcpyDeviceToHost, streams[s]);
     }
     cudaDeviceSynchronize();
-    for (Lane& lane : all) {
-        cudaFree(lane.in);
-        cudaFree(lane.out);
-        cudaStreamDestroy(lane.stream);
+    for (int s = 0; s < STREAMS; s++) {
+        cudaStreamDestroy(streams[s]);
+        cudaFree(inputs[s]);
+        cudaFree(results[s]);
     }
-    cudaHostUnregister(out);
     cudaHostUnregister((void*)x);
+    cudaHostUnregister(out);
 }

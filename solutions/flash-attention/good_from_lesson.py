@@ -1,4 +1,4 @@
-"""Written by a model from the lesson and the starter alone.
+"""Causal flash attention: a warp for each query, and tiles of keys shared by the block.
 
 Expected: full-marks
 """
@@ -11,40 +11,41 @@ DIM = 32
 PADDED = DIM + 1
 WARPS = 32
 SCALE = float32(DIM**-0.5)
-ALL = 0xFFFFFFFF
+ALL_LANES = 0xFFFFFFFF
 
 
 @cuda.jit
 def attend(q, k, v, out):
-    q_tile = cuda.shared.array((WARPS, DIM), float32)
-    k_tile = cuda.shared.array((32, PADDED), float32)
-    v_tile = cuda.shared.array((32, DIM), float32)
+    queries = cuda.shared.array((WARPS, DIM), float32)
+    keys = cuda.shared.array((WARPS, PADDED), float32)
+    values = cuda.shared.array((WARPS, DIM), float32)
     lane, warp, head = cuda.threadIdx.x, cuda.threadIdx.y, cuda.blockIdx.y
     tokens = q.shape[1]
     query = cuda.blockIdx.x * WARPS + warp
-    q_tile[warp, lane] = q[head, query, lane] if query < tokens else float32(0)
+    queries[warp, lane] = q[head, query, lane] * SCALE if query < tokens else float32(0)
     peak, total, mixed = float32(-math.inf), float32(0), float32(0)
-    for start in range(0, cuda.blockIdx.x * WARPS + 1, 32):
-        inside = start + warp < tokens
-        k_tile[warp, lane] = k[head, start + warp, lane] if inside else float32(0)
-        v_tile[warp, lane] = v[head, start + warp, lane] if inside else float32(0)
+    for tile in range(cuda.blockIdx.x + 1):
+        token = tile * WARPS + warp
+        keys[warp, lane] = k[head, token, lane] if token < tokens else float32(0)
+        values[warp, lane] = v[head, token, lane] if token < tokens else float32(0)
         cuda.syncthreads()
         score = float32(0)
-        for c in range(DIM):
-            score += q_tile[warp, c] * k_tile[lane, c]
-        score = score * SCALE if start + lane <= query else float32(-math.inf)
-        top = max(peak, score)
+        for d in range(DIM):
+            score += queries[warp, d] * keys[lane, d]
+        if tile * WARPS + lane > query:
+            score = float32(-math.inf)
+        new_peak = max(peak, score)
         for offset in (16, 8, 4, 2, 1):
-            top = max(top, cuda.shfl_xor_sync(ALL, top, offset))
-        shrink, weight = math.exp(peak - top), math.exp(score - top)
-        total = total * shrink + weight
-        mixed *= shrink
-        for j in range(32):
-            mixed += cuda.shfl_sync(ALL, weight, j) * v_tile[j, lane]
-        peak = top
+            new_peak = max(new_peak, cuda.shfl_xor_sync(ALL_LANES, new_peak, offset))
+        weight, factor = math.exp(score - new_peak), math.exp(peak - new_peak)
+        peak = new_peak
+        total = total * factor + weight
+        mixed *= factor
+        for j in range(WARPS):
+            mixed += cuda.shfl_sync(ALL_LANES, weight, j) * values[j, lane]
         cuda.syncthreads()
     for offset in (16, 8, 4, 2, 1):
-        total += cuda.shfl_xor_sync(ALL, total, offset)
+        total += cuda.shfl_xor_sync(ALL_LANES, total, offset)
     if query < tokens:
         out[head, query, lane] = mixed / total
 

@@ -1,4 +1,4 @@
-"""Written by a model from the lesson and the starter alone.
+"""Running totals: scan each block, scan the blocks' totals, and add them back.
 
 Expected: full-marks
 """
@@ -6,37 +6,38 @@ Expected: full-marks
 import numpy as np
 from numba import cuda, int32
 
+WARP = 32
+ALL_LANES = 0xFFFFFFFF
 THREADS = 256
+WARPS = THREADS // WARP
 
 
 @cuda.jit
 def scan_blocks(x, out, totals):
-    sums = cuda.shared.array(8, int32)
-    i, t = cuda.grid(1), cuda.threadIdx.x
-    lane, warp = t % 32, t // 32
+    warp_totals = cuda.shared.array(WARPS, int32)
+    i = cuda.grid(1)
+    lane, warp = cuda.threadIdx.x % WARP, cuda.threadIdx.x // WARP
     value = x[i] if i < x.size else int32(0)
-    offset = 1
-    while offset < 32:
-        below = cuda.shfl_up_sync(0xFFFFFFFF, value, offset)
+    for offset in (1, 2, 4, 8, 16):
+        below = cuda.shfl_up_sync(ALL_LANES, value, offset)
         if lane >= offset:
             value = int32(value + below)
-        offset *= 2
-    if lane == 31:
-        sums[warp] = value
+    if lane == WARP - 1:
+        warp_totals[warp] = value
     cuda.syncthreads()
     for earlier in range(warp):
-        value = int32(value + sums[earlier])
+        value = int32(value + warp_totals[earlier])
     if i < x.size:
         out[i] = value
-    if t == THREADS - 1:
+    if cuda.threadIdx.x == THREADS - 1:
         totals[cuda.blockIdx.x] = value
 
 
 @cuda.jit
-def add_earlier(out, scanned):
-    i = cuda.grid(1)
-    if cuda.blockIdx.x > 0 and i < out.size:
-        out[i] += scanned[cuda.blockIdx.x - 1]
+def add_earlier(totals, out):
+    i = cuda.grid(1) + THREADS
+    if i < out.size:
+        out[i] += totals[cuda.blockIdx.x]
 
 
 def solve(x, out):
@@ -44,6 +45,5 @@ def solve(x, out):
     totals = cuda.device_array(blocks, np.int32)
     scan_blocks[blocks, THREADS](x, out, totals)
     if blocks > 1:
-        scanned = cuda.device_array(blocks, np.int32)
-        solve(totals, scanned)
-        add_earlier[blocks, THREADS](out, scanned)
+        solve(totals, totals)
+        add_earlier[blocks - 1, THREADS](totals, out)
