@@ -28,8 +28,8 @@ def test_every_import_is_declared():
     providers = metadata.packages_distributions() | {"cuda": []}
     needs = {extra: {need.name for need in declared(extra)} for extra in ("", *EXTRAS.values())}
     course = [*bundled("exercises").rglob("*.py"), *bundled("solutions").rglob("*.py")]
-    # `warpgrade install triton` fetches Triton's modules.
-    own = {"warpgrade", *TRITON.modules, *sys.stdlib_module_names}
+    # `warpgrade install triton` fetches Triton's modules, and a driver imports the submission.
+    own = {"warpgrade", "submission", *TRITON.modules, *sys.stdlib_module_names}
     undeclared, seen = set(), set()
     for file in [*PACKAGE.rglob("*.py"), *course]:
         folder = file.relative_to(PACKAGE).parts[0] if file.is_relative_to(PACKAGE) else ""

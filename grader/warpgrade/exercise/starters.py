@@ -203,8 +203,11 @@ def _heading(spec: Spec, mark: str, layout: str = "") -> str:
 
 def _arrays(spec: Spec) -> Iterator[str]:
     arrays = {_shaped(*it): it[1] for it in spec.arguments.items() if it[1].shape is not None}
-    width = max(map(len, arrays), default=0)
+    width = max((len(label) for label in arrays if len(label) < _COLUMNS // 2), default=0)
     for label, array in arrays.items():
+        if len(label) > width:
+            yield label
+            label = ""
         yield f"{label:{width}}  {_ROLES[array.role]}, {_MEMORIES[array.memory]}"
 
 
