@@ -23,6 +23,9 @@ tracks:
   - id: linear-algebra
     title: Linear algebra
     exercises: [matvec, matmul, matmul-registers, dense-layer, mixed-precision, tensor-cores]
+  - id: sparse-and-graphs
+    title: Sparse data and graphs
+    exercises: [spmv-csr, spmv-ell, bfs, shortest-paths, hash-table]
   - id: science
     title: Science
     exercises: [n-body, jacobi, fft, k-means]
