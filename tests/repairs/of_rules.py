@@ -39,7 +39,7 @@ def bundled(says, exercise, name):
 WAIT = "cuda.synchronize()"
 REPAIRS = [
     adding(
-        "Keep every step on the device",
+        "works out from the data may go into an output",
         f"«out.copy_to_device(a.copy_to_host() + b.copy_to_host())→{LAUNCH}»",
     ),
     adding(

@@ -19,7 +19,7 @@ def follow(page, name):
 
 
 def shows(where, text):
-    expect(where.get_by_text(text).first).to_be_visible(timeout=PATIENCE)
+    expect(where.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=PATIENCE)
 
 
 def type_code(page, code):
