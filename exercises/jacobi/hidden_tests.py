@@ -1,16 +1,6 @@
 import numpy as np
 import pytest
-
-
-def settled(heat, leak):
-    """Exact: in a basis of sines, each wave settles on its own."""
-    bases, losses = [], []
-    for n in heat.shape:
-        angles = np.pi * np.arange(1, n + 1) / (n + 1)
-        bases.append(np.sin(np.outer(np.arange(1, n + 1), angles)) * np.sqrt(2 / (n + 1)))
-        losses.append(2 - 2 * np.cos(angles))
-    down, across = bases
-    return down @ (down @ heat @ across / (np.add.outer(*losses) + leak)) @ across
+from sample_tests import settled
 
 
 @pytest.mark.parametrize("rows, cols", [(1, 1), (70, 2), (17, 65)])

@@ -1,16 +1,6 @@
 import numpy as np
 import pytest
-
-
-def steps_to_escape(xs, ys):
-    x0, y0 = np.meshgrid(xs, ys)
-    x, y, steps = np.zeros((3, *x0.shape), np.int32)
-    for _ in range(255):
-        going = x * x + y * y <= 4 << 24
-        steps += going
-        moved = ((x * x - y * y) >> 12) + x0, ((x * y) >> 11) + y0
-        x, y = np.where(going, moved, (x, y))
-    return steps
+from sample_tests import steps_to_escape
 
 
 @pytest.mark.parametrize("rows, cols", [(48, 64)])

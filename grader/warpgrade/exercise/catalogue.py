@@ -27,7 +27,14 @@ VERDICTS = (FULL_MARKS, SLOW, WRONG_ANSWER, *ERROR_KINDS)
 _EXPECTED = re.compile(r"^(?:(?://|/\*| \*|\"{3}|'{3}) *)?Expected: *(\S*)", re.MULTILINE)
 _FAULT_MARKER = "<- here"
 _LINK = re.compile(r"""(?:\]\(<?|\bsrc=["'])([^)>"'#\s]+)""")
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+PICTURE_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ class Exercise:
             self.folder / path.relative_to(folder)
             for path in paths
             if path.is_relative_to(folder)
-            and path.suffix.lower() in _PICTURE_SUFFIXES
+            and path.suffix.lower() in PICTURE_TYPES
             and path.is_file()
             and not path.is_relative_to(self.solutions.resolve())
         ]

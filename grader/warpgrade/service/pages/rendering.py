@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from warpgrade import text
-from warpgrade.exercise.catalogue import Exercise
+from warpgrade.exercise.catalogue import PICTURE_TYPES, Exercise
 from warpgrade.exercise.lessons import lesson_in
 from warpgrade.files import text_of
 from warpgrade.languages import LANGUAGES
@@ -25,14 +25,6 @@ from warpgrade.report.html.listing import highlight
 from warpgrade.service.core.disclosure import REPORT_POLICY
 from warpgrade.service.pages.mathematics import render_mathematics
 
-FIGURE_TYPES = {
-    ".png": "image/png",
-    ".jpg": "image/jpeg",
-    ".jpeg": "image/jpeg",
-    ".gif": "image/gif",
-    ".webp": "image/webp",
-    ".svg": "image/svg+xml",
-}
 _ADDRESSES = {"image": "src", "link_open": "href"}
 _FILE_FOR_LANGUAGE = {"python": "a.py", "py": "a.py", "cuda": "a.cu", "cpp": "a.cu", "c": "a.cu"}
 _COMMAND = re.compile(r"(\$ +)?(uv run +)?warpgrade .*")
@@ -96,7 +88,7 @@ def _is_for_a_terminal(token: Token) -> bool:
 
 def figure_response(path: Path) -> HttpResponse:
     """One of a lesson's `figures`. An SVG may hold a script, so it is served as a report is."""
-    kind = FIGURE_TYPES.get(path.suffix.lower(), "text/plain; charset=utf-8")
+    kind = PICTURE_TYPES.get(path.suffix.lower(), "text/plain; charset=utf-8")
     return HttpResponse(path.read_bytes(), kind, headers={"Content-Security-Policy": REPORT_POLICY})
 
 
@@ -107,7 +99,7 @@ def _link_figure(token: Token, exercise: Exercise) -> dict[str, Path]:
     if address.scheme or address.netloc:
         return {}
     path = (folder / unquote(address.path)).resolve()
-    is_public = path.suffix.lower() in FIGURE_TYPES or path in exercise.harness_files
+    is_public = path.suffix.lower() in PICTURE_TYPES or path in exercise.harness_files
     if not (path.is_relative_to(folder) and is_public and path.is_file()):
         return {}
     token.attrSet(attribute, f"figures/{address.path}")
