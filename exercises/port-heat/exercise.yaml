@@ -9,13 +9,14 @@ correctness: {points: 50, rtol: 2e-6, atol: 0, sum_length: steps}
 budgets:
   # Only stores count: a thread with several cells loads their neighbours with a stride, from L1.
   - counter: global_store_sectors
-    max: 750_000
+    max: 1_000_000
     points: 15
     advice: Let x pick the column, with "col, row = cuda.grid(2)", in blocks 16 or 32 threads wide.
 speed:
   size:
     cuda: {rows: 4096, cols: 4096, steps: 10}
-    virtual: {rows: 768, cols: 1024, steps: 4}
+    # Two plates of this size do not fit in L2, so each step pays for its bytes, as on a card.
+    virtual: {rows: 1024, cols: 1024, steps: 4}
   bytes: 8 * rows * cols * steps
   flops: 7 * rows * cols * steps
   cpu_gain: true
