@@ -12,6 +12,7 @@ from warpgrade.files import text_of, write_atomically
 from warpgrade.languages.cuda import CUDA
 from warpgrade.protocol.commands import CPP_MARK
 from warpgrade.runner.cpp.clang_checks import with_checks
+from warpgrade.runner.cpp.wide_copies import with_wide_copies
 from warpgrade.runner.frontends.availability import is_cuda_program
 from warpgrade.runner.frontends.cuda import compile_errors
 from warpgrade.runner.frontends.cuda.ptx_lines import at_student_lines
@@ -27,6 +28,12 @@ _MAX_IR_BYTES = 2**27
 _KERNEL = re.compile(rb"\.entry (\w+)")
 _MAX_CHECKED_BYTES = 2**23
 _UNOPTIMISED_IR = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names")
+# The back end then fuses multiplications and additions, as it does in a run from the source.
+_ALREADY_OPTIMISED = ("-O3", "-Xclang", "-disable-llvm-passes", "-mllvm", "-nvptx-fma-level=2")
+# Code that is sunk towards its use loses its line, which a trace or a NaN's origin needs.
+_KEEPING_LINES = (
+    "-O1", "-mllvm", "-instcombine-code-sinking=false", "-mllvm", "-disable-machine-sink",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -100,9 +107,13 @@ class Builder:
         self._objects += [compiled.result() for compiled in objects]
 
     def _device_side(self, source: Path, stem: Path) -> Unit:
-        output = stem.with_suffix(".ptx")
+        ir, output = stem.with_suffix(".optimised.ll"), stem.with_suffix(".ptx")
         command = [*self._compiler("device", source, stem), "-S", _argument(source)]
-        if log := self._run([*command, "-o", str(output)], output):
+        log = self._run([*command, "-emit-llvm", "-o", str(ir)], ir)
+        if not log and self._lower(ir.read_text("latin-1"), ir, output, _ALREADY_OPTIMISED):
+            # Only a run from the source can give the line of a back end's error, as in an `asm`.
+            log = self._run([*command, "-o", str(output)], output)
+        if log:
             raise compile_errors.compile_error(log, self._code)
         ptx, files = at_student_lines(output.read_bytes(), self._code)
         kernels = (name.decode() for name in _KERNEL.findall(ptx))
@@ -118,16 +129,18 @@ class Builder:
         fits = ir.stat().st_size <= _MAX_IR_BYTES
         if not (marked := fits and with_checks(ir.read_text("latin-1"), self._code)):
             return b""
-        ir.write_text(marked, "latin-1")
-        major, minor = self._capability
-        backend = [str(self._toolchain.zig), "clang", "--target=nvptx64-nvidia-cuda", "-O1", "-w"]
-        backend += [f"-march=sm_{major}{minor}", "-Xclang", "-target-feature", "-Xclang", "+ptx87"]
-        # Code that is sunk towards its use loses its line, which a trace or a NaN's origin needs.
-        backend += ["-mllvm", "-instcombine-code-sinking=false", "-mllvm", "-disable-machine-sink"]
-        if self._run([*backend, "-S", str(ir), "-o", str(output)], output):
+        if self._lower(marked, ir, output, _KEEPING_LINES):
             return b""
         ptx = at_student_lines(output.read_bytes(), self._code)[0]
         return ptx if len(ptx) <= _MAX_CHECKED_BYTES else b""
+
+    def _lower(self, text: str, ir: Path, output: Path, options: Sequence[str]) -> str | None:
+        """Turn IR into PTX by way of the file `ir`, and return the log if that fails."""
+        ir.write_text(with_wide_copies(text), "latin-1")
+        major, minor = self._capability
+        backend = [str(self._toolchain.zig), "clang", "--target=nvptx64-nvidia-cuda", "-w"]
+        backend += [f"-march=sm_{major}{minor}", "-Xclang", "-target-feature", "-Xclang", "+ptx87"]
+        return self._run([*backend, *options, "-S", str(ir), "-o", str(output)], output)
 
     def _host_side(self, source: Path, stem: Path, unit: int, trailer: str) -> Path:
         output, added = stem.with_suffix(".o"), stem.with_suffix(".trailer")
