@@ -12,6 +12,8 @@ from warpgrade.protocol.counters import COUNTERS, combine, totals
 from warpgrade.protocol.ledger import Entry
 
 DOCS = Path(__file__).parents[2] / "docs/authors/counters.md"
+ASYNC_COPY = """asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::
+    "r"((unsigned) __cvta_generic_to_shared(&s[t])), "l"(x + 4 * t), "r\""""
 
 
 def line_of(body, *shape, **options):
@@ -103,6 +105,22 @@ def test_shared_memory_counts_as_touched_only_where_a_block_writes_it(body, touc
     body = f"extern __shared__ volatile float s[]; {body}"
     counters = profile_of(body, 3, 64, shared_bytes=4096).counters
     assert (counters["shared_bytes"], counters["shared_touched_bytes"]) == (4096, touched)
+    assert counters["shared_unused_bytes"] == 4096 - touched
+
+
+@pytest.mark.parametrize(
+    "fetch, asked, into_registers",
+    [
+        ("s[t] = ((float4*) x)[t];", 512, 512),
+        (f"{ASYNC_COPY}(16));", 512, 0),
+        (f"{ASYNC_COPY}(6));", 192, 0),
+        (f"{ASYNC_COPY}(16)); y[t] = x[t];", 768, 128),
+    ],
+)
+def test_an_asynchronous_copy_loads_no_register(fetch, asked, into_registers):
+    body = f'extern __shared__ float4 s[]; {fetch} asm volatile("cp.async.wait_all;");'
+    counters = profile_of(body, 1, 32, shared_bytes=512).counters
+    assert (counters["global_bytes"], counters["register_load_bytes"]) == (asked, into_registers)
 
 
 def test_sectors_and_banks_of_random_addresses():

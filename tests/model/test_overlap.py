@@ -31,6 +31,8 @@ TILES = """
     y[i] = v;"""
 SYNC = "__syncthreads();"
 COPY = "copy(s[0] + 4 * t, tile(j)); COMMIT"
+COPY_FIRST = "copy(s[0] + 4 * t, tile(0)); COMMIT"
+COPY_NEXT = "copy(s[1 - j % 2] + 4 * t, tile(j + 1)); COMMIT"
 ONE_STAGE = f"{COPY} WAIT(0) {SYNC} use(0); {SYNC}"
 LOAD = "*(float4*) tile({})".format
 STORE = "*(float4*) (s[{}] + 4 * t) = {};".format
@@ -88,6 +90,22 @@ def test_a_copy_that_is_waited_for_at_once_takes_as_long_as_a_load():
     assert seconds(ONE_STAGE) == pytest.approx(seconds(NO_PREFETCH), rel=0.05)
 
 
+@pytest.mark.parametrize(
+    "each, before, tiles",
+    [
+        (ONE_STAGE, "", 32),
+        (f"{COPY} {SYNC} s[1][t] = j; WAIT(0) {SYNC} use(0); {SYNC}", "", 32),
+        (f"WAIT(0) {SYNC} {COPY_NEXT} use(j % 2);", COPY_FIRST, 1),
+        (f"{COPY_NEXT} WAIT(1) {SYNC} use(j % 2); {SYNC}", COPY_FIRST, 1),
+        (f"{COPY_NEXT} WAIT(0) {SYNC} use(j % 2); {SYNC}", COPY_FIRST, 33),
+        (NO_PREFETCH, "", 0),
+    ],
+    ids=["one stage", "a store between", "one barrier", "two barriers", "waits for all", "no copy"],
+)
+def test_a_copy_is_unhidden_unless_a_tile_is_read_while_it_flies(each, before, tiles):
+    assert profile(each, before).counters["unhidden_copy_bytes"] == 16 * 2048 * tiles
+
+
 def test_a_copy_that_goes_past_l1_does_not_hit_in_it():
     body = """__shared__ float4 s[2][32];
         for (int j = 0; j < 2; ++j)
@@ -126,9 +144,12 @@ def test_a_pipeline_of_barrier_objects_pays_too():
             auto pipe = cuda::make_pipeline(cooperative_groups::this_thread_block(), &state);
             for (int j = {1 - stages}; j < 0; ++j) {{ {start} }}"""
         each = f"{start} pipe.consumer_wait(); use(j % {stages}); pipe.consumer_release();"
-        return seconds(each, before)
+        return profile(each, before)
 
-    assert staged(1) > 1.1 * staged(2)
+    one, two = staged(1), staged(2)
+    assert one.modelled_seconds > 1.1 * two.modelled_seconds
+    unhidden = [it.counters["unhidden_copy_bytes"] / (16 * 2048) for it in (one, two)]
+    assert unhidden == [32, 1]
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,11 @@ COUNTERS = {
         ratio_of=("global_sectors", "global_requests"),
     ),
     "global_bytes": Counter("bytes that global requests ask for, each once in a request"),
+    "register_load_bytes": Counter("bytes that global loads ask for, other than by `cp.async`"),
+    "unhidden_copy_bytes": Counter(
+        "bytes of `cp.async` that a warp waits for with no shared load since their start",
+        scope="launch",
+    ),
     "bytes_per_sector": Counter(
         "bytes used of each sector touched: 32 if coalesced, 4 for strided float32",
         "smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio",
@@ -137,6 +142,9 @@ COUNTERS = {
     ),
     "shared_touched_bytes": Counter(
         "shared memory that a block really writes, each byte once", "", "launch", max
+    ),
+    "shared_unused_bytes": Counter(
+        "shared memory that a block has and never writes, such as padding", "", "launch", max
     ),
     "local_bytes": Counter(
         "local memory for each thread, spills included", "launch__stack_size", "launch", max

@@ -68,7 +68,7 @@ class Graded:
         result = self.result
         facts = [f"{result.score:g} of {result.max_score:g} points"]
         facts += [f"{result.speed.ratio:g} times the reference's time"] if result.speed else []
-        facts += [f"{it.counter} is {it.value:,g}" for it in result.budgets if not it.met]
+        facts += [f"{it.counter} is {it.value:,.12g}" for it in result.budgets if not it.met]
         return "; ".join(facts) + "."
 
 

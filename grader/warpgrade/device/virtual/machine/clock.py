@@ -80,6 +80,16 @@ def note_load(frame: Frame, latency: Value, sectors: Value | int) -> None:
         warp.queued[flight] = block.requested
 
 
+def note_shared_read(warp: Struct) -> None:
+    """The warp works on a tile, which hides the copies that it has started."""
+    warp.settled = warp.copied
+
+
+def _count_unhidden(warp: Struct, awaited: Value) -> None:
+    warp.machine.unhidden_copy_bytes += _excess(awaited, warp.settled)
+    warp.settled = maximum(warp.settled, awaited)
+
+
 def _wait(warp: Struct, stall: Value, queued: Value) -> None:
     warp.cycles += stall
     warp.machine.flight_cycles += stall
@@ -119,6 +129,7 @@ def time_commit(frame: Frame) -> None:
         flight = _group_flight(warp.groups)
         warp.arrivals[flight] = warp.arrivals[COPY_FLIGHT]
         warp.queued[flight] = warp.queued[COPY_FLIGHT]
+        warp.copied_by_group[warp.groups % TIMED_GROUPS] = warp.copied
         warp.groups += 1
 
 
@@ -129,8 +140,10 @@ def time_group_wait(frame: Frame) -> None:
     with when(frame.machine.counting):
         spared = minimum(frame.lanes(0, U32)[first_lane(warp.mask)], TIMED_GROUPS - 1)
         with when(warp.groups > spared):
-            flight = _group_flight(warp.groups - spared - 1)
+            group = warp.groups - spared - 1
+            flight = _group_flight(group)
             _wait_in_step(frame, warp.arrivals[flight], warp.queued[flight])
+            _count_unhidden(warp, warp.copied_by_group[group % TIMED_GROUPS])
 
 
 def _phase(frame: Frame, kind: Type) -> Value:
@@ -152,6 +165,7 @@ def tracking_timer(address: Type) -> Unit:
             phase = _phase(frame, address)
             block.arrivals[phase] = maximum(block.arrivals[phase], warp.arrivals[COPY_FLIGHT])
             block.queued[phase] = maximum(block.queued[phase], warp.queued[COPY_FLIGHT])
+            warp.copied_by_phase[phase] = warp.copied
 
     return handler(f"warpgrade.clock.track.{address}", body)
 
@@ -165,6 +179,7 @@ def phase_timer(address: Type) -> Unit:
         with when((frame.machine.counting != 0) & (frame.read(1, BOOL) & frame.warp.mask != 0)):
             phase = _phase(frame, address)
             _wait_in_step(frame, block.arrivals[phase], block.queued[phase])
+            _count_unhidden(frame.warp, frame.warp.copied_by_phase[phase])
 
     return handler(f"warpgrade.clock.phase.{address}", body)
 

@@ -13,9 +13,16 @@ from warpgrade.device.virtual.jit.values import (
     reduce,
     select,
 )
-from warpgrade.device.virtual.machine.clock import note_load
+from warpgrade.device.virtual.machine.clock import note_load, note_shared_read
 from warpgrade.device.virtual.machine.frame import Frame, lane_numbers, subroutine
-from warpgrade.device.virtual.machine.state import ROW_ALIGNMENT, WARP, AccessKind, Region, Space
+from warpgrade.device.virtual.machine.state import (
+    COPY_FLIGHT,
+    ROW_ALIGNMENT,
+    WARP,
+    AccessKind,
+    Region,
+    Space,
+)
 
 SECTOR_BYTES, LINE_BYTES, BANKS, BANK_BYTES = 32, 128, 32, 4
 MATRIX_ROWS = 8
@@ -99,7 +106,10 @@ def _count_global(frame: Frame, region_address: Value, mask: Value) -> None:
     addresses = Variable(sectors.value)
     with when(sectors.value != popcount(mask)):
         addresses.value = _distinct(offsets, mask)
-    tally.global_bytes += addresses.value * frame.instruction.width.to(U32)
+    asked = addresses.value * frame.instruction.width.to(U32)
+    tally.global_bytes += asked
+    with when(frame.instruction.flight == COPY_FLIGHT):
+        frame.warp.copied += asked
     tally.sectors += sectors.value
     tally.fewest_sectors += minimum(sectors.value, (wanted + (SECTOR_BYTES - 1)) / SECTOR_BYTES)
     tally.cache_lines += _distinct(offsets / LINE_BYTES, mask)
@@ -112,9 +122,15 @@ def banks_of_run(offset: Value, is_run: Value) -> Value:
     return intrinsic("fshl", banks, banks, (offset / BANK_BYTES).to(U32))
 
 
+def _count_shared_request(frame: Frame) -> None:
+    frame.instruction.tally.shared_requests += 1
+    with when(_kind(frame) == AccessKind.READ):
+        note_shared_read(frame.warp)
+
+
 def count_one_pass(frame: Frame) -> None:
     tally = frame.instruction.tally
-    tally.shared_requests += 1
+    _count_shared_request(frame)
     tally.wavefronts += 1
     tally.fewest_wavefronts += 1
 
@@ -143,7 +159,7 @@ def _bank_passes(frame: Frame, mask: Value) -> None:
 @subroutine(1)
 def _count_shared(frame: Frame, mask: Value) -> None:
     """Count bank passes. Half or quarter warps serve a wide access, unless lane pairs coincide."""
-    tally, offsets, mask = frame.instruction.tally, frame.machine.offsets.lanes, mask.to(U32)
+    offsets, mask = frame.machine.offsets.lanes, mask.to(U32)
     width = frame.instruction.width.to(U32)
     with when(width <= BANK_BYTES):
         words = offsets / BANK_BYTES
@@ -153,7 +169,7 @@ def _count_shared(frame: Frame, mask: Value) -> None:
             count_one_pass(frame)
             _keep_if_worst(frame, constant(1, U32), mask, Space.SHARED)
             return_()
-    tally.shared_requests += 1
+    _count_shared_request(frame)
     paired = constant(0, U32)
     for distance in (1, 2):
         partners = offsets.shuffled([lane ^ distance for lane in range(WARP)])
@@ -175,7 +191,7 @@ def _count_phases(frame: Frame, phases: Value, mask: Value) -> None:
 @subroutine(2)
 def count_matrix_rows(frame: Frame, region_address: Value, mask: Value) -> None:
     """Count a request of `ldmatrix`. Each matrix is a phase, even if its rows repeat another's."""
-    frame.instruction.tally.shared_requests += 1
+    _count_shared_request(frame)
     _count_phases(frame, constant(WARP // MATRIX_ROWS, U32), mask.to(U32))
 
 

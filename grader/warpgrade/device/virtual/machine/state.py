@@ -206,6 +206,7 @@ class Machine(ctypes.Structure):
         *_fields(c_uint64, "block_cycles longest_block busiest_block"),
         ("timings", POINTER(Timing)),
         ("flight_cycles", c_uint64),  # that all warps have waited for flights
+        ("unhidden_copy_bytes", c_uint64),
         ("exposed", c_uint64 * _UNITS),  # the work that each unit lacked to cover awaited sectors
     ]
 
@@ -259,6 +260,11 @@ class Warp(ctypes.Structure):
         ("groups", c_uint32),  # of copies, committed so far
         # For each flight, the cycle at which it lands, and its end in the block's queue of sectors.
         *_fields(c_uint64 * (COPY_FLIGHT + 1 + TIMED_GROUPS), "arrivals queued"),
+        # Running totals of the bytes of its asynchronous copies: now, at its last wait or read of
+        # shared memory, at each group's commit, and when each barrier object took them on.
+        *_fields(c_uint64, "copied settled"),
+        ("copied_by_group", c_uint64 * TIMED_GROUPS),
+        ("copied_by_phase", c_uint64 * TIMED_PHASES),
     ]
 
 

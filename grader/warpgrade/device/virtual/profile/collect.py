@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from warpgrade.device.virtual.ir.steps import Access
+from warpgrade.device.virtual.ir.steps import Step
 from warpgrade.device.virtual.machine.state import WARP, Tally
 from warpgrade.device.virtual.profile import workload
 from warpgrade.device.virtual.profile.waste import find_waste
@@ -44,12 +44,15 @@ def collect(run: Run, resources: KernelInfo) -> Profile:
 
 def _launch_counters(work: workload.Workload) -> dict[str, float]:
     grid, resources = work.grid, work.resources
+    # A library's kernel starts with no taint, so even the padding between arrays looks written.
+    touched = min(work.run.machine.shared_touched, work.run.shared_bytes)
     return {
         "hottest_atomics": work.run.machine.hottest_address,
+        "unhidden_copy_bytes": work.run.machine.unhidden_copy_bytes,
         "registers": resources.registers,
         "shared_bytes": work.run.shared_bytes,
-        # A library's kernel starts with no taint, so even the padding between arrays looks written.
-        "shared_touched_bytes": min(work.run.machine.shared_touched, work.run.shared_bytes),
+        "shared_touched_bytes": touched,
+        "shared_unused_bytes": work.run.shared_bytes - touched,
         "local_bytes": resources.local_bytes,
         "spill_bytes": resources.spill_bytes,
         "occupancy": 100 * grid.resident_blocks * grid.warps * WARP / work.card.threads_per_sm,
@@ -98,15 +101,15 @@ def _count_lines(run: Run) -> dict[Place | None, Counter[str]]:
                 line[name] += executions * count
         for index in static.accesses[block]:
             step = program.steps[index]
-            assert step.access
-            lines[run.place_of(step)].update(_access_counters(program.tallies[index], step.access))
+            lines[run.place_of(step)].update(_access_counters(program.tallies[index], step))
         if block.ends_in_branch:
             split = program.tallies[span[-1]].divergences
             lines[block.place or origin].update(branches=executions, divergent_branches=split)
     return lines
 
 
-def _access_counters(tally: Tally, access: Access) -> dict[str, int]:
+def _access_counters(tally: Tally, step: Step) -> dict[str, int]:
+    assert step.access
     counters = {name: getattr(tally, name) for name in _COPIED_FROM_TALLY} | {
         "global_sectors": tally.sectors,
         "excess_sectors": tally.sectors - tally.fewest_sectors,
@@ -116,7 +119,9 @@ def _access_counters(tally: Tally, access: Access) -> dict[str, int]:
         "shared_wavefronts": tally.wavefronts,
         "bank_conflicts": tally.wavefronts - tally.fewest_wavefronts,
     }
-    if (verb := workload.verb_of(access)) != "atomic":
+    if (verb := workload.verb_of(step.access)) != "atomic":
         counters[f"global_{verb}_requests"] = tally.global_requests
         counters[f"global_{verb}_sectors"] = tally.sectors
+    if verb == "load" and not step.is_async:
+        counters["register_load_bytes"] = tally.global_bytes
     return counters

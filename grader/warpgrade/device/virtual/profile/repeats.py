@@ -32,7 +32,7 @@ class Profiles:
             (run.program, run.title, launch.origin, launch.grid, launch.block, launch.shared_bytes),
             (machine.hottest_address, machine.block_cycles, machine.flight_cycles),
             (machine.longest_block, machine.busiest_block, bytes(machine.exposed)),
-            machine.shared_touched,
+            (machine.shared_touched, machine.unhidden_copy_bytes),
             counts,
         )
         if (profile := self._known.get(key)) is None:

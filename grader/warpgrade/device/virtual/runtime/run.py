@@ -101,6 +101,7 @@ class Run:
         machine.atomic_counts = self._atomic_counts.ctypes.data
         machine.hottest_address = machine.shared_touched = machine.block_cycles = 0
         machine.longest_block = machine.busiest_block = machine.flight_cycles = 0
+        machine.unhidden_copy_bytes = 0
         machine.timings, machine.exposed[:] = self.program.timings, [0] * len(machine.exposed)
         # Blocks run one at a time here, so each gets only its share of an SM's L1.
         sharers = max(min(self.capacity, machine.block_count + card.sms - 1) // card.sms, 1)
