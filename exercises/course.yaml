@@ -20,6 +20,9 @@ tracks:
   - id: images
     title: Images
     exercises: [grayscale, blur, max-pool, equalise, mandelbrot]
+  - id: sorting
+    title: Sorting
+    exercises: [bitonic-sort, merge, radix-sort, top-k, segmented-scan, single-pass-scan]
   - id: linear-algebra
     title: Linear algebra
     exercises: [matvec, matmul, matmul-registers, dense-layer, mixed-precision, tensor-cores]
@@ -36,7 +39,11 @@ tracks:
        transformer-block]
   - id: training
     title: Training
-    exercises: [dense-backward, softmax-backward, embedding-backward, batch-norm, adam-step]
+    exercises:
+      [dense-backward, softmax-backward, embedding-backward, batch-norm, adam-step, all-reduce]
+  - id: inference
+    title: Inference
+    exercises: [rms-norm, swiglu, quantised-matvec, paged-attention, top-p-sampling, moe-routing]
   - id: sizing
     title: Sizing
     exercises: [training-memory, roofline, gpu-or-cpu, interconnect, compatibility]
@@ -50,6 +57,9 @@ tracks:
     exercises:
       [triton-add, triton-strides, fix-mask, triton-softmax, triton-dropout, triton-matmul,
        triton-layer-norm-backward, triton-attention, fuse-torch-ops, torch-autograd-op]
+  - id: towards-peak
+    title: Towards peak
+    exercises: [matmul-pipelined, matmul-mma, matmul-split-k]
 
 # Each has six problems of 100 points. The four that lessons set come to 67%, so nobody passes
 # without points from the last two, which no lesson has.
@@ -62,5 +72,11 @@ assessments:
   - id: kernels-for-ai
     title: Kernels for AI
     exercises: [matmul, softmax, decode-step, training-memory, exam-rotary, exam-cross-entropy]
+    pass_mark: 80
+    minutes: 240
+  - id: cuda-cpp-and-patterns
+    title: CUDA C++ and parallel patterns
+    exercises:
+      [cu-host-memory, cu-templates, cooperative-groups, merge, exam-run-lengths, exam-best-stretch]
     pass_mark: 80
     minutes: 240

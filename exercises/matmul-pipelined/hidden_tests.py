@@ -1,0 +1,11 @@
+import pytest
+from sample_tests import check
+
+
+@pytest.mark.parametrize("m, k, n", [(128, 32, 256), (256, 96, 128), (128, 352, 128)])
+def test_any_shape(run, rng, m, k, n):
+    check(run, rng, m, k, n)
+
+
+def test_sums_too_large_for_float16(run, rng):
+    check(run, rng, 128, 64, 128, 100, 300)

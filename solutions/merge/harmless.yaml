@@ -1,0 +1,3 @@
+format: 1
+advice:
+  - {kind: divergence, reason: Each lane searches and merges by its own data.}
