@@ -7,11 +7,13 @@ arguments:
   out: {dtype: float32, shape: [heads, tokens, dim], role: output}
 correctness: {points: 50, rtol: 2e-5, atol: 1e-4}
 budgets:
-  # Tensor cores take several products to reach float32 accuracy, so theirs are left out.
+  # Tensor cores take several products to reach float32 accuracy, so theirs are counted apart.
   - counter: non_tensor_flops
     max: 54_000_000
-    points: 15
-    advice: Skip the tiles above the diagonal in both matmuls, since the mask throws them away.
+    points: 10
+    advice: &skip Skip the tiles above the diagonal in both matmuls, since the mask throws them away.
+  # With three products for each, tiles of 64 take three quarters of the whole square's 201 million.
+  - {counter: flops, max: 180_000_000, points: 5, advice: *skip}
   - counter: global_load_sectors
     max: 1_600_000
     points: 10

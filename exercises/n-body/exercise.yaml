@@ -7,19 +7,19 @@ arguments:
 correctness: {points: 50, rtol: 1e-5, atol: 1e-5, sum_length: n}
 budgets:
   - counter: special_instructions
-    max: 165_000
+    max: 330_000
     points: 10
     advice: Take one reciprocal square root for each pair, and cube it. Do not divide.
   - counter: global_load_requests
-    max: 40_000
+    max: 80_000
     points: 5
     advice: Let a block load a tile of bodies into shared memory once, for all its threads.
-  - counter: memory_instructions
-    max: 330_000
+  - counter: shared_load_bytes
+    max: 80_000_000
     points: 5
     advice: Let each thread take several points, so that a body, once read, serves them all.
 speed:
-  size: {cuda: {m: 262_144, n: 4096}, virtual: {m: 16_384, n: 256}}
+  size: {cuda: {m: 262_144, n: 4096}, virtual: {m: 65_536, n: 128}}
   flops: 19 * m * n
   tiers:
     - {within: 4.0, points: 15}

@@ -14,12 +14,17 @@ budgets:
     max: 0
     points: 5
     advice: Let the threads add up their totals as a tree, and not by an atomic each.
+  # One thread may add up the totals of 32 warps.
+  - counter: serial_flops
+    max: 40
+    points: 5
+    advice: Let the threads add up their totals as a tree, and not leave them all to one.
 speed:
   size: {cuda: {n: 33_554_432}, virtual: {n: 1_048_576}}
   tiers:
-    - {within: 6.0, points: 20}
+    - {within: 6.0, points: 15}
     # A tree with one element for each thread must earn full marks too, unless it diverges.
-    - {within: 4.0, points: 40, needs_budgets: true}
+    - {within: 4.0, points: 35, needs_budgets: true}
 hints:
   - Threads can only work together within a block. What could each block do before anything is added to out?
   - Let each thread add up many elements in a local variable, a whole grid apart. Put those sums in shared memory, and halve their number until one is left.

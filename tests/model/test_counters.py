@@ -123,6 +123,28 @@ def test_an_asynchronous_copy_loads_no_register(fetch, asked, into_registers):
     assert (counters["global_bytes"], counters["register_load_bytes"]) == (asked, into_registers)
 
 
+@pytest.mark.parametrize(
+    "read, lane_bytes",
+    [
+        ("s[t]", 64 * 4),
+        ("s[n]", 64 * 4),
+        ("t < 5 ? s[t] : 0", 5 * 4),
+        ("((volatile double*) s)[0]", 64 * 8),
+        ("atomicAdd((float*) s, 1)", 0),
+    ],
+)
+def test_a_shared_load_counts_its_bytes_for_each_lane(read, lane_bytes):
+    body = f"extern __shared__ volatile float s[]; s[t] = 1; __syncthreads(); y[i] = {read};"
+    counters = profile_of(body, 3, 64, shared_bytes=4096).counters
+    assert counters["shared_load_bytes"] == 3 * lane_bytes
+
+
+@pytest.mark.parametrize("who, flops", [("t == 0", 20), ("t % 32 == 0", 40), ("t < 2", 0)])
+def test_arithmetic_is_serial_where_a_lane_works_alone(who, flops):
+    body = f"float v = x[i] * 3; if ({who}) for (int j = 0; j < 20; j++) v += x[j]; y[i] = v;"
+    assert profile_of(body, 3, 64).counters["serial_flops"] == flops
+
+
 def test_sectors_and_banks_of_random_addresses():
     rng = np.random.default_rng(0)
     for _ in range(5):

@@ -70,6 +70,9 @@ COUNTERS = {
         "warp-wide loads, stores and atomics in shared memory",
         "smsp__inst_executed_op_shared_{ld,st,atom}.sum",
     ),
+    "shared_load_bytes": Counter(
+        "bytes that lanes load from shared memory, a broadcast once for each"
+    ),
     "shared_wavefronts": Counter(
         "passes over the 32 banks that shared requests take",
         "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum",
@@ -131,6 +134,12 @@ COUNTERS = {
         "smsp__sass_thread_inst_executed_op_{fadd,fmul,ffma}_pred_on.sum",
     ),
     "non_tensor_flops": Counter("floating-point operations outside tensor cores"),
+    "serial_flops": Counter(
+        "floating-point operations for each block in code that only single lanes run",
+        "",
+        "launch",
+        max,
+    ),
     "registers": Counter(
         "registers for each thread", "launch__registers_per_thread", "launch", max
     ),

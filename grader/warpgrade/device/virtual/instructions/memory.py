@@ -213,7 +213,7 @@ def _try_fast_load(frame: Frame, element: Type, address: Type) -> None:
             alike = (halves[0].offset == halves[1].offset) | (banks[0] & banks[1] == 0)
             is_first = frame.instruction.tally.worst_cost == 0
             attempt.stop_if((region.space != Space.SHARED) | ~alike | is_first)
-            counters.count_one_pass(frame)
+            counters.count_one_pass(frame, frame.warp.mask)
         if address == U64:
             for half in halves:
                 prefetch(base + region.data + half.offset + _AHEAD_BYTES)

@@ -122,15 +122,16 @@ def banks_of_run(offset: Value, is_run: Value) -> Value:
     return intrinsic("fshl", banks, banks, (offset / BANK_BYTES).to(U32))
 
 
-def _count_shared_request(frame: Frame) -> None:
+def _count_shared_request(frame: Frame, mask: Value) -> None:
     frame.instruction.tally.shared_requests += 1
-    with when(_kind(frame) == AccessKind.READ):
+    with when(_kind(frame) <= AccessKind.VOLATILE_READ):
+        frame.instruction.tally.shared_load_bytes += popcount(mask) * frame.instruction.width
         note_shared_read(frame.warp)
 
 
-def count_one_pass(frame: Frame) -> None:
+def count_one_pass(frame: Frame, mask: Value) -> None:
     tally = frame.instruction.tally
-    _count_shared_request(frame)
+    _count_shared_request(frame, mask)
     tally.wavefronts += 1
     tally.fewest_wavefronts += 1
 
@@ -166,10 +167,10 @@ def _count_shared(frame: Frame, mask: Value) -> None:
         narrow = (words - words[0] >= BANKS).mask() == 0
         banks = reduce("or", constant(1, U32) << words % BANKS)
         with when(narrow | (popcount(banks) == popcount(mask))):
-            count_one_pass(frame)
+            count_one_pass(frame, mask)
             _keep_if_worst(frame, constant(1, U32), mask, Space.SHARED)
             return_()
-    _count_shared_request(frame)
+    _count_shared_request(frame, mask)
     paired = constant(0, U32)
     for distance in (1, 2):
         partners = offsets.shuffled([lane ^ distance for lane in range(WARP)])
@@ -191,7 +192,7 @@ def _count_phases(frame: Frame, phases: Value, mask: Value) -> None:
 @subroutine(2)
 def count_matrix_rows(frame: Frame, region_address: Value, mask: Value) -> None:
     """Count a request of `ldmatrix`. Each matrix is a phase, even if its rows repeat another's."""
-    _count_shared_request(frame)
+    _count_shared_request(frame, mask.to(U32))
     _count_phases(frame, constant(WARP // MATRIX_ROWS, U32), mask.to(U32))
 
 

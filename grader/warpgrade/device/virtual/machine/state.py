@@ -125,7 +125,7 @@ class Tally(ctypes.Structure):
         ("view", c_uint64),  # for a check of the `views` detector, where its limits are
         *_fields(c_uint64, "global_requests global_bytes sectors fewest_sectors cache_lines"),
         *_fields(c_uint64, "new_sectors l2_sectors dram_reads dram_writes"),
-        *_fields(c_uint64, "shared_requests wavefronts fewest_wavefronts"),
+        *_fields(c_uint64, "shared_requests shared_load_bytes wavefronts fewest_wavefronts"),
         *_fields(c_uint64, "local_requests local_sectors constant_requests constant_replays"),
         *_fields(c_uint64, "global_atomics shared_atomics atomic_conflicts"),
         *_fields(c_uint64, "global_atomic_passes shared_atomic_passes"),

@@ -18,7 +18,7 @@ from warpgrade.protocol.ledger import LineProfile, Profile, Request
 _COPIED_FROM_TALLY = (
     "global_requests", "global_bytes", "l2_sectors", "shared_requests", "local_requests",
     "local_sectors", "constant_requests", "constant_replays", "global_atomics", "shared_atomics",
-    "atomic_conflicts",
+    "atomic_conflicts", "shared_load_bytes",
 )  # fmt: skip
 
 _ZEROS = {name: 0 for name, counter in COUNTERS.items() if counter.scope == "line"}
@@ -49,6 +49,7 @@ def _launch_counters(work: workload.Workload) -> dict[str, float]:
     return {
         "hottest_atomics": work.run.machine.hottest_address,
         "unhidden_copy_bytes": work.run.machine.unhidden_copy_bytes,
+        "serial_flops": _serial_flops(work.run) / grid.blocks,
         "registers": resources.registers,
         "shared_bytes": work.run.shared_bytes,
         "shared_touched_bytes": touched,
@@ -59,6 +60,17 @@ def _launch_counters(work: workload.Workload) -> dict[str, float]:
         "blocks": grid.blocks,
         "threads": grid.blocks * grid.threads,
     }
+
+
+def _serial_flops(run: Run) -> int:
+    """The arithmetic of the basic blocks that never ran with more than one lane."""
+    program, costs = run.program, workload.static_profile(run.program).line_costs
+    return sum(
+        head.lanes * piece.flops
+        for block, span in program.spans.items()
+        if (head := program.tallies[span.start]).lanes == head.executions > 0
+        for piece in costs[block]
+    )
 
 
 def _line_shares(work: workload.Workload) -> dict[Place | None, float]:
