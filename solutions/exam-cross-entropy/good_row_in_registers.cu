@@ -15,9 +15,11 @@ __device__ float warp_sum(float value) {
     return value;
 }
 
+// The bounds cap the registers for short rows, so that six blocks fit on an SM.
 template <int KEPT>
-__global__ void cross_entropy(const float* logits, const int* labels, float* loss, float* gradient,
-                              int rows, int classes) {
+__global__ void __launch_bounds__(32 * WARPS, KEPT <= 16 ? 6 : 1)
+cross_entropy(const float* logits, const int* labels, float* loss, float* gradient,
+              int rows, int classes) {
     int lane = threadIdx.x, row = blockIdx.x * WARPS + threadIdx.y, rest = 32 * KEPT + lane;
     if (row >= rows) return;
     logits += row * classes;

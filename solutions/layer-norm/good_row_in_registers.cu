@@ -9,34 +9,39 @@ __device__ float warp_sum(float value) {
     return value;
 }
 
+__device__ float square(float value) { return value * value; }
+
+// The row has at least 32 * KEPT columns, so those need no guard.
+// KEPT may be 0 and an array may not be empty, so `kept` has a spare place.
 template <int KEPT>
 __global__ void layer_norm(const float* x, const float* gain, const float* bias, float* out,
                            int rows, int cols) {
-    int lane = threadIdx.x, row = blockIdx.x * WARPS + threadIdx.y;
+    int lane = threadIdx.x, row = blockIdx.x * WARPS + threadIdx.y, rest = 32 * KEPT + lane;
     if (row >= rows) return;
     x += row * cols;
     out += row * cols;
 
-    float shift = x[0], kept[KEPT];  // The shift keeps the digits of a row far from zero.
+    // The shift keeps the digits of a row that lies far from zero.
+    float shift = x[0], kept[KEPT + 1], total = 0.0f, squares = 0.0f;
 #pragma unroll
-    for (int j = 0; j < KEPT; j++) kept[j] = 32 * j + lane < cols ? x[32 * j + lane] - shift : 0.0f;
-    auto for_each = [&](auto visit) {
-#pragma unroll
-        for (int j = 0; j < KEPT; j++)
-            if (32 * j + lane < cols) visit(32 * j + lane, kept[j]);
-        for (int col = 32 * KEPT + lane; col < cols; col += 32) visit(col, x[col] - shift);
-    };
-
-    float total = 0.0f, squares = 0.0f;
-    for_each([&](int, float value) { total += value; });
+    for (int j = 0; j < KEPT; j++) total += kept[j] = x[32 * j + lane] - shift;
+    for (int col = rest; col < cols; col += 32) total += x[col] - shift;
     float mean = warp_sum(total) / cols;
-    for_each([&](int, float value) { squares += (value - mean) * (value - mean); });
+
+#pragma unroll
+    for (int j = 0; j < KEPT; j++) squares += square(kept[j] -= mean);
+    for (int col = rest; col < cols; col += 32) squares += square(x[col] - shift - mean);
     float scale = rsqrtf(warp_sum(squares) / cols + 1e-5f);
-    for_each([&](int c, float value) { out[c] = (value - mean) * scale * gain[c] + bias[c]; });
+
+    auto write = [&](int col, float value) { out[col] = value * scale * gain[col] + bias[col]; };
+#pragma unroll
+    for (int j = 0; j < KEPT; j++) write(32 * j + lane, kept[j]);
+    for (int col = rest; col < cols; col += 32) write(col, x[col] - shift - mean);
 }
 
 void solve(const float* x, const float* gain, const float* bias, float* out, int rows, int cols) {
     dim3 blocks((rows + WARPS - 1) / WARPS), threads(32, WARPS);
-    if (cols <= 512) layer_norm<16><<<blocks, threads>>>(x, gain, bias, out, rows, cols);
-    else layer_norm<32><<<blocks, threads>>>(x, gain, bias, out, rows, cols);
+    if (cols >= 1024) layer_norm<32><<<blocks, threads>>>(x, gain, bias, out, rows, cols);
+    else if (cols >= 512) layer_norm<16><<<blocks, threads>>>(x, gain, bias, out, rows, cols);
+    else layer_norm<0><<<blocks, threads>>>(x, gain, bias, out, rows, cols);
 }
