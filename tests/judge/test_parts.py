@@ -10,6 +10,8 @@ from tests.judge.conftest import KERNEL, SMALL_SPEC, SMALL_TESTS
 from warpgrade.errors import ExerciseError
 from warpgrade.export import gradescope
 from warpgrade.export.feedback import report_text
+from warpgrade.judge.parts import one_after_another
+from warpgrade.protocol.ledger import Ledger
 from warpgrade.report.html.page import html_report
 from warpgrade.report.junit import junit_report
 from warpgrade.result import Evidence, result_from_dict
@@ -83,6 +85,14 @@ void plus(const float* a, const float* b, float* out, int n) { wrong<<<1, 1>>>(o
 @pytest.fixture
 def exercise(make_exercise):
     return make_exercise(SPEC, TESTS, KERNEL + PLUS + TWICE)
+
+
+def test_the_parts_counters_are_joined_as_those_of_launches_are():
+    first = {"registers": 40, "peak_device_bytes": 8, "global_bytes": 32, "global_sectors": 1}
+    second = {"registers": 24, "peak_device_bytes": 9, "global_bytes": 12, "global_sectors": 3}
+    whole = one_after_another([Ledger(counters=first), None, Ledger(counters=second)]).counters
+    assert (whole["registers"], whole["peak_device_bytes"]) == (40, 9)
+    assert (whole["global_sectors"], whole["bytes_per_sector"]) == (4, 11)
 
 
 def scores(result):

@@ -1,10 +1,11 @@
-"""Joins the results of an exercise's parts, each of which is graded on its own."""
+"""Joins what is graded apart: the results of an exercise's parts, and its timed calls."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from warpgrade.judge.feedback import MAX_PRINTED_CHARACTERS
-from warpgrade.protocol.ledger import one_after_another
+from warpgrade.protocol.counters import combine
+from warpgrade.protocol.ledger import Entry, Ledger
 from warpgrade.result import EntryResult, Result, evidence_of, slowest, with_evidence
 from warpgrade.text import shorten
 
@@ -59,3 +60,27 @@ def _with_joined_evidence(whole: Result, parts: Sequence[Result]) -> Result:
         trace=wrong.trace,
         is_unstarted=all(each.is_unstarted for each in evidence),
     )
+
+
+def one_after_another(ledgers: Iterable[Ledger | None]) -> Ledger | None:
+    """Several calls on one timeline, for a report."""
+    present = list(filter(None, ledgers))
+    if len(present) < 2:
+        return next(iter(present), None)
+    entries: list[Entry] = []
+    now = 0.0
+    for ledger in present:
+        starts = (entry.modelled_start for entry in ledger.entries if entry.modelled_end)
+        shift = now - min(starts, default=0.0)
+        entries += (
+            dataclasses.replace(
+                it, modelled_start=it.modelled_start + shift, modelled_end=it.modelled_end + shift
+            )
+            if it.modelled_end
+            else it
+            for it in ledger.entries
+        )
+        now += ledger.modelled_seconds
+    peak_bytes = max(ledger.peak_bytes for ledger in present)
+    counters = combine(ledger.counters for ledger in present)
+    return Ledger(tuple(entries), peak_bytes=peak_bytes, counters=counters)

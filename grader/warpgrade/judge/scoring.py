@@ -12,7 +12,7 @@ from warpgrade.judge import feedback
 from warpgrade.judge.baseline import Baseline
 from warpgrade.judge.harness.suite import Suite
 from warpgrade.judge.outcomes import Evaluation, Explanation
-from warpgrade.protocol.ledger import one_after_another
+from warpgrade.judge.parts import one_after_another
 from warpgrade.result import (
     REPLAY,
     BudgetResult,

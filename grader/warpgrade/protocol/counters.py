@@ -173,7 +173,9 @@ COUNTERS = {
     "bytes_to_device": Counter("bytes copied from the host", scope="program"),
     "bytes_to_host": Counter("bytes copied to the host", scope="program"),
     "pageable_bytes": Counter("bytes copied either way without pinned memory", scope="program"),
-    "peak_device_bytes": Counter("the most device memory allocated at once", scope="program"),
+    "peak_device_bytes": Counter(
+        "the most device memory allocated at once", scope="program", join=max
+    ),
     "allocations": Counter("requests to the driver for device memory", scope="program"),
     "held_device_bytes": Counter(
         "device memory that the program still holds at the end", scope="program"

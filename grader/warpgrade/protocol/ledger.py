@@ -1,8 +1,6 @@
 """The device's own record of what a program did. Everything that scores is read from it."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from warpgrade.findings import Finding, Place
@@ -154,28 +152,3 @@ class Ledger:
         work = [entry for entry in self.entries if entry.modelled_end]
         start = min((entry.modelled_start for entry in work), default=0.0)
         return max((entry.modelled_end for entry in work), default=0.0) - start
-
-
-def one_after_another(ledgers: Iterable[Ledger | None]) -> Ledger | None:
-    """Several calls on one timeline, for a report. Of the counters, only the sums are right."""
-    present = list(filter(None, ledgers))
-    if len(present) < 2:
-        return next(iter(present), None)
-    entries: list[Entry] = []
-    counters: Counter[str] = Counter()
-    now = 0.0
-    for ledger in present:
-        starts = (entry.modelled_start for entry in ledger.entries if entry.modelled_end)
-        shift = now - min(starts, default=0.0)
-        entries += (
-            replace(
-                it, modelled_start=it.modelled_start + shift, modelled_end=it.modelled_end + shift
-            )
-            if it.modelled_end
-            else it
-            for it in ledger.entries
-        )
-        counters.update(ledger.counters)
-        now += ledger.modelled_seconds
-    peak_bytes = max(ledger.peak_bytes for ledger in present)
-    return Ledger(tuple(entries), peak_bytes=peak_bytes, counters=dict(counters))

@@ -26,12 +26,16 @@ class LineCost:
 
     @property
     def counter_values(self) -> tuple[CounterValue, ...]:
-        """The documented counters that are not zero."""
-        return tuple(
-            CounterValue(name, self.counters[name], counter.description)
-            for name, counter in COUNTERS.items()
-            if self.counters.get(name)
-        )
+        return counter_values(self.counters)
+
+
+def counter_values(counters: Mapping[str, float]) -> tuple[CounterValue, ...]:
+    """The documented counters that are not zero."""
+    return tuple(
+        CounterValue(name, counters[name], counter.description.replace("`", ""))
+        for name, counter in COUNTERS.items()
+        if counters.get(name)
+    )
 
 
 def line_costs(launches: Iterable[Entry]) -> dict[Place, LineCost]:

@@ -1,6 +1,7 @@
 """The page in Chromium, for real gradings of every kind."""
 
 import functools
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from tests.report.html.results import with_everything
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.paths import bundled
 from warpgrade.result import evidence_of
+from warpgrade.text import figure
 
 HOSTILE = (
     "</style></title></svg></code>\"'><script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -139,9 +141,17 @@ def test_a_slow_kernel_is_shown_where_and_why(visit, result_of):
     assert "global_sectors" in line.inner_text()
     assert "32 sectors where 4 would do" in words(page, "#warps")
     assert page.locator(".warp").first.locator(".sector").count() == 32
-    for figure in ("#roofline", "#timeline"):
-        assert "Modelled" in words(page, figure)
-        assert "reference" in words(page, figure).lower()
+    for picture in ("#roofline", "#timeline"):
+        assert "Modelled" in words(page, picture)
+        assert "reference" in words(page, picture).lower()
+
+
+def test_the_totals_include_counters_that_no_line_has(visit, result_of):
+    result = result_of("slow")
+    page, counters = unfold(visit(result)), evidence_of(result).ledger.counters
+    for name in ("registers", "peak_device_bytes", "global_sectors"):
+        value = page.locator("#counters dt", has_text=re.compile(f"^{name} ")).locator("+ dd")
+        assert value.inner_text() == figure(counters[name])
 
 
 def test_a_wrong_value_comes_with_its_threads_last_steps(visit, result_of):

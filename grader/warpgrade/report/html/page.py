@@ -7,7 +7,7 @@ import jinja2
 from warpgrade import text
 from warpgrade.findings import WRONG_VALUE
 from warpgrade.paths import bundled
-from warpgrade.report.costs import line_costs
+from warpgrade.report.costs import counter_values, line_costs
 from warpgrade.report.html.listing import listings
 from warpgrade.report.html.roofline import roofline
 from warpgrade.report.html.timeline import timeline
@@ -50,6 +50,7 @@ def render_page(result: Result, *, framed: bool) -> str:
         explanations=[explain_part(result, part) for part in result.parts],
         listings=listings(evidence.sources, evidence.main, result.findings, costs),
         profiled=ledger is not None,
+        totals=counter_values(ledger.counters) if ledger else (),
         warps=warp_pictures(costs, evidence.sources),
         wrong_map=evidence.mismatch and wrong_map(evidence.mismatch),
         trace=evidence.trace,
