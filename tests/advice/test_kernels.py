@@ -43,6 +43,7 @@ def advice_for(body, *shape, **options):
             "write 1,024 bytes apart",
         ),
         ("uncoalesced", "y[i] = x[i * 4]; // here", "y[i] = x[i + 1];", "an array of its own"),
+        ("uncoalesced", "y[i] = x[i * i % 65521]; // here", "y[i] = x[i];", "grouping it by place"),
         ("bank-conflicts", TILE(32), TILE(33), "takes 32 passes for each warp, where 1 would do"),
         ("divergence", PATHS("t % 2"), PATHS("t / 32 % 2"), "only 16 of its 32 lanes"),
         ("contended-atomics", "atomicAdd(y, x[i]); // here", "atomicAdd(y + i, x[i]);", "65,536"),

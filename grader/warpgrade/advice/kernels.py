@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from warpgrade.advice import programs
 from warpgrade.advice.schema import (
+    CHOSEN_BY_DATA,
     NOTABLE_SHARE,
     Advice,
     Explainer,
@@ -103,6 +104,8 @@ def _uncoalesced(waste: Waste) -> tuple[str, str]:
         else "Let threadIdx.x run along the array's last axis; if the load and the store cannot "
         "both do so, pass the data through a tile in shared memory."
     )
+    if not apart:
+        remedy += f" {CHOSEN_BY_DATA}"
     return (
         f"This {waste.detail} touches {figure(waste.actual)} sectors for each warp, where "
         f"{figure(waste.ideal)} would do: {cause}.",
@@ -193,7 +196,7 @@ def _too_few_threads(waste: Waste) -> tuple[str, str]:
     if waste.detail == "grid":
         return (
             f"This launch has {threads}, and the virtual GPU has room for {waste.ideal:,.0f}, so "
-            "most of it stands idle.",
+            "half of it or more stands idle.",
             "Launch more blocks, each with less of the work.",
         )
     if waste.detail == "block":

@@ -3,7 +3,7 @@
 Bank conflicts and divergence have none, since the compiler lays out threads and shared memory.
 """
 
-from warpgrade.advice.schema import Explainer, figure, stride_of
+from warpgrade.advice.schema import CHOSEN_BY_DATA, Explainer, figure, stride_of
 from warpgrade.languages.triton import TRITON
 from warpgrade.protocol.ledger import Waste, WasteKind
 from warpgrade.text import counted
@@ -25,6 +25,8 @@ def _uncoalesced(waste: Waste) -> tuple[str, str]:
             "Load consecutive elements, or keep each field in a tensor of its own. If they are "
             "consecutive, Triton could not join them, which needs sizes that are multiples of 16."
         )
+    elif not is_apart:
+        remedy += f" {CHOSEN_BY_DATA}"
     return (
         f"This {waste.detail} touches {figure(waste.actual)} sectors for each warp, where "
         f"{figure(waste.ideal)} would do: the elements that a warp takes together {cause}.",
@@ -61,7 +63,7 @@ def _too_few_threads(waste: Waste) -> tuple[str, str]:
     if waste.detail == "grid":
         return (
             f"This launch has {warps} in all its programs, and the virtual GPU has room for "
-            f"{room}, so most of it stands idle.",
+            f"{room}, so half of it or more stands idle.",
             "Launch more programs, each with less of the work.",
         )
     if waste.detail == "block":

@@ -13,6 +13,7 @@ Explainer = Callable[[Waste], tuple[str, str]]
 
 NOTABLE_SHARE = 0.1
 """The smallest share of the time worth advice. A smaller saving is within the model's error."""
+CHOSEN_BY_DATA = "If the data chooses the places, only grouping it by place first will help."
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ constexpr int {threads} = 256;
 """
 _CPP_LAUNCH = """\
     int {blocks} = 1;  // TODO: enough blocks to cover the data.
-    {kernel}<<<{blocks}, {threads}>>>({arguments});"""
+{launch};"""
 _CPP_COPIES = """\
     // TODO: a kernel needs its data on the device. Make room there with cudaMalloc, copy with
     // cudaMemcpy, launch {kernel}<<<blocks, {threads}>>>(...), and copy any result back."""
@@ -138,12 +138,14 @@ def cpp_starter(spec: Spec) -> str | None:
     kinds = " ".join(kind for kind, _ in parameters)
     headers = ["cuda_runtime.h", *(file for part, file in _HEADERS.items() if part in kinds)]
     headers += ["mma.h"] if "tensor-cores" in spec.requires else []
+    opening = "    {kernel}<<<{blocks}, {threads}>>>(".format(**names)
+    launch = _wrapped(opening, (name for _, name in parameters))
     return _CPP.format(
         heading=_heading(spec, "//", "Arrays are flat, with the last axis running fastest."),
         includes="\n".join(f"#include <{header}>" for header in headers),
         kernel_head=_head(f"__global__ void {names['kernel']}(", parameters),
         solve_head=_head("void solve(", parameters),
-        body=(_CPP_COPIES if spec.host_arrays else _CPP_LAUNCH).format(**names),
+        body=(_CPP_COPIES if spec.host_arrays else _CPP_LAUNCH).format(launch=launch, **names),
         **names,
     )
 
