@@ -10,12 +10,12 @@ correctness: {points: 40, rtol: 4e-6, atol: 1e-5, sum_length: k}
 budgets:
   - counter: register_load_bytes
     max: 0
-    points: 10
-    advice: Fill the tiles with __pipeline_memcpy_async, which goes from global to shared memory directly.
-  # Less than a and b hold, and room for the first step of any tile from 32 by 32 up.
-  - counter: unhidden_copy_bytes
-    max: 1_000_000
     points: 25
+    advice: Fill the tiles with __pipeline_memcpy_async, which goes from global to shared memory directly.
+  # Room for the first step, 64 deep, of any tile from 32 by 32 up.
+  - counter: unhidden_copy_bytes
+    max: 600_000
+    points: 10
     advice: Start the next step's copies before you multiply this step's tiles, and wait for them only afterwards.
 speed:
   # Few blocks for each SM, so that no other block hides a wait.

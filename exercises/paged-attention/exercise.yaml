@@ -14,7 +14,7 @@ budgets:
     points: 10
     advice: Look each page up in the table as you read it. Do not gather the pages into a copy.
   - counter: global_load_sectors
-    max: 330_000
+    max: 250_000
     points: 15
     advice: Load each key and value once, with the lanes along it, and use it for all four heads of its group.
 speed:

@@ -7,8 +7,12 @@ correctness: {points: 40}
 budgets:
   - counter: dram_bytes
     max: 20_000_000
-    points: 30
+    points: 15
     advice: Keep each tile in its block until the total before it is known, and write it once.
+  - counter: touched_bytes
+    max: 20_000_000
+    points: 15
+    advice: Read x in one launch only, even if a second would find it in the cache.
 speed:
   # Larger than L2, so that a second pass goes to DRAM even within one launch.
   size: {cuda: {n: 33_554_432}, virtual: {n: 2_000_000}}

@@ -21,7 +21,7 @@ parts:
     correctness: {points: 25, rtol: 1e-5, atol: 1e-6}
     budgets:
       - counter: global_sectors
-        max: 260_000
+        max: 450_000
         points: 20
         advice: Give each row one thread, which keeps its sum in a variable.
     speed:
