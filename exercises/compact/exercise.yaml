@@ -21,6 +21,8 @@ budgets:
     advice: Let a kernel write count[0], and read no device array in Python.
 speed:
   size: {cuda: {n: 33_554_432}, virtual: {n: 524_288}}
+  # All of x, and the 45% of it that is kept.
+  bytes: 4 * n + 9 * n // 5
   tiers:
     - {within: 10.0, points: 15}
     - {within: 4.0, points: 30, needs_budgets: true}
