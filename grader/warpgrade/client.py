@@ -20,7 +20,7 @@ from urllib.parse import quote
 from warpgrade.errors import GraderError, UsageError
 from warpgrade.findings import Fault
 from warpgrade.result import FORMAT, Evidence, Result, result_from_dict
-from warpgrade.submission import Submission, read_submission
+from warpgrade.submission import read_sources, read_submission
 from warpgrade.submission.containers import read_files, with_headers
 from warpgrade.text import printable
 
@@ -226,12 +226,15 @@ def result_from(data: dict[str, Any], title: str, submission: Path) -> Result:
     """
     if data.get("format") != FORMAT:
         raise GraderError(f"the service's result has format {data.get('format')}. Upgrade here.")
-    try:
-        files = read_submission(submission)
-    except Fault:
-        files = Submission({}, "")
+    # The service knows the exercise, so it may have chosen a file that this cannot.
+    main, sources = "", {}
+    with contextlib.suppress(Fault):
+        sources = read_sources(submission)
+        answer = read_submission(submission)
+        sources |= answer.files
+        main = "" if data.get("note") else answer.main
     seed = "withheld" if data["seed"] is None else data["seed"]
-    return result_from_dict(data | {"seed": seed}, Evidence(title, files.main, files.files))
+    return result_from_dict(data | {"seed": seed}, Evidence(title, main, sources))
 
 
 def packed(path: Path) -> tuple[str, bytes]:

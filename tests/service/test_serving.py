@@ -15,6 +15,7 @@ import pytest
 from tests.service.harness.processes import COMMAND, Deployment, descendants
 from tests.service.harness.waiting import until
 from warpgrade.client import Refused, Service
+from warpgrade.exercise.catalogue import bundled_exercise
 from warpgrade.paths import bundled
 
 SOLUTIONS = bundled("solutions") / "vector-add"
@@ -73,6 +74,12 @@ def test_from_an_empty_folder_to_a_score_and_a_clean_stop(tmp_path):
         assert "mine.py" in client.report(receipt.id)
         assert json.loads(service.get("/health"))["workers"] == {"modelled": 1, "measured": 0}
         assert 'warpgrade_submissions{status="graded"} 2.0' in service.get("/metrics")
+
+        shutil.copy(SOLUTIONS / "wrong_no_guard.py", folder / "mine.py")
+        shutil.copy(bundled_exercise("vector-add").starter, folder / "starter.py")
+        chosen = without_the_extra("submit", "vector-add", folder, **access).stdout
+        assert "starter.py is the untouched starter" in chosen
+        assert "out[i] = " in chosen, "the finding quotes its line"
 
         (tmp_path / "large.py").write_bytes(b"#" * 2**24)
         with pytest.raises(Refused) as refusal:

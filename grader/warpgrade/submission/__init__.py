@@ -71,11 +71,19 @@ class Submission:
 
 def read_submission(path: Path, wanted: Wanted | None = None) -> Submission:
     """Read a submission. Raises `UsageError` if unreadable, and `Fault` if it cannot be graded."""
+    return submission_of(_read(path), path.name, wanted)
+
+
+def read_sources(path: Path) -> dict[str, str]:
+    """The text of all that was handed in, without choosing an answer. Raises as above."""
+    return _sources_in(_read(path), path.name, Wanted())[0]
+
+
+def _read(path: Path) -> Mapping[str, bytes]:
     try:
-        saved = containers.read_files(path)
+        return containers.read_files(path)
     except OSError as error:
         raise UsageError(f"{error.filename or path}: {error.strerror or error}.") from error
-    return submission_of(saved, path.name, wanted)
 
 
 def submission_of(
@@ -84,20 +92,7 @@ def submission_of(
     """Build a submission from files' bytes by path. Raises `Fault` if it cannot be graded."""
     wanted = wanted or Wanted()
     names, harness = wanted.names, wanted.harness
-    files: dict[str, str] = {}
-    from_notebooks, notebooks = 0, set()
-    for name, data in saved.items():
-        if notebook.is_notebook(name, data):
-            sources = notebook.sources_in(name, data, [*saved, *harness.files], names)
-            files = sources | files
-            notebooks.add(name)
-            from_notebooks += sum(map(len, sources.values()))
-            if from_notebooks > 2 * notebook.MAX_CODE_CHARACTERS:
-                refuse(f"The notebooks in {handed_in} hold too much code. Hand in only one.")
-        else:
-            files[name] = source_text(name, data, alone=len(saved) == 1)
-    if sum(map(len, files.values())) > MAX_TOTAL_CHARACTERS:
-        refuse(f"{handed_in} holds more than {MAX_TOTAL_CHARACTERS >> 20} MiB of source code.")
+    files, notebooks = _sources_in(saved, handed_in, wanted)
     if not files:
         refuse(f"There is no Python code and no CUDA C++ in {handed_in}.")
     if not (files := {name: text for name, text in files.items() if not harness.owns(name)}):
@@ -115,6 +110,27 @@ def submission_of(
         left_out=tuple(map(" ".join, left_out.items())),
         harness=harness.for_answer(program.main, program.files[program.main]),
     )
+
+
+def _sources_in(
+    saved: Mapping[str, bytes], handed_in: str, wanted: Wanted
+) -> tuple[dict[str, str], set[str]]:
+    """Each source file's text by path, and the paths of the notebooks among them."""
+    files: dict[str, str] = {}
+    from_notebooks, notebooks = 0, set()
+    for name, data in saved.items():
+        if notebook.is_notebook(name, data):
+            sources = notebook.sources_in(name, data, [*saved, *wanted.harness.files], wanted.names)
+            files = sources | files
+            notebooks.add(name)
+            from_notebooks += sum(map(len, sources.values()))
+            if from_notebooks > 2 * notebook.MAX_CODE_CHARACTERS:
+                refuse(f"The notebooks in {handed_in} hold too much code. Hand in only one.")
+        else:
+            files[name] = source_text(name, data, alone=len(saved) == 1)
+    if sum(map(len, files.values())) > MAX_TOTAL_CHARACTERS:
+        refuse(f"{handed_in} holds more than {MAX_TOTAL_CHARACTERS >> 20} MiB of source code.")
+    return files, notebooks
 
 
 def unfit_answers(
