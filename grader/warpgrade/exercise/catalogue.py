@@ -68,14 +68,16 @@ class Exercise:
         links = links_in(self.lesson) if self.lesson.is_file() else []
         folder = self.folder.resolve()
         paths = dict.fromkeys((folder / link).resolve() for link in links)
-        return [
-            self.folder / path.relative_to(folder)
-            for path in paths
-            if path.is_relative_to(folder)
+        return [self.folder / path.relative_to(folder) for path in paths if self.is_picture(path)]
+
+    def is_picture(self, path: Path) -> bool:
+        """Whether the resolved `path` is an image of this exercise that students may see."""
+        return (
+            path.is_relative_to(self.folder.resolve())
             and path.suffix.lower() in PICTURE_TYPES
             and path.is_file()
             and not path.is_relative_to(self.solutions.resolve())
-        ]
+        )
 
     @property
     def starter(self) -> Path:

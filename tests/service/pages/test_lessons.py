@@ -54,6 +54,9 @@ def test_no_bundled_lesson_sends_a_browser_to_the_terminal():
 
 def test_a_link_reaches_the_harness_and_no_other_file(tmp_path):
     folder = shutil.copytree(EXAMPLES["blur-lab"], tmp_path / "lab")
-    (folder / "README.md").write_text("[a](lab.h) [b](hidden_tests.py) [c](solutions/reference.cu)")
+    (folder / "solutions/answer.svg").write_text("<svg/>")
+    (folder / "README.md").write_text(
+        "[a](lab.h) [b](hidden_tests.py) [c](solutions/reference.cu) ![d](solutions/answer.svg)"
+    )
     lesson = lesson_of(open_exercise(folder))
     assert (list(lesson.figures), lesson.html.count("figures/")) == (["lab.h"], 1)

@@ -99,7 +99,7 @@ def _link_figure(token: Token, exercise: Exercise) -> dict[str, Path]:
     if address.scheme or address.netloc:
         return {}
     path = (folder / unquote(address.path)).resolve()
-    is_public = path.suffix.lower() in PICTURE_TYPES or path in exercise.harness_files
+    is_public = exercise.is_picture(path) or path in exercise.harness_files
     if not (path.is_relative_to(folder) and is_public and path.is_file()):
         return {}
     token.attrSet(attribute, f"figures/{address.path}")
