@@ -46,7 +46,7 @@ def try_case(seed):
         assert 1 <= int(str(error).split(":")[1]) <= text.count("\n") + 1, error
         return "refused"
     assert 0 < spec.max_score < math.inf
-    assert spec.outputs or spec.returns
+    assert all(part.outputs or part.returns for part in spec.tasks)
     return "loaded"
 
 
