@@ -81,3 +81,18 @@ def test_a_template_killed_during_a_grading_costs_no_points(module):
 def test_a_template_keeps_no_child_once_a_grading_is_over():
     grade(REFERENCE)
     assert [children(pid) for pid in templates()] == [[], []]
+
+
+def test_a_template_that_is_replaced_during_a_grading_lasts_until_its_end(monkeypatch, tmp_path):
+    """Installing Triton beside a running worker replaces them, as a new cache folder does."""
+    replaced = set()
+
+    def grade_another(step):
+        if step.startswith("Test 2"):
+            replaced.update(templates())
+            monkeypatch.setenv("WARPGRADE_CACHE", str(tmp_path))
+            assert grade(REFERENCE).status == "passed"
+
+    assert grade(REFERENCE, progress=grade_another).status == "passed"
+    assert len(replaced) == len(forkserver.MODULES)
+    assert replaced.isdisjoint(children(os.getpid()))

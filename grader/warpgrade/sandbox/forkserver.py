@@ -34,6 +34,7 @@ class _Template:
 
     def __init__(self, module: str, environment: Mapping[str, str]) -> None:
         self.conditions = _conditions(environment)
+        self.jobs = 0
         self._lock = threading.Lock()
         self._link, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._link.settimeout(_ANSWER_SECONDS)
@@ -83,6 +84,7 @@ class ForkedSupervisor:
         self.stderr.close()
         with contextlib.suppress(OSError):
             self._template.ask(REAP + str(self.pid).encode())
+        _server.release(self._template)
 
 
 class _ForkServer:
@@ -91,19 +93,31 @@ class _ForkServer:
         self.lock = threading.Lock()
         self._templates: dict[str, _Template] = {}
 
-    def template(self, module: str, environment: Mapping[str, str]) -> _Template:
+    def acquire(self, module: str, environment: Mapping[str, str]) -> _Template:
+        """The template for one job, which must `release` it."""
         conditions = _conditions(environment)
         with self.lock:
             if module in self._templates and self._templates[module].conditions != conditions:
-                self._templates.pop(module).close()
+                self._close_if_unused(self._templates.pop(module))
             if module not in self._templates:
                 self._templates[module] = _Template(module, environment)
+            self._templates[module].jobs += 1
             return self._templates[module]
+
+    def release(self, template: _Template) -> None:
+        with self.lock:
+            template.jobs -= 1
+            self._close_if_unused(template)
 
     def discard(self, module: str) -> None:
         with self.lock:
             if module in self._templates:
-                self._templates.pop(module).close()
+                self._close_if_unused(self._templates.pop(module))
+
+    def _close_if_unused(self, template: _Template) -> None:
+        """A job ends with its template, so one that was replaced stays until its last job ends."""
+        if not template.jobs and template not in self._templates.values():
+            template.close()
 
     def close(self) -> None:
         while self._templates:
@@ -140,12 +154,15 @@ def fork_supervisor(
     if not _server.users or module not in MODULES:
         return None
     stderr_read, stderr_write = os.pipe()
+    template = None
     try:
-        template = _server.template(module, environment)
+        template = _server.acquire(module, environment)
         pid = template.ask(FORK + os.fsencode(scratch), (control, stderr_write))
     except OSError:
         os.close(stderr_read)
         _server.discard(module)
+        if template:
+            _server.release(template)
         return None
     finally:
         os.close(stderr_write)
