@@ -8,6 +8,7 @@ from tests.service.harness.waiting import TIMEOUT_SECONDS
 
 PATIENCE = TIMEOUT_SECONDS * 1000
 PHONE = {"width": 360, "height": 740}
+expect.set_options(timeout=PATIENCE)
 
 
 def press(page, name):
@@ -19,7 +20,7 @@ def follow(page, name):
 
 
 def shows(where, text):
-    expect(where.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=PATIENCE)
+    expect(where.get_by_text(text).filter(visible=True).first).to_be_visible()
 
 
 def type_code(page, code):

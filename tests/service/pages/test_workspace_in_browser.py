@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.service.harness.course import OUT_OF_BOUNDS, RIGHT
+from tests.service.harness.waiting import until
 from tests.service.pages.browsing import (
     PHONE,
     code_in,
@@ -86,6 +87,8 @@ def test_from_a_run_through_two_attempts_to_their_comparison(course, enter, ada)
 @one_engine
 def test_it_works_by_keyboard_and_traps_none(idle, ada):
     page = idle
+    # Lines indent themselves only once the language's mode has loaded, which colours them too.
+    page.locator(".ace_keyword").first.wait_for()
     page.get_by_role("button", name="Load the starter").focus()
     for key in ("Tab", "Tab", "Enter", "Control+A"):
         page.keyboard.press(key)
@@ -97,15 +100,29 @@ def test_it_works_by_keyboard_and_traps_none(idle, ada):
         page.keyboard.press(key)
     # Enter in the search field, which is inside the form, sends nothing.
     page.get_by_placeholder("Search for").press_sequentially("b\n")
-    for key in ("Escape", "Control+Shift+Enter"):
-        page.keyboard.press(key)
+    expect(page.locator("#work [aria-disabled]")).to_have_count(0)
+    assert not ada.submissions.exists()
+    page.keyboard.press("Control+Shift+Enter")
     shows(page, "It has been accepted")
     expect(page.get_by_role("status")).to_contain_text("Attempt 1")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("textbox", name="Your code")).to_be_focused()
     # Sent again before its verdict, the same code is the same attempt.
     with page.expect_response(lambda answer: "from=" in answer.url):
         page.keyboard.press("Control+Shift+Enter")
     assert bytes(ada.submissions.get().source.content) == b"if a:\n    b\nc"
     assert not ada.runs.exists()
+
+
+@one_engine
+def test_the_keys_on_a_button_do_not_press_it(idle, ada):
+    type_code(idle, RIGHT)
+    idle.get_by_role("button", name="Submit", exact=True).press("Control+Enter")
+    shows(idle.locator("#status"), "Waiting")
+    idle.get_by_role("button", name="Load the starter").press("Meta+Shift+Enter")
+    shows(idle, "It has been accepted")
+    assert code_in(idle) == RIGHT
+    assert ada.runs.count() == ada.submissions.count() == 1
 
 
 def restore(page):
@@ -153,6 +170,8 @@ def test_a_draft_is_never_lost(idle, deployment, ada, submit):
     other_tab = page.context.new_page()
     other_tab.goto(page.url)
     type_code(other_tab, "in_another_tab = 1")
+    # Each tab has a copy of the storage, which the browser updates a little later.
+    until(lambda: "in_another_tab" in page.evaluate("JSON.stringify(localStorage)"), "the draft")
     other_tab.close()
     type_code(page, "in_this_tab = 1")
     assert restore(page) == "in_another_tab = 1"

@@ -59,11 +59,6 @@ export class Editor {
     return this.#chooser.selectedOptions[0].dataset.starter;
   }
 
-  bind(keys, action) {
-    const bindKey = { win: keys, mac: `${keys}|${keys.replace("Ctrl", "Command")}` };
-    this.#ace.commands.addCommand({ name: keys, bindKey, exec: action });
-  }
-
   mark(language, verdict) {
     this.#marks.show(this.#session(language), verdict);
     // Bring the first finding into view, unless the student has gone on typing.

@@ -81,10 +81,15 @@ async function onSubmit(event) {
   event.submitter.ariaDisabled = null;
 }
 
+// The keys work anywhere in the form: in the editor, in its search field and on a button.
+function onKey(event) {
+  if (event.key !== "Enter" || event.altKey || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  form.querySelector(`button[value=${event.shiftKey ? "code" : "run"}]`)?.click();
+}
+
 if (editor) {
-  const press = (value) => () => form.querySelector(`button[value=${value}]`)?.click();
-  editor.bind("Ctrl-Enter", press("run"));
-  editor.bind("Ctrl-Shift-Enter", press("code"));
+  form.addEventListener("keydown", onKey);
   form.addEventListener("submit", onSubmit);
   document.addEventListener("click", ({ target }) => {
     if (target.dataset.line) editor.goTo(Number(target.dataset.line));
