@@ -5,13 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import warpgrade
 from tests.service.harness.waiting import until
 from warpgrade.exercise.catalogue import find_exercise
-from warpgrade.sandbox import forkserver
+from warpgrade.sandbox import forkserver, local
 from warpgrade.sandbox.cleanup import session_members
 from warpgrade.sandbox.supervisor.usage import children
 
@@ -32,8 +33,12 @@ def grade(path, **options):
     return warpgrade.grade("vector-add", path, device="virtual", sandbox="local", seed=5, **options)
 
 
+def running():
+    return forkserver._server._templates.values()
+
+
 def templates():
-    return {each._process.pid for each in forkserver._server._templates.values()}
+    return {each._process.pid for each in running()}
 
 
 def test_the_result_is_that_of_a_cold_start():
@@ -76,6 +81,21 @@ def test_a_template_killed_during_a_grading_costs_no_points(module):
     result = grade(REFERENCE, progress=kill)
     assert (result.status, result.score) == ("error", None)
     assert [grade(REFERENCE).status for _ in range(2)] == ["passed"] * 2
+
+
+def test_a_supervisor_that_dies_before_it_takes_its_settings_is_reaped(monkeypatch):
+    def fork_and_kill(*arguments):
+        supervisor = forkserver.fork_supervisor(*arguments)
+        os.kill(supervisor.pid, signal.SIGKILL)
+        # Its socket closes as it dies.
+        stat = Path(f"/proc/{supervisor.pid}/stat")
+        until(lambda: ") Z " in stat.read_text(), "the supervisor to die")
+        return supervisor
+
+    monkeypatch.setattr(local, "fork_supervisor", fork_and_kill)
+    result = grade(REFERENCE)
+    assert (result.status, result.score) == ("error", None)
+    assert {(each.jobs, *children(each._process.pid)) for each in running()} == {(0,)}
 
 
 def test_a_template_keeps_no_child_once_a_grading_is_over():

@@ -144,14 +144,18 @@ def _config(job: Job) -> messages.SupervisorConfig:
 
 def _start(job: Job, config: messages.SupervisorConfig, inherited: dict[str, str]) -> Process:
     control, far_end = socket.socketpair()
-    try:
-        with far_end:
-            supervisor = _start_supervisor(config, inherited, far_end.fileno())
-        send_config(control, job, config)
-    except (OSError, ChannelClosed) as error:
-        control.close()
-        raise SandboxError(f"The sandbox could not start: {error}") from error
-    return _ChildProcess(control, supervisor, config)
+    with contextlib.ExitStack() as on_failure:
+        on_failure.enter_context(control)
+        try:
+            with far_end:
+                supervisor = _start_supervisor(config, inherited, far_end.fileno())
+            process = _ChildProcess(control, supervisor, config)
+            on_failure.callback(process._clean_up)
+            send_config(control, job, config)
+        except (OSError, ChannelClosed) as error:
+            raise SandboxError(f"The sandbox could not start: {error}") from error
+        on_failure.pop_all()
+    return process
 
 
 def _start_supervisor(
