@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +12,7 @@ import warpgrade
 from tests.service.harness.waiting import until
 from warpgrade.exercise.catalogue import find_exercise
 from warpgrade.sandbox import forkserver, local
-from warpgrade.sandbox.cleanup import session_members
+from warpgrade.sandbox.cleanup import _is_alive, session_members
 from warpgrade.sandbox.supervisor.usage import children
 
 REFERENCE = find_exercise("vector-add").reference
@@ -88,8 +87,7 @@ def test_a_supervisor_that_dies_before_it_takes_its_settings_is_reaped(monkeypat
         supervisor = forkserver.fork_supervisor(*arguments)
         os.kill(supervisor.pid, signal.SIGKILL)
         # Its socket closes as it dies.
-        stat = Path(f"/proc/{supervisor.pid}/stat")
-        until(lambda: ") Z " in stat.read_text(), "the supervisor to die")
+        until(lambda: not _is_alive(supervisor.pid), "the supervisor to die")
         return supervisor
 
     monkeypatch.setattr(local, "fork_supervisor", fork_and_kill)
